@@ -1,0 +1,1 @@
+"""Tells an acting agent what to do next."""

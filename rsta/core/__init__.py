@@ -1,0 +1,1 @@
+"""The vocabulary as frozen types, the Protocols, and utility."""

@@ -1,0 +1,31 @@
+"""Errors whose message names the cause and the remedy, and is safe to show."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RstaError(Exception):
+    """Base of every error that rsta raises on purpose."""
+
+
+class RequestError(RstaError):
+    """The caller can fix the request and send it again."""
+
+
+class NotFoundError(RequestError):
+    """The request names a trajectory, slate or tool that does not exist."""
+
+
+class ConfigError(RstaError):
+    """The configuration, or a file it names, cannot be used. May quote the file, so it is for the operator only."""
+
+
+class StoreError(RstaError):
+    """The log cannot be read or written, so nothing was acknowledged."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence with a leading space that suggests the closest known word, or "" if none is close."""
+    by_lower = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
+    return f" Did you mean {by_lower[close[0]]!r}?" if close else ""

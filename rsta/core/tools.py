@@ -1,0 +1,58 @@
+"""What a service offers: tools and items, in one form whatever list they came from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from rsta.core.values import Json, JsonObject
+
+Effect: TypeAlias = Literal["read", "write", "destructive"]
+Kind: TypeAlias = Literal["tool", "item", "bundle", "fragment"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Parameter:
+    """One top-level argument, with references and nullable unions resolved."""
+
+    name: str
+    type: str
+    """A JSON type, or "any"."""
+    required: bool
+    description: str = ""
+    choices: tuple[Json, ...] = ()
+    """The allowed values; for an array, those of its elements."""
+    default: Json = None
+    element_type: str = ""
+    """For an array, the type of its elements."""
+    fields: tuple[str, ...] = ()
+    """For an object or an array of objects, the names of the properties."""
+    format: str = ""
+    examples: tuple[Json, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tool:
+    """Something an agent can call or take. An item is a tool without parameters."""
+
+    name: str
+    description: str
+    effect: Effect
+    definition: JsonObject
+    """The MCP form of a tool, or the item as given."""
+    kind: Kind = "tool"
+    effect_guessed: bool = False
+    parameters: tuple[Parameter, ...] = ()
+    problems: Callable[[JsonObject], dict[str, str]] = field(default=lambda _: {}, repr=False)
+    """What the schema has against these arguments, by argument ("" for the call as a whole). Absence is no problem."""
+
+    def with_defaults(self, arguments: JsonObject) -> JsonObject:
+        """The arguments as the tool will understand them."""
+        return {p.name: p.default for p in self.parameters if p.default is not None} | arguments
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    """A tool, item or row that is not served, and why."""
+
+    name: str
+    reason: str

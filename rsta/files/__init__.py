@@ -1,0 +1,1 @@
+"""Reads documents and tables as people really save them."""

@@ -1,0 +1,1 @@
+"""REST routes, and the app that serves them beside MCP."""

@@ -1,0 +1,1 @@
+"""Applies the operator's rules and adds the checks, questions and stops."""

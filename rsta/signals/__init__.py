@@ -1,0 +1,1 @@
+"""Facts only the service has."""

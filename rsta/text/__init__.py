@@ -1,0 +1,1 @@
+"""Words, the lexical index and the encoder."""
