@@ -1,0 +1,150 @@
+"""A file's bytes and text, however it was compressed and encoded."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from itertools import islice
+from pathlib import Path
+
+from rsta.core.errors import ConfigError, did_you_mean
+
+MEGABYTE = 1 << 20
+MAX_TEXT_BYTES = 128 * MEGABYTE
+
+# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_CODE_PAGES = [
+    "cp1250",
+    "cp1251",
+    "cp1252",
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp950",
+]
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Office file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"%PDF-": "a PDF file",
+    b"{\\rtf": "a rich text file",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"\xfd7zXZ": "compressed with xz",
+    b"BZh91AY": "compressed with bzip2",
+}
+# Other scripts read as Windows-1252 give runs of accented letters, or symbols inside words.
+_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d_][³¹¿£¥¯¾][a-z]|[\x80-\x9fƒ†‡ˆ‰]|[¡-ÿ]{6}")
+_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The content, unpacked if it is gzip. The limit holds before and after unpacking."""
+    try:
+        with path.open("rb") as file:
+            data = _at_most(file, limit, path)
+    except FileNotFoundError:
+        raise ConfigError(f"{path} does not exist. Check the path, or create the file.{_neighbour(path)}") from None
+    except OSError as error:
+        if path.is_dir():
+            raise ConfigError(f"{path} is a folder. Name a file in it.") from None
+        raise ConfigError(f"{path} cannot be read: {error.strerror}. Check its path and permissions.") from None
+    except ValueError:
+        raise ConfigError(f"{str(path)!r} is not a possible file name. Check the path.") from None
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+            return _at_most(packed, limit, path)
+    except (OSError, EOFError, zlib.error):
+        raise ConfigError(f"{path} is a damaged or incomplete gzip file. Copy or compress it again.") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text without a byte order mark. Line ends are left as they are."""
+    for start, kind in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise ConfigError(f"{name} is {kind}, not text. Unpack it, or save it as plain UTF-8 text.")
+    stated = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None) or _wide_encoding(data)
+    try:
+        text = data.decode(stated or "utf-8")
+    except UnicodeDecodeError as error:
+        guessed = None if stated or b"\0" in data else _from_code_page(data)
+        if guessed is None:
+            line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+            raise ConfigError(
+                f"{name}, line {line}: the bytes are not valid {error.encoding.upper()}; the file is damaged, "
+                "not text, or mixes encodings. Save it as UTF-8 text."
+            ) from None
+        text = guessed
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ConfigError(f"{name}, line {line}: holds a zero byte, so it is not text. Save it as UTF-8 text.")
+    # Old DOS and Windows tools end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def _at_most(file: io.BufferedIOBase, limit: int, path: Path) -> bytes:
+    content = io.BytesIO()
+    while block := file.read(MEGABYTE):
+        content.write(block)
+        if content.tell() > limit:
+            raise ConfigError(
+                f"{path} holds more than the limit of {limit / MEGABYTE:g} MB, counted unpacked. "
+                "Split it, or leave out what is not needed."
+            )
+    return content.getvalue()
+
+
+def _neighbour(path: Path) -> str:
+    try:
+        return did_you_mean(path.name, [other.name for other in islice(path.parent.iterdir(), 1_000)])
+    except OSError:
+        return ""
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32 without a mark, known by where the zero bytes fall."""
+    head = data[:4096]
+    if len(head) < 4:
+        return None
+    zeros = [head[at::4].count(0) / len(head[at::4]) for at in range(4)]
+    if zeros[3] == 1 and zeros[2] > 0.9 and zeros[0] < 0.5:
+        return "utf-32-le"
+    if zeros[0] == 1 and zeros[1] > 0.9 and zeros[3] < 0.5:
+        return "utf-32-be"
+    even, odd = (zeros[0] + zeros[2]) / 2, (zeros[1] + zeros[3]) / 2
+    if max(even, odd) > 0.2 and min(even, odd) < 0.05:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _from_code_page(data: bytes) -> str | None:
+    # Only lines beyond ASCII tell code pages apart, and a large file may have few of them.
+    sample = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))[:MEGABYTE]
+    if len(_HIGH_BYTE.findall(_UTF8_SEQUENCE.sub(b"", sample))) <= len(_UTF8_SEQUENCE.findall(sample)):
+        return None  # Damaged UTF-8: a code page would garble every good character.
+    western = sample.decode("cp1252", "replace")
+    # Statistics are unreliable on a few accents, so the commonest code page wins unless it reads as nonsense.
+    pages = [] if "\ufffd" in western or _NOT_WESTERN.search(western) else ["cp1252"]
+    if not pages:
+        from charset_normalizer import from_bytes  # Slow to import, and rarely needed.
+
+        pages = [match.encoding for match in from_bytes(sample, cp_isolation=_CODE_PAGES)]
+    for page in pages:
+        try:
+            return data.decode(page)
+        except UnicodeDecodeError:
+            continue
+    return None
