@@ -7,72 +7,67 @@ name or description says so, and nothing in its name, description or parameters 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, TypeAlias
 
 from rsta.candidates import verbs
+from rsta.candidates.verbs import BASE
 from rsta.core.tools import Effect
 
 _Verdict: TypeAlias = Literal["reads", "leans read", "silent", "leans write", "writes"]
+_Kind: TypeAlias = Literal["side effect", "program", "switch", "address", "query", "plain"]
 
 _MAX_NAME = 300
-_MAX_DESCRIPTION = 700
+_MAX_DESCRIPTION = 800
+_MAX_SENTENCES = 4
 _NAME_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[&+]")
+# Before a whole name such as get_user, the server's own name says nothing, whatever verbs it holds.
+_SERVER = re.compile(r"\A.*(?:\.|__)(?=(?:get|list|search|describe)[-_A-Z])")
+_DASHED_LABEL = re.compile(r"\A(\w+(?: \w+)?) [-|–—] ")
 # An identifier stays one token, so that naming another tool is not taken for doing what it does.
 _TOKEN = re.compile(r"[a-z][a-z_']*|[,&/]|[.:;!?](?=\s)|[\n\]]")
 _ARGUMENTS = re.compile(r"\n\s*(?:args|arguments|parameters|params|returns|examples?):")
 _STOPS = frozenset(".:;!?\n]")
 _AND = frozenset(("and", "or", "then", "&", "+"))
 _JOINS = _AND | {",", "/"}
-_ALSO = frozenset(("also", "will", "optionally", "automatically", "may", "permanently"))
-_DENIALS = frozenset(("not", "no", "never", "without", "cannot", "can't", "doesn't", "won't", "don't", "nor"))
-_ANY_WRITE = verbs.WRITES | verbs.NOUNS_THAT_WRITE
-_ANY_VERB = _ANY_WRITE | verbs.READS | verbs.YIELDS
-_PHRASAL = frozenset(f"{verb} {end}" for verb in ("check", "log", "sign", "clock") for end in ("in", "out", "off"))
 
 _READ_ONLY = re.compile(r"(?<!not )\bread[- _]?only\b|\bselect (?:sql )?(?:quer|statement)|\bonly select\b")
 _IRREVERSIBLE = re.compile(r"irreversibl|(?:cannot|can't|can not) be (?:undone|reversed)|permanently|\boverwrit")
 _DONE_TO = re.compile(
-    r"\b(?:will be|is then|are then|is also|are also|gets?) (?:\w+ly )?(?:deleted|removed|saved|"
-    r"created|marked|cleared|written|sent|downloaded|charged)\b|\b(?:saved|written) to\b"
+    r" (?:(?:will be|is|are) (?:then|also|automatically)|will be) (?:deleted|removed|saved|created|marked|cleared|sent)"
+    r"| (?:is|are|be) (?:(?:saved|written|downloaded) (?:to|in)|marked as|(?:deleted|removed|cleared) (?:after|once))"
+    r"| to (?:disk|(?:a |the )?local (?:file|folder|directory|path|disk))"
 )
+_SUMS = re.compile(r"adds? (?:two |up )?(?:numbers|integers)\b")
+_LOG_IN = re.compile(r"(?:access|auth|oauth|refresh|session|bearer) token$")
 _SIDE_PARAMETER = re.compile(
     r"(?:^| )(?:out(?:put)?|save|download|export|dest(?:ination)?) ?(?:file|path|dir|folder)"
-    r"|^(?:auto |should )?(?:save|overwrite|delete|remove|clear|reset|mark|persist|consume|ack)(?: |$)"
-    r"|^(?:auto create|create if|create missing|create$|dry ?run|confirm$)"
+    r"|^(?:auto |should )?(?:save|overwrite|delete|clear|reset|mark|persist|consume|ack|fix)(?: |$)"
+    r"|^(?:auto create|create if|create missing|dry ?run|(?:create|remove|write|confirm)$)"
 )
-_SWITCHES = frozenset(("action", "operation", "op", "method", "subcommand"))
-
 _CHINESE_VERB = re.compile("|".join(sorted(verbs.CHINESE_READS | verbs.CHINESE_WRITES)))
 _CHINESE_ALSO = re.compile(
-    f"(?:并且?|並|然后|同时|后|再|自动|和|或者?|及|、|，|将.{{0,12}}?|会)({'|'.join(sorted(verbs.CHINESE_WRITES))})"
-    "(?!时间|日期|者|人|状态|记录|量|数|的)"
+    f"(?:并且?|並|然后|同时|后|再|自动|和|与|或者?|及|、|，|将.{{0,12}}?|会)({'|'.join(sorted(verbs.CHINESE_WRITES))})"
+    "(?!时间|日期|者|人|状态|量|的)"
 )
-
-
-def _forms(verb: str) -> tuple[str, ...]:
-    third = verb[:-1] + "ies" if re.search("[^aeiou]y$", verb) else verb + "es" * verb.endswith(("s", "h", "x", "o"))
-    return third if third != verb else verb + "s", verb.removesuffix("e") + "ing", verb + verb[-1] + "ing"
-
-
-_BASE = {form: verb for verb in sorted(_ANY_VERB) for form in _forms(verb)} | {verb: verb for verb in _ANY_VERB}
-_WRITE_FORMS = frozenset(form for form, verb in _BASE.items() if verb in _ANY_WRITE)
-_SIDE_FORMS = frozenset(form for form, verb in _BASE.items() if verb in verbs.SIDE_EFFECTS)
 
 
 def infer_effect(name: str, description: str, parameters: Sequence[str] = ()) -> Effect:
     """Whether the tool reads, writes, or does something irreversible. Doubt means write."""
     wording = _Wording(name, description)
-    if wording.reads(parameters):
+    if wording.reads({_parameter_kind(parameter) for parameter in parameters}):
         return "read"
     return "destructive" if wording.destroys() else "write"
 
 
 def plainly_writes(name: str, description: str) -> bool:
-    """Whether the wording states a write, as opposed to leaving room for one."""
+    """Whether the wording states a change to the service, as opposed to leaving room for one."""
     wording = _Wording(name, description)
+    if verbs.DELIVERS.issuperset(wording.acts):
+        return False
     if wording.told == "writes":
-        return wording.lead in verbs.WRITES or wording.named in ("writes", "leans write")
-    return wording.named == "writes" and wording.told != "reads"
+        return wording.lead not in verbs.DELIVERS and (wording.named != "reads" or wording.acts[-1] in verbs.WRITES)
+    return wording.named == "writes" and wording.told not in ("reads", "leans read")
 
 
 def is_irreversible(name: str, description: str) -> bool:
@@ -84,167 +79,171 @@ class _Wording:
     """What a tool's name and its description each say."""
 
     def __init__(self, name: str, description: str) -> None:
-        self.words = _name_words(name)
-        self.text = description[:_MAX_DESCRIPTION].lower()
+        self.words = _name_words(_SERVER.sub("", name[:_MAX_NAME]))
+        self.text = _DASHED_LABEL.sub(r"\1: ", description[:_MAX_DESCRIPTION].lower().replace("’", "'"))
         self.tokens: list[str] = _TOKEN.findall(_ARGUMENTS.split(self.text, 1)[0])
-        self.sentence = _main_sentence(self.tokens)
-        self.lead = _BASE.get(self.sentence[0], "") if self.sentence else ""
-        self.topic = {*self.words, *self.sentence[:8]}
+        self.sentence = _main_sentence(self.tokens, self.words)
+        self.lead = BASE.get(self.sentence[0], "") if self.sentence else ""
+        self.topic = {*self.words, *takewhile(lambda word: word not in ("by", "with"), self.sentence[:7])}
         self.acts: list[str] = []
         """The writing verbs that were found in a verb's place."""
-        self.named = self._read_name()
-        self.told = self._read_sentence()
+        self.named = self._judge_name()
+        self.told = self._judge_sentence()
         if not (name.isascii() and self.text.isascii()):
-            self._read_chinese(f"{name[:_MAX_NAME]} {self.text}")
+            self._judge_chinese(f"{name[:_MAX_NAME]} {self.text}")
 
-    def reads(self, parameters: Sequence[str]) -> bool:
-        kinds = {_parameter_kind(parameter) for parameter in parameters}
-        if "side effect" in kinds or self._has_side_effect():
+    def reads(self, kinds: set[_Kind]) -> bool:
+        if "side effect" in kinds or {"switch", "address"} <= kinds or _LOG_IN.search(" ".join(self.words)):
             return False
         if self._runs_programs(kinds):
-            return self._is_read_only()
-        if "switch" in kinds and (self.named != "reads" or not _SIDE_FORMS.isdisjoint(_TOKEN.findall(self.text))):
+            return self._promises_to_read()
+        if "writes" in (self.named, self.told) or self._has_side_effect():
             return False
-        if "writes" in (self.named, self.told):
+        if "switch" in kinds and not self._has_only_reading_cases():
             return False
-        if self.named == "leans write":
-            return self.told == "reads"
-        return self.named == "reads" or (self.told != "leans write" and (self.named, self.told) != ("silent", "silent"))
+        if self.named == "reads" or self.told == "reads":
+            return True
+        if "leans write" in (self.named, self.told):
+            return False
+        # A description that opens with an unknown word may open with an unknown verb.
+        return self.told == "leans read" or (self.named == "leans read" and set(self.sentence[:1]) <= set(self.words))
 
     def destroys(self) -> bool:
-        if not verbs.DESTROYS.isdisjoint(self.acts) or not verbs.CHINESE_DESTROYS.isdisjoint(self.acts):
-            return True
-        if self.lead in verbs.MAKES and _commits(self.sentence[1:6]):
-            return True
-        if not verbs.MAKES.isdisjoint(self.words) and _commits([w for w in self.words if w not in verbs.MAKES]):
-            return True
-        return bool(_IRREVERSIBLE.search(self.text))
+        # In "charge: updates a charge" the name holds a noun.
+        destroying = verbs.PLAIN_DESTROYS if self.lead in ("update", "edit", "modify") else verbs.DESTROYS
+        named = set(self.words)
+        return (
+            not destroying.isdisjoint(self.acts)
+            or (self.lead in verbs.MAKES and _commits(self.sentence[1:6]))
+            or (bool(named & verbs.MAKES) and _commits([word for word in self.words if word not in verbs.MAKES]))
+            or (bool(named & {"confirm", "capture"}) and bool(named & verbs.COMMITMENTS))
+            or bool(_IRREVERSIBLE.search(self.text))
+        )
 
     def _verb_reads(self, verb: str) -> bool:
         if verb in verbs.READS:
             return self.topic.isdisjoint(verbs.HARMFUL_WITH.get(verb, ()))
-        if verb in verbs.HARMLESS_WITH:
-            return not self.topic.isdisjoint(verbs.HARMLESS_WITH[verb]) and (verb != "add" or len(self.words) < 3)
-        return False
+        if verb == "add":
+            return bool(_SUMS.match(" ".join(self.sentence[:3] or self.words)))
+        if verb == "convert" and self.words[-2:] in (["to", "markdown"], ["to", "text"], ["to", "json"]):
+            return True
+        return verb in verbs.HARMLESS_WITH and not self.topic.isdisjoint(verbs.HARMLESS_WITH[verb])
 
-    def _read_name(self) -> _Verdict:
+    def _judge_name(self) -> _Verdict:
         words = self.words
-        verdict: _Verdict = "silent"
-        head = ""
+        head = ""  # the first verb that reads
+        plain = False
         for at, word in enumerate(words):
-            if word not in _ANY_VERB:
+            if BASE.get(word) != word:
                 continue
-            last, before = at == len(words) - 1, words[at - 1] if at else ""
-            if not last and f"{word} {words[at + 1]}" in _PHRASAL and head not in verbs.FETCHES:
-                verdict = "writes"
+            before = words[at - 1] if at else ""
+            if " ".join(words[at : at + 2]) in verbs.PHRASAL_WRITES and head not in verbs.FETCHES:
+                self.acts.append(word)
+                plain = True
             elif self._verb_reads(word):
-                # After a word that may be a verb, only get and its like cannot be that verb's object.
-                if verdict == "silent" or (verdict == "leans write" and not head and word in verbs.FETCHES - {"read"}):
-                    verdict = "reads" if verdict == "silent" else "leans read"
                 head = head or word
-            elif word not in _ANY_WRITE:
-                continue
             elif before in _AND:
                 self.acts.append(word)
-                plain = word in verbs.WRITES or words[at - 2] == head
-                verdict = "writes" if plain or verdict == "writes" else "leans write"
+                plain = plain or word in verbs.WRITES or words[at - 2] == head
             elif not head:
-                plain = word in verbs.WRITES and (word not in verbs.NOUNS_THAT_WRITE or at == 0 or last)
-                if not self.acts or (plain and verdict != "writes") or word in verbs.NEVER_NOUNS_DESTROY:
+                is_plain = word in verbs.WRITES and (word not in verbs.WRITING_NOUNS or at in (0, len(words) - 1))
+                if not self.acts or (is_plain and not plain) or word in verbs.PLAIN_DESTROYS:
                     self.acts = [word]
-                verdict = "writes" if plain or verdict == "writes" else "leans write"
-            elif word in verbs.WRITES and verdict != "writes":
-                if head not in verbs.FETCHES or word not in verbs.NOUNS_THAT_WRITE:
-                    self.acts.append(word)
-                    verdict = "leans write"
-        if verdict == "silent" and words:
-            if _BASE.get(words[0]) in verbs.WRITES and _BASE[words[0]] not in verbs.NOUNS_THAT_WRITE:
-                self.acts.append(_BASE[words[0]])
-                return "leans write"
-            if words[-1] in verbs.READ_NOUNS or words[0] in ("is", "has"):
-                return "leans read"
-        return verdict
+                plain = plain or is_plain
+            elif _acts_after(head, before, word, last=at == len(words) - 1):
+                self.acts.append(word)
+        if plain:
+            return "writes"
+        # Since get is never an object, what stands before it in order_get is a noun.
+        follows = bool(head and self.acts) and words.index(head) > words.index(self.acts[-1])
+        if head and (not self.acts or (follows and head in ("get", "describe", "retrieve") and _AND.isdisjoint(words))):
+            return "reads"
+        if self.acts or (words and BASE.get(words[0]) in verbs.PLAIN_WRITES):
+            self.acts = self.acts or [BASE[words[0]]]
+            return "leans write"
+        return "leans read" if words and (words[-1] in verbs.READ_NOUNS or words[0] in ("is", "has")) else "silent"
 
-    def _read_sentence(self) -> _Verdict:
+    def _judge_sentence(self) -> _Verdict:
         sentence, lead = self.sentence, self.lead
         if not sentence:
             return "silent"
-        reading = self._verb_reads(lead) and not (
-            " ".join([lead, *sentence[1:2]]) in _PHRASAL and self.named != "reads"
-        )
-        found = [lead] if lead and not reading and lead not in verbs.YIELDS else []
+        phrasal = self.named != "reads" and " ".join([lead, *sentence[1:2]]) in verbs.PHRASAL_WRITES
+        reading = self._verb_reads(lead) and not phrasal
+        # "Return an item" is what return_item does; "returns an item" is what any tool may do.
+        yielding = lead in verbs.YIELDS and (sentence[0] != lead or all(BASE.get(word) != lead for word in self.words))
+        # "Order details for a customer" opens with a noun.
+        noun = self.named == "reads" and lead not in verbs.WRITES and not _is_verb(sentence, 0)
+        found = [lead] if lead and not (reading or yielding or noun) else []
         doubt = False
         for at, word in enumerate(sentence):
-            if not at or word not in _WRITE_FORMS or self._verb_reads(verb := _BASE[word]):
-                continue
-            joined = sentence[at - 1] in _JOINS or sentence[at - 1] in _ALSO
-            if joined and _is_verb_here(sentence, at) and _DENIALS.isdisjoint(sentence[:at]):
-                found.append(verb)
-            doubt = doubt or verb in verbs.WRITES
-        if found:
-            # "Order details for a customer" opens with a noun.
             if (
-                found == [lead]
-                and lead not in verbs.WRITES
-                and self.named == "reads"
-                and not _is_verb_here(sentence, 0)
+                at
+                and word in verbs.WRITE_FORMS
+                and BASE[word] not in verbs.RESHAPES
+                and not self._verb_reads(BASE[word])
             ):
-                return "silent"
-            self.acts += found
-            return "writes"
-        if reading:
-            return "reads"
+                joined = sentence[at - 1] in _JOINS or sentence[at - 1] in verbs.ALSO
+                means = sentence[at - 1] == "by" and word in ("running", "executing") and self.named != "reads"
+                if (means or (joined and _is_verb(sentence, at))) and not _is_denied(sentence, at):
+                    found.append(BASE[word])
+                doubt = doubt or BASE[word] in verbs.PLAIN_WRITES
+        self.acts += found
+        if found or reading:
+            return "writes" if found else "reads"
         if doubt:
             return "leans write"
-        informs = lead in verbs.YIELDS or not verbs.READ_NOUNS.isdisjoint(sentence[:3])
-        if lead in verbs.YIELDS and lead not in self.words and self.named != "silent" and sentence[0] != lead:
-            return "reads"
-        return "leans read" if informs and (lead or not sentence[0].endswith("s")) else "silent"
+        informs = yielding and (lead == "return" or not verbs.INFORMATION.isdisjoint(sentence[1:6]))
+        return "leans read" if informs or sentence[0] in verbs.READ_NOUNS else "silent"
 
-    def _read_chinese(self, text: str) -> None:
+    def _judge_chinese(self, text: str) -> None:
         if first := _CHINESE_VERB.search(text):
-            found = _CHINESE_ALSO.findall(text.partition("。")[0])
-            found += [first[0]] if first[0] in verbs.CHINESE_WRITES else []
+            found = _CHINESE_ALSO.findall(text) + [first[0]] * (first[0] in verbs.CHINESE_WRITES)
             self.acts += found
-            if found:
-                self.told = "writes"
-            elif self.told != "writes":
-                self.told = "reads"
+            self.told = "writes" if found or self.told == "writes" else "reads"
 
     def _has_side_effect(self) -> bool:
         """Later sentences mostly advise the agent, in the imperative; what the tool does is in the third person."""
         tokens = self.tokens
-        if not _SIDE_FORMS.isdisjoint(tokens):
-            for at, word in enumerate(tokens):
-                if at and word in _SIDE_FORMS and _DENIALS.isdisjoint(tokens[max(0, at - 4) : at]):
-                    before = tokens[at - 1]
-                    states = word.endswith("s") and (before in _STOPS or before in ("and", ",", "it", "this", "then"))
-                    if before in _ALSO or (states and _is_verb_here(tokens, at)):
-                        self.acts.append(_BASE[word])
-                        return True
-        return bool(_DONE_TO.search(self.text)) and self.told != "writes" and " before " not in self.text
+        for at, word in enumerate(tokens) if not verbs.SIDE_FORMS.isdisjoint(tokens) else ():
+            if at and word in verbs.SIDE_FORMS and not _is_denied(tokens, at):
+                before = tokens[at - 1]
+                states = word.endswith("s") and (
+                    before in _STOPS or before in _JOINS or before in ("it", "this", "tool")
+                )
+                if before in verbs.ALSO or (states and _is_verb(tokens, at)):
+                    self.acts.append(BASE[word])
+                    return True
+        return bool(_DONE_TO.search(self.text))
 
-    def _runs_programs(self, kinds: set[str]) -> bool:
-        if "program" in kinds or {"switch", "address"} <= kinds:
-            return not (self.named == "reads" and self.told == "reads" and verbs.RUNS.isdisjoint(self.topic))
-        if verbs.RUNS.isdisjoint(self.words) and self.lead not in verbs.RUNS:
-            return False
-        if not verbs.FETCHES.isdisjoint(self.words) and self.lead not in verbs.RUNS:
-            return False
-        if self.words[-1:] == ["query"] and (self.told != "reads" or not self.topic.isdisjoint(("database", "db"))):
-            return True
-        return not verbs.PROGRAMS.isdisjoint(self.topic) or (self.lead in verbs.RUNS and "query" in self.sentence[1:6])
+    def _has_only_reading_cases(self) -> bool:
+        """For a tool with an `action` parameter, whose description may well open with the one case that reads."""
+        says_so = self.named == "reads" or not verbs.FETCHES.isdisjoint(self.words)
+        return says_so and verbs.SIDE_FORMS.isdisjoint(_TOKEN.findall(self.text))
 
-    def _is_read_only(self) -> bool:
-        if any(act not in verbs.RUNS and act != "select" for act in self.acts):
+    def _runs_programs(self, kinds: set[_Kind]) -> bool:
+        """Whether the caller supplies SQL, a command or code, so that the effect is whatever that does."""
+        runs = self.lead in verbs.RUNS
+        if "program" in kinds:
+            return runs or self.named != "reads" or self.told != "reads" or "query" in self.words
+        if not runs and (verbs.RUNS.isdisjoint(self.words) or self.words[0] in verbs.LOOKS_UP):
+            return False
+        if not verbs.PROGRAMS.isdisjoint([*self.words, *self.sentence]):
+            return runs or self.told != "reads" or self.words[-1:] == ["query"]
+        if not verbs.DATABASES.isdisjoint(self.topic):
+            return "query" in kinds or self.told != "reads"
+        return self.words[-1:] == ["query"] and self.told != "reads"
+
+    def _promises_to_read(self) -> bool:
+        if not verbs.RUNS.issuperset(act for act in self.acts if act != "select"):
             return False
         if not _READ_ONLY.search(f"{' '.join(self.words)} {self.text}") and self.words[-2:] != ["read", "query"]:
             return False
         # "Read-only unless writes are enabled" promises nothing.
         tokens = _TOKEN.findall(self.text)
         return not any(
-            word in ("unless", "default", "otherwise")
-            or (word in _SIDE_FORMS and _BASE[word] != "execute" and _DENIALS.isdisjoint(tokens[max(0, at - 8) : at]))
+            word in ("unless", "otherwise", "both")
+            or (word == "default" and tokens[at - 1] == "by")
+            or (BASE.get(word) in verbs.CHANGES_DATA and not _is_denied(tokens, at, 8))
             for at, word in enumerate(tokens)
         )
 
@@ -253,65 +252,89 @@ def _name_words(name: str) -> list[str]:
     return [word.lower() for word in _NAME_WORD.findall(name[:_MAX_NAME])]
 
 
-def _main_sentence(tokens: list[str]) -> list[str]:
+def _acts_after(head: str, before: str, word: str, *, last: bool) -> bool:
+    """Whether a word after a reading verb may be a verb too: find_replace and list_add, but not get_ban."""
+    if last and head not in verbs.FETCHES:
+        return word in verbs.WRITES or word in ("run", "switch", "open", "close", "push", "reset", "clear", "drop")
+    return word in verbs.PLAIN_WRITES and (before == head or word in verbs.SIDE_FORMS or word in verbs.PLAIN_DESTROYS)
+
+
+def _main_sentence(tokens: list[str], name: list[str]) -> list[str]:
     """From the description's own verb to the end of that sentence, passing over labels and boilerplate."""
-    first: list[str] = []
-    start = 0
-    for _ in range(4):
+    fallback: list[str] = []
+    start, labelled, settled = 0, False, False
+    for _ in range(_MAX_SENTENCES):
         end = start
+        # A line break ends a heading, but not a long sentence that was wrapped.
         while end < len(tokens) and (tokens[end] not in _STOPS or (tokens[end] == "\n" and end - start > 8)):
             end += 1
-        sentence, label = tokens[start:end], tokens[end : end + 1] in ([":"], ["]"]) and end - start < 4
-        start = end + 1
-        for at, word in enumerate(sentence):
-            # "Use this to" and "Call this when" are addressed to the agent.
-            if word in verbs.FILLERS or word.endswith("ly") and word not in _BASE:
-                continue
-            verb = _BASE.get(word)
-            if verb and not (label and verb not in verbs.WRITES) and not (first and verb in verbs.YIELDS):
-                return sentence[at:]
-            if not label:
-                first = first or sentence[at:]
+        sentence = [token for token in tokens[start:end] if token != "\n"]
+        is_label = tokens[end : end + 1] in ([":"], ["]"]) and len(sentence) < 4
+        rest = sentence[next((at for at, word in enumerate(sentence) if not _is_filler(word)), len(sentence)) :]
+        verb = BASE.get(rest[0]) if rest else None
+        if verb and is_label and not settled and verb in verbs.WRITES:
+            return rest
+        if rest and not is_label:
+            if verb and (not fallback or ((labelled or not settled) and verb not in verbs.YIELDS)):
+                return rest
+            if not settled:
+                purpose = _purpose(sentence, name)
+                fallback = purpose or fallback or rest
+                # What follows a sentence that said something is advice, such as "Check the result later".
+                settled = bool(purpose) or (rest == sentence and len(sentence) > 3)
+        start, labelled = end + 1, is_label and not verbs.HEADINGS.isdisjoint(sentence)
+        if start >= len(tokens):
             break
-        if start >= len(tokens) or not _WRITE_FORMS.isdisjoint(first[:1]):
-            break
-        for at in range(1, len(sentence)):
-            if sentence[at - 1] in ("to", "that", "for", "can") and _BASE.get(sentence[at]) in _PLAIN_VERBS:
-                return sentence[at:]
-    return first
+    return fallback
 
 
-_PLAIN_VERBS = verbs.WRITES | verbs.FETCHES | {"search", "list", "query"}
+def _is_filler(word: str) -> bool:
+    return word in verbs.FILLERS or (word.endswith("ly") and word not in BASE)
 
 
-def _is_verb_here(tokens: list[str], at: int) -> bool:
+def _purpose(sentence: list[str], name: list[str]) -> list[str]:
+    """The part from the verb on, in "a service that deletes files" or "allows an app to search"."""
+    for at in range(1, len(sentence)):
+        verb = BASE.get(sentence[at])
+        if sentence[at - 1] in ("to", "that", "for", "can") and (verb in verbs.UNMISTAKABLE or verb in name[-1:]):
+            return sentence[at:]
+    return []
+
+
+def _is_verb(tokens: list[str], at: int) -> bool:
     """Tells "and updates the file" from "news and updates"."""
     word, after = tokens[at], tokens[at + 1] if at + 1 < len(tokens) else "."
-    if after in ("a", "an", "the", "it", "them", "all", "any", "each", "its", "their", "this", "one", "new"):
+    verb = BASE.get(word, "")
+    if after in verbs.DETERMINERS:
+        return not word.endswith("ing") or verb in verbs.WRITES
+    if at > 1 and BASE.get(tokens[at - 2]) in verbs.LOOKS_UP and not word.endswith("ing"):
         return True
-    verb = _BASE[word]
-    if verb not in verbs.WRITES:
-        return at > 1 and _BASE.get(tokens[at - 2]) in verbs.READS and after not in _JOINS | _STOPS and word == verb
-    if verb in verbs.NOUNS_THAT_WRITE or verb in verbs.HARMLESS_WITH:
-        return (at > 1 and tokens[at - 2] in _BASE and tokens[at - 2] not in _WRITE_FORMS) or after in ("to", "as")
-    return not word.endswith("ing") or verb in verbs.SIDE_EFFECTS
+    if after in _JOINS or after in _STOPS:
+        return word in verbs.PLAIN_WRITES
+    if verb in verbs.PLAIN_WRITES:
+        return not word.endswith("ing") or word in verbs.SIDE_FORMS
+    return word in verbs.SIDE_FORMS and not word.endswith("ing") and after not in ("for", "of", "about", "on", "date")
+
+
+def _is_denied(tokens: list[str], at: int, reach: int = 4) -> bool:
+    clause = takewhile(lambda word: word not in _STOPS, reversed(tokens[max(0, at - reach) : at]))
+    return not verbs.DENIALS.isdisjoint(clause)
 
 
 def _commits(words: list[str]) -> bool:
     """Tells "a payment for an order" from "a payment method"."""
-    for at, word in enumerate(words):
-        if word in ("for", "to", "from", "in", "on", "with", "of", "by"):
-            return at > 0 and words[at - 1] in verbs.COMMITMENTS
-    return bool(words) and words[-1] in verbs.COMMITMENTS
+    thing = list(takewhile(lambda word: word not in ("for", "to", "from", "in", "on", "with", "of", "by"), words))
+    return bool(thing) and thing[-1] in verbs.COMMITMENTS
 
 
 @lru_cache(maxsize=8_192)
-def _parameter_kind(parameter: str) -> str:
+def _parameter_kind(parameter: str) -> _Kind:
     words = _name_words(parameter)
-    if _SIDE_PARAMETER.search(" ".join(words)):
+    phrase = " ".join(words)
+    if _SIDE_PARAMETER.search(phrase):
         return "side effect"
     if words and (words[-1] in verbs.PROGRAMS or words[0] in ("sql", "cypher")):
         return "program"
-    if " ".join(words).removeprefix("http ") in _SWITCHES:
+    if phrase.removeprefix("http ") in ("action", "operation", "op", "method", "subcommand"):
         return "switch"
-    return "address" if words in (["url"], ["endpoint"]) else ""
+    return "address" if phrase in ("url", "endpoint") else "query" if phrase == "query" else "plain"

@@ -9,6 +9,8 @@ from rsta.core.values import JsonObject
 _SAFE = ("GET", "HEAD", "OPTIONS", "TRACE")
 _POST_PREFIX = re.compile(r"^(?:[Pp]ost(?![a-z])|POST)")
 _TEMPLATE = re.compile(r"\{[^{}]*\}")
+_ASKS = re.compile(r"\b(?:search|query|lookup|find|get|describe|retrieve|calculate|count|validate)\b|^ ?list \w")
+_OPENS_ASKING = re.compile(r"(?:search|quer(?:y|ie)|look|find|get|list|retrieve|fetch|calculate)(?:e?s)?\b", re.I)
 
 
 def annotations(method: str, path: str, operation_id: str, description: str, arguments: Sequence[str]) -> JsonObject:
@@ -24,7 +26,7 @@ def annotations(method: str, path: str, operation_id: str, description: str, arg
         method == "DELETE"
         or is_irreversible(name, description)
         or is_irreversible(last, "")
-        or (method == "POST" and not reads and is_irreversible(f"create {last}", ""))
+        or (method == "POST" and is_irreversible(f"create {last}", ""))
     )
     return {"readOnlyHint": reads, "destructiveHint": destroys}
 
@@ -38,7 +40,3 @@ def _only_asks(name: str, last: str, description: str, arguments: Sequence[str])
 
 def _spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-
-
-_ASKS = re.compile(r"\b(?:search|query|lookup|find|get|describe|retrieve|calculate|count|validate)\b|^ ?list \w")
-_OPENS_ASKING = re.compile(r"(?:search|quer(?:y|ie)|look|find|get|list|retrieve|fetch|calculate)(?:e?s)?\b", re.I)
