@@ -66,7 +66,10 @@ def plainly_writes(name: str, description: str) -> bool:
     if verbs.DELIVERS.issuperset(wording.acts):
         return False
     if wording.told == "writes":
-        return wording.lead not in verbs.DELIVERS and (wording.named != "reads" or wording.acts[-1] in verbs.WRITES)
+        # "Transfers of an account" opens with a noun.
+        noun = wording.tokens[:1] == wording.sentence[:1] != [] and not _is_verb(wording.sentence, 0)
+        sure = wording.acts[-1] in verbs.WRITES or not (noun or wording.named == "reads")
+        return sure and wording.lead not in verbs.DELIVERS
     return wording.named == "writes" and wording.told not in ("reads", "leans read")
 
 
@@ -256,7 +259,8 @@ def _acts_after(head: str, before: str, word: str, *, last: bool) -> bool:
     """Whether a word after a reading verb may be a verb too: find_replace and list_add, but not get_ban."""
     if last and head not in verbs.FETCHES:
         return word in verbs.WRITES or word in ("run", "switch", "open", "close", "push", "reset", "clear", "drop")
-    return word in verbs.PLAIN_WRITES and (before == head or word in verbs.SIDE_FORMS or word in verbs.PLAIN_DESTROYS)
+    adjoins = before == head and head != "get"
+    return word in verbs.PLAIN_WRITES and (adjoins or word in verbs.SIDE_FORMS or word in verbs.PLAIN_DESTROYS)
 
 
 def _main_sentence(tokens: list[str], name: list[str]) -> list[str]:

@@ -57,12 +57,12 @@ def inputs(references: References, path: str, item: Node, operation: Node) -> In
     named = _named(arguments)
     converter = Converter(references)
     properties = converter.arguments({name: argument.schema for name, argument in named.items()})
-    places = {}
+    places: dict[str, JsonObject] = {}
     for name, argument in named.items():
         places[name] = {"in": argument.place, "name": argument.name}
-        if (parameter := argument.parameter) is not None:
-            properties[name] |= _notes(parameter)
-            how = {key: parameter.get(key).value for key in _SERIALISATION}
+        if (declaration := argument.parameter) is not None:
+            properties[name] |= _notes(declaration)
+            how = {key: declaration.get(key).value for key in _SERIALISATION}
             places[name] |= {key: value for key, value in how.items() if isinstance(value, str | bool)}
     schema: JsonObject = {"type": "object", "properties": properties}
     if required_names := [name for name, argument in named.items() if argument.required]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rsta.candidates.effects import infer_effect, is_irreversible, plainly_writes
+from rsta.candidates.verbs import READS
 from rsta.core.values import JsonObject
 
 _SAFE = ("GET", "HEAD", "OPTIONS", "TRACE")
@@ -19,7 +20,8 @@ def annotations(method: str, path: str, operation_id: str, description: str, arg
     # Generated ids open with the method, which says nothing about posting to anyone.
     name = (operation_id if method != "POST" else _POST_PREFIX.sub("", operation_id)) or last
     if method in _SAFE:
-        reads = not plainly_writes(name, description)
+        path_writes = plainly_writes(last, description) and READS.isdisjoint(_spaced(name).split())
+        reads = not (path_writes or plainly_writes(name, description))
     else:
         reads = method == "POST" and _only_asks(name, last, description, arguments)
     destroys = not reads and (

@@ -5,6 +5,7 @@ A malformed keyword is dropped. That only loosens the schema, and the API still 
 
 import math
 from functools import lru_cache
+from typing import TypeGuard
 
 import jsonschema_rs
 
@@ -88,7 +89,7 @@ def _values(schema: JsonObject, types: list[str]) -> JsonObject:
     return result
 
 
-def _is_number(value: Json) -> bool:
+def _is_number(value: object) -> TypeGuard[float]:
     if isinstance(value, float):
         return math.isfinite(value)
     return isinstance(value, int) and not isinstance(value, bool) and abs(value) < 1e300
