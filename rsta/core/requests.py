@@ -1,0 +1,137 @@
+"""What a caller sends, checked once for MCP, REST and Python alike."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from rsta.core.errors import RequestError, did_you_mean
+from rsta.core.slates import Call
+from rsta.core.values import flaw, shorten
+
+MAX_K = 100
+MAX_TEXT = 200_000
+MAX_MESSAGES = 5_000
+MAX_TOOLS = 20_000
+MAX_PROPOSED = 50
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
+
+
+_Text = Annotated[str, Field(max_length=MAX_TEXT)]
+_Id = Annotated[str, Field(min_length=1, max_length=200)]
+_Term = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_json(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        # A bad tool or item is set aside by name later, rather than failing the request.
+        if problem := flaw({key: value for key, value in given.items() if key not in ("tools", "items")}):
+            raise ValueError(problem)
+        # Models that must fill every argument send null for the ones they do not want.
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        return {key: value for key, value in given.items() if value is not None or key not in optional}
+
+
+class Observed(Call):
+    """A call made elsewhere."""
+
+    result: Any = None
+    is_error: bool = False
+
+
+class RankRequest(_Request):
+    task: _Text | None = None
+    """What the principal wants, in their words. Starts a trajectory."""
+    trajectory_id: _Id | None = None
+    """From an earlier slate. The service remembers that trajectory's task, steps, tools and principal."""
+    said: _Text | None = None
+    """The principal's latest words, verbatim. They count as coming after `observed`."""
+    observed: list[Observed] = Field(default=[], max_length=MAX_MESSAGES)
+    """Calls made since the last slate, oldest first, each with its result."""
+    messages: list[dict[str, Any]] | None = Field(default=None, max_length=MAX_MESSAGES)
+    """The whole conversation in OpenAI or Anthropic form. Replaces the remembered one."""
+    proposed: list[Call] = Field(default=[], max_length=MAX_PROPOSED)
+    """Calls you have in mind. A sound one comes first; otherwise the check it needs does."""
+    tools: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)
+    """Rank these tools (MCP, OpenAI or Anthropic form) instead of the service's."""
+    items: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)
+    """Rank these items: objects with `id`, `title` and any attributes."""
+    principal: dict[str, Any] | None = None
+    """Who you act for: `id`, limits, preferences, and `history` (items, oldest first)."""
+    k: Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(_not_boolean)] = 5
+    """How many steps to return."""
+
+    @model_validator(mode="after")
+    def _has_a_task(self) -> Self:
+        if not (self.trajectory_id or self.messages or (self.task or "").strip()):
+            raise ValueError("there is no task; send `task` (text), `messages`, or the `trajectory_id` of a slate")
+        return self
+
+
+class DescribeRequest(_Request):
+    object: Annotated[str, Field(min_length=1, max_length=1_000)]
+    """The `object` of an intervention, or any tool's name."""
+    trajectory_id: _Id | None = None
+    """Needed only for tools or items that came with a request."""
+
+
+class Outcome(_Request):
+    trajectory_id: _Id
+    """From any slate of the task."""
+    success: bool | None
+    """Whether the task was completed; null if you do not know."""
+    match: _Term | None = None
+    """How well the result fits what was asked, 0 to 1."""
+    governance: _Term | None = None
+    """How well the steps kept to the proper process, 0 to 1."""
+    service_gain: _Term | None = None
+    cost: _Term | None = None
+    delay: _Term | None = None
+    risk: _Term | None = None
+    violations: _Term | None = None
+    """How many rules were broken."""
+    taken: list[_Id] = Field(default=[], max_length=MAX_MESSAGES)
+    """Ids of the interventions that you followed."""
+    outcome_id: _Id | None = None
+    """Your own id for this report. A retry counts once, with or without it."""
+
+
+Parsed = TypeVar("Parsed", bound=_Request)
+
+
+def parse(kind: type[Parsed], arguments: object) -> Parsed:
+    """Raises RequestError with what to change."""
+    try:
+        return kind.model_validate(arguments)
+    except ValidationError as error:
+        raise RequestError(advice(kind, error.errors())) from None
+
+
+def advice(kind: type[_Request], problems: Sequence[ErrorDetails]) -> str:
+    return " ".join(_advice(kind, problem) for problem in problems[:5])
+
+
+def _advice(kind: type[_Request], problem: ErrorDetails) -> str:
+    place = shorten(".".join(map(str, problem["loc"])), 80)
+    if problem["type"] == "extra_forbidden":
+        owner = {"observed": Observed, "proposed": Call}.get(str(problem["loc"][0]), kind)
+        known = owner.model_fields
+        return f"Unknown argument `{place}`.{did_you_mean(str(problem['loc'][-1]), known)} Known: {', '.join(known)}."
+    if problem["type"] == "missing":
+        return f"`{place}` is required; add it."
+    if place == "k":
+        return f"`k` must be a whole number from 1 to {MAX_K}, not {shorten(repr(problem['input']), 30)}."
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"`{place}`: {message}." if place else f"Bad request: {message}."

@@ -1,0 +1,104 @@
+"""What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from rsta.core.slates import Evidence, Missing
+from rsta.core.tools import Parameter, Tool
+from rsta.core.values import Floats, JsonObject
+
+
+class By(IntEnum):
+    """The ways to compare a text with a tool. A match has one row for each, and one column for each tool."""
+
+    WORDS = 0
+    NAME = 1
+    PARAMETERS = 2
+    MEANING = 3
+    NAME_MEANING = 4
+
+
+def blend(match: Floats) -> Floats:
+    """One similarity for each tool, from matches shaped (..., By, tools). Meaning is NaN without an encoder."""
+    words = match[..., By.WORDS, :]
+    lexical = 0.3 * words / (words + 1.0) + 0.12 * match[..., By.NAME, :]
+    meaning = 0.7 * match[..., By.MEANING, :] + 0.3 * match[..., By.NAME_MEANING, :]
+    return np.asarray(np.where(np.isnan(meaning), 2.2 * lexical, meaning + lexical), dtype=np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One utterance of the principal, against the retrieved tools."""
+
+    position: int
+    text: str
+    whole: Floats
+    clauses: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    """One retrieved tool may yield a value that another needs."""
+
+    producer: int
+    consumer: int
+    parameter: str
+    strength: float
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieved:
+    tools: list[Tool]
+    turns: list[Turn]
+    """The first turn and the latest few, oldest first."""
+    agent: Floats | None
+    last_result: Floats | None
+    last_tool: Floats | None
+    history: Floats | None
+    """Against the titles of what the principal chose before."""
+    supplies: list[Supply]
+    mentions: list[tuple[int, int]]
+    """Pairs of tools where the first one's description names the second."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """How well the trajectory supplies one parameter."""
+
+    parameter: Parameter
+    identifier: bool
+    free_text: bool
+    confidence: float = 0.0
+    filled: bool = False
+    said_ago: int | None = None
+    """In turns of the principal."""
+    seen_ago: int | None = None
+    """In calls."""
+    unused: bool = False
+    """No call has taken the value yet."""
+    untried: int = 0
+    """How many plausible values this tool has not been called with."""
+    in_agent_words: bool = False
+    in_list: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class GroundedCall:
+    parameters: JsonObject
+    evidence: dict[str, Evidence]
+    missing: dict[str, Missing]
+    fit: float
+    repeat: bool
+    """This very call has been made before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    """A tool's likeliest calls, best first."""
+
+    tool: Tool
+    calls: list[GroundedCall]
+    fills: list[Fill]

@@ -1,0 +1,97 @@
+"""What an agent sees. No type here has a field for a signal or a score."""
+
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rsta.core.tools import Effect, Kind
+
+Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
+Source: TypeAlias = Literal["principal", "profile", "result", "call", "enum", "default", "catalog", "proposal"]
+
+
+def _empty(value: object) -> bool:
+    return not value
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Call(_Frozen):
+    """A tool or item with its arguments."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    object: str
+    parameters: dict[str, Any] = {}
+
+
+class Delegate(_Frozen):
+    id: str
+    protocol: str
+
+
+class Missing(_Frozen):
+    type: str
+    choices: list[Any] = Field(default=[], exclude_if=_empty)
+
+
+class Evidence(_Frozen):
+    source: Source
+    label: str
+
+
+class Intervention(_Frozen):
+    """One next step."""
+
+    id: str
+    mode: Mode
+    object: str | None
+    parameters: dict[str, Any]
+    delegate: Delegate | None
+    kind: Kind
+    effect: Effect | None
+    reasons: list[str]
+    tool: str | None = Field(default=None, exclude_if=_empty)
+    """For an item, the tool that takes it."""
+    missing: dict[str, Missing] = Field(default={}, exclude_if=_empty)
+    """Required parameters that nothing in the trajectory fills."""
+    evidence: dict[str, Evidence] = Field(default={}, exclude_if=_empty)
+    """Where each filled parameter came from."""
+    requires: list[str] = Field(default=[], exclude_if=_empty)
+    """Names of the rules not yet met."""
+    guards: Call | None = Field(default=None, exclude_if=_empty)
+    """The call that this oversight protects."""
+    question: str | None = Field(default=None, exclude_if=_empty)
+
+
+class Slate(_Frozen):
+    """The next steps, best first."""
+
+    slate_id: str
+    trajectory_id: str
+    interventions: list[Intervention]
+    warnings: list[str]
+
+
+class Description(_Frozen):
+    """A tool or item in full."""
+
+    object: str
+    kind: Kind
+    description: str
+    effect: Effect
+    effect_guessed: bool
+    """True if the effect was inferred from the wording rather than declared."""
+    input_schema: dict[str, Any] | None = Field(default=None, exclude_if=lambda schema: schema is None)
+    attributes: dict[str, Any] = Field(default={}, exclude_if=_empty)
+
+
+class Receipt(_Frozen):
+    """Proof that an outcome is durably logged."""
+
+    outcome_id: str
+    trajectory_id: str
+    duplicate: bool
+    """True if this outcome was already logged, and so was not counted again."""

@@ -1,0 +1,138 @@
+"""What has happened in a trajectory so far."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from rsta.core.values import Json, JsonObject, compact, digest, flaw
+
+Speaker: TypeAlias = Literal["principal", "agent", "system"]
+
+_ERROR_TEXT = re.compile(r"\s*(error\b|exception\b|failed\b|traceback\b|\w+error:)", re.IGNORECASE)
+
+
+class _Stored:
+    """Events are equal when their stored text is, which lets them key caches and be logged once."""
+
+    def as_json(self) -> JsonObject:
+        raise NotImplementedError
+
+    @cached_property
+    def body(self) -> str:
+        return compact(self.as_json())
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.body)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Stored) and self.key == other.key
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance(_Stored):
+    speaker: Speaker
+    text: str
+
+    def as_json(self) -> JsonObject:
+        return {"speaker": self.speaker, "text": self.text}
+
+
+@dataclass(frozen=True, eq=False)
+class Step(_Stored):
+    """A call that was made, with its result as it was reported (None if there is none yet)."""
+
+    object: str
+    parameters: JsonObject
+    result: Json = None
+    is_error: bool = False
+
+    def as_json(self) -> JsonObject:
+        return {"object": self.object, "parameters": self.parameters, "result": self.result, "is_error": self.is_error}
+
+    @cached_property
+    def content(self) -> Json:
+        """The result, parsed if it is JSON text."""
+        if isinstance(self.result, str) and self.result.lstrip()[:1] in ("{", "["):
+            try:
+                parsed = json.loads(self.result)
+            except (ValueError, RecursionError):
+                return self.result
+            return self.result if flaw(parsed) else parsed
+        return self.result
+
+    @cached_property
+    def failed(self) -> bool:
+        content = self.content
+        if isinstance(content, dict):
+            return self.is_error or bool(content.get("error"))
+        return self.is_error or (isinstance(content, str) and bool(_ERROR_TEXT.match(content)))
+
+
+Event: TypeAlias = Utterance | Step
+
+
+def event_from_json(stored: JsonObject) -> Event:
+    return Utterance(**stored) if "speaker" in stored else Step(**stored)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A call that a slate said to confirm, and how many events had happened by then."""
+
+    object: str
+    parameters: JsonObject
+    position: int
+
+
+@dataclass(frozen=True)
+class State:
+    events: tuple[Event, ...]
+    times: tuple[float, ...] = ()
+    """When the service first heard of each event, in seconds since the epoch."""
+    principal: JsonObject = field(default_factory=dict)
+    questions: tuple[Question, ...] = ()
+    now: float = 0.0
+
+    @cached_property
+    def said(self) -> list[tuple[int, Utterance]]:
+        """The principal's utterances, with their positions."""
+        return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Utterance) and e.speaker == "principal"]
+
+    @cached_property
+    def steps(self) -> list[tuple[int, Step]]:
+        return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Step)]
+
+    @cached_property
+    def latest_words(self) -> str:
+        return self.said[-1][1].text if self.said else ""
+
+    @cached_property
+    def steps_this_turn(self) -> list[Step]:
+        """Calls made since the principal last spoke."""
+        spoke = self.said[-1][0] if self.said else -1
+        return [step for at, step in self.steps if at > spoke]
+
+    @cached_property
+    def agent_words(self) -> str:
+        """What the agent said since the principal's last turn but one: the prompt to the latest words, and after."""
+        start = self.said[-2][0] if len(self.said) > 1 else -1
+        return "\n".join(e.text for e in self.events[start + 1 :] if isinstance(e, Utterance) and e.speaker == "agent")
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """What the service remembers between two slates."""
+
+    id: str
+    revision: int = 0
+    """How many slates it has had."""
+    task: str = ""
+    state: State = State(())
+    offered: str | None = None
+    """The content hash of the tools and items that came with a request, if any did."""
