@@ -1,0 +1,100 @@
+"""A set of tools and items with its indexes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rsta.candidates.tool_lists import item_title
+from rsta.core.retrieved import By
+from rsta.core.tools import SetAside, Tool
+from rsta.core.values import Floats, compact, digest
+from rsta.text.lexical import LexicalIndex
+from rsta.text.vectors import Embedding
+from rsta.text.words import spoken, terms
+
+_SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
+_BOILERPLATE_FROM = 4
+_DESCRIPTION_TERMS, _PARAMETER_TERMS = 120, 80
+
+
+class Catalog:
+    def __init__(self, tools: Sequence[Tool], set_aside: Sequence[SetAside] = ()) -> None:
+        self.tools = list(tools)
+        self.set_aside = list(set_aside)
+        self.rows = {tool.name: row for row, tool in enumerate(self.tools)}
+        self.titles = [item_title(tool.definition) if tool.kind == "item" else tool.name for tool in self.tools]
+        self.embedding: Embedding | None = None
+
+    def get(self, name: str) -> Tool | None:
+        return self.tools[self.rows[name]] if name in self.rows else None
+
+    @cached_property
+    def text(self) -> str:
+        """Everything that ranking depends on, as the log stores it."""
+        entries = [{"kind": t.kind, "effect": t.effect, "definition": t.definition} for t in self.tools]
+        return compact(entries)
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.text)
+
+    @cached_property
+    def summaries(self) -> list[str]:
+        """Descriptions without the sentences that many tools share, which would drown what tells them apart."""
+        sentences = [_SENTENCE.split(tool.description[:2_000].strip()) for tool in self.tools]
+        counts = Counter(sentence for own in sentences for sentence in set(own))
+        return [" ".join([s for s in own if counts[s] < _BOILERPLATE_FROM] or own) for own in sentences]
+
+    @cached_property
+    def summary_terms(self) -> list[list[str]]:
+        return [terms(summary)[:_DESCRIPTION_TERMS] for summary in self.summaries]
+
+    @cached_property
+    def title_terms(self) -> list[list[str]]:
+        return [terms(title) for title in self.titles]
+
+    @cached_property
+    def _indexes(self) -> tuple[LexicalIndex, LexicalIndex, LexicalIndex, Floats]:
+        parameters = [_parameter_terms(tool) for tool in self.tools]
+        words = LexicalIndex([name * 2 + rest for name, rest in zip(self.title_terms, self.summary_terms, strict=True)])
+        names = LexicalIndex([sorted(set(name)) for name in self.title_terms], b=0.0)
+        return words, names, LexicalIndex(parameters), np.maximum(names.totals(), 1e-9)
+
+    def build_indexes(self) -> None:
+        _ = self._indexes, self.hash
+
+    def texts_to_encode(self) -> list[str]:
+        """Each tool whole, then each name alone."""
+        names = [
+            title if tool.kind == "item" else spoken(title) for title, tool in zip(self.titles, self.tools, strict=True)
+        ]
+        wholes = [
+            summary if tool.kind == "item" else f"{name}: {summary}"
+            for name, summary, tool in zip(names, self.summaries, self.tools, strict=True)
+        ]
+        return [*wholes, *names]
+
+    @property
+    def vectors(self) -> Floats | None:
+        """Shaped (2, tools, width), once every text is encoded."""
+        if self.embedding is None or not self.embedding.finished.is_set():
+            return None
+        return self.embedding.matrix.reshape(2, len(self.tools), self.embedding.matrix.shape[1])
+
+    def match_words(self, query: Sequence[str] | frozenset[str]) -> Floats:
+        """A match against every tool, with its rows of meaning left NaN."""
+        words, names, parameters, name_totals = self._indexes
+        match = np.full((len(By), len(self.tools)), np.nan, dtype=np.float32)
+        match[By.WORDS] = words.scores(query) / words.rarest
+        match[By.NAME] = names.scores(query) / name_totals
+        match[By.PARAMETERS] = parameters.scores(query) / parameters.rarest
+        return match
+
+
+def _parameter_terms(tool: Tool) -> list[str]:
+    names = terms(" ".join(p.name for p in tool.parameters))
+    rest = " ".join(f"{' '.join(map(str, p.choices[:12]))} {p.description[:100]}" for p in tool.parameters[:20])
+    return (names + terms(rest))[:_PARAMETER_TERMS]

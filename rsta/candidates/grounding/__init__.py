@@ -1,0 +1,1 @@
+"""Fills parameters with values that were really said or seen. A learned model picks among them; nothing is made up."""

@@ -1,0 +1,195 @@
+"""Assembles each tool's likeliest calls from the scored options."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsta.candidates.grounding.offers import SEEN_FEATURES, WORDY
+from rsta.candidates.grounding.options import Option, Pool
+from rsta.candidates.grounding.slots import Role, Slot
+from rsta.core.protocols import ValueScorer
+from rsta.core.retrieved import Fill, GroundedCall, Grounding
+from rsta.core.slates import Evidence, Missing
+from rsta.core.state import State, Step
+from rsta.core.tools import Parameter, Tool
+from rsta.core.values import JsonObject, same_value
+
+MAX_CALLS_PER_TOOL = 10
+_SURE_ENOUGH = {True: 0.25, False: 0.5}  # by `required`: a wrong optional value does more harm than an absent one
+_RIVAL_SHARE = 0.25
+_REPEAT_FIT = 0.2
+_SHOWN_CHOICES = 20
+_COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("siblings")
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    chance: float
+    option: Option
+
+
+_Ranked = dict[Slot, list[_Choice]]
+
+
+def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grounding]:
+    pool = Pool(state)
+    tables = [pool.rows(tool) for tool in tools]
+    rows = [row for table in tables for _, _, slot_rows in table for row in slot_rows]
+    chances = iter(score(np.array(rows, dtype=np.float32)).tolist() if rows else ())
+    made: dict[str, list[Step]] = {}
+    for _, step in state.steps:
+        made.setdefault(step.object, []).append(step)
+    groundings = []
+    for tool, table in zip(tools, tables, strict=True):
+        ranked = {
+            slot: sorted((_Choice(next(chances), option) for option in options), key=lambda choice: -choice.chance)
+            for slot, options, _ in table
+        }
+        groundings.append(_ground(tool, ranked, made.get(tool.name, []), pool))
+    return groundings
+
+
+def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:
+    return {p.name: _missing(p) for p in tool.parameters if p.required and p.name not in arguments}
+
+
+def _missing(parameter: Parameter) -> Missing:
+    return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
+
+
+def _ground(tool: Tool, ranked: _Ranked, made: list[Step], pool: Pool) -> Grounding:
+    plausible = {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
+    best = _assign(plausible, {})
+    variants = [(1.0, best)]
+    for slot, choices in plausible.items():
+        if slot in best and slot.parameter.type != "array":
+            varies = slot.parameter.required and slot.role != Role.TEXT
+            lead = best[slot][0]
+            for choice in choices if varies else ():
+                if choice is not lead:
+                    variants.append((min(1.0, choice.chance / lead.chance), _assign(plausible, {slot: [choice]})))
+            if slot.role == Role.CHOICE and slot.parameter.default not in (None, lead.option.offer.value):
+                # A wish such as express shipping may be refused, so the plain form stays on offer.
+                variants.append((0.5, {other: chosen for other, chosen in best.items() if other is not slot}))
+    calls: list[GroundedCall] = []
+    for fit, assignment in sorted(variants, key=lambda variant: -variant[0])[: 2 * MAX_CALLS_PER_TOOL]:
+        call = _call(tool, assignment, fit, made)
+        if not any(call.parameters == other.parameters for other in calls):
+            calls.append(call)
+    calls.sort(key=lambda call: -call.fit)
+    # The best call stands for the tool. Each further one is less likely to be the one that is wanted.
+    calls = [
+        GroundedCall(call.parameters, call.evidence, call.missing, call.fit / calls[0].fit / (1 + at), call.repeat)
+        for at, call in enumerate(calls[:MAX_CALLS_PER_TOOL])
+    ]
+    tried = pool.tried.get(tool.name, set())
+    fills = [_fill(slot, choices, plausible.get(slot, []), best.get(slot), tried) for slot, choices in ranked.items()]
+    return Grounding(tool, calls, fills)
+
+
+def _listed(slot: Slot, option: Option) -> bool:
+    """One of several values that a result gave for this very thing, such as the orders of a user."""
+    seen = option.seen
+    return bool(
+        seen and slot.role == Role.IDENTIFIER and seen.features[_SIBLINGS] > 1 and seen.features[_COVERS] >= 0.5
+    )
+
+
+def _plausible(tool: Tool, slot: Slot, choices: list[_Choice]) -> list[_Choice]:
+    if not choices:
+        return []
+    needed = _SURE_ENOUGH[slot.parameter.required]
+    if choices[0].chance < needed:
+        # Doubt about which of the listed values is meant is no doubt that one of them is.
+        choices = [choice for choice in choices if _listed(slot, choice.option)]
+        if not slot.parameter.required or sum(choice.chance for choice in choices) < needed / 2:
+            return []
+    floor = choices[0].chance * _RIVAL_SHARE
+    kept = [choice for choice in choices if choice.chance >= floor or _listed(slot, choice.option)]
+    if slot.parameter.type == "array":
+        return kept
+    name = slot.parameter.name
+    return [choice for choice in kept if name not in tool.problems({name: choice.option.offer.value})]
+
+
+def _assign(plausible: _Ranked, fixed: _Ranked) -> _Ranked:
+    """Surest parameter first. No text fills two parameters, and values from one record stay together."""
+    chosen = dict(fixed)
+    for slot, choices in sorted(plausible.items(), key=lambda entry: -entry[1][0].chance):
+        if slot in chosen:
+            continue
+        others = [choice.option for picked in chosen.values() for choice in picked]
+        taken = {option.offer.identity for option in others if option.said or slot.type == "string"}
+        free = [choice for choice in choices if choice.option.offer.identity not in taken]
+        if not free:
+            continue
+        if slot.parameter.type == "array" and slot.role != Role.STRUCTURE:
+            chosen[slot] = [choice for choice in free if choice.chance >= max(0.5, 0.6 * free[0].chance)] or free[:1]
+            continue
+        records = [record for option in others if len(option.records) <= 2 for record in option.records]
+        together = (choice for choice in free if any(record in records for record in choice.option.records))
+        chosen[slot] = [free[0] if free[0].option.said_ago == 0 else next(together, free[0])]
+    return chosen
+
+
+def _call(tool: Tool, assignment: _Ranked, fit: float, made: list[Step]) -> GroundedCall:
+    picked = {slot.parameter.name: (slot, choices) for slot, choices in assignment.items()}
+    arguments: JsonObject = {}
+    evidence = {}
+    for parameter in tool.parameters:
+        name = parameter.name
+        if name in picked:
+            slot, choices = picked[name]
+            values = [choice.option.offer.value for choice in choices]
+            arguments[name] = values if parameter.type == "array" and slot.role != Role.STRUCTURE else values[0]
+            evidence[name] = _evidence(choices[0].option)
+        elif parameter.required and parameter.default is not None:
+            arguments[name], evidence[name] = (
+                parameter.default,
+                Evidence(source="default", label="the schema's default"),
+            )
+        elif parameter.required and len(parameter.choices) == 1 and parameter.type != "array":
+            arguments[name], evidence[name] = parameter.choices[0], Evidence(source="enum", label="the only choice")
+    if problems := arguments and tool.problems(arguments):
+        # A complaint about the whole call, such as two arguments that exclude each other, costs the optional ones.
+        optional = {p.name for p in tool.parameters if not p.required} if "" in problems else set()
+        arguments = {name: value for name, value in arguments.items() if name not in problems and name not in optional}
+        evidence = {name: evidence[name] for name in arguments}
+    repeat = any(same_value(step.parameters, arguments) for step in made)
+    return GroundedCall(
+        arguments, evidence, missing_from(tool, arguments), fit * (_REPEAT_FIT if repeat else 1), repeat
+    )
+
+
+def _evidence(option: Option) -> Evidence:
+    """A result says more about an id than the principal's mention of it; an earlier argument says less."""
+    if option.said and (option.seen is None or option.seen.evidence.source == "call" or option.offer.form in WORDY):
+        return option.said.evidence
+    return option.offer.evidence
+
+
+def _fill(
+    slot: Slot,
+    ranked: list[_Choice],
+    plausible: list[_Choice],
+    chosen: list[_Choice] | None,
+    tried: set[tuple[str, str]],
+) -> Fill:
+    identifier, free_text = slot.role == Role.IDENTIFIER, slot.role in (Role.TEXT, Role.QUERY)
+    if not chosen:
+        return Fill(slot.parameter, identifier, free_text, ranked[0].chance if ranked else 0.0)
+    option = chosen[0].option
+    return Fill(
+        slot.parameter,
+        identifier,
+        free_text,
+        confidence=chosen[0].chance,
+        filled=True,
+        said_ago=option.said_ago,
+        seen_ago=option.seen_ago,
+        unused=not option.used,
+        untried=sum((slot.parameter.name, choice.option.offer.identity) not in tried for choice in plausible),
+        in_agent_words=option.in_agent_words,
+        in_list=_listed(slot, option),
+    )

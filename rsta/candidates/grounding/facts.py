@@ -1,0 +1,154 @@
+"""The values in a call's result, each with the key and the record it stood in."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from rsta.candidates.grounding.spans import Form, form_of, read_spans, shapes
+from rsta.core.state import Step
+from rsta.core.values import Json, JsonObject, compact, shorten
+from rsta.text.words import name_terms, terms
+
+MAX_FACTS = 1_500
+_MAX_VALUE = 300
+_RECORD_TERMS = 80
+_LABEL_KEYS = ("title", "name", "label", "display_name", "subject", "summary", "status", "state")
+_IDENTIFYING = (Form.CODE, Form.EMAIL, Form.PATH, Form.URL, Form.ACRONYM, Form.NUMBER, Form.DATE)
+
+
+@dataclass(slots=True, eq=False)
+class Record:
+    """An object in a result."""
+
+    label: str = ""
+    terms: set[str] = field(default_factory=set)
+    depth: int = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fact:
+    value: Json
+    form: Form
+    key: frozenset[str]
+    context: frozenset[str]
+    """Terms of the key above it; at the top, of the tool's name."""
+    key_name: str
+    record: Record
+    position: int = 0
+    siblings: int = 1
+    argument: bool = False
+
+
+class Facts:
+    """Indexed by the terms of their keys and by shape."""
+
+    def __init__(self) -> None:
+        self.by_term: dict[str, list[Fact]] = defaultdict(list)
+        self.by_shape: dict[str, list[Fact]] = defaultdict(list)
+        self.keys: set[frozenset[str]] = set()
+        self.year: int | None = None
+        self._count = 0
+
+    def add(self, fact: Fact) -> None:
+        self._count += 1
+        for term in fact.key:
+            self.by_term[term].append(fact)
+        if not fact.argument:
+            self.keys.add(fact.key | fact.context if fact.key == {"id"} else fact.key)
+        if fact.form == Form.CODE or (fact.form in _IDENTIFYING and isinstance(fact.value, str)):
+            for shape in set(shapes(fact.value)):
+                self.by_shape[shape].append(fact)
+        if fact.form == Form.DATE and fact.value[:4].isdigit() and not fact.key & {"dob", "birth"}:
+            self.year = max(self.year or 0, int(fact.value[:4]))
+
+    def walk(self, node: Json, key: str, above: str, record: Record, place: tuple[int, int], argument: bool) -> None:
+        if node is None or node == "" or self._count >= MAX_FACTS:
+            return
+        if isinstance(node, dict | list):
+            if node and key and len(node) <= 20 and record.depth <= 1 and place[1] == 1:
+                self.add(_fact(node, Form.STRUCTURE, key, above, record, place, argument))
+            if isinstance(node, list):
+                for at, element in enumerate(node):
+                    self.walk(element, key, above, record, (at, max(2, len(node))), argument)
+            else:
+                self._walk_record(node, key or above, record, place, argument)
+            return
+        form = Form.BOOLEAN if isinstance(node, bool) else form_of(node) if isinstance(node, str) else Form.NUMBER
+        if isinstance(node, str):
+            if len(record.terms) < _RECORD_TERMS and form != Form.CODE:
+                record.terms.update(terms(node[:_MAX_VALUE]))
+            if len(node) > _MAX_VALUE:
+                return
+        self.add(_fact(node, form, key or above, above, record, place, argument))
+
+    def _walk_record(self, node: JsonObject, name: str, outer: Record, place: tuple[int, int], argument: bool) -> None:
+        record = Record(_label(node), depth=outer.depth + 1)
+        for at, (key, inner) in enumerate(node.items()):
+            if isinstance(inner, dict | list) and form_of(key) in _IDENTIFYING:
+                # A map from ids to records: the keys are values too.
+                self.walk(inner, name, name, record, (at, max(2, len(node))), argument)
+                self.add(_fact(key, form_of(key), name, name, Record(), (at, max(2, len(node))), argument))
+            else:
+                self.walk(inner, key, name, record, place if not isinstance(inner, dict | list) else (0, 1), argument)
+        if len(outer.terms) < _RECORD_TERMS:
+            outer.terms |= record.terms
+
+    def read_text(self, text: str, tool: str) -> None:
+        """In prose, the words just before a value serve as its key."""
+        reading = read_spans(text)
+        spans = [span for span in reading.spans if not span.part and (span.quoted or span.form in _IDENTIFYING)]
+        for at, span in enumerate(spans[:100]):
+            line_start = reading.text.rfind("\n", 0, span.start) + 1
+            key = " ".join(reading.text[line_start : span.start].split()[-2:])
+            line = reading.text[line_start : span.end + 80].split("\n")[0]
+            record = Record(shorten(line, 40), set(terms(line)))
+            self.add(_fact(span.value, span.form, key or tool, tool, record, (at, len(spans)), False))
+
+
+def _fact(
+    value: Json, form: Form, key: str, above: str, record: Record, place: tuple[int, int], argument: bool
+) -> Fact:
+    return Fact(value, form, _key_terms(key), _key_terms(above), key, record, *place, argument)
+
+
+@lru_cache(maxsize=20_000)
+def _key_terms(key: str) -> frozenset[str]:
+    return frozenset(name_terms(key))
+
+
+def _label(record: JsonObject) -> str:
+    named = [value for key in _LABEL_KEYS if isinstance(value := record.get(key), str)]
+    plain = (v for v in record.values() if isinstance(v, str) and form_of(v) in (Form.WORD, Form.NAME, Form.PHRASE))
+    return shorten(", ".join(named[:2]) or next(plain, ""), 40)
+
+
+@lru_cache(maxsize=2_048)
+def facts_of(step: Step) -> Facts:
+    """A failed call yields nothing: its arguments may be the very thing that was wrong."""
+    facts = Facts()
+    if step.failed:
+        return facts
+    content = step.content
+    if isinstance(content, str) and (len(content) > 80 or " " in content.strip() or "\n" in content.strip()):
+        facts.read_text(content, step.object)
+    elif content not in ("None", "null"):
+        facts.walk(content.strip() if isinstance(content, str) else content, "", step.object, Record(), (0, 1), False)
+    facts.walk(step.parameters, "", step.object, Record(), (0, 1), True)
+    return facts
+
+
+def identity(value: Json) -> str:
+    """Equal for values that name the same thing, such as 5, 5.0 and "5"."""
+    if isinstance(value, str):
+        return value
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else compact(value)
+
+
+@lru_cache(maxsize=2_048)
+def arguments_of(step: Step) -> frozenset[tuple[str, str]]:
+    """Pairs of name and value identity; a list counts element by element."""
+    return frozenset(
+        (name, identity(element))
+        for name, value in step.parameters.items()
+        for element in (value if isinstance(value, list) else [value])
+    )

@@ -1,0 +1,188 @@
+"""Pools a trajectory's offers into the options for each parameter, and describes each option to the value model."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from rsta.candidates.grounding.facts import Record, arguments_of, facts_of
+from rsta.candidates.grounding.offers import (
+    PROFILE,
+    SAID_FEATURES,
+    SEEN_FEATURES,
+    Offer,
+    fits_form,
+    said_offers,
+    seen_offers,
+)
+from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, slot_of
+from rsta.candidates.grounding.spans import Form, read_spans, shapes
+from rsta.core.state import State, Step
+from rsta.core.tools import Parameter, Tool
+from rsta.text.clauses import bounded
+from rsta.text.words import name_terms, term_set
+
+VALUE_FEATURES = (
+    *SLOT_FEATURES,
+    *SAID_FEATURES,
+    *SEEN_FEATURES,
+    *("form", "form_expected", "shape_of_example", "shape_of_seen", "is_example", "words"),
+    *("said_ago", "seen_ago", "in_agent_words", "in_latest_words"),
+    *("record_in_latest", "record_in_said", "record_in_agent", "record_lead_latest", "record_lead_said"),
+    *("used_ago", "used_for_other", "options", "prior_behind"),
+    *("tool_reads", "tool_used_it", "untried_rank", "tool_words_near", "order_gap", "twins"),
+)
+CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
+
+_T = TypeVar("_T")
+_MAX_OPTIONS = 12
+# A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
+_TURNS, _STEPS = 12, 24
+_UNSAID, _UNSEEN = (math.nan,) * len(SAID_FEATURES), (math.nan,) * len(SEEN_FEATURES)
+
+
+@dataclass(slots=True, eq=False)
+class Option:
+    """One value for one parameter, with the best place where it was said and where it was seen."""
+
+    offer: Offer
+    said: Offer | None = None
+    said_ago: int | None = None
+    seen: Offer | None = None
+    seen_ago: int | None = None
+    records: list[Record] = field(default_factory=list)
+    prior: float = 0.0
+    used: bool = False
+    in_agent_words: bool = False
+    features: tuple[float, ...] = ()
+
+
+class Pool:
+    def __init__(self, state: State) -> None:
+        self._said = [utterance.text for _, utterance in reversed(_window(state.said, 1, _TURNS))]
+        self._steps = [step for _, step in reversed(_window(state.steps, 4, _STEPS))]
+        profile = {key: value for key, value in state.principal.items() if key != "history"}
+        if "id" in profile:
+            profile = {"user_id": profile["id"], "customer_id": profile["id"]} | profile
+            del profile["id"]
+        self._sources = [*self._steps, Step(PROFILE, {}, profile)] if profile else self._steps
+        years = [facts_of(step).year for step in self._steps]
+        self._year = max(filter(None, years), default=None) or _year_said(self._said)
+        self._latest, self._agent = bounded(state.latest_words), bounded(state.agent_words)
+        self._latest_terms, self._agent_terms = term_set(self._latest), term_set(self._agent)
+        self._said_terms = frozenset().union(*(term_set(bounded(text)) for text in self._said))
+        self._used: dict[str, tuple[int, str]] = {}
+        self.tried: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for ago, step in enumerate(self._steps):
+            self.tried[step.object] |= arguments_of(step)
+            for name, value in sorted(arguments_of(step)):
+                self._used.setdefault(value, (ago, name))
+        self._options: dict[Slot, list[Option]] = {}
+
+    def options(self, slot: Slot) -> list[Option]:
+        if slot not in self._options:
+            self._options[slot] = self._describe(slot, self._gather(slot))
+        return self._options[slot]
+
+    def _gather(self, slot: Slot) -> list[Option]:
+        found: dict[str, Option] = {}
+        for ago, step in enumerate(self._sources):
+            for offer in seen_offers(step, slot):
+                option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
+                if option.seen is None:
+                    option.seen_ago = ago
+                if option.seen is None or offer.prior > option.seen.prior:
+                    option.offer = option.seen = offer
+                    option.prior = offer.prior + 0.5 / (1 + (option.seen_ago or 0))
+                if offer.record:
+                    option.records.append(offer.record)
+        for ago, text in enumerate(self._said):
+            for offer in said_offers(text, self._year, slot):
+                # Old words stay in the running only with some sign that they are for this parameter.
+                if offer.prior < (0.2 if ago == 0 else 0.9) and offer.identity not in found:
+                    continue
+                option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
+                if option.said is None:
+                    option.said, option.said_ago = offer, ago
+                    option.prior += offer.prior + 1.0 / (1 + ago)
+        for option in found.values():
+            value = option.offer.identity
+            option.in_agent_words = len(value) > 2 and value in self._agent
+            record = option.seen and option.seen.record
+            option.prior += option.in_agent_words + (0.1 * len(record.terms & self._latest_terms) if record else 0)
+        return sorted(found.values(), key=lambda option: -option.prior)[:_MAX_OPTIONS]
+
+    def _describe(self, slot: Slot, options: list[Option]) -> list[Option]:
+        overlaps = [self._overlaps(option) for option in options]
+        lead = [max(column) for column in zip(*overlaps, strict=True)]
+        keyed = {shapes(o.offer.identity)[1] for o in options if o.seen and o.seen.features[0]}
+        for option, overlap in zip(options, overlaps, strict=True):
+            value, form = option.offer.identity, option.offer.form
+            used = self._used.get(value)
+            option.used = used is not None
+            outline = shapes(value)
+            option.features = (
+                *slot.features,
+                *(option.said.features if option.said else _UNSAID),
+                *(option.seen.features if option.seen else _UNSEEN),
+                form,
+                fits_form(slot, form),
+                (outline[0] in slot.shapes) + (outline[1] in slot.shapes) if slot.shapes else math.nan,
+                outline[1] in keyed if keyed else math.nan,
+                value in slot.examples,
+                value.count(" "),
+                math.nan if option.said_ago is None else option.said_ago,
+                math.nan if option.seen_ago is None else option.seen_ago,
+                option.in_agent_words if self._agent else math.nan,
+                len(value) > 2 and value in self._latest,
+                *overlap,
+                overlap[0] - lead[0],
+                overlap[1] - lead[1],
+                used[0] if used else math.nan,
+                used is not None and used[1] != slot.parameter.name,
+                len(options),
+                options[0].prior - option.prior,
+            )
+        return options
+
+    def _overlaps(self, option: Option) -> tuple[int, int, int]:
+        """How many words the conversation shares with the record that the value names: "the blue kettle"."""
+        record = option.seen and option.seen.record
+        if not record:
+            return 0, 0, 0
+        words = record.terms
+        return len(words & self._latest_terms), len(words & self._said_terms), len(words & self._agent_terms)
+
+    def rows(self, tool: Tool) -> list[tuple[Slot, list[Option], list[tuple[float, ...]]]]:
+        """For each parameter of the tool, its options and their `VALUE_FEATURES`."""
+        slots = [slot_of(parameter) for parameter in _considered(tool)]
+        tried, words, reads = self.tried.get(tool.name, ()), name_terms(tool.name), tool.effect == "read"
+        table = []
+        for slot in slots:
+            twins = [other for other in slots if other.role == slot.role]
+            place, untried, rows = twins.index(slot), 0, []
+            options = self.options(slot)
+            for option in options:
+                used_here, said = (slot.parameter.name, option.offer.identity) in tried, option.said
+                near = len(said.nearby.intersection(words)) / max(1, len(words)) if said else math.nan
+                gap = said.features[SAID_FEATURES.index("order")] - place if said else math.nan
+                rows.append((*option.features, reads, used_here, untried, near, gap, len(twins)))
+                untried += not used_here
+            table.append((slot, options, rows))
+        return table
+
+
+def _considered(tool: Tool) -> list[Parameter]:
+    """Every required parameter, and the first optional ones: some real operations have hundreds."""
+    optional = [p for p in tool.parameters if not p.required and slot_of(p).role != Role.STRUCTURE][:12]
+    return [p for p in tool.parameters if p.required or p in optional]
+
+
+def _window(events: list[_T], head: int, size: int) -> list[_T]:
+    return events if len(events) <= size else [*events[:head], *events[head - size :]]
+
+
+def _year_said(texts: list[str]) -> int | None:
+    dates = (span.value for text in texts for span in read_spans(text).spans if span.form == Form.DATE)
+    # An old year is a birth date, not the year that the conversation is about.
+    return max((int(text[:4]) for text in dates if text[:4].isdigit() and text[:4] >= "2020"), default=None)

@@ -1,0 +1,84 @@
+"""Gives catalogs their vectors without making a request wait long."""
+
+import atexit
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+
+from rsta.candidates.catalog import Catalog
+from rsta.text.encoder import Encoder, EncoderLoader
+from rsta.text.vectors import Embedding, VectorCache
+
+PATIENCE_SECONDS = 8.0
+_TEXTS_WORTH_WAITING_FOR = 1_200
+
+
+class Indexer:
+    def __init__(self, loader: EncoderLoader, cache_folder: Path) -> None:
+        self._loader = loader
+        self._cache_folder = cache_folder
+        self._lock = threading.Lock()
+        self._deadlines: weakref.WeakKeyDictionary[Embedding, float] = weakref.WeakKeyDictionary()
+        self._workers: list[threading.Thread] = []
+        self._closed = False
+        atexit.register(self.close)
+
+    def prepare(self, catalog: Catalog) -> None:
+        """Starts on the service's own catalog without holding up the handshake."""
+
+        def index() -> None:
+            catalog.build_indexes()
+            if (encoder := self._loader.wait(None)) and not self._closed:
+                self._embedding(catalog, encoder)
+
+        threading.Thread(target=index, name="rsta-index", daemon=True).start()
+
+    def encoder_for(self, catalog: Catalog) -> tuple[Encoder | None, str | None]:
+        """The encoder if the catalog's vectors are ready; else None and a warning that says why not."""
+        encoder = self._loader.wait(PATIENCE_SECONDS)
+        if encoder is None:
+            return None, f"Ranked by words alone: the text encoder {self._loader.why_absent()}."
+        embedding = self._embedding(catalog, encoder)
+        if embedding.finished.wait(max(0.0, self._deadlines.get(embedding, 0.0) - time.monotonic())):
+            return encoder, None
+        share = 1 - embedding.remaining / len(embedding.matrix)
+        return None, f"Ranked by words alone: the text encoder has indexed {share:.0%} of the catalog so far."
+
+    def finish(self, catalog: Catalog, progress: Callable[[int, int], None] = lambda done, total: None) -> bool:
+        """Waits as long as it takes. False if there is no encoder."""
+        encoder = self._loader.wait(None)
+        if encoder is None:
+            return False
+        embedding = self._embedding(catalog, encoder)
+        while not embedding.finished.wait(0.2) and not self._closed:
+            progress(len(embedding.matrix) - embedding.remaining, len(embedding.matrix))
+        return embedding.finished.is_set()
+
+    def close(self) -> None:
+        """The runtime aborts the process if it exits in the middle of encoding, so the workers are awaited."""
+        self._closed = True
+        atexit.unregister(self.close)
+        self._loader.settle()
+        for worker in self._workers:
+            worker.join()
+
+    def _embedding(self, catalog: Catalog, encoder: Encoder) -> Embedding:
+        with self._lock:
+            if catalog.embedding is None:
+                embedding = Embedding(catalog.texts_to_encode(), encoder, VectorCache(self._cache_folder, encoder))
+                if embedding.remaining <= _TEXTS_WORTH_WAITING_FOR:
+                    self._deadlines[embedding] = time.monotonic() + PATIENCE_SECONDS
+                if embedding.remaining:
+                    # A weak reference lets the work stop when a request's catalog is dropped.
+                    worker = threading.Thread(target=self._fill, args=(weakref.ref(embedding),), daemon=True)
+                    self._workers = [*(w for w in self._workers if w.is_alive()), worker]
+                    worker.start()
+                catalog.embedding = embedding
+            return catalog.embedding
+
+    def _fill(self, reference: Callable[[], Embedding | None]) -> None:
+        while not self._closed and (embedding := reference()) is not None and embedding.remaining:
+            embedding.fill_some()
+            del embedding

@@ -1,0 +1,121 @@
+"""Reads a tool's JSON Schema: its parameters, and a check of arguments against it."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from urllib.parse import unquote
+
+import jsonschema_rs
+
+from rsta.core.tools import Parameter
+from rsta.core.values import Json, JsonObject, compact, shorten
+
+_MAX_HOPS = 8
+_PYTHON_TYPES = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
+
+
+class SchemaError(ValueError):
+    """The schema is not valid JSON Schema."""
+
+
+def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
+    """See `Tool.problems`. References to other documents are never fetched."""
+    try:
+        validator = jsonschema_rs.validator_for(schema, offline=True, validate_formats=True)
+    except jsonschema_rs.ValidationError as error:
+        place = ".".join(map(str, error.instance_path))
+        if place.endswith("type"):
+            types = "string, integer, number, boolean, array, object or null"
+            raise SchemaError(f"{place} is {shorten(compact(error.instance), 40)}; use {types}") from None
+        raise SchemaError(f"{place or 'its schema'}: {shorten(error.message, 160)}") from None
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise SchemaError(shorten(str(error), 160)) from None
+
+    def problems(arguments: JsonObject) -> dict[str, str]:
+        return {
+            str(error.instance_path[0]) if error.instance_path else "": shorten(error.message, 120)
+            for error in validator.iter_errors(arguments)
+            if error.instance_path or error.schema_path[-1:] != ["required"]
+        }
+
+    return problems
+
+
+def read_parameters(schema: JsonObject) -> tuple[Parameter, ...]:
+    top = _flatten(schema, schema, _MAX_HOPS)
+    required = [name for name in top.get("required", ()) if isinstance(name, str)]
+    properties = top.get("properties", {})
+    properties = properties | {name: {} for name in required if name not in properties}
+    return tuple(_parameter(name, name in required, _outline(inner, schema)) for name, inner in properties.items())
+
+
+def _outline(node: Json, root: JsonObject) -> str:
+    flat = _flatten(node, root, _MAX_HOPS)
+    element = _flatten(flat.get("items"), root, _MAX_HOPS) if _type(flat) == "array" else flat
+    examples = flat.get("examples")
+    return compact(
+        {
+            "type": _type(flat),
+            "description": str(flat.get("description") or "")[:600],
+            "choices": [c for c in element.get("enum", [element.get("const")]) if c is not None],
+            "default": flat.get("default"),
+            "element_type": "" if element is flat else _type(element),
+            "fields": list(element.get("properties", ())),
+            "format": str(element.get("format") or ""),
+            "examples": examples[:5] if isinstance(examples, list) else [],
+        }
+    )
+
+
+@lru_cache(maxsize=50_000)
+def _parameter(name: str, required: bool, outline: str) -> Parameter:
+    """Tools with the same parameter share one object, and with it the work of grounding it."""
+    fields = json.loads(outline)
+    fields |= {key: tuple(fields[key]) for key in ("choices", "fields", "examples")}
+    return Parameter(name=name, required=required, **fields)
+
+
+def _type(flat: JsonObject) -> str:
+    declared = flat.get("type")
+    if isinstance(declared, list):
+        declared = next((name for name in declared if name != "null"), None)
+    if isinstance(declared, str):
+        return declared
+    sample = next(iter(flat.get("enum") or [flat.get("const")]))
+    implied = next((name for kind, name in _PYTHON_TYPES if isinstance(sample, kind)), "any")
+    return "object" if "properties" in flat else "array" if "items" in flat else implied
+
+
+def _flatten(node: Json, root: JsonObject, hops: int) -> JsonObject:
+    """Follows references, merges allOf, and takes the first real branch of a union."""
+    if not isinstance(node, dict) or hops == 0:
+        return {}
+    if not node.keys() & {"$ref", "allOf", "anyOf", "oneOf"}:
+        return node
+    parts = [_pointed_at(node["$ref"], root)] if isinstance(node.get("$ref"), str) else []
+    parts += node.get("allOf", [])[:10]
+    union = [b for b in node.get("anyOf") or node.get("oneOf") or [] if isinstance(b, dict) and b.get("type") != "null"]
+    if len(union) > 1 and all("const" in branch or "enum" in branch for branch in union):
+        parts.append({"enum": [c for branch in union for c in branch.get("enum", [branch.get("const")])]})
+    else:
+        parts += union[:1]
+    flat: JsonObject = {}
+    # Each extra part costs a hop, so that a schema which fans out into itself stays cheap.
+    for part in [*(_flatten(part, root, max(0, hops - len(parts) // 3 - 1)) for part in parts), node]:
+        merged = {
+            "properties": flat.get("properties", {}) | part.get("properties", {}),
+            "required": [*flat.get("required", ()), *part.get("required", ())],
+        }
+        flat |= part | {key: value for key, value in merged.items() if value}
+    return flat
+
+
+def _pointed_at(reference: str, root: JsonObject) -> Json:
+    node: Json = root
+    for part in unquote(reference).split("/")[1:]:
+        key = part.replace("~1", "/").replace("~0", "~")
+        if isinstance(node, list) and key.isdigit() and int(key) < len(node):
+            node = node[int(key)]
+        else:
+            node = node.get(key) if isinstance(node, dict) else None
+    return node if reference == "#" or reference.startswith("#/") else None
