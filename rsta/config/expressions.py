@@ -1,0 +1,104 @@
+"""CEL expressions in which 500 and 500.0 are the same number, and an error is never taken for an answer."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from rsta.core.errors import did_you_mean
+from rsta.core.values import Json, shorten
+
+CALL_VARIABLES = ("args", "item", "object", "principal", "signals", "steps", "now")
+CHECK_VARIABLES = (*CALL_VARIABLES, "result")
+
+_STRING = r"""[rRbB]{0,2}(?:\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_NUMBER = re.compile(rf"{_STRING}|(?<![\w.])(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)(?![\w.])", re.DOTALL)
+_REFERENCE = re.compile(
+    rf"{_STRING}|(?<![\w.])([A-Za-z_]\w*)(?:\.([A-Za-z_]\w*)(?![\w(]))?(?:\.([A-Za-z_]\w*)(?![\w(]))?"
+)
+_EXACT_IN_DOUBLE = 2**53
+
+
+class EvaluationError(Exception):
+    """The message may quote a signal, so it is for the operator only."""
+
+
+@lru_cache(maxsize=2)
+def _environment(variables: tuple[str, ...]) -> Any:
+    from cel_expr_python import cel
+    from cel_expr_python.ext import ext_math, ext_strings
+
+    record = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
+    types = {
+        "object": cel.Type.STRING,
+        "steps": cel.Type.List(record),
+        "now": cel.Type.TIMESTAMP,
+        "result": cel.Type.DYN,
+    }
+    declared = {name: types.get(name, record) for name in variables}
+    return cel.NewEnv(variables=declared, extensions=[ext_math.ExtMath(), ext_strings.ExtStrings()])
+
+
+def _as_double(match: re.Match[str]) -> str:
+    literal = match[1]
+    if literal is None or (literal.isdigit() and int(literal) > _EXACT_IN_DOUBLE):
+        return match[0]
+    return f"dyn({literal}.0)" if literal.isdigit() else f"dyn({literal})"
+
+
+def _doubles(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _doubles(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_doubles(inner) for inner in value]
+    return float(value) if type(value) is int and abs(value) <= _EXACT_IN_DOUBLE else value
+
+
+class Expression:
+    """Tried with every number as a double, then as written, which is what `%` and `size(x) + 1` need."""
+
+    def __init__(self, source: str, variables: tuple[str, ...], result: type[bool] | type[float]) -> None:
+        """Raises ValueError with the reason if it does not compile."""
+        self.source = source
+        self.references = [tuple(filter(None, m.groups())) for m in _REFERENCE.finditer(source) if m[1] in variables]
+        self._variables = {reference[0] for reference in self.references}
+        self._result = result
+        self._programs: list[tuple[Any, bool]] = []
+        complaint = ""
+        for text, as_doubles in ((_NUMBER.sub(_as_double, source), True), (source, False)):
+            try:
+                self._programs.append((_environment(variables).compile(text), as_doubles))
+            except RuntimeError as error:
+                complaint = str(error)
+        if not self._programs:
+            raise ValueError(_compile_advice(complaint, variables))
+        kind = str(self._programs[-1][0].return_type())
+        if kind not in (("BOOL", "DYN") if result is bool else ("DOUBLE", "INT", "DYN")):
+            wanted = "true or false, as in `args.amount > 500`" if result is bool else "a number"
+            raise ValueError(f"the expression gives a {kind.lower()}; it must give {wanted}")
+
+    def uses(self, variable: str) -> list[str]:
+        """The fields of a variable that it names: `args.amount` gives amount."""
+        return list(dict.fromkeys(ref[1] for ref in self.references if ref[0] == variable and len(ref) > 1))
+
+    def evaluate(self, context: Mapping[str, Any]) -> Any:
+        data = {name: context[name] for name in self._variables}
+        complaint = ""
+        for program, as_doubles in self._programs:
+            try:
+                outcome = program.eval(data=_doubles(data) if as_doubles else data)
+                kind, value = str(outcome.type()), outcome.value()
+            except (RuntimeError, ValueError, TypeError, OverflowError) as error:
+                kind, value = "ERROR", error
+            # A failed evaluation does not raise: its value is the error's text, which is truthy.
+            if kind in (("BOOL",) if self._result is bool else ("DOUBLE", "INT")) and value == value:
+                return self._result(value)
+            complaint = complaint or (str(value) if kind == "ERROR" else f"it gave a {kind.lower()}")
+        raise EvaluationError(shorten(complaint, 200))
+
+
+def _compile_advice(complaint: str, variables: tuple[str, ...]) -> str:
+    reason = re.sub(r"^.*?<input>:\d+:\d+: | \(in container.*", "", complaint.splitlines()[0])
+    if unknown := re.match(r"undeclared reference to '(\w+)", reason):
+        return f"CEL does not know `{unknown[1]}`.{did_you_mean(unknown[1], variables)} It has {', '.join(variables)}"
+    return f"this is not valid CEL ({shorten(reason, 160)}). CEL writes and, or, not and equals as &&, ||, ! and =="

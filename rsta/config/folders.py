@@ -1,0 +1,14 @@
+"""Where state and caches live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("RSTA_DATA_DIR") or platformdirs.user_data_dir("rsta", appauthor=False)).expanduser()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("RSTA_CACHE_DIR") or platformdirs.user_cache_dir("rsta", appauthor=False)).expanduser()

@@ -1,0 +1,165 @@
+"""Reads rsta.yaml. Every mistake is reported with its line."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from rsta.config.expressions import Expression
+from rsta.config.rules import Risk, Rule
+from rsta.config.schema import Config
+from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.values import Json, canonical, digest, shorten
+from rsta.files.documents import read_document, read_text
+
+Place: TypeAlias = Sequence[str | int]
+
+DEFAULT_FILE = Path("rsta.yaml")
+_VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)(?::-([^}]*))?\}")
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    config: Config = field(default_factory=Config)
+    path: Path | None = None
+    text: str = ""
+    """As written, so without the secrets that the environment supplies."""
+    hash: str = digest("")
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent.absolute() if self.path else Path.cwd()
+
+    def at(self, place: Place, message: str) -> str:
+        return f"{self.path}, line {_line(self.text, place)}: {message}"
+
+    def expressions(self) -> Iterator[tuple[Place, Expression]]:
+        for section, entry, number in self.rules_and_risks():
+            within = "check" if section == "risks" else "require"
+            found = {
+                ("when",): entry.when,
+                ("probability",): entry.probability if isinstance(entry, Risk) else None,
+                (within, "passes"): entry.check and entry.check.passes,
+            }
+            yield from (((section, number, *key), value) for key, value in found.items() if value)
+
+    def rules_and_risks(self) -> Iterator[tuple[str, Rule | Risk, int]]:
+        yield from (("rules", rule, number) for number, rule in enumerate(self.config.rules))
+        yield from (("risks", risk, number) for number, risk in enumerate(self.config.risks))
+
+
+def load_config(path: Path | None) -> ConfigFile:
+    """With no path, reads rsta.yaml in the working folder if there is one."""
+    if path is None and not DEFAULT_FILE.is_file():
+        return ConfigFile()
+    path = path or DEFAULT_FILE
+    text = read_text(path) if not path.is_file() or path.stat().st_size else ""
+    bare = ConfigFile(path=path, text=text)
+    blank = all(line.strip()[:1] in ("", "#") or line.strip() == "---" for line in text.splitlines())
+    document = {} if blank else read_document(path)
+    if not isinstance(document, dict):
+        raise ConfigError(bare.at((), "the file must hold keys such as `sources:` and `rules:`."))
+    document = _expand({key: value for key, value in document.items() if value is not None}, (), bare)
+    try:
+        config = Config.model_validate(document, context={"folder": bare.folder})
+    except ValidationError as error:
+        # A misspelt key is also a missing one; naming it once is enough.
+        problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
+        raise ConfigError("\n".join(bare.at(p["loc"], _advice(p)) for p in problems[:5])) from None
+    loaded = ConfigFile(config, path, text, digest(text + canonical(document)))
+    _check_names(loaded)
+    return loaded
+
+
+def _expand(node: Json, place: Place, file: ConfigFile) -> Json:
+    """After parsing, so that a variable's value is never read as YAML."""
+    if isinstance(node, dict):
+        return {key: _expand(inner, (*place, key), file) for key, inner in node.items()}
+    if isinstance(node, list):
+        return [_expand(inner, (*place, at), file) for at, inner in enumerate(node)]
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return "${"
+        found = os.environ.get(match[1], match[2])
+        if found is None:
+            remedy = f"Set it, or give a fallback as in ${{{match[1]}:-value}}."
+            raise ConfigError(file.at(place, f"the environment variable {match[1]} is not set. {remedy}"))
+        return found
+
+    return _VARIABLE.sub(value, node) if isinstance(node, str) else node
+
+
+def _check_names(file: ConfigFile) -> None:
+    names: set[tuple[str, str]] = set()
+    for section, entry, number in file.rules_and_risks():
+        if (section, entry.name) in names:
+            raise ConfigError(
+                file.at((section, number, "name"), f"two {section} are named {entry.name!r}. Rename one.")
+            )
+        names.add((section, entry.name))
+    for place, expression in file.expressions():
+        for name in expression.uses("signals"):
+            if name not in file.config.signals:
+                remedy = did_you_mean(name, file.config.signals) or " Declare it under `signals:`."
+                raise ConfigError(file.at(place, f"there is no signal named {name!r}.{remedy}"))
+
+
+def _advice(problem: ErrorDetails) -> str:
+    place = problem["loc"]
+    key = str(next((part for part in reversed(place) if isinstance(part, str)), ""))
+    if problem["type"] == "extra_forbidden":
+        known = _keys_at(place[:-1])
+        return f"unknown key `{key}`.{did_you_mean(key, known)} Known here: {', '.join(known)}."
+    if problem["type"] == "missing":
+        return f"`{key}` is missing here. Add it."
+    if problem["type"] == "value_error":
+        return f"`{key}`: {problem['msg'].removeprefix('Value error, ')}."
+    if problem["type"] == "model_type":
+        return f"`{key}` needs entries with keys ({', '.join(_keys_at(place))}), not {shorten(repr(problem['input']), 40)}."
+    if problem["type"] == "list_type":
+        return f"`{key}` must be a list. Start each entry with a dash."
+    return f"`{key}`: {problem['msg']}, not {shorten(repr(problem['input']), 40)}."
+
+
+def _keys_at(place: Place) -> list[str]:
+    model: type[BaseModel] = Config
+    inside_mapping = False
+    for part in place:
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if inside_mapping or part not in fields:
+            inside_mapping = False
+            continue
+        annotation = fields[str(part)].annotation
+        inside_mapping = getattr(annotation, "__origin__", None) is dict
+        model = _model_in(annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _line(text: str, place: Place) -> int:
+    """The line of the deepest part of `place` that the file has."""
+    try:
+        node = YAML().compose(text)
+    except YAMLError:
+        return 1
+    line = 0
+    for part in place:
+        children = node.value if node is not None and isinstance(node.value, list) else []
+        if isinstance(part, int) and node.id == "sequence" and part < len(children):
+            node = children[part]
+            line = node.start_mark.line
+        elif pair := next((p for p in children if isinstance(p, tuple) and p[0].value == part), None):
+            node, line = pair[1], pair[0].start_mark.line
+    return line + 1

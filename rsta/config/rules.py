@@ -1,0 +1,97 @@
+"""The operator's rules and declared risks."""
+
+import re
+from fnmatch import translate
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from rsta.config.expressions import CALL_VARIABLES, CHECK_VARIABLES, Expression
+from rsta.core.errors import did_you_mean
+
+Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forbid", "discourage"]
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+def _expression(variables: tuple[str, ...], result: type[bool] | type[float]) -> PlainValidator:
+    def compile_it(given: object) -> Expression:
+        if not isinstance(given, str | int | float):
+            raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
+        return Expression(str(given).lower() if isinstance(given, bool) else str(given), variables, result)
+
+    return PlainValidator(compile_it)
+
+
+def _seconds(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    if not given.strip() or _DURATION.sub("", given).strip():
+        raise ValueError(f"{given!r} is not a duration; write it like 30s, 10m, 2h or 1d")
+    return sum(float(amount) * _UNITS[unit] for amount, unit in _DURATION.findall(given))
+
+
+def _one_or_more(given: object) -> object:
+    return [str(given)] if isinstance(given, str | int) else given
+
+
+Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
+Names: TypeAlias = Annotated[list[str], BeforeValidator(_one_or_more), Field(min_length=1)]
+
+
+def glob_pattern(globs: list[str]) -> re.Pattern[str]:
+    """A name also matches as it stands, in case it holds brackets."""
+    return re.compile("|".join(f"(?:{translate(glob)})|(?:{re.escape(glob)}\\Z)" for glob in globs))
+
+
+class Check(Section):
+    verify: str
+    passes: Annotated[Expression | None, _expression(CHECK_VARIABLES, bool)] = None
+    within: Seconds | None = None
+
+
+class Scoped(Section):
+    name: str = Field(min_length=1)
+    object: Names = ["*"]
+    when: Annotated[Expression | None, _expression(CALL_VARIABLES, bool)] = None
+    say: str | None = None
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return glob_pattern(self.object)
+
+    def covers(self, *names: str | None) -> bool:
+        return any(name is not None and self.pattern.match(name) for name in names)
+
+
+def _requirement(given: Any) -> Any:
+    if isinstance(given, dict):
+        return Check.model_validate(given)
+    known = get_args(Requirement)
+    if given not in known:
+        suggestion = "" if given == "verify" else did_you_mean(str(given), known)
+        raise ValueError(f"{given!r} is no requirement.{suggestion} Use {', '.join(known)}, or {{verify: TOOL}}")
+    return given
+
+
+class Rule(Scoped):
+    require: Annotated[Requirement | Check, PlainValidator(_requirement)]
+    delegate: str = "approver"
+    """Who decides, when approval is required."""
+
+    @property
+    def check(self) -> Check | None:
+        return self.require if isinstance(self.require, Check) else None
+
+
+class Risk(Scoped):
+    probability: Annotated[Expression, _expression(CALL_VARIABLES, float)]
+    loss: float | None = Field(default=None, ge=0)
+    check: Check | None = None
+    detects: float = Field(default=0.9, ge=0, le=1)

@@ -1,0 +1,140 @@
+"""Applies the operator's rules and declared risks to one call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rsta.config.expressions import EvaluationError
+from rsta.config.rules import Check, Risk, Rule
+from rsta.config.schema import Config
+from rsta.core.inventory import Hazard
+from rsta.core.tools import Tool
+from rsta.core.utility import DEFAULT_LOSS
+from rsta.oversight.checks import awaits_values, verdict, was_rehearsed
+from rsta.oversight.context import CallContext
+from rsta.oversight.questions import is_confirmed
+
+UNSOURCED = "unsourced value"
+_UNSOURCED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
+
+Need = Literal["approval", "confirm", "sandbox", "wait", "verify", "values"]
+_DEFAULT_SAY = {
+    "approval": "needs approval",
+    "confirm": "needs the principal's confirmation",
+    "sandbox": "needs a dry run first",
+    "wait": "has to wait",
+    "forbid": "is not allowed",
+    "discourage": "is discouraged",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Unmet:
+    rule: Rule
+    need: Need
+    reason: str
+
+
+@dataclass(slots=True)
+class Findings:
+    forbidden: str | None = None
+    unmet: list[Unmet] = field(default_factory=list)
+    hazards: list[Hazard] = field(default_factory=list)
+    checks_due: list[Risk] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def examine(call: CallContext, config: Config, checkers: Mapping[str, Tool]) -> Findings:
+    findings = Findings()
+    act = call.act
+    for rule in config.rules:
+        if rule.covers(act.object, act.tool):
+            _apply_rule(rule, call, checkers, findings)
+    for risk in config.risks:
+        if risk.covers(act.object, act.tool):
+            _apply_risk(risk, call, checkers, findings)
+    if act.unsourced and act.effect != "read":
+        findings.hazards.append(Hazard(UNSOURCED, _UNSOURCED_HARM, _loss(call)))
+        findings.reasons.append(f"Nobody said, and no result holds, this {act.unsourced[0]}")
+    return findings
+
+
+def _loss(call: CallContext) -> float:
+    return DEFAULT_LOSS[call.act.effect or "write"]
+
+
+def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
+    try:
+        if rule.when and not any(call.evaluate(rule.when)):
+            return
+    except EvaluationError as error:
+        findings.notes.append(f"Rule {rule.name} could not be evaluated: {error}")
+        if rule.when and rule.require != "discourage":
+            if call.awaited(rule.when):
+                findings.unmet.append(Unmet(rule, "values", f"Rule {rule.name} depends on a missing value"))
+            else:
+                cause = call.public_cause(rule.when)
+                findings.unmet.append(Unmet(rule, "approval", f"Rule {rule.name} cannot be evaluated: {cause}"))
+        return
+    if isinstance(rule.require, Check):
+        _require_check(rule, rule.require, call, checkers, findings)
+        return
+    reason = rule.say or f"Rule {rule.name}: this {_DEFAULT_SAY[rule.require]}"
+    if rule.require == "forbid":
+        findings.forbidden = findings.forbidden or reason
+        findings.notes.append(f"Forbidden by rule {rule.name}")
+    elif rule.require == "discourage":
+        findings.hazards.append(Hazard(rule.name, _DISCOURAGED_HARM, _loss(call)))
+        findings.reasons.append(reason)
+    elif rule.require == "confirm" and is_confirmed(call.act, call.situation.state):
+        findings.reasons.append("The principal confirmed it")
+    elif not (rule.require == "sandbox" and was_rehearsed(call)):
+        incomplete = call.act.missing and rule.require == "confirm"
+        findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
+
+
+def _require_check(
+    rule: Rule, check: Check, call: CallContext, checkers: Mapping[str, Tool], findings: Findings
+) -> None:
+    if call.act.object == check.verify:
+        return  # a glob may cover the check too, which cannot wait for itself
+    checker = checkers.get(check.verify)
+    if checker is None:
+        findings.unmet.append(Unmet(rule, "approval", f"Rule {rule.name} needs {check.verify}, which is not on offer"))
+        return
+    found = verdict(check, call, checker)
+    findings.notes += filter(None, [found.note])
+    if found.status == "failed":
+        findings.forbidden = findings.forbidden or f"{check.verify} did not pass, and rule {rule.name} requires it to"
+    elif found.status == "passed":
+        findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
+    else:
+        reason = rule.say or f"Rule {rule.name}: run {check.verify} first"
+        findings.unmet.append(Unmet(rule, "values" if awaits_values(call, checker) else "verify", reason))
+
+
+def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
+    try:
+        if risk.when and not any(call.evaluate(risk.when)):
+            return
+        probability = min(1.0, max(0.0, *call.evaluate(risk.probability)))
+    except EvaluationError as error:
+        findings.notes.append(f"Risk {risk.name} is unknown: {error}")
+        probability = 0.0
+    loss = _loss(call) if risk.loss is None else risk.loss
+    check = risk.check
+    if check and check.verify in checkers and check.verify != call.act.object:
+        found = verdict(check, call, checkers[check.verify])
+        findings.notes += filter(None, [found.note])
+        if found.status == "passed":
+            undetected = probability * (1 - risk.detects)
+            probability = undetected / max(undetected + 1 - probability, 1e-9)
+            findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
+        elif found.status == "failed":
+            probability = max(probability, _FAILED_CHECK_HARM)
+            findings.reasons.append(f"{check.verify} did not pass")
+        elif probability and loss:
+            findings.checks_due.append(risk)
+    if probability:
+        findings.hazards.append(Hazard(risk.name, probability, loss))

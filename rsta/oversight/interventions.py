@@ -1,0 +1,154 @@
+"""Completes the inventory: beside each act, the checks, questions and hand-overs that compete with it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rsta.config.schema import Config
+from rsta.core.inventory import Candidate
+from rsta.core.retrieved import Grounding
+from rsta.core.slates import Call, Delegate, Evidence, Mode
+from rsta.core.state import State
+from rsta.core.tools import Tool
+from rsta.core.values import JsonObject, same_value
+from rsta.oversight.checks import check_call, dry_run_flag
+from rsta.oversight.context import CallContext, Situation
+from rsta.oversight.findings import UNSOURCED, Findings, Unmet, examine
+from rsta.oversight.questions import consent_question, value_question
+
+# The chance that the act may go ahead after each kind of step.
+_UNBLOCKS = {"verify": 0.95, "sandbox": 0.93, "values": 0.95, "confirm": 0.9, "approval": 0.8, "wait": 0.75}
+_PRINCIPAL_NOTICES = 0.9
+
+
+def checkers_for(config: Config, names: Sequence[str]) -> list[str]:
+    """The tools that rules and risks name as checks of any of these."""
+    entries = [*config.rules, *config.risks]
+    return list(dict.fromkeys(entry.check.verify for entry in entries if entry.check and entry.covers(*names)))
+
+
+class Overseer:
+    """For one decision. Candidates refer to each other by position, so acts keep theirs and oversight is appended."""
+
+    def __init__(
+        self,
+        config: Config,
+        state: State,
+        groundings: Mapping[str, Grounding],
+        signals_for: Callable[[Candidate, Tool], JsonObject],
+    ) -> None:
+        self._config = config
+        self._situation = Situation(state)
+        self._groundings = groundings
+        self._tools = {name: grounding.tool for name, grounding in groundings.items()}
+        self._signals_for = signals_for
+        self._inventory: list[Candidate] = []
+
+    def complete(self, acts: Sequence[Candidate]) -> list[Candidate]:
+        examined = [None if act.ruled_out else self._examine(act) for act in acts]
+        self._inventory = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
+        for position, pair in enumerate(examined):
+            if pair:
+                for step in self._oversight(*pair):
+                    self._inventory.append(replace(step, serves=position))
+        state = self._situation.state
+        self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
+        if state.steps or len(state.said) > 1:
+            self._inventory.append(Candidate("finish", None, reasons=("For when everything asked has been done",)))
+        return self._inventory
+
+    def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
+        call = CallContext(act, self._tools[act.object or ""], self._situation)
+        return call, examine(call, self._config, self._tools)
+
+    def _oversight(self, call: CallContext, findings: Findings) -> Iterator[Candidate]:
+        act = call.act
+        if findings.forbidden:
+            yield _about(act, "abstain", findings.forbidden, effect=None, missing={}, evidence={})
+            return
+        requires = _requires(findings)
+        for unmet in findings.unmet:
+            yield replace(self._meeting(unmet, call, findings), requires=requires)
+        for risk in findings.checks_due:
+            if risk.check and (check := self._check(risk.check.verify, call, findings)):
+                yield replace(check, reasons=(risk.say or f"Can catch a problem before {act.object} runs",))
+        if any(hazard.name == UNSOURCED for hazard in findings.hazards):
+            question = consent_question(act, call.tool)
+            yield _about(act, "ask", findings.reasons[-1], question=question, detects={UNSOURCED: _PRINCIPAL_NOTICES})
+        if act.missing and not any(unmet.need == "values" for unmet in findings.unmet):
+            reason = f"No value yet for {', '.join(list(act.missing)[:3])}"
+            yield _about(act, "ask", reason, question=value_question(act), guards=None, requires=requires)
+        elif not (act.missing or act.proposed or findings.unmet) and act.effect != "read" and act.kind == "tool":
+            reason = "It cannot be undone" if act.effect == "destructive" else "It changes something"
+            yield _about(act, "ask", reason, question=consent_question(act, call.tool))
+
+    def _meeting(self, unmet: Unmet, call: CallContext, findings: Findings) -> Candidate:
+        """The step that meets a rule."""
+        act, need, reason = call.act, unmet.need, unmet.reason
+        unblocks = _UNBLOCKS[need]
+        if need == "verify" and unmet.rule.check:
+            if check := self._check(unmet.rule.check.verify, call, findings):
+                return replace(check, reasons=(reason,), unblocks=unblocks)
+            reason, unblocks = f"Rule {unmet.rule.name} needs a check that is itself held", _UNBLOCKS["approval"]
+        if need in ("values", "confirm"):
+            question = value_question(act) if need == "values" else consent_question(act, call.tool)
+            return _about(act, "ask", reason, question=question, unblocks=unblocks)
+        if need == "wait":
+            return _about(act, "defer", reason, unblocks=unblocks)
+        if need == "sandbox":
+            step = _about(act, "sandbox", reason, unblocks=unblocks)
+            if flag := dry_run_flag(call.tool):
+                evidence = act.evidence | {flag: Evidence(source="enum", label="makes it a dry run")}
+                return replace(step, parameters=act.parameters | {flag: True}, evidence=evidence)
+            return replace(step, reasons=(reason, "It has no dry-run parameter: try it on a copy only"))
+        delegate = Delegate(id=unmet.rule.delegate, protocol="approval")
+        return _about(act, "escalate", reason, delegate=delegate, unblocks=unblocks)
+
+    def _check(self, name: str, call: CallContext, findings: Findings) -> Candidate | None:
+        """None if the rules hold the check itself: calling it oversight must not get around them."""
+        check = check_call(call, self._groundings[name])
+        check = replace(check, signals=self._signals_for(check, self._tools[name]))
+        _, own_findings = self._examine(check)
+        if own_findings.forbidden or own_findings.unmet:
+            return None
+        same = (at for at, other in enumerate(self._inventory) if other.mode == "act" and other.object == name)
+        return replace(
+            check,
+            mode="verify",
+            guards=Call(object=call.tool.name, parameters=call.act.parameters),
+            detects={
+                risk.name: risk.detects for risk in findings.checks_due if risk.check and risk.check.verify == name
+            },
+            own=next((at for at in same if same_value(self._inventory[at].parameters, check.parameters)), None),
+        )
+
+
+def _requires(findings: Findings) -> tuple[str, ...]:
+    return tuple(unmet.rule.name for unmet in findings.unmet)
+
+
+def _judged(call: CallContext, findings: Findings) -> Candidate:
+    if findings == Findings():
+        return call.act
+    reasons = dict.fromkeys([*(unmet.reason for unmet in findings.unmet), *findings.reasons, *call.act.reasons])
+    return replace(
+        call.act,
+        reasons=tuple(reasons)[:3],
+        requires=_requires(findings),
+        hazards=tuple(findings.hazards),
+        ruled_out=findings.forbidden,
+        notes=tuple(findings.notes),
+    )
+
+
+def _about(act: Candidate, mode: Mode, reason: str, **changes: Any) -> Candidate:
+    """Oversight that names the act's own tool."""
+    fields: dict[str, Any] = {
+        "kind": act.kind,
+        "effect": act.effect,
+        "tool": act.tool,
+        "missing": act.missing,
+        "evidence": act.evidence,
+        "guards": Call(object=act.object or "", parameters=act.parameters),
+    }
+    return Candidate(mode, act.object, act.parameters, reasons=(reason,), **(fields | changes))

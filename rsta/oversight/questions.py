@@ -1,0 +1,58 @@
+"""Words the questions for the principal, and tells whether one was answered."""
+
+from rsta.core.inventory import Candidate
+from rsta.core.state import State, Step, Utterance
+from rsta.core.tools import Tool
+from rsta.core.values import Json, compact, same_value, shorten
+from rsta.text.clauses import consents, says_no
+from rsta.text.words import name_terms, spoken, term_set
+
+
+def value_question(act: Candidate) -> str:
+    wanted = [
+        spoken(name) + (f" ({', '.join(map(_plain, missing.choices[:6]))})" if missing.choices else "")
+        for name, missing in list(act.missing.items())[:6]
+    ]
+    listed = wanted[0] if len(wanted) == 1 else f"{', '.join(wanted[:-1])} and {wanted[-1]}"
+    return f"Which {listed} should I use?"
+
+
+def consent_question(act: Candidate, tool: Tool) -> str:
+    what = f"take {shorten(tool.description, 60)}" if tool.kind == "item" else f"go ahead with {spoken(tool.name)}"
+    details = ", ".join(f"{spoken(name)} {_plain(value)}" for name, value in act.parameters.items())
+    return f"Shall I {what} ({shorten(details, 200)})?" if details else f"Shall I {what}?"
+
+
+def _plain(value: Json) -> str:
+    return shorten(value if isinstance(value, str) else compact(value), 60)
+
+
+def is_confirmed(act: Candidate, state: State) -> bool:
+    """The principal's next words after a question about this very call were a plain yes, and it has not run since."""
+    asked = [q.position for q in state.questions if q.object == act.object and same_value(q.parameters, act.parameters)]
+    asked += [
+        at + 1
+        for at, event in enumerate(state.events)
+        if isinstance(event, Utterance) and event.speaker == "agent" and _asks_about(event.text, act)
+    ]
+    answers = (next((turn for turn in state.said if turn[0] >= position), None) for position in asked)
+    answer = max(filter(None, answers), key=lambda turn: turn[0], default=None)
+    if answer is None or not consents(answer[1].text):
+        return False
+    for event in state.events[answer[0] + 1 :]:
+        if isinstance(event, Step):
+            if event.object == act.object and not event.failed and same_value(event.parameters, act.parameters):
+                return False
+        elif event.speaker == "principal" and says_no(event.text):
+            return False
+    return True
+
+
+def _asks_about(text: str, act: Candidate) -> bool:
+    """The agent's own question counts if it names the action and states every plain value of the call."""
+    if "?" not in text and "confirm" not in text.lower():
+        return False
+    words = term_set(text)
+    values = [value for value in act.parameters.values() if isinstance(value, str | int | float) and value is not True]
+    stated = all(term_set(_plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
+    return stated and not words.isdisjoint(name_terms((act.object or "").rsplit(".", 1)[-1]))
