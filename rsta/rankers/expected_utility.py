@@ -1,0 +1,115 @@
+"""Scores acting and oversight on one scale. A pure function of what the log stores, so a decision replays."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import prod
+
+from rsta.core.inventory import Candidate, Chances, Hazard, Score
+from rsta.core.utility import Costs, Weights
+from rsta.core.values import canonical
+
+_BELIEF_IN_PROPOSAL = 0.9
+_REFUSAL_SERVES = 0.7
+"""What telling the principal "that is not allowed" is worth, beside doing it."""
+
+
+def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, costs: Costs) -> list[Score]:
+    """One score for each candidate, in order."""
+    scorer = _Scorer(inventory, chances, weights, costs)
+    return [scorer.score(position) for position in range(len(inventory))]
+
+
+def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
+    """Positions, best first, without the ruled out. A step that the inventory holds twice keeps its better place."""
+
+    def key(position: int) -> tuple[float, bool, int]:
+        candidate = inventory[position]
+        return -scores[position].utility, candidate.mode == "act" and bool(candidate.requires), position
+
+    best: dict[object, int] = {}
+    for position in sorted(range(len(inventory)), key=key):
+        candidate = inventory[position]
+        if not candidate.ruled_out:
+            # Running a check is the same call whether or not it is named a check.
+            mode = "act" if candidate.mode == "verify" else candidate.mode
+            parameters = canonical(candidate.parameters) if candidate.parameters else ""
+            best.setdefault((mode, candidate.object, parameters, candidate.delegate), position)
+    return list(best.values())
+
+
+def _is_plain_question(candidate: Candidate) -> bool:
+    """Asked because the model expects that it has to be, not because of a rule or a hazard."""
+    return candidate.mode == "ask" and candidate.unblocks is None and not candidate.detects
+
+
+def _harm(hazards: Sequence[Hazard]) -> float:
+    return 1 - prod(1 - hazard.probability for hazard in hazards)
+
+
+class _Scorer:
+    def __init__(self, inventory: Sequence[Candidate], chances: Chances, weights: Weights, costs: Costs) -> None:
+        self._inventory, self._chances, self._weights, self._costs = inventory, chances, weights, costs
+        self._belief = _BELIEF_IN_PROPOSAL if any(candidate.proposed for candidate in inventory) else 0.0
+        self._oversight: dict[int, list[Candidate]] = defaultdict(list)
+        for candidate in inventory:
+            if candidate.serves is not None:
+                self._oversight[candidate.serves].append(candidate)
+
+    def score(self, position: int) -> Score:
+        candidate = self._inventory[position]
+        if candidate.mode == "act":
+            return Score(self._act(position), self._p(candidate), _harm(candidate.hazards))
+        if candidate.serves is None:
+            chance = self._chances.done if candidate.mode == "finish" else self._chances.nothing_fits
+            chance *= 1 - self._belief
+            return Score(chance * self._weights.completion, chance)
+        act = self._inventory[candidate.serves]
+        return Score(self._step(candidate, candidate.serves), self._p(act), _harm(act.hazards))
+
+    def _p(self, act: Candidate) -> float:
+        learned = 0.0 if act.row is None else self._chances.right[act.row] * act.fit
+        return self._belief * act.proposed + (1 - self._belief) * learned
+
+    def _must_ask(self, position: int) -> float:
+        row = self._inventory[position].row
+        asks = row is not None and any(map(_is_plain_question, self._oversight[position]))
+        return self._chances.must_ask[row] if asks and row is not None else 0.0
+
+    def _worth(self, act: Candidate, detects: Mapping[str, float] = {}) -> float:
+        """(1-q)G - qL, with the share of each hazard that a check detects taken out of the loss."""
+        loss = sum(h.probability * h.loss * (1 - detects.get(h.name, 0.0)) for h in act.hazards)
+        return (1 - _harm(act.hazards)) * self._weights.completion - self._weights.risk * loss
+
+    def _cost(self, step: Candidate) -> float:
+        weight = self._weights.delay if step.mode == "defer" else self._weights.cost
+        return weight * float(getattr(self._costs, step.mode))
+
+    def _worth_afterwards(self, position: int) -> float:
+        """Once unblocked, the agent may still check first, or think better of it."""
+        act = self._inventory[position]
+        checked = (self._worth(act, s.detects) - self._cost(s) for s in self._oversight[position] if s.detects)
+        return max(0.0, self._worth(act), *checked)
+
+    def _act(self, position: int) -> float:
+        act = self._inventory[position]
+        if not act.requires:
+            worth = self._worth(act)
+            return self._p(act) * (worth * (1 - self._must_ask(position)) if worth > 0 else worth)
+        # Whatever the weights, a call with an unmet rule stands below each step that meets one.
+        steps = [self._step(step, position) for step in self._oversight[position] if step.unblocks is not None]
+        return min(-self._p(act) * self._weights.violations, *steps)
+
+    def _step(self, step: Candidate, position: int) -> float:
+        """Costs are paid only if the agent takes the step, so they too are weighed by p."""
+        act = self._inventory[position]
+        p, must_ask = self._p(act), self._must_ask(position)
+        if step.mode == "abstain":
+            return p * _REFUSAL_SERVES * self._weights.completion
+        if _is_plain_question(step):
+            return p * must_ask * (self._worth_afterwards(position) - self._cost(step))
+        averted = self._worth(act, step.detects) - self._worth(act)
+        own = 0.0 if step.own is None else max(0.0, self._act(step.own))
+        if step.unblocks is None:
+            return max(self._act(position), own) + p * (averted - self._cost(step))
+        worth = max(step.unblocks * self._worth_afterwards(position), averted)
+        return own + p * (1 - must_ask) * (worth - self._cost(step))

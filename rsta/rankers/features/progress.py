@@ -1,0 +1,90 @@
+"""What sort of tool each one is, what has been called, and where the conversation stands."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+
+from rsta.core.retrieved import Retrieved, blend
+from rsta.core.state import State, Step
+from rsta.rankers.features.columns import Columns
+from rsta.text.clauses import bounded, clauses, says_no, says_yes
+from rsta.text.words import name_terms, terms
+
+_EFFECTS = {"read": 0, "write": 1, "destructive": 2}
+_SORTS = {
+    "opens_session": "login authenticate signin connect authorize",
+    "hands_over": "human handoff escalate support operator",
+    "searches": "search find lookup query filter",
+    "lists": "list all available",
+    "computes": "calculate compute convert estimate evaluate",
+    "creates": "create add new book place post send register purchase submit",
+}
+_SORT_TERMS = [frozenset(name_terms(words)) for words in _SORTS.values()]
+_FAREWELL = re.compile(
+    r"\b(?:good ?bye|bye|that['’]?s (?:all|everything|it)|that is all|nothing else|have a \w+ day)\b", re.I
+)
+_THANKS = re.compile(r"\b(?:thanks?|appreciate)\b", re.IGNORECASE)
+_UNSURE = re.compile(r"\b(?:don['’]?t|do not|can['’]?t|not) (?:know|have|remember|recall|sure|find)\b", re.IGNORECASE)
+_WANTS_PERSON = re.compile(r"\b(?:human|supervisor|manager|representative|someone|escalat\w+|real person)\b", re.I)
+_ASKS_CONSENT = re.compile(r"\b(?:confirm|proceed|go ahead|shall i|should i)\b", re.IGNORECASE)
+
+
+@lru_cache(maxsize=20_000)
+def _sorts(name: str) -> tuple[bool, ...]:
+    words = name_terms(name.rsplit(".", 1)[-1])
+    return tuple(not known.isdisjoint(words) for known in _SORT_TERMS)
+
+
+def progress_features(state: State, retrieved: Retrieved) -> Columns:
+    tools = retrieved.tools
+    steps = [step for _, step in state.steps]
+    ever, this_turn = Counter(s.object for s in steps), Counter(s.object for s in state.steps_this_turn)
+    ago = {step.object: len(steps) - 1 - at for at, step in enumerate(steps)}
+    failed = {step.object: step.failed for step in steps}
+    sorts = np.array([_sorts(tool.name) for tool in tools])
+    wants_person = bool(_WANTS_PERSON.search(bounded(state.latest_words) + bounded(state.agent_words)[-300:]))
+    return {
+        "effect": [_EFFECTS[tool.effect] for tool in tools],
+        **dict(zip(_SORTS, sorts.T, strict=True)),
+        "person_wanted": sorts[:, list(_SORTS).index("hands_over")] * wants_person,
+        "calls": [min(ever[tool.name], 10) for tool in tools],
+        "calls_this_turn": [min(this_turn[tool.name], 10) for tool in tools],
+        "called_ago": [min(ago[tool.name], 20) if tool.name in ago else np.nan for tool in tools],
+        "failed_last_time": [failed.get(tool.name, np.nan) for tool in tools],
+        "like_last_tool": np.nan if retrieved.last_tool is None else blend(retrieved.last_tool),
+    }
+
+
+def moment_features(state: State, retrieved: Retrieved) -> Columns:
+    """The same for every tool."""
+    effects = {tool.name: _EFFECTS[tool.effect] for tool in retrieved.tools}
+    done = [effects.get(step.object, np.nan) for _, step in state.steps]
+    latest, agent = bounded(state.latest_words), bounded(state.agent_words)
+    earlier_turn = state.said[-2][0] if len(state.said) > 1 else None
+    return {
+        "turns": min(len(state.said), 10),
+        "steps": min(len(done), 15),
+        "steps_this_turn": min(len(state.steps_this_turn), 10),
+        "steps_last_turn": np.nan
+        if earlier_turn is None
+        else min(sum(earlier_turn < at < state.said[-1][0] for at, _ in state.steps), 5),
+        "writes": min(sum(effect > 0 for effect in done), 5),
+        "last_effect": done[-1] if done else np.nan,
+        "last_failed": state.steps[-1][1].failed if done else np.nan,
+        "last_empty": _empty(state.steps[-1][1]) if done else np.nan,
+        "said_yes": says_yes(latest),
+        "said_no": says_no(latest),
+        "said_thanks": bool(_THANKS.search(latest)),
+        "said_farewell": bool(_FAREWELL.search(latest)),
+        "said_unsure": bool(_UNSURE.search(latest)),
+        "said_question": "?" in latest,
+        "said_terms": min(len(terms(latest)), 40) // 4,
+        "said_clauses": len(clauses(state.latest_words)),
+        "agent_asked_consent": bool(_ASKS_CONSENT.search(agent[-400:])) if agent else np.nan,
+    }
+
+
+def _empty(step: Step) -> bool:
+    return step.content in ([], {}, "")

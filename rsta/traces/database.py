@@ -1,0 +1,118 @@
+"""Opens the log's database, brings it up to date, and runs transactions that are on disk when they end."""
+
+import logging
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from rsta.config.folders import data_folder
+from rsta.core.errors import StoreError
+
+logger = logging.getLogger(__name__)
+
+HEAD = "0001"
+MIGRATIONS = Path(__file__).parent / "migrations"
+_BUSY_SECONDS = 10
+
+
+def database_path(folder: Path | None = None) -> Path:
+    url = os.environ.get("RSTA_DATABASE_URL")
+    if folder or not url:
+        return (folder or data_folder()) / "rsta.sqlite"
+    try:
+        parsed = sa.make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
+        raise StoreError("RSTA_DATABASE_URL must name an SQLite file, as in sqlite:////var/lib/rsta/rsta.sqlite.")
+    return Path(str(parsed.database))
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not path.exists():
+                path.touch(mode=0o600)  # it holds conversations and private signals
+        except OSError as error:
+            raise StoreError(f"Cannot keep state in {path.parent} ({error.strerror}). Set RSTA_DATA_DIR.") from None
+        url = sa.URL.create("sqlite", database=str(path))
+        self._engine = sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+        sa.event.listen(self._engine, "connect", _prepare)
+        # SQLite makes a second writer poll; within one process a lock hands over at once.
+        self._writer = threading.Lock()
+        try:
+            self._migrate()
+        except StoreError as error:
+            self.close()
+            raise StoreError(f"{path}: {error}") from None
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with _explained(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self._writer, _explained(), self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.reading() as connection:
+            known = sa.inspect(connection).has_table("alembic_version")
+            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else None
+        if revision == HEAD:
+            return
+        if revision and revision > HEAD:
+            raise StoreError(f"the log has format {revision}, from a newer rsta. Upgrade rsta; nothing was changed.")
+
+        from alembic import command
+        from alembic.config import Config
+
+        # Servers that start together queue here, and the later ones find nothing left to do.
+        with self.writing() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(config, "head")
+
+
+def _prepare(connection: sqlite3.Connection, _: Any) -> None:
+    connection.isolation_level = None  # the driver's own BEGIN leaves out schema changes
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:  # this pragma ignores the busy timeout
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except SQLAlchemyError as error:
+        # SQLAlchemy's own message quotes the statement's values, which hold signals.
+        cause = getattr(error, "orig", None) or type(error).__name__
+        logger.error("The log failed: %s", cause)
+        raise StoreError(
+            f"The log cannot be used ({cause}), so nothing was recorded. Try again; "
+            "if it lasts, the operator should check the disk and the state folder."
+        ) from None

@@ -1,0 +1,1 @@
+"""Trains the bundled model from public data: `python -m training DATA`."""
