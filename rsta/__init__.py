@@ -1,1 +1,32 @@
-"""Tells an acting agent what to do next."""
+"""Tells an acting agent what to do next. The names in `__all__` are the Python interface; the modules are not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
+    from rsta.core.slates import Description, Intervention, Receipt, Slate
+    from rsta.service import Service
+    from rsta.wiring import load
+
+__all__ = [
+    "ConfigError",
+    "Description",
+    "Intervention",
+    "NotFoundError",
+    "Receipt",
+    "RequestError",
+    "RstaError",
+    "Service",
+    "Slate",
+    "StoreError",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Loads late, so that `rsta --help` does not wait for LightGBM."""
+    for module in ("core.errors", "core.slates", "wiring") if name in __all__ else ():
+        if hasattr(found := import_module(f"rsta.{module}"), name):
+            return getattr(found, name)
+    raise AttributeError(f"module 'rsta' has no attribute {name!r}")

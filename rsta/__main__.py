@@ -1,0 +1,3 @@
+from rsta.cli.main import main
+
+main()

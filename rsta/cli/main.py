@@ -1,0 +1,40 @@
+"""The `rsta` command. Commands import their heavy parts when they run."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from rsta.cli.demo import demo
+from rsta.cli.explain import explain
+from rsta.cli.rank import rank
+from rsta.cli.serve import serve
+from rsta.core.errors import RstaError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (demo, serve, rank, explain):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"rsta {version('rsta')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Tells an acting agent what to do next."""
+
+
+def main() -> None:
+    logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="rsta: %(message)s")
+    try:
+        app()
+    except RstaError as error:
+        print(f"rsta: {error}", file=sys.stderr)
+        sys.exit(2)

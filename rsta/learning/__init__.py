@@ -1,0 +1,1 @@
+"""Works from the log: replays and explains decisions."""

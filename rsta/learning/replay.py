@@ -1,0 +1,84 @@
+"""Scores a logged decision again with the model that made it, and lays it out for the operator."""
+
+import math
+from dataclasses import dataclass
+
+from rsta.core.values import JsonObject
+from rsta.rankers.expected_utility import order, score
+from rsta.rankers.model import Model
+from rsta.traces.decisions import Decision
+from rsta.traces.log import Log
+
+
+@dataclass(frozen=True)
+class Replay:
+    decision: Decision
+    model: Model
+    order: list[int]
+
+
+def replay(log: Log, slate_id: str | None) -> Replay:
+    """Needs only the log: not the configuration, the signal files or the encoder."""
+    decision = log.decision(slate_id)
+    model = Model(log.content(decision.model_hash))
+    inventory = decision.ranking.inventory
+    scores = score(inventory, model.chances(decision.ranking.features), decision.weights, decision.costs)
+    return Replay(decision, model, order(inventory, scores))
+
+
+def explanation(log: Log, slate_id: str | None) -> JsonObject:
+    """Holds signal values, so it is never for an agent."""
+    replayed = replay(log, slate_id)
+    decision, ranking = replayed.decision, replayed.decision.ranking
+    rest = [at for at in range(len(ranking.inventory)) if at not in ranking.order]
+    return {
+        "slate_id": decision.slate_id,
+        "trajectory_id": decision.trajectory_id,
+        "trace_id": decision.trace_id,
+        "time": decision.state.now,
+        "hashes": {"catalog": decision.catalog_hash, "config": decision.config_hash, "model": decision.model_hash},
+        "replays_to_same_order": replayed.order == ranking.order,
+        "events": [event.as_json() for event in decision.state.events],
+        "warnings": ranking.warnings,
+        "inventory": [_entry(decision, at, place) for place, at in enumerate(ranking.order, 1)],
+        "ruled_out": [_entry(decision, at, None) for at in rest if ranking.inventory[at].ruled_out],
+        "features": _contributions(replayed),
+        "outcomes": [
+            outcome.model_dump(exclude_defaults=True) | {"utility": decision.weights.utility(outcome)}
+            for outcome in log.outcomes(decision.trajectory_id)
+        ],
+    }
+
+
+def _entry(decision: Decision, at: int, place: int | None) -> JsonObject:
+    inventory, scored = decision.ranking.inventory, decision.ranking.scores[at]
+    candidate = inventory[at]
+    act = candidate if candidate.serves is None else inventory[candidate.serves]
+    shown = place is not None and place <= len(decision.propensities)
+    entry = candidate.public(f"{decision.slate_id}.{place}" if shown else "").model_dump(mode="json")
+    return entry | {
+        "rank": place,
+        "propensity": decision.propensities[place - 1] if shown and place else 0.0,
+        "score": scored.utility,
+        "p": scored.p,
+        "q": scored.q,
+        "signals": act.signals,
+        "hazards": [{"name": h.name, "probability": h.probability, "loss": h.loss} for h in act.hazards],
+        "notes": list(candidate.notes),
+        **({"reason": candidate.ruled_out} if candidate.ruled_out else {}),
+    }
+
+
+def _contributions(replayed: Replay) -> JsonObject:
+    """By tool: each feature's value and what it added to the tool's raw score, largest first."""
+    features, names = replayed.decision.ranking.features, replayed.model.step_features
+    if not features.objects:
+        return {}
+    table = {}
+    for tool, values, added in zip(
+        features.objects, features.values, replayed.model.contributions(features), strict=True
+    ):
+        value_of = {name: None if math.isnan(v) else v for name, v in zip(features.names, values.tolist(), strict=True)}
+        parts = sorted(zip(names, added[:-1].tolist(), strict=True), key=lambda part: -abs(part[1]))
+        table[tool] = [{"name": name, "value": value_of[name], "contribution": amount} for name, amount in parts]
+    return table

@@ -1,0 +1,143 @@
+"""The three operations of the contract: read the state, run the pipeline, record, answer."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from types import TracebackType
+from typing import Any, Self
+
+from rsta.candidates.catalog import Catalog
+from rsta.candidates.sources import Catalogs, offer_text
+from rsta.candidates.trajectories import advance, remember_questions
+from rsta.config.loader import ConfigFile
+from rsta.core.errors import NotFoundError, RequestError, did_you_mean
+from rsta.core.requests import DescribeRequest, Outcome, RankRequest, parse
+from rsta.core.slates import Description, Receipt, Slate
+from rsta.core.state import Trajectory
+from rsta.core.values import digest, shorten
+from rsta.pipeline import Pipeline
+from rsta.traces.decisions import Decision
+from rsta.traces.log import Log, StaleTrajectoryError
+from rsta.traces.spans import current_trace_id, stage
+
+_ATTEMPTS = 20
+_NAMED_IN_WARNINGS = 5
+
+
+class Service:
+    """Made by `rsta.load`. Safe to share between threads. Arguments are those of the MCP tools of the same names."""
+
+    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
+        self._file = file
+        self._pipeline = pipeline
+        self._log = log
+        self._clock = clock
+        self._catalogs = Catalogs(pipeline.own_catalog)
+        self._offer = lru_cache(maxsize=64)(log.content)
+        self._turns = [threading.Lock() for _ in range(64)]
+
+    def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
+        """The slate is in the log before it is returned. Raises RequestError or StoreError."""
+        request = parse(RankRequest, {"task": task, **arguments})
+        id = request.trajectory_id or f"t_{secrets.token_hex(10)}"
+        # Requests of one trajectory take turns here; one from another process makes this one start over.
+        with stage("rank_actions") as span, self._turns[hash(id) % len(self._turns)]:
+            for _ in range(_ATTEMPTS):
+                try:
+                    slate = self._rank(request, id)
+                except StaleTrajectoryError:
+                    continue
+                span.set_attributes({"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": id, "rsta.k": request.k})
+                return slate
+        raise RequestError("Other requests keep changing this trajectory. Send its requests one at a time.")
+
+    def _rank(self, request: RankRequest, id: str) -> Slate:
+        with stage("read"):
+            known = self._log.trajectory(id) if request.trajectory_id else Trajectory(id)
+            trajectory, unread = advance(known, request, self._clock())
+            offer = offer_text(request, self._offer_of(known))
+            catalog = self._catalogs.for_offer(offer)
+            offered = None if offer is None else digest(offer)
+            set_aside = _set_aside(catalog) if known.revision == 0 or offered != known.offered else []
+
+        ranking = self._pipeline.rank(catalog, trajectory.state, request.proposed, request.k)
+
+        with stage("record"):
+            config, model = self._file, self._pipeline.model
+            decision = Decision(
+                slate_id=f"s_{secrets.token_hex(7)}",
+                trajectory_id=id,
+                state=trajectory.state,
+                proposed=request.proposed,
+                ranking=replace(ranking, warnings=[*set_aside, *unread, *ranking.warnings]),
+                propensities=[1.0] * len(ranking.order[: request.k]),
+                weights=config.config.weights,
+                costs=config.config.costs,
+                catalog_hash=catalog.hash,
+                config_hash=config.hash,
+                model_hash=model.hash,
+                trace_id=current_trace_id(),
+            )
+            slate = decision.slate()
+            referred = {
+                catalog.hash: ("catalog", catalog.text),
+                config.hash: ("configuration", config.text),
+                model.hash: ("model", model.text),
+                **({offered: ("offer", offer)} if offer and offered else {}),
+            }
+            self._log.record(decision, replace(remember_questions(trajectory, slate), offered=offered), referred)
+        return slate
+
+    def _offer_of(self, trajectory: Trajectory) -> str | None:
+        return self._offer(trajectory.offered) if trajectory.offered else None
+
+    def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
+        """Raises NotFoundError with the closest name."""
+        request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
+        offer = self._offer_of(self._log.trajectory(request.trajectory_id)) if request.trajectory_id else None
+        catalog = self._catalogs.for_offer(offer)
+        tool = catalog.get(request.object) or self._catalogs.own.get(request.object)
+        if tool is None:
+            name = shorten(request.object, 80)
+            if aside := next((entry for entry in catalog.set_aside if entry.name == name), None):
+                raise NotFoundError(f"{name} is set aside: {aside.reason}.")
+            remedy = "Use an `object` from a slate, and add `trajectory_id` if its tools came with a request."
+            raise NotFoundError(f"There is no tool or item {name}.{did_you_mean(name, catalog.rows)} {remedy}")
+        return Description(
+            object=tool.name,
+            kind=tool.kind,
+            description=tool.description,
+            effect=tool.effect,
+            effect_guessed=tool.effect_guessed,
+            input_schema=tool.definition["inputSchema"] if tool.kind == "tool" else None,
+            attributes=tool.definition if tool.kind == "item" else {},
+        )
+
+    def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
+        """`success` is True, False, or None for unknown. The outcome is on disk when this returns."""
+        arguments |= {} if trajectory_id is None else {"trajectory_id": trajectory_id}
+        outcome = parse(Outcome, arguments if success is ... else arguments | {"success": success})
+        with stage("report_outcome") as span:
+            span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
+            return self._log.add_outcome(outcome)
+
+    def close(self) -> None:
+        self._pipeline.indexer.close()
+        self._log.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+
+def _set_aside(catalog: Catalog) -> list[str]:
+    named = [f"{entry.name} is set aside: {entry.reason}." for entry in catalog.set_aside[:_NAMED_IN_WARNINGS]]
+    more = len(catalog.set_aside) - len(named)
+    return [*named, f"{more} more are set aside."] if more else named
