@@ -7,6 +7,7 @@ import re
 import zlib
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from rsta.core.errors import ConfigError, did_you_mean
 
@@ -15,11 +16,11 @@ MAX_TEXT_BYTES = 128 * MEGABYTE
 
 # UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
 )
 _CODE_PAGES = [
     "cp1250",
@@ -71,28 +72,47 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise ConfigError(f"{path} is a damaged or incomplete gzip file. Copy or compress it again.") from None
 
 
-def decode(data: bytes, name: str) -> str:
-    """The text without a byte order mark. Line ends are left as they are."""
+def open_text(data: bytes, name: str) -> TextIO:
+    """The text as a stream, without a byte order mark and with "\\n" line ends.
+
+    A stream, since one emoji makes a Python string take four bytes for every character of the file.
+    """
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise ConfigError(f"{name} is {kind}, not text. Unpack it, or save it as plain UTF-8 text.")
+    if data.endswith(b"\n\x1a"):  # Old Windows tools end a file with Ctrl-Z.
+        data = data[:-1]
     stated = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None) or _wide_encoding(data)
-    try:
-        text = data.decode(stated or "utf-8")
-    except UnicodeDecodeError as error:
-        guessed = None if stated or b"\0" in data else _from_code_page(data)
-        if guessed is None:
-            line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-            raise ConfigError(
-                f"{name}, line {line}: the bytes are not valid {error.encoding.upper()}; the file is damaged, "
-                "not text, or mixes encodings. Save it as UTF-8 text."
-            ) from None
-        text = guessed
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ConfigError(f"{name}, line {line}: holds a zero byte, so it is not text. Save it as UTF-8 text.")
-    # Old DOS and Windows tools end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").removesuffix("\x1a")
+    encoding: str | None = stated or "utf-8"
+    if line := _first_bad_line(data, stated or "utf-8"):
+        pages = [] if stated or b"\0" in data else _code_pages(data)
+        encoding = next((page for page in pages if not _first_bad_line(data, page)), None)
+    if encoding is None:
+        raise ConfigError(
+            f"{name}, line {line}: the bytes are not {(stated or 'utf-8').upper()} text; the file is damaged, "
+            "not text, or mixes encodings. Save it as UTF-8 text."
+        )
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding)
+    # A tool that did not know of the mark may have put a second one before it.
+    head = stream.read(4)
+    stream.seek(0)
+    stream.read(len(head) - len(head.lstrip("\ufeff")))
+    return stream
+
+
+def _first_bad_line(data: bytes, encoding: str) -> int | None:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    for start in range(0, len(data), MEGABYTE):
+        try:
+            text = decoder.decode(data[start : start + MEGABYTE], final=start + MEGABYTE >= len(data))
+        except UnicodeDecodeError as error:
+            return line + error.object[: error.start].decode(encoding, "replace").count("\n")
+        # Further down, zeros are the padding of a fixed-width export rather than the sign of a binary file.
+        if start == 0 and "\0" in text.partition("\n")[0]:
+            return 1
+        line += text.count("\n")
+    return None
 
 
 def _at_most(file: io.BufferedIOBase, limit: int, path: Path) -> bytes:
@@ -130,21 +150,15 @@ def _wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def _from_code_page(data: bytes) -> str | None:
+def _code_pages(data: bytes) -> list[str]:
     # Only lines beyond ASCII tell code pages apart, and a large file may have few of them.
     sample = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))[:MEGABYTE]
     if len(_HIGH_BYTE.findall(_UTF8_SEQUENCE.sub(b"", sample))) <= len(_UTF8_SEQUENCE.findall(sample)):
-        return None  # Damaged UTF-8: a code page would garble every good character.
+        return []  # Damaged UTF-8: a code page would garble every good character.
     western = sample.decode("cp1252", "replace")
     # Statistics are unreliable on a few accents, so the commonest code page wins unless it reads as nonsense.
-    pages = [] if "\ufffd" in western or _NOT_WESTERN.search(western) else ["cp1252"]
-    if not pages:
-        from charset_normalizer import from_bytes  # Slow to import, and rarely needed.
+    if "\ufffd" not in western and not _NOT_WESTERN.search(western):
+        return ["cp1252"]
+    from charset_normalizer import from_bytes  # Slow to import, and rarely needed.
 
-        pages = [match.encoding for match in from_bytes(sample, cp_isolation=_CODE_PAGES)]
-    for page in pages:
-        try:
-            return data.decode(page)
-        except UnicodeDecodeError:
-            continue
-    return None
+    return [match.encoding for match in from_bytes(sample, cp_isolation=_CODE_PAGES)]

@@ -28,6 +28,8 @@ _WORDS: dict[str, Json] = {"": None, "~": None} | {
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})|0x[0-9a-fA-F]{1,64}|0o[0-7]{1,64}")
 _FLOAT = re.compile(r"[-+]?(?:(?:(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+# Text copied from a web page has no-break spaces, which YAML would take as part of a key or value.
+_LAYOUT = re.compile(r"""^[- \u00a0]*+(?:["']?[\w$./-]++["']?:[ \u00a0]+)?""", re.MULTILINE)
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 _TAGS = {None, "!"} | _TYPED_TAGS | {f"tag:yaml.org,2002:{n}" for n in ("str", "timestamp", "binary", "map", "seq")}
 _REMEDIES = {
@@ -41,6 +43,8 @@ _REMEDIES = {
 
 def parse_yaml(text: str, name: str) -> Json:
     """The one document in the text, by the rules of YAML 1.2; None if it has only comments."""
+    if "\u00a0" in text:
+        text = _LAYOUT.sub(lambda found: found[0].replace("\u00a0", " "), text)
     try:
         return _Builder(text, name).document()
     except MarkedYAMLError as error:

@@ -60,6 +60,11 @@ def test_yaml_in_brackets_is_not_taken_for_broken_json(tmp_path):
     assert read_document(saved(tmp_path, "{tools: [a, b]}")) == {"tools": ["a", "b"]}
 
 
+@pytest.mark.parametrize("text", ['```json\n{"a": [{"b": 1}]}\n```\n', "a:\n\xa0\xa0-\xa0b:\xa01\n"])
+def test_a_document_pasted_from_a_web_page_reads_like_the_clean_one(tmp_path, text):
+    assert read_document(saved(tmp_path, text)) == {"a": [{"b": 1}]}
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 REFUSED = {
     "is empty": " \n# nothing\n",
