@@ -11,13 +11,12 @@ from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.sources import load_catalog
 from rsta.config.folders import cache_folder
-from rsta.config.loader import ConfigFile, load_config
+from rsta.config.loader import ConfigFile, load_config, no_such_file
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.pipeline import Pipeline
 from rsta.rankers.model import Model
 from rsta.service import Service
-from rsta.signals.files import FileSignal
-from rsta.signals.join import Signals
+from rsta.signals.build import build_signals
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.traces.database import Database, database_path
 from rsta.traces.log import Log
@@ -48,7 +47,7 @@ def open_log(data_dir: Path | None = None) -> Log:
 
 def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
     catalog = _catalog(file, tool_files)
-    signals = _signals(file)
+    signals = build_signals(file)
     _check_rules(file, catalog)
     indexer = Indexer(EncoderLoader(_encoder_name(file)), cache_folder())
     model = Model.load(file.config.model)
@@ -72,38 +71,12 @@ def _catalog(file: ConfigFile, tool_files: list[Path]) -> Catalog:
     for number, source in enumerate(file.config.sources):
         path = source.tools or source.openapi
         if path is None or not path.exists():
-            raise ConfigError(file.at(("sources", number), _no_such_file(path)))
+            raise ConfigError(file.at(("sources", number), no_such_file(path)))
         paths.append(path)
     catalog = load_catalog([*paths, *tool_files])
     for entry in catalog.set_aside[:50]:
         logger.warning("%s is set aside: %s.", entry.name, entry.reason)
     return catalog
-
-
-def _no_such_file(path: Path | None) -> str:
-    beside = [other.name for other in path.parent.iterdir()] if path and path.parent.is_dir() else []
-    suggestion = did_you_mean(path.name, beside) if path else ""
-    return f"there is no file {path}.{suggestion} Paths are relative to this file."
-
-
-def _signals(file: ConfigFile) -> Signals:
-    providers = {}
-    for name, signal in file.config.signals.items():
-        if not signal.file.exists():
-            raise ConfigError(file.at(("signals", name, "file"), _no_such_file(signal.file)))
-        try:
-            providers[name] = FileSignal(signal)
-        except ConfigError as error:
-            raise ConfigError(file.at(("signals", name), str(error))) from None
-    for place, expression in file.expressions():
-        for _, name, field in (ref for ref in expression.references if ref[0] == "signals" and len(ref) == 3):
-            known = [*providers[name].rows.columns, *(file.config.signals[name].default or ())]
-            if field not in known:
-                message = (
-                    f"the signal {name} has no field {field!r}.{did_you_mean(field, known)} It has {', '.join(known)}."
-                )
-                raise ConfigError(file.at(place, message))
-    return Signals(file.config.signals, providers)
 
 
 def _check_rules(file: ConfigFile, catalog: Catalog) -> None:

@@ -77,6 +77,12 @@ def load_config(path: Path | None) -> ConfigFile:
     return loaded
 
 
+def no_such_file(path: Path | None) -> str:
+    beside = [other.name for other in path.parent.iterdir()] if path and path.parent.is_dir() else []
+    suggestion = did_you_mean(path.name, beside) if path else ""
+    return f"there is no file {path}.{suggestion} Paths are relative to this file."
+
+
 def _expand(node: Json, place: Place, file: ConfigFile) -> Json:
     """After parsing, so that a variable's value is never read as YAML."""
     if isinstance(node, dict):

@@ -3,9 +3,10 @@
 import re
 from fnmatch import translate
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationInfo
 
 from rsta.config.expressions import CALL_VARIABLES, CHECK_VARIABLES, Expression
 from rsta.core.errors import did_you_mean
@@ -41,6 +42,11 @@ def _one_or_more(given: object) -> object:
     return [str(given)] if isinstance(given, str | int) else given
 
 
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "."), path.expanduser())
+
+
+File: TypeAlias = Annotated[Path, AfterValidator(_beside_the_file)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 Names: TypeAlias = Annotated[list[str], BeforeValidator(_one_or_more), Field(min_length=1)]
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from rsta.config.schema import Signal
+from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
 from rsta.files.tables import Table, column_name, read_table

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rsta.config.schema import Signal
+from rsta.config.signals import Signal
 from rsta.core.inventory import Candidate
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
