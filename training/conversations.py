@@ -14,6 +14,7 @@ from rsta.core.values import Json, JsonObject
 from training.moments import Accepted, Moment, Next, catalog_of, one_in, read_lines
 
 _SIMULATOR_MARK = re.compile(r"#{3}[A-Z-]+#{3}")
+_FAILED_RUN_WEIGHT = 0.7
 _CREDIT_BEFORE_A_QUESTION = 0.3
 
 _Calls = list[tuple[str, JsonObject]]
@@ -22,16 +23,26 @@ _Calls = list[tuple[str, JsonObject]]
 def run_moments(path: Path) -> Iterator[Moment]:
     """Each moment as recorded, without the agent's words, and without the encoder: the service meets all three."""
     source = path.name.split(".")[0]
-    runs = [run for run in read_lines(path) if run["outcome"]["success"]]
+    runs = list(read_lines(path))
     repeats = Counter(run["task_id"] for run in runs)
     for run in runs:
-        for number, moment in enumerate(_moments(source, run, repeats[run["task_id"]] ** -0.5)):
+        for number, moment in enumerate(_moments(source, run, repeats[run["task_id"]] ** -0.4)):
+            if not run["outcome"]["success"]:
+                if _is_lookup(moment):
+                    yield replace(moment, weight=moment.weight * _FAILED_RUN_WEIGHT, succeeded=False)
+                continue
             lean = tuple(e for e in moment.events if not (isinstance(e, Utterance) and e.speaker == "agent"))
             forms = [moment.events] if lean == moment.events else [moment.events, lean]
             yield from (replace(moment, events=form, weight=moment.weight / len(forms)) for form in forms)
             if one_in(2, run["id"], number):
                 form = forms[one_in(2, number, run["id"]) % len(forms)]
                 yield replace(moment, events=form, with_encoder=False)
+
+
+def _is_lookup(moment: Moment) -> bool:
+    """A run fails by what it writes or leaves undone, so its reads are still worth learning from."""
+    tools = map(moment.catalog.get, moment.tools)
+    return moment.next == "call" and all(tool and tool.effect == "read" for tool in tools)
 
 
 def _calls(message: JsonObject) -> _Calls:

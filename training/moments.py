@@ -33,6 +33,7 @@ class Moment:
     """By tool, the arguments of its next call, however far off that is."""
     weight: float = 1.0
     with_encoder: bool = True
+    succeeded: bool = True
     borrows: str = ""
     """Another source whose tools it uses, so that leaving that one out leaves this moment out too."""
 

@@ -1,5 +1,6 @@
 """Runs moments through the serving stages to get the rows that the models see."""
 
+import gc
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
@@ -96,6 +97,7 @@ def _in_parallel(job: Callable[[int], _T], count: int, title: str) -> list[_T]:
     """Forked workers inherit the job, closure and all."""
     global _job
     _job = job
+    gc.freeze()  # or each worker spends most of its time scanning the inherited corpus
     with multiprocessing.get_context("fork").Pool(os.cpu_count()) as pool:
         results = pool.imap(_run_job, range(count), chunksize=_CHUNK)
         return list(track(results, title, total=count, console=Console(stderr=True)))

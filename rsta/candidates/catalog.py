@@ -27,6 +27,7 @@ class Catalog:
         self.rows = {tool.name: row for row, tool in enumerate(self.tools)}
         self.titles = [item_title(tool.definition) if tool.kind == "item" else tool.name for tool in self.tools]
         self.embedding: Embedding | None = None
+        self.recent_matches: dict[tuple[str, bool], Floats] = {}
 
     def get(self, name: str) -> Tool | None:
         return self.tools[self.rows[name]] if name in self.rows else None

@@ -1,5 +1,7 @@
 """Short reasons for an act, each read off the decision itself."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
@@ -34,6 +36,7 @@ def reasons_for(catalog: Catalog, retrieved: Retrieved, groundings: list[Groundi
     return reasons
 
 
+@lru_cache(maxsize=256)
 def _words_by_term(text: str) -> dict[str, str]:
     refused = refused_terms(text)
     words = [word for word in tokens(bounded(text)) if not word.isdigit()]

@@ -19,6 +19,7 @@ from rsta.text.words import term_set, terms
 _TURNS = 6
 _HISTORY = 5
 _LEADERS = 3
+_REMEMBERED_MATCHES = 8_000
 _NAME = re.compile(r"[\w./-]*\w")
 _dependencies: weakref.WeakKeyDictionary[Catalog, Dependencies] = weakref.WeakKeyDictionary()
 
@@ -48,29 +49,42 @@ def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, cap: int, 
         history=None if history is None else history[:, rows],
         supplies=graph.among(rows, state),
         mentions=[(places[row], places[other]) for row in rows for other in graph.mentioned_by(row) if other in places],
+        likeness=matcher.likeness(rows),
     )
 
 
 def _result_terms(step: Step) -> frozenset[str]:
-    return term_set((step.result if isinstance(step.result, str) else compact(step.result))[:600])
+    return term_set((step.result if isinstance(step.result, str) else compact(step.result))[:1_000])
 
 
 class _Matcher:
     def __init__(self, catalog: Catalog, encoder: Encoder | None) -> None:
         self._catalog = catalog
         self._encoder = encoder
+        self._recent = catalog.recent_matches
         self._vectors = catalog.vectors if encoder else None
 
     def turn(self, position: int, text: str) -> Turn:
+        """Earlier turns come back at every step, so their matches are kept."""
+        key = text, self._vectors is not None
+        matches = self._recent.get(key)
+        if matches is None:
+            if len(self._recent) * len(self._catalog.tools) > _REMEMBERED_MATCHES:
+                self._recent.clear()
+            matches = self._recent[key] = self._match(text)
+        return Turn(position, text, matches[0], matches[1:])
+
+    def _match(self, text: str) -> Floats:
+        """The whole text, then each clause."""
         parts, refused = clauses(text), refused_terms(text)
         matches = np.stack([self._catalog.match_words(term_set(part) - refused) for part in (bounded(text), *parts)])
         if self._encoder and self._vectors is not None:
-            vectors = np.stack([self._encoder.encode(part) for part in parts])
+            vectors = self._encoder.encode_all(parts)
             # The whole is the weighted sum of its clauses: a second pass would double the cost.
             whole = np.array([len(terms(part)) + 1 for part in parts], dtype=np.float32) @ vectors
             queries = np.vstack([whole / max(float(np.linalg.norm(whole)), 1e-9), vectors])
             matches[:, By.MEANING :] = (self._vectors @ queries.T).transpose(2, 0, 1)
-        return Turn(position, text, matches[0], matches[1:])
+        return matches
 
     def history(self, state: State) -> Floats | None:
         given = state.principal.get("history")
@@ -81,6 +95,18 @@ class _Matcher:
             if self._encoder and self._vectors is not None:
                 match[By.MEANING :] = self._vectors @ self._encoder.encode(title)
         return np.asarray(np.average(turns, axis=0, weights=np.arange(1, len(turns) + 1)), dtype=np.float32)
+
+    def likeness(self, rows: Sequence[int]) -> Floats:
+        if self._vectors is not None:
+            vectors = self._vectors[0, rows]
+        else:
+            columns: dict[str, int] = {}
+            texts = [{*self._catalog.title_terms[row], *self._catalog.summary_terms[row][:20]} for row in rows]
+            places = [[columns.setdefault(term, len(columns)) for term in text] for text in texts]
+            vectors = np.zeros((len(rows), len(columns)), dtype=np.float32)
+            for vector, own in zip(vectors, places, strict=True):
+                vector[own] = max(1, len(own)) ** -0.5
+        return np.asarray(np.einsum("aw,bw->ab", vectors, vectors), dtype=np.float32)
 
     def tool(self, row: int, rows: Sequence[int]) -> Floats:
         match = self._catalog.match_words(self._catalog.title_terms[row])[:, rows]

@@ -61,7 +61,8 @@ class Retrieved:
     supplies: list[Supply]
     mentions: list[tuple[int, int]]
     """Pairs of tools where the first one's description names the second."""
-    warnings: tuple[str, ...] = ()
+    likeness: Floats
+    """Of each pair of tools, up to 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +70,8 @@ class Fill:
     """How well the trajectory supplies one parameter."""
 
     parameter: Parameter
-    identifier: bool
-    free_text: bool
+    role: str
+    """The sort of value it takes: "identifier", "date", "text" and so on."""
     confidence: float = 0.0
     filled: bool = False
     said_ago: int | None = None
@@ -83,6 +84,10 @@ class Fill:
     """How many plausible values this tool has not been called with."""
     in_agent_words: bool = False
     in_list: bool = False
+    record_said: int = 0
+    """How many words the principal has used of the record that the value names."""
+    record_fits: int = 0
+    """How many words of the tool's name describe that record, as "pending" may an order."""
 
 
 @dataclass(frozen=True, slots=True)

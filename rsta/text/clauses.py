@@ -33,6 +33,11 @@ _YES = re.compile(
     re.IGNORECASE,
 )
 _NO = re.compile(r"^\W*(?:no|nope|nah|wait|stop|actually|never mind|nein|non|нет)\b|^\W*不", re.IGNORECASE)
+_INQUIRY = re.compile(
+    r"\b(?:what|which|how|when|where|whether|who|show|tell|see|check|know|list|display|view|review|look|find|details?"
+    r"|status|curious|retrieve|fetch|search|options|available|overview|summary|provide)\b",
+    re.IGNORECASE,
+)
 _RESERVATION = re.compile(r"\b(?:not|don['’]?t|never|but|wait|unless|only if|before|instead)\b|\?", re.IGNORECASE)
 
 
@@ -66,6 +71,11 @@ def refused_terms(text: str) -> frozenset[str]:
     text = bounded(text)
     negated = {term for match in _NEGATED.finditer(text) for term in terms(match[1])}
     return frozenset(negated - set(terms(_NEGATED.sub(" ", text)))) if negated else frozenset()
+
+
+def inquires(clause: str) -> bool:
+    """Whether it asks to be told something, rather than for a change."""
+    return bool(_INQUIRY.search(clause))
 
 
 def says_yes(text: str) -> bool:

@@ -4,6 +4,8 @@ import hashlib
 import logging
 import threading
 import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -39,7 +41,17 @@ class Encoder:
         with weights_file.open("rb") as weights:
             self.fingerprint = digest(f"{hashlib.file_digest(weights, 'sha256').hexdigest()} {MAX_TOKENS}")
         self.encode = lru_cache(maxsize=8_192)(self.encode_once)
+        self._helper = ThreadPoolExecutor(1, "rsta-encode")
         self.width = len(self.encode(""))
+
+    def encode_all(self, texts: Sequence[str]) -> Floats:
+        """Two at a time: the runtime lets go of the interpreter's lock, and this is most of a request's time."""
+        later = self._helper.submit(lambda: [self.encode(text) for text in texts[1::2]]) if len(texts) > 1 else None
+        vectors = np.empty((len(texts), self.width), dtype=np.float32)
+        vectors[::2] = [self.encode(text) for text in texts[::2]]
+        if later:
+            vectors[1::2] = [self.encode(text) for text in texts[1::2]] if later.cancel() else later.result()
+        return vectors
 
     def encode_once(self, text: str) -> Floats:
         """Without the cache of recent texts, which indexing would flush."""

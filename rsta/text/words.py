@@ -12,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # \w leaves out combining marks, which would cut Indic, Hebrew and Arabic words at every vowel sign.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _CAMEL = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ALPHABETS = (("\u0370", "\u03ff", "greek"), ("\u0400", "\u04ff", "russian"), ("\u0600", "\u06ff", "arabic"))
@@ -56,7 +57,7 @@ def _token_terms(token: str, keep_stop_words: bool) -> tuple[str, ...]:
 
 
 def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    return _ASCII_TOKEN.findall(text) if text.isascii() else _TOKEN.findall(unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
@@ -74,6 +75,7 @@ def term_set(text: str) -> frozenset[str]:
     return frozenset(terms(text))
 
 
+@lru_cache(maxsize=20_000)
 def spoken(name: str) -> str:
     """An identifier as words: getUserProfile gives "get user profile"."""
     return " ".join(word for token in tokens(name) for word in pieces(token))

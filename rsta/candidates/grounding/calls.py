@@ -1,12 +1,13 @@
 """Assembles each tool's likeliest calls from the scored options."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rsta.candidates.grounding.offers import SEEN_FEATURES, WORDY
+from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
+from rsta.candidates.grounding.seen import SEEN_FEATURES
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
@@ -14,6 +15,7 @@ from rsta.core.slates import Evidence, Missing
 from rsta.core.state import State, Step
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value
+from rsta.text.words import name_terms
 
 MAX_CALLS_PER_TOOL = 10
 _SURE_ENOUGH = {True: 0.25, False: 0.5}  # by `required`: a wrong optional value does more harm than an absent one
@@ -23,8 +25,7 @@ _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("siblings")
 
 
-@dataclass(frozen=True, slots=True)
-class _Choice:
+class _Choice(NamedTuple):
     chance: float
     option: Option
 
@@ -84,7 +85,10 @@ def _ground(tool: Tool, ranked: _Ranked, made: list[Step], pool: Pool) -> Ground
         for at, call in enumerate(calls[:MAX_CALLS_PER_TOOL])
     ]
     tried = pool.tried.get(tool.name, set())
-    fills = [_fill(slot, choices, plausible.get(slot, []), best.get(slot), tried) for slot, choices in ranked.items()]
+    words = name_terms(tool.name)
+    fills = [
+        _fill(slot, choices, plausible.get(slot, []), best.get(slot), tried, words) for slot, choices in ranked.items()
+    ]
     return Grounding(tool, calls, fills)
 
 
@@ -164,9 +168,9 @@ def _call(tool: Tool, assignment: _Ranked, fit: float, made: list[Step]) -> Grou
 
 def _evidence(option: Option) -> Evidence:
     """A result says more about an id than the principal's mention of it; an earlier argument says less."""
-    if option.said and (option.seen is None or option.seen.evidence.source == "call" or option.offer.form in WORDY):
-        return option.said.evidence
-    return option.offer.evidence
+    if option.said and (option.seen is None or option.seen.source == "call" or option.offer.form in WORDY):
+        return Evidence(source=option.said.source, label=option.said.label)
+    return Evidence(source=option.offer.source, label=option.offer.label)
 
 
 def _fill(
@@ -175,15 +179,15 @@ def _fill(
     plausible: list[_Choice],
     chosen: list[_Choice] | None,
     tried: set[tuple[str, str]],
+    words: tuple[str, ...],
 ) -> Fill:
-    identifier, free_text = slot.role == Role.IDENTIFIER, slot.role in (Role.TEXT, Role.QUERY)
+    role = slot.role.name.lower()
     if not chosen:
-        return Fill(slot.parameter, identifier, free_text, ranked[0].chance if ranked else 0.0)
+        return Fill(slot.parameter, role, ranked[0].chance if ranked else 0.0)
     option = chosen[0].option
     return Fill(
         slot.parameter,
-        identifier,
-        free_text,
+        role,
         confidence=chosen[0].chance,
         filled=True,
         said_ago=option.said_ago,
@@ -192,4 +196,6 @@ def _fill(
         untried=sum((slot.parameter.name, choice.option.offer.identity) not in tried for choice in plausible),
         in_agent_words=option.in_agent_words,
         in_list=_listed(slot, option),
+        record_said=option.record_said,
+        record_fits=max((len(record.states.intersection(words)) for record in option.records), default=0),
     )

@@ -22,6 +22,9 @@ class Record:
 
     label: str = ""
     terms: set[str] = field(default_factory=set)
+    """Of all its text, nested objects included."""
+    states: set[str] = field(default_factory=set)
+    """Of its own one-word fields, such as a status."""
     depth: int = 0
 
 
@@ -77,6 +80,8 @@ class Facts:
         if isinstance(node, str):
             if len(record.terms) < _RECORD_TERMS and form != Form.CODE:
                 record.terms.update(terms(node[:_MAX_VALUE]))
+            if form == Form.WORD:
+                record.states.update(name_terms(node[:30]))
             if len(node) > _MAX_VALUE:
                 return
         self.add(_fact(node, form, key or above, above, record, place, argument))

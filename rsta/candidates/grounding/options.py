@@ -5,16 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from rsta.candidates.grounding.facts import Record, arguments_of, facts_of
-from rsta.candidates.grounding.offers import (
-    PROFILE,
-    SAID_FEATURES,
-    SEEN_FEATURES,
-    Offer,
-    fits_form,
-    said_offers,
-    seen_offers,
-)
+from rsta.candidates.grounding.facts import Record, arguments_of
+from rsta.candidates.grounding.offers import Offer, fits_form
+from rsta.candidates.grounding.said import SAID_FEATURES, said_in
+from rsta.candidates.grounding.seen import PROFILE, SEEN_FEATURES, seen_in
 from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, slot_of
 from rsta.candidates.grounding.spans import Form, read_spans, shapes
 from rsta.core.state import State, Step
@@ -36,6 +30,7 @@ CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
 
 _T = TypeVar("_T")
 _MAX_OPTIONS = 12
+_ORDER = SAID_FEATURES.index("order")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
 _TURNS, _STEPS = 12, 24
 _UNSAID, _UNSEEN = (math.nan,) * len(SAID_FEATURES), (math.nan,) * len(SEEN_FEATURES)
@@ -54,23 +49,24 @@ class Option:
     prior: float = 0.0
     used: bool = False
     in_agent_words: bool = False
+    record_said: int = 0
     features: tuple[float, ...] = ()
 
 
 class Pool:
     def __init__(self, state: State) -> None:
-        self._said = [utterance.text for _, utterance in reversed(_window(state.said, 1, _TURNS))]
+        texts = [utterance.text for _, utterance in reversed(_window(state.said, 1, _TURNS))]
         self._steps = [step for _, step in reversed(_window(state.steps, 4, _STEPS))]
         profile = {key: value for key, value in state.principal.items() if key != "history"}
         if "id" in profile:
             profile = {"user_id": profile["id"], "customer_id": profile["id"]} | profile
             del profile["id"]
-        self._sources = [*self._steps, Step(PROFILE, {}, profile)] if profile else self._steps
-        years = [facts_of(step).year for step in self._steps]
-        self._year = max(filter(None, years), default=None) or _year_said(self._said)
+        self._seen = [seen_in(step) for step in (*self._steps, *([Step(PROFILE, {}, profile)] if profile else []))]
+        year = max((seen.year for seen in self._seen if seen.year), default=None) or _year_said(texts)
+        self._said = [said_in(text, year) for text in texts]
         self._latest, self._agent = bounded(state.latest_words), bounded(state.agent_words)
         self._latest_terms, self._agent_terms = term_set(self._latest), term_set(self._agent)
-        self._said_terms = frozenset().union(*(term_set(bounded(text)) for text in self._said))
+        self._said_terms = frozenset().union(*(term_set(bounded(text)) for text in texts))
         self._used: dict[str, tuple[int, str]] = {}
         self.tried: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for ago, step in enumerate(self._steps):
@@ -86,8 +82,8 @@ class Pool:
 
     def _gather(self, slot: Slot) -> list[Option]:
         found: dict[str, Option] = {}
-        for ago, step in enumerate(self._sources):
-            for offer in seen_offers(step, slot):
+        for ago, seen in enumerate(self._seen):
+            for offer in seen.offers(slot):
                 option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
                 if option.seen is None:
                     option.seen_ago = ago
@@ -96,8 +92,8 @@ class Pool:
                     option.prior = offer.prior + 0.5 / (1 + (option.seen_ago or 0))
                 if offer.record:
                     option.records.append(offer.record)
-        for ago, text in enumerate(self._said):
-            for offer in said_offers(text, self._year, slot):
+        for ago, said in enumerate(self._said):
+            for offer in said.offers(slot):
                 # Old words stay in the running only with some sign that they are for this parameter.
                 if offer.prior < (0.2 if ago == 0 else 0.9) and offer.identity not in found:
                     continue
@@ -119,7 +115,7 @@ class Pool:
         for option, overlap in zip(options, overlaps, strict=True):
             value, form = option.offer.identity, option.offer.form
             used = self._used.get(value)
-            option.used = used is not None
+            option.used, option.record_said = used is not None, overlap[1]
             outline = shapes(value)
             option.features = (
                 *slot.features,
@@ -165,7 +161,7 @@ class Pool:
             for option in options:
                 used_here, said = (slot.parameter.name, option.offer.identity) in tried, option.said
                 near = len(said.nearby.intersection(words)) / max(1, len(words)) if said else math.nan
-                gap = said.features[SAID_FEATURES.index("order")] - place if said else math.nan
+                gap = said.features[_ORDER] - place if said else math.nan
                 rows.append((*option.features, reads, used_here, untried, near, gap, len(twins)))
                 untried += not used_here
             table.append((slot, options, rows))

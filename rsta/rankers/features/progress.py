@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from rsta.core.retrieved import Retrieved, blend
-from rsta.core.state import State, Step
+from rsta.core.state import State
+from rsta.core.values import Json
 from rsta.rankers.features.columns import Columns
 from rsta.text.clauses import bounded, clauses, says_no, says_yes
 from rsta.text.words import name_terms, terms
@@ -62,6 +63,7 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
     effects = {tool.name: _EFFECTS[tool.effect] for tool in retrieved.tools}
     done = [effects.get(step.object, np.nan) for _, step in state.steps]
     latest, agent = bounded(state.latest_words), bounded(state.agent_words)
+    last = state.steps[-1][1] if state.steps else None
     earlier_turn = state.said[-2][0] if len(state.said) > 1 else None
     return {
         "turns": min(len(state.said), 10),
@@ -72,8 +74,10 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
         else min(sum(earlier_turn < at < state.said[-1][0] for at, _ in state.steps), 5),
         "writes": min(sum(effect > 0 for effect in done), 5),
         "last_effect": done[-1] if done else np.nan,
-        "last_failed": state.steps[-1][1].failed if done else np.nan,
-        "last_empty": _empty(state.steps[-1][1]) if done else np.nan,
+        "last_sort": next((at for at, has in enumerate(_sorts(last.object)) if has), -1) if last else np.nan,
+        "last_arguments": min(len(last.parameters), 4) if last else np.nan,
+        "last_result_size": _size(last.content) if last else np.nan,
+        "last_failed": last.failed if last else np.nan,
         "said_yes": says_yes(latest),
         "said_no": says_no(latest),
         "said_thanks": bool(_THANKS.search(latest)),
@@ -86,5 +90,6 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
     }
 
 
-def _empty(step: Step) -> bool:
-    return step.content in ([], {}, "")
+def _size(result: Json) -> int:
+    """Entries of a list or record, or -1 for a plain value."""
+    return min(len(result), 10) if isinstance(result, list | dict) else -1

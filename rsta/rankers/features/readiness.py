@@ -9,6 +9,8 @@ from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State
 from rsta.rankers.features.columns import Columns, behind, rank
 
+_ROLES = ("date", "place", "number", "choice", "text", "secret", "name")
+_FREE_TEXT = ("text", "query")
 _READINESS = (
     "required",
     "required_ids",
@@ -29,6 +31,14 @@ _READINESS = (
     "in_agent_words",
     "repeat",
     "optional_filled",
+    "optional",
+    "record_said",
+    "record_fits",
+    "ids_sure",
+    "ids_said",
+    "ids_unused",
+    "lists_sure",
+    *(f"takes_{role}" for role in _ROLES),
 )
 
 
@@ -47,13 +57,15 @@ def _readiness(grounding: Grounding) -> tuple[float, ...]:
     required = [fill for fill in grounding.fills if fill.parameter.required]
     filled = [fill for fill in grounding.fills if fill.filled]
     lacking = [fill for fill in required if not fill.filled]
-    sure = [fill.confidence for fill in required if not fill.free_text]
+    sure = [fill.confidence for fill in required if fill.role not in _FREE_TEXT]
+    ids = [fill for fill in required if fill.role == "identifier"]
+    roles = {fill.role for fill in required}
     return (
         min(len(required), 5),
-        min(sum(fill.identifier for fill in required), 2),
+        min(len(ids), 3),
         min(len(lacking), 5),
-        sum(fill.identifier for fill in lacking),
-        sum(fill.free_text for fill in lacking),
+        sum(not fill.filled for fill in ids),
+        sum(fill.role in _FREE_TEXT for fill in lacking),
         1 - len(lacking) / len(required) if required else math.nan,
         min(sure, default=math.nan),
         sum(sure) / len(sure) if sure else math.nan,
@@ -68,6 +80,14 @@ def _readiness(grounding: Grounding) -> tuple[float, ...]:
         sum(fill.in_agent_words for fill in filled) / len(filled) if filled else math.nan,
         grounding.calls[0].repeat,
         sum(not fill.parameter.required for fill in filled),
+        min(len(grounding.fills) - len(required), 3),
+        max((fill.record_said for fill in ids), default=math.nan),
+        max((fill.record_fits for fill in ids), default=math.nan),
+        min((fill.confidence for fill in ids), default=math.nan),
+        sum(fill.said_ago is not None for fill in ids) / len(ids) if ids else math.nan,
+        sum(fill.unused for fill in ids) if ids else math.nan,
+        min((fill.confidence for fill in required if fill.parameter.type == "array"), default=math.nan),
+        *(role in roles for role in _ROLES),
     )
 
 
@@ -88,7 +108,18 @@ def supply_features(state: State, retrieved: Retrieved, groundings: Sequence[Gro
     for mentioning, mentioned in retrieved.mentions:
         mentions[mentioned, mentioning] = 1.0
     unblocks = (lacks * wanted).max(axis=1)
+    others = retrieved.likeness * (1 - np.eye(count))
+    reads = np.array(known["effect"]) == 0
+    stuck = wanted * (1 - known["ready"]) * (np.array(known["calls_this_turn"]) == 0)
+    taken = state.steps[-1][1].parameters if state.steps else {}
     return {
+        "like_wanted": (others * wanted_now).max(axis=1),
+        "like_wanted_write": (others * wanted * ~reads).max(axis=1),
+        "like_stuck": (others * stuck).max(axis=1),
+        "company_behind": behind((others**4 @ wanted) / ((others**4).sum(axis=1) + 1e-3)),
+        "shares_last_arguments": [sum(name in taken for name in own) / len(own) if own else np.nan for own in sure],
+        "write_ready": (wanted * known["ready"] * ~reads).max(),
+        "read_ready": (wanted * known["ready"] * reads).max(),
         "unblocks_wanted": unblocks,
         "unblocks_open": (lacks * wanted_now).max(axis=1),
         "unblocks_second_hand": (lacks * unblocks).max(axis=1),

@@ -6,7 +6,7 @@ from rsta.core.retrieved import By, Retrieved, blend
 from rsta.core.state import State
 from rsta.core.values import Floats
 from rsta.rankers.features.columns import Column, Columns, behind, behind_peers, rank, shares
-from rsta.text.clauses import bounded
+from rsta.text.clauses import bounded, clauses, inquires
 from rsta.text.words import name_terms, term_set
 
 _SHARP = 0.06
@@ -62,6 +62,7 @@ def _open_clauses(state: State, retrieved: Retrieved, by_clause: Floats) -> Colu
         "open_share": (share * weight[:, None]).max(axis=0),
         "due": due,
         "due_rank": rank(due),
+        "own_clause_inquires": np.array([inquires(text) for text in clauses(retrieved.turns[-1].text)])[own],
         "own_clause_open": still_open[own],
         "open_before_own": earlier[own],
         "clauses_past_last_call": own - own[called[-1]] if called else np.nan,

@@ -1,0 +1,98 @@
+"""The values that one call and its result offer for one parameter."""
+
+from functools import lru_cache
+
+from rsta.candidates.grounding.facts import Fact, Facts, facts_of, identity
+from rsta.candidates.grounding.offers import STRICT_ROLES, Offer, best, fits_form, typed
+from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot
+from rsta.core.slates import Source
+from rsta.core.state import Step
+
+SEEN_FEATURES = (
+    "key_equal",
+    "key_covers",
+    "context_covers",
+    "key_in_name",
+    "key_in_description",
+    "position",
+    "siblings",
+    "depth",
+    "was_argument",
+)
+PROFILE = "principal"
+"""The name under which the `principal` argument is read as if it were a result."""
+
+_SLOTS_REMEMBERED = 500
+
+
+@lru_cache(maxsize=2_048)
+def seen_in(step: Step) -> "Seen":
+    return Seen(step.object, facts_of(step))
+
+
+class Seen:
+    """Kept for as long as its step recurs in requests, so each parameter is matched against it once."""
+
+    def __init__(self, tool: str, facts: Facts) -> None:
+        self.year = facts.year
+        self._tool = tool
+        self._facts = facts
+        self._offers: dict[Slot, tuple[Offer, ...]] = {}
+
+    def offers(self, slot: Slot) -> tuple[Offer, ...]:
+        found = self._offers.get(slot)
+        if found is None:
+            if len(self._offers) > _SLOTS_REMEMBERED:
+                self._offers.clear()
+            found = self._offers[slot] = self._match(slot)
+        return found
+
+    def _match(self, slot: Slot) -> tuple[Offer, ...]:
+        facts = self._facts
+        cues = slot.name | (slot.description if slot.role != Role.STRUCTURE else frozenset())
+        if slot.role == Role.IDENTIFIER:
+            cues |= {"id"}
+        by_key = {fact: False for term in sorted(cues & facts.by_term.keys()) for fact in facts.by_term[term]}
+        by_shape = {
+            fact: True for shape in sorted(slot.shapes & facts.by_shape.keys()) for fact in facts.by_shape[shape]
+        }
+        offers = (_offer(fact, slot, self._tool, same_shape) for fact, same_shape in (by_key | by_shape).items())
+        return best([offer for offer in offers if offer])
+
+
+def _offer(fact: Fact, slot: Slot, tool: str, same_shape: bool) -> Offer | None:
+    name = slot.name
+    covers = len(name & fact.key) / max(1, len(name))
+    with_context = len(name & (fact.key | fact.context)) / max(1, len(name))
+    described = len(fact.key & (slot.description | name)) / max(1, len(fact.key))
+    if not same_shape:
+        if described < 0.5 and not slot.entity & fact.key:
+            return None
+        # An id belongs to the thing that its key names; a bare "id" may belong to anything.
+        other_thing = fact.key - ID_TERMS - name - slot.description
+        if slot.role == Role.IDENTIFIER and slot.entity and other_thing and not slot.entity & fact.key:
+            return None
+        if slot.role in STRICT_ROLES and not fits_form(slot, fact.form) and fact.key != name:
+            return None
+    value = typed(slot, fact.value)
+    if value is None:
+        return None
+    features = (
+        fact.key == name,
+        covers,
+        with_context,
+        len(name & fact.key) / max(1, len(fact.key)),
+        described,
+        fact.position,
+        fact.siblings,
+        fact.record.depth,
+        fact.argument,
+    )
+    prior = (fact.key == name) + covers + with_context + 0.5 * described + same_shape + 0.5 * fits_form(slot, fact.form)
+    prior += 0.002 * len(fact.record.terms) - 0.01 * fact.position - 0.2 * fact.argument
+    source: Source = "profile" if tool == PROFILE else "call" if fact.argument else "result"
+    own_record = fact.siblings == 1 or fact.record.depth > 1
+    named = slot.role == Role.IDENTIFIER and own_record and fact.record.label not in ("", value)
+    about = fact.record.label if named else fact.key_name[:30]
+    label = about if tool in (PROFILE, about) else f"{tool}: {about}"
+    return Offer(value, identity(value), fact.form, prior, features, source, label, record=fact.record)
