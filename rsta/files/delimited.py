@@ -57,7 +57,7 @@ def _layout(head: list[str], delimiters: str, name: str, keys: Sequence[str]) ->
 
 
 def _rows(
-    lines: Iterable[str], first: int, delimiter: str, name: str, skip: Callable[[int, str], None]
+    lines: Iterable[str], first: int, delimiter: str, name: str, skip: Callable[[int, str, str], None]
 ) -> Iterator[Row]:
     """After a quote that never closes, reading starts again on the next line, so that only one row is lost."""
     source = iter(lines)
@@ -80,7 +80,7 @@ def _rows(
             if (mended := _loosely_quoted(taken[0], delimiter)) is not None:
                 yield line, mended
             else:
-                skip(line, 'A quote is not closed. Close it, and double any quote inside a cell ("").')
+                skip(line, 'A quote is not closed. Close it, and double any quote inside a cell ("").', taken[0])
             reread += len(taken) - 1
             if reread > _MAX_REREAD_LINES:
                 raise ConfigError(f"{name}, line {line}: too many quotes are not closed. Export it again.") from None
@@ -113,8 +113,11 @@ def _fitting(rows: Iterable[Row], header: list[Json], delimiter: str, grid: Grid
             grid.skip(
                 line,
                 f"It has {len(cells)} cells and the header has {width}. Quote any cell that holds {delimiter!r}.",
+                delimiter.join(cell or "" for cell in cells),
             )
         elif len(cells) == 1 and named > 1 and cells[0]:
-            grid.skip(line, f"It has 1 cell and the header has {width}. Separate the cells with {delimiter!r}.")
+            grid.skip(
+                line, f"It has 1 cell and the header has {width}. Separate the cells with {delimiter!r}.", cells[0]
+            )
         else:
             yield line, cells if len(cells) <= width else cells[:width]

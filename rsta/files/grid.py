@@ -34,6 +34,8 @@ class Grid:
         self.columns: dict[str, list[Json]] = {}
         self.lines = array("q")
         self.skipped: list[tuple[int, str]] = []
+        self.unsplit: list[str] = []
+        """The text of the skipped rows whose cells are not known."""
         self._titles: list[str] = []
         self._waiting: list[list[Json]] = []
 
@@ -54,8 +56,10 @@ class Grid:
         if len(self._waiting) == _BATCH:
             self.flush()
 
-    def skip(self, line: int, reason: str) -> None:
+    def skip(self, line: int, reason: str, text: str = "") -> None:
         self.skipped.append((line, reason))
+        if text:
+            self.unsplit.append(text.strip())
         if len(self.skipped) > MAX_ROWS:
             raise ConfigError(f"{self.name} has more than {MAX_ROWS:,} unusable rows. Check that it is a table.")
 
@@ -85,7 +89,7 @@ class Grid:
                         raise self._clash(next(str(t) for t in record if places[t] == places[title]), str(title))
                     cells[places[title]] = cell
             except BadCellError as error:
-                self.skip(line, f"`{column_name(str(title))}` {error}.")
+                self.skip(line, f"`{column_name(str(title))}` {error}.", " ".join(map(_scalar_text, record.values())))
             else:
                 self.add(line, cells)
         self.flush()
@@ -132,6 +136,10 @@ class Grid:
                 f"{self.name} is beyond the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} "
                 "cells, blank ones included. Leave out what is not needed."
             )
+
+
+def _scalar_text(value: object) -> str:
+    return "" if isinstance(value, Mapping | list | tuple) else str(value)
 
 
 def names_in(cells: list[Json]) -> list[str]:

@@ -39,7 +39,7 @@ def _by_line(lines: Iterable[str], grid: Grid) -> Iterator[tuple[int, Json]]:
                 yield line, DECODER.decode(text)
             except (ValueError, RecursionError) as error:
                 problem = explain(error)[1]
-                grid.skip(line, problem[0].upper() + problem[1:])
+                grid.skip(line, problem[0].upper() + problem[1:], text)
 
 
 def _listed(text: str, name: str, keys: Sequence[str]) -> Iterator[tuple[int, Json]]:
@@ -69,4 +69,4 @@ def _objects(values: Iterable[tuple[int, Json]], grid: Grid) -> Iterator[tuple[i
         if isinstance(value, dict):
             yield line, value
         else:
-            grid.skip(line, 'It is not a JSON object. Write each row as {"column": value, ...}.')
+            grid.skip(line, 'It is not a JSON object. Write each row as {"column": value, ...}.', str(value))

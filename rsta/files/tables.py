@@ -32,6 +32,10 @@ class Table:
     """Where each row starts in its source, counted from 1."""
     skipped: tuple[SetAside, ...]
     """In the order of the source. A reason may quote a cell, so it is for the operator only."""
+    skipped_keys: frozenset[str] = frozenset()
+    """The first key of each skipped row that has one."""
+    skipped_text: str = ""
+    """The skipped rows that could not be split into cells, one a line. Their keys are somewhere in it."""
 
 
 def read_table(
@@ -58,9 +62,15 @@ def table_from_records(
     keys: Sequence[str],
     text: Sequence[str] = (),
     decimal: Literal[".", ","] | None = None,
+    columns: Sequence[str] = (),
 ) -> Table:
-    """Types rows from elsewhere as `read_table` types those of a file. Errors call the source `name`."""
+    """Types rows from elsewhere as `read_table` types those of a file. Errors call the source `name`.
+
+    `columns` are there even if no record is.
+    """
     grid = Grid(name, "row")
+    for title in columns:
+        grid.add_column(title)
     grid.add_records(enumerate(records, 1))
     return _table(grid, [column_name(key) for key in keys], text, decimal)
 
@@ -90,14 +100,18 @@ def _table(grid: Grid, keys: Sequence[str], text: Sequence[str], decimal: Mark |
     if not set(keys) <= grid.columns.keys():
         raise missing_keys(grid.name, keys, list(grid.columns))
     # First, so that notes without a key have no say in the columns' types.
-    _drop(grid, _without_keys(grid, keys))
-    _drop(grid, _type_columns(grid, {*keys, *map(column_name, text)}, decimal))
+    keyless = _without_keys(grid, keys)
+    grid.unsplit += [str(cell) for key in keys for at in keyless if (cell := grid.columns[key][at]) is not None]
+    _drop(grid, keyless)
+    misfits = _type_columns(grid, {*keys, *map(column_name, text)}, decimal)
+    skipped_keys = frozenset(grid.columns[key][at] for key in keys[:1] for at in misfits)
+    _drop(grid, misfits)
     skipped = tuple(SetAside(f"{grid.unit} {line}", reason) for line, reason in sorted(grid.skipped))
     if skipped and not grid.lines:
         raise ConfigError(f"{grid.name} has no usable row. The first is {skipped[0].name}: {skipped[0].reason}")
     names = tuple(grid.columns)
     rows = list(map(dict, map(zip, repeat(names), zip(*grid.columns.values(), strict=True))))
-    return Table(names, rows, grid.lines, skipped)
+    return Table(names, rows, grid.lines, skipped, skipped_keys, "\n".join(grid.unsplit))
 
 
 def _without_keys(grid: Grid, keys: Sequence[str]) -> dict[int, str]:
