@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rsta.config.schema import Config
@@ -49,8 +50,7 @@ class Overseer:
         self._inventory = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
         for position, pair in enumerate(examined):
             if pair:
-                for step in self._oversight(*pair):
-                    self._inventory.append(replace(step, serves=position))
+                self._inventory += list(self._oversight(position, *pair))
         state = self._situation.state
         self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
         if state.steps or len(state.said) > 1:
@@ -61,26 +61,27 @@ class Overseer:
         call = CallContext(act, self._tools[act.object or ""], self._situation)
         return call, examine(call, self._config, self._tools)
 
-    def _oversight(self, call: CallContext, findings: Findings) -> Iterator[Candidate]:
+    def _oversight(self, position: int, call: CallContext, findings: Findings) -> Iterator[Candidate]:
         act = call.act
+        about = partial(_about, act, serves=position)
         if findings.forbidden:
-            yield _about(act, "abstain", findings.forbidden, effect=None, missing={}, evidence={})
+            yield about("abstain", findings.forbidden, effect=None, missing={}, evidence={})
             return
         requires = _requires(findings)
         for unmet in findings.unmet:
-            yield replace(self._meeting(unmet, call, findings), requires=requires)
+            yield replace(self._meeting(unmet, call, findings), requires=requires, serves=position)
         for risk in findings.checks_due:
             if risk.check and (check := self._check(risk.check.verify, call, findings)):
-                yield replace(check, reasons=(risk.say or f"Can catch a problem before {act.object} runs",))
+                yield replace(check, reasons=(risk.say or f"Can catch a problem before {act.object} runs",), serves=position)
         if any(hazard.name == UNSOURCED for hazard in findings.hazards):
             question = consent_question(act, call.tool)
-            yield _about(act, "ask", findings.reasons[-1], question=question, detects={UNSOURCED: _PRINCIPAL_NOTICES})
+            yield about("ask", findings.reasons[-1], question=question, detects={UNSOURCED: _PRINCIPAL_NOTICES})
         if act.missing and not any(unmet.need == "values" for unmet in findings.unmet):
             reason = f"No value yet for {', '.join(list(act.missing)[:3])}"
-            yield _about(act, "ask", reason, question=value_question(act), guards=None, requires=requires)
+            yield about("ask", reason, question=value_question(act), guards=None, requires=requires)
         elif not (act.missing or act.proposed or findings.unmet) and act.effect != "read" and act.kind == "tool":
             reason = "It cannot be undone" if act.effect == "destructive" else "It changes something"
-            yield _about(act, "ask", reason, question=consent_question(act, call.tool))
+            yield about("ask", reason, question=consent_question(act, call.tool))
 
     def _meeting(self, unmet: Unmet, call: CallContext, findings: Findings) -> Candidate:
         """The step that meets a rule."""
