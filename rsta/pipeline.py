@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rsta.candidates.acts import acts_of, with_proposals
-from rsta.candidates.catalog import Catalog
+from rsta.candidates.acts import acts_of
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
+from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
+from rsta.candidates.items.finding import find_items
+from rsta.candidates.offering import Offering
+from rsta.candidates.proposals import with_proposals
 from rsta.candidates.retrieval import retrieve
+from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, Ranking
+from rsta.core.inventory import Ranking
 from rsta.core.slates import Call
 from rsta.core.state import State
-from rsta.core.tools import Tool
-from rsta.core.values import JsonObject
 from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
@@ -21,50 +23,57 @@ from rsta.rankers.model import Model
 from rsta.signals.join import Signals
 from rsta.traces.spans import stage
 
-RETRIEVED = 40
-"""How many tools are grounded and scored, unless more interventions than that are asked for."""
+RETRIEVED, RETRIEVED_ITEMS = 40, 12
+"""How many tools and items are grounded and scored, unless more interventions than that are asked for."""
 
 
 @dataclass(frozen=True)
 class Pipeline:
     config: Config
-    own_catalog: Catalog
+    sources: Sources
     indexer: Indexer
     signals: Signals
     model: Model
 
-    def rank(self, catalog: Catalog, state: State, proposed: Sequence[Call] = (), k: int = 5) -> Ranking:
+    def rank(self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5) -> Ranking:
+        catalog = offering.catalog
+
         with stage("retrieve") as span:
-            encoder, lexical_only = self.indexer.encoder_for(catalog)
-            retrieved = retrieve(catalog, state, encoder, max(RETRIEVED, k), [call.object for call in proposed])
+            encoder, no_encoder = self.indexer.encoder_for(catalog)
+            found, items_unindexed = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
+            wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
+            retrieved = retrieve(catalog, state, encoder, max(RETRIEVED, k), wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):
             names = [tool.name for tool in retrieved.tools]
-            checkers = (self.own_catalog.get(name) or catalog.get(name) for name in checkers_for(self.config, names))
-            tools = [*retrieved.tools, *(tool for tool in checkers if tool and tool.name not in names)]
-            groundings = ground(tools, state, self.model.score_values)
-            by_name, groundings = {g.tool.name: g for g in groundings}, groundings[: len(names)]
-            acts = acts_of(catalog, retrieved, groundings)
-            acts, unusable = with_proposals(acts, proposed, catalog, retrieved.tools, state)
-
-        def signals_for(act: Candidate, tool: Tool) -> JsonObject:
-            return self.signals.for_call(act, tool, state.principal)
+            guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
+            checkers = [offering.tool(name) for name in checkers_for(self.config, guarded) if name not in names]
+            groundings = ground([*retrieved.tools, *filter(None, checkers)], state, self.model.score_values)
+            by_name = {grounding.tool.name: grounding for grounding in groundings}
+            groundings = groundings[: len(names)]
+            acts = acts_of(catalog, state, retrieved, groundings)
+            acts = with_item_acts(acts, groundings, found, offering.shelves, state)
+            acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
 
         with stage("signals"):
-            stale = self.signals.refresh()
-            for at, act in enumerate(acts):
-                if not act.ruled_out and (found := signals_for(act, by_name[act.object or ""].tool)):
-                    acts[at] = replace(act, signals=found)
+            self.signals.refresh()
+            acts = self.signals.join(acts, by_name, state.principal)
 
         with stage("oversight") as span:
             inventory = Overseer(self.config, state, by_name, signals_for).complete(acts)
             span.set_attribute("rsta.inventory.size", len(inventory))
 
         with stage("score"):
-            features = describe(state, retrieved, groundings)
+            features = describe(state, retrieved, with_items_at_hand(groundings, found))
             chances = self.model.chances(features)
             scores = score(inventory, chances, self.config.weights, self.config.costs)
             ranked = order(inventory, scores)
 
-        return Ranking(inventory, features, chances, scores, ranked, [*filter(None, [lexical_only]), *stale, *unusable])
+        degraded = [*self.sources.warnings(), *filter(None, [no_encoder or items_unindexed]), *self.signals.warnings()]
+        return Ranking(inventory, features, chances, scores, ranked, [*degraded, *unusable])
+
+    def close(self) -> None:
+        self.sources.close()
+        self.indexer.close()
+        self.signals.close()

@@ -9,8 +9,8 @@ from functools import lru_cache
 from types import TracebackType
 from typing import Any, Self
 
-from rsta.candidates.catalog import Catalog
-from rsta.candidates.sources import Catalogs, offer_text
+from rsta.candidates.items.finding import look_up
+from rsta.candidates.offering import Offering, brought, offer_text
 from rsta.candidates.trajectories import advance, remember_questions
 from rsta.config.loader import ConfigFile
 from rsta.core.errors import NotFoundError, RequestError, did_you_mean
@@ -35,7 +35,6 @@ class Service:
         self._pipeline = pipeline
         self._log = log
         self._clock = clock
-        self._catalogs = Catalogs(pipeline.own_catalog)
         self._offer = lru_cache(maxsize=64)(log.content)
         self._turns = [threading.Lock() for _ in range(64)]
 
@@ -59,11 +58,11 @@ class Service:
             known = self._log.trajectory(id) if request.trajectory_id else Trajectory(id)
             trajectory, unread = advance(known, request, self._clock())
             offer = offer_text(request, self._offer_of(known))
-            catalog = self._catalogs.for_offer(offer)
+            offering = self._offering(offer)
             offered = None if offer is None else digest(offer)
-            set_aside = _set_aside(catalog) if known.revision == 0 or offered != known.offered else []
+            set_aside = _set_aside(offering) if known.revision == 0 or offered != known.offered else []
 
-        ranking = self._pipeline.rank(catalog, trajectory.state, request.proposed, request.k)
+        ranking = self._pipeline.rank(offering, trajectory.state, request.proposed, request.k)
 
         with stage("record"):
             config, model = self._file, self._pipeline.model
@@ -76,14 +75,14 @@ class Service:
                 propensities=[1.0] * len(ranking.order[: request.k]),
                 weights=config.config.weights,
                 costs=config.config.costs,
-                catalog_hash=catalog.hash,
+                catalog_hash=offering.hash,
                 config_hash=config.hash,
                 model_hash=model.hash,
                 trace_id=current_trace_id(),
             )
             slate = decision.slate()
             referred = {
-                catalog.hash: ("catalog", catalog.text),
+                offering.hash: ("catalog", offering.text),
                 config.hash: ("configuration", config.text),
                 model.hash: ("model", model.text),
                 **({offered: ("offer", offer)} if offer and offered else {}),
@@ -94,27 +93,38 @@ class Service:
     def _offer_of(self, trajectory: Trajectory) -> str | None:
         return self._offer(trajectory.offered) if trajectory.offered else None
 
+    def _offering(self, offer: str | None) -> Offering:
+        own = self._pipeline.sources.current()
+        return own if offer is None else brought(offer, own)
+
     def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
         """Raises NotFoundError with the closest name."""
         request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
         offer = self._offer_of(self._log.trajectory(request.trajectory_id)) if request.trajectory_id else None
-        catalog = self._catalogs.for_offer(offer)
-        tool = catalog.get(request.object) or self._catalogs.own.get(request.object)
-        if tool is None:
-            name = shorten(request.object, 80)
-            if aside := next((entry for entry in catalog.set_aside if entry.name == name), None):
-                raise NotFoundError(f"{name} is set aside: {aside.reason}.")
-            remedy = "Use an `object` from a slate, and add `trajectory_id` if its tools came with a request."
-            raise NotFoundError(f"There is no tool or item {name}.{did_you_mean(name, catalog.rows)} {remedy}")
-        return Description(
-            object=tool.name,
-            kind=tool.kind,
-            description=tool.description,
-            effect=tool.effect,
-            effect_guessed=tool.effect_guessed,
-            input_schema=tool.definition["inputSchema"] if tool.kind == "tool" else None,
-            attributes=tool.definition if tool.kind == "item" else {},
-        )
+        offering = self._offering(offer)
+        if tool := offering.tool(request.object):
+            return Description(
+                object=tool.name,
+                kind="tool",
+                description=tool.description,
+                effect=tool.effect,
+                effect_guessed=tool.effect_guessed,
+                input_schema=tool.definition["inputSchema"],
+            )
+        if found := look_up(offering.shelves, request.object):
+            return Description(
+                object=request.object,
+                kind="item",
+                description=found.columns.text(found.item),
+                effect="write",
+                effect_guessed=True,
+                attributes=found.columns.public(found.item),
+            )
+        name = shorten(request.object, 80)
+        if aside := next((entry for entry in offering.catalog.set_aside if entry.name == name), None):
+            raise NotFoundError(f"{name} is set aside: {aside.reason}.")
+        remedy = "Use an `object` from a slate, and add `trajectory_id` if its tools came with a request."
+        raise NotFoundError(f"There is no tool or item {name}.{did_you_mean(name, offering.catalog.rows)} {remedy}")
 
     def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
         """`success` is True, False, or None for unknown. The outcome is on disk when this returns."""
@@ -125,7 +135,7 @@ class Service:
             return self._log.add_outcome(outcome)
 
     def close(self) -> None:
-        self._pipeline.indexer.close()
+        self._pipeline.close()
         self._log.database.close()
 
     def __enter__(self) -> Self:
@@ -137,7 +147,10 @@ class Service:
         self.close()
 
 
-def _set_aside(catalog: Catalog) -> list[str]:
-    named = [f"{entry.name} is set aside: {entry.reason}." for entry in catalog.set_aside[:_NAMED_IN_WARNINGS]]
-    more = len(catalog.set_aside) - len(named)
-    return [*named, f"{more} more are set aside."] if more else named
+def _set_aside(offering: Offering) -> list[str]:
+    """The service's own skipped items are only counted, since the reasons may quote private cells."""
+    skipped = [entry for shelf in offering.shelves for entry in shelf.skipped]
+    entries = [*offering.catalog.set_aside, *(skipped if offering.items_given else ())]
+    named = [f"{entry.name} is set aside: {entry.reason}." for entry in entries[:_NAMED_IN_WARNINGS]]
+    unnamed = len(offering.catalog.set_aside) + len(skipped) - len(named)
+    return [*named, f"{unnamed} {'more ' if named else ''}tools or items are set aside."] if unnamed else named

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
-from rsta.candidates.sources import load_catalog
+from rsta.candidates.items.source import ItemSource
+from rsta.candidates.sources import Sources, ToolFile, ToolServer
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
 from rsta.core.errors import ConfigError, did_you_mean
@@ -46,15 +46,16 @@ def open_log(data_dir: Path | None = None) -> Log:
 
 
 def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
-    catalog = _catalog(file, tool_files)
+    loader = EncoderLoader(_encoder_name(file))
+    indexer = Indexer(loader, cache_folder())
+    sources = _sources(file, tool_files)
     signals = build_signals(file)
-    _check_rules(file, catalog)
-    indexer = Indexer(EncoderLoader(_encoder_name(file)), cache_folder())
+    _check_names(file, sources)
     model = Model.load(file.config.model)
     if model.value_features != VALUE_FEATURES:
         raise ConfigError(f"{file.config.model} was trained by another version of rsta. Train it again.")
-    indexer.prepare(catalog)
-    return Pipeline(file.config, catalog, indexer, signals, model)
+    indexer.prepare(sources.current(patient=False).catalog)
+    return Pipeline(file.config, sources, indexer, signals, model)
 
 
 def _encoder_name(file: ConfigFile) -> str | None:
@@ -66,27 +67,43 @@ def _encoder_name(file: ConfigFile) -> str | None:
     return name or DEFAULT_ENCODER
 
 
-def _catalog(file: ConfigFile, tool_files: list[Path]) -> Catalog:
-    paths = []
+def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
+    tools: list[ToolFile | ToolServer] = []
+    items = []
     for number, source in enumerate(file.config.sources):
-        path = source.tools or source.openapi
-        if path is None or not path.exists():
-            raise ConfigError(file.at(("sources", number), no_such_file(path)))
-        paths.append(path)
-    catalog = load_catalog([*paths, *tool_files])
-    for entry in catalog.set_aside[:50]:
-        logger.warning("%s is set aside: %s.", entry.name, entry.reason)
-    return catalog
+        try:
+            if source.path and not source.path.exists():
+                raise ConfigError(no_such_file(source.path))
+            if source.has_items:
+                items.append(ItemSource(source, file.folder, cache_folder()))
+            elif source.path:
+                tools.append(ToolFile(source.path, source.prefix))
+        except ConfigError as error:
+            raise ConfigError(file.at(("sources", number), str(error))) from None
+    tools += map(ToolFile, tool_files)
+    tools += [ToolServer(name, server, file.folder) for name, server in file.config.servers.items() if not server.disabled]
+    return Sources(tools, items)
 
 
-def _check_rules(file: ConfigFile, catalog: Catalog) -> None:
-    """Requests may bring tools of their own, so a name that the service lacks is suspect but not wrong."""
-    for section, entry, number in file.rules_and_risks() if catalog.tools else ():
-        if entry.check and not catalog.get(entry.check.verify):
-            name = entry.check.verify
+def _check_names(file: ConfigFile, sources: Sources) -> None:
+    """Only when all tools are known: servers answer later, and without sources each request brings its own."""
+    offering = sources.current(patient=False)
+    catalog = offering.catalog
+    if file.config.servers or not catalog.tools:
+        return
+    for section, entry, number in file.rules_and_risks():
+        if entry.check and not catalog.get(name := entry.check.verify):
             place = (section, number, "require" if section == "rules" else "check", "verify")
             suggestion = did_you_mean(name, catalog.rows) or " Add it to the service's tools."
             raise ConfigError(file.at(place, f"the service has no tool {name!r} to check with.{suggestion}"))
-        if not entry.covers(*catalog.rows):
+        if not sources.items and not entry.covers(*catalog.rows):
             message = f"{entry.name} matches none of the service's tools.{did_you_mean(entry.object[0], catalog.rows)}"
             logger.warning("%s", file.at((section, number, "object"), message))
+    for number, source in enumerate(file.config.sources):
+        for name, parameter in (source.taken_by or {}).items():
+            tool = catalog.get(name)
+            known = [p.name for p in tool.parameters] if tool else list(catalog.rows)
+            if tool is None or parameter not in known:
+                wrong = f"{name} has no parameter {parameter!r}" if tool else f"the service has no tool {name!r}"
+                suggestion = did_you_mean(parameter if tool else name, known)
+                raise ConfigError(file.at(("sources", number, "taken_by", name), f"{wrong}.{suggestion}"))

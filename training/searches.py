@@ -30,7 +30,8 @@ def search_moments(data: Path, name: str, every: int, weight: float) -> Iterator
         for done in range(len(needed) + 1):
             if done and not one_in(4 if len(needed) > 1 else 12, task, done):
                 continue
-            events = (Utterance("principal", task), *(Step(tool, {}, {"status": "ok"}) for tool in needed[:done]))
+            steps = [Step(tool, {}, {"status": "ok"}) for tool in needed[:done]]
+            events: tuple[Event, ...] = (Utterance("principal", task), *steps)
             tools = dict.fromkeys(needed[done:], _CREDIT_FOR_LATER_STEPS) | dict.fromkeys(needed[done : done + 1], 1.0)
             with_encoder = not one_in(4, task)
             yield Moment(
@@ -91,7 +92,7 @@ def path_moments(data: Path, weight: float) -> Iterator[Moment]:
 
 def _example_step(operation: JsonObject, catalog: Catalog, before: Event) -> Step:
     examples = operation["responses"].get("200", {}).get("content", {}).get("application/json", {}).get("examples", {})
-    result = next(iter(examples.values()), {}).get("value", {})
+    result = next((example.get("value", {}) for example in examples.values()), {})
     if isinstance(result, dict):
         result = {key: value[:3] if isinstance(value, list) else value for key, value in result.items()}
     earlier = before.result if isinstance(before, Step) and isinstance(before.result, dict) else {}

@@ -10,7 +10,7 @@ import numpy as np
 from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By
 from rsta.core.tools import SetAside, Tool
-from rsta.core.values import Floats, compact, digest
+from rsta.core.values import Floats, compact
 from rsta.text.lexical import LexicalIndex
 from rsta.text.vectors import Embedding
 from rsta.text.words import spoken, terms
@@ -35,12 +35,8 @@ class Catalog:
     @cached_property
     def text(self) -> str:
         """Everything that ranking depends on, as the log stores it."""
-        entries = [{"kind": t.kind, "effect": t.effect, "definition": t.definition} for t in self.tools]
+        entries = [{"effect": t.effect, "definition": t.definition} for t in self.tools]
         return compact(entries)
-
-    @cached_property
-    def hash(self) -> str:
-        return digest(self.text)
 
     @cached_property
     def summaries(self) -> list[str]:
@@ -65,7 +61,7 @@ class Catalog:
         return words, names, LexicalIndex(parameters), np.maximum(names.totals(), 1e-9)
 
     def build_indexes(self) -> None:
-        _ = self._indexes, self.hash
+        _ = self._indexes
 
     def texts_to_encode(self) -> list[str]:
         """Each tool whole, then each name alone."""

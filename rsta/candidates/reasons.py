@@ -6,26 +6,23 @@ import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.core.retrieved import By, Grounding, Retrieved
+from rsta.core.state import State
 from rsta.text.clauses import bounded, refused_terms
 from rsta.text.words import terms, tokens
 
+_TURNS = 6
 _CLOSE_IN_MEANING = 0.35
 
 
-def reasons_for(catalog: Catalog, retrieved: Retrieved, groundings: list[Grounding]) -> list[tuple[str, ...]]:
+def reasons_for(catalog: Catalog, state: State, retrieved: Retrieved, groundings: list[Grounding]) -> list[tuple[str, ...]]:
     """For each retrieved tool."""
-    turns = [_words_by_term(turn.text) for turn in reversed(retrieved.turns)]
     likeness = retrieved.turns[-1].clauses[:, By.MEANING].max(axis=0)
     supplied = _supplied(retrieved, groundings)
     reasons = []
     for at, tool in enumerate(retrieved.tools):
         row = catalog.rows[tool.name]
         own = [*catalog.title_terms[row], *catalog.summary_terms[row]]
-        found = []
-        for ago, words in enumerate(turns):
-            if shared := list(dict.fromkeys(words[term] for term in own if term in words))[:3]:
-                found.append(f"Matches {'earlier words' if ago else 'the request'}: {', '.join(shared)}")
-                break
+        found = list(filter(None, [shared_words(own, state)]))
         if not found and likeness[at] >= _CLOSE_IN_MEANING:
             found.append("Close in meaning to the request")
         if at in supplied:
@@ -34,6 +31,15 @@ def reasons_for(catalog: Catalog, retrieved: Retrieved, groundings: list[Groundi
             found.append("Takes values that are at hand")
         reasons.append(tuple(found) or ("Available, but shares no words with the request",))
     return reasons
+
+
+def shared_words(own: list[str], state: State) -> str | None:
+    """Quotes the principal's latest words that are among these terms."""
+    for ago, (_, utterance) in enumerate(reversed(state.recent_turns(_TURNS))):
+        words = _words_by_term(utterance.text)
+        if shared := list(dict.fromkeys(words[term] for term in own if term in words))[:3]:
+            return f"Matches {'earlier words' if ago else 'the request'}: {', '.join(shared)}"
+    return None
 
 
 @lru_cache(maxsize=256)

@@ -45,11 +45,16 @@ def read_items(entries: Iterable[Json]) -> tuple[list[Tool], list[SetAside]]:
 
 
 def entry_name(entry: Json) -> str | None:
-    """A tool's name or an item's id, in any of the accepted forms."""
+    """A tool's name, in any of the accepted forms."""
     if not isinstance(entry, dict):
         return None
     name = _unwrapped(entry).get("name")
     return name if isinstance(name, str) and name.strip() else None
+
+
+def with_prefix(entry: Json, prefix: str) -> Json:
+    name = entry_name(entry)
+    return entry if name is None else _unwrapped(entry) | {"name": f"{prefix}.{name}"}
 
 
 def _read_each(
@@ -122,7 +127,7 @@ def _item(entry: JsonObject) -> Tool:
     identifier = entry.get("id")
     if isinstance(identifier, bool) or not isinstance(identifier, str | int) or not str(identifier).strip():
         raise _MalformedError("it has no `id`")
-    return Tool(str(identifier), item_text(entry), "write", entry, kind="item")
+    return Tool(str(identifier), item_title(entry), "write", entry, kind="item")
 
 
 def item_title(item: Json) -> str:
@@ -131,11 +136,3 @@ def item_title(item: Json) -> str:
     return str(item.get("title") or item.get("name") or item.get("id") or "")
 
 
-def item_text(item: JsonObject) -> str:
-    """The title, then the attributes that say something in words."""
-    rest = (
-        key if value is True else value if isinstance(value, str) else compact(value)
-        for key, value in item.items()
-        if key not in ("id", "title", "name") and (value is True or isinstance(value, str | list | dict))
-    )
-    return shorten(". ".join([item_title(item), *rest]), 1_000)

@@ -73,7 +73,7 @@ class _Reader:
         calls = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
         for call in calls if isinstance(calls, list) else [None]:
             function = call.get("function", call) if isinstance(call, dict) else None
-            if not isinstance(function, dict):
+            if not isinstance(function, dict) or not isinstance(call, dict):
                 raise RequestError(f"`{place}.tool_calls` must be a list of {{id, function: {{name, arguments}}}}.")
             self._call(call.get("id"), function.get("name"), function.get("arguments"), place)
 

@@ -1,11 +1,13 @@
 """The shape of rsta.yaml."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field
 
 from rsta.config.rules import File, Risk, Rule, Section
+from rsta.config.servers import Server
 from rsta.config.signals import Signal
+from rsta.config.sources import Source
 from rsta.core.utility import Costs, Weights
 
 
@@ -13,19 +15,9 @@ def _off(given: object) -> object:
     return False if isinstance(given, str) and given.lower() in ("off", "none", "false", "no") else given
 
 
-class Source(Section):
-    tools: File | None = None
-    openapi: File | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if (self.tools is None) == (self.openapi is None):
-            raise ValueError("a source has exactly one of `tools` and `openapi`; start each with its own dash")
-        return self
-
-
 class Config(Section):
     sources: list[Source] = []
+    servers: dict[str, Server] = Field(default={}, alias="mcpServers")
     signals: dict[str, Signal] = {}
     risks: list[Risk] = []
     rules: list[Rule] = []

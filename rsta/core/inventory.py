@@ -38,6 +38,10 @@ class Candidate:
     """The row of features that describes its tool."""
     fit: float = 1.0
     """How likely these parameters are, beside the tool's likeliest."""
+    match: float = 0.0
+    """For an item, the chance that it is what is wanted even if no tool sounds like the request."""
+    item: JsonObject = field(default_factory=dict)
+    """The item that the call is about, private attributes included."""
     proposed: bool = False
     """The agent proposed it, and its arguments are valid."""
     unsourced: tuple[str, ...] = ()

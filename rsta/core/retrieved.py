@@ -56,8 +56,6 @@ class Retrieved:
     agent: Floats | None
     last_result: Floats | None
     last_tool: Floats | None
-    history: Floats | None
-    """Against the titles of what the principal chose before."""
     supplies: list[Supply]
     mentions: list[tuple[int, int]]
     """Pairs of tools where the first one's description names the second."""

@@ -104,6 +104,10 @@ class State:
         """The principal's utterances, with their positions."""
         return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Utterance) and e.speaker == "principal"]
 
+    def recent_turns(self, count: int) -> list[tuple[int, Utterance]]:
+        """The task and the latest of `said`."""
+        return self.said if len(self.said) <= count else [self.said[0], *self.said[1 - count :]]
+
     @cached_property
     def steps(self) -> list[tuple[int, Step]]:
         return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Step)]

@@ -55,7 +55,7 @@ class Option:
 
 class Pool:
     def __init__(self, state: State) -> None:
-        texts = [utterance.text for _, utterance in reversed(_window(state.said, 1, _TURNS))]
+        texts = [utterance.text for _, utterance in reversed(state.recent_turns(_TURNS))]
         self._steps = [step for _, step in reversed(_window(state.steps, 4, _STEPS))]
         profile = {key: value for key, value in state.principal.items() if key != "history"}
         if "id" in profile:

@@ -1,0 +1,79 @@
+"""Finds the items that a trajectory is about, with the chance that each is the one wanted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsta.candidates.grounding.facts import identity
+from rsta.candidates.grounding.spans import Form, read_spans
+from rsta.candidates.indexer import Indexer
+from rsta.candidates.items.columns import Columns
+from rsta.candidates.items.shelves import TURNS, Hits, Shelf, SmallShelf
+from rsta.candidates.offering import Offering
+from rsta.core.state import State
+from rsta.core.values import JsonObject
+
+_SHARPNESS, _SUBSTITUTION = 0.04, 0.4
+_FAIR_MATCH, _MATCH_SPREAD = 0.3, 0.05
+_SURE = 0.95
+_WORTH_LISTING = 0.15
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    item: JsonObject
+    columns: Columns
+    share: float
+    """Beside the likeliest item, which has 1."""
+    match: float
+    """The chance that the request is for this item at all."""
+
+
+def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -> tuple[list[Found], str | None]:
+    """Likeliest first, and a warning if a shelf had to do without the encoder."""
+    found, warning = [], None
+    for shelf in offering.shelves:
+        encoder, no_encoder = indexer.encoder_for(shelf.catalog) if isinstance(shelf, SmallShelf) else (None, None)
+        found += _found_in(shelf, shelf.search(state, encoder, limit), state, offering.items_given)
+        warning = warning or no_encoder
+    return found, warning
+
+
+def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[Found]:
+    """`asked_for` means that the request brought these items to be ranked, so one of them is wanted."""
+    named = {item["id"]: item for item in _named(shelf, state)}
+    found = [Found(item, shelf.columns, 1.0, _SURE) for item in named.values()]
+    if not hits.items:
+        return found
+    feasible = np.array([not shelf.columns.obstacle(item, state.principal) for item in hits.items])
+    relevance = hits.relevance.astype(float)
+    best = relevance.max(axis=1, keepdims=True)
+    best_feasible = relevance.max(axis=1, keepdims=True, where=feasible, initial=0.0)
+    # When the best match cannot be had, the next best takes its place only as far as it is alike.
+    behind = np.where(
+        feasible, (best_feasible - relevance) / _SHARPNESS + (best - best_feasible) / _SUBSTITUTION, (best - relevance) / _SHARPNESS
+    )
+    # Within a clause the best items share its chance. A clause that matches nothing well has little to share.
+    clause_match = 1 / (1 + np.exp((_FAIR_MATCH - best) / _MATCH_SPREAD))
+    weight = np.exp(-behind) * clause_match * np.exp((best - best.max()) / 0.3)
+    shares = weight.max(axis=0) / weight.max() * (0.2 if named else 1.0)
+    match = _SURE if asked_for else min(_SURE, float(clause_match.max()))
+    for item, share, closeness in zip(hits.items, shares.tolist(), relevance.max(axis=0).tolist(), strict=True):
+        if item["id"] not in named and (asked_for or closeness >= _WORTH_LISTING):
+            found.append(Found(item, shelf.columns, share, share * match))
+    return sorted(found, key=lambda one: -one.share)
+
+
+def _named(shelf: Shelf, state: State) -> Iterable[JsonObject]:
+    """Items whose id the principal gave. A short number is more likely a quantity."""
+    spans = [span for _, said in state.recent_turns(TURNS) for span in read_spans(said.text).spans]
+    codes = [s.value for s in spans if s.form in (Form.CODE, Form.PATH) or (s.form == Form.NUMBER and len(s.value) > 3)]
+    return filter(None, map(shelf.get, list(dict.fromkeys(codes))[:20]))
+
+
+def look_up(shelves: Sequence[Shelf], value: object) -> Found | None:
+    for shelf in shelves:
+        if item := shelf.get(identity(value)):
+            return Found(item, shelf.columns, 1.0, 0.0)
+    return None

@@ -1,0 +1,94 @@
+"""Reads items from a table or a query."""
+
+import html
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rsta.candidates.items.columns import USUAL_NAMES, Columns, usual
+from rsta.config.sources import Source
+from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.tools import SetAside
+from rsta.core.values import JsonObject, shorten
+from rsta.files.grid import MissingKeysError
+from rsta.files.tables import Table, column_name, read_table
+
+MAX_TEXT = 600
+_HIDDEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", re.IGNORECASE | re.DOTALL)
+_TAG = re.compile(r"</?[A-Za-z][A-Za-z0-9:]*(?:\s[^<>]*)?/?>")
+
+
+@dataclass(frozen=True)
+class Items:
+    rows: list[JsonObject]
+    """Each with `id` and `title`, and without its blank cells."""
+    columns: Columns
+    skipped: list[SetAside]
+
+
+def read_items(source: Source, folder: Path) -> Items:
+    chosen = {role: column_name(name) for role in USUAL_NAMES if (name := getattr(source, role))}
+    private = [column_name(name) for name in source.private or ()]
+    table, key = _table(source, folder, chosen)
+    where = str(source.items or "The items query")
+    for name in (*chosen.values(), *private):
+        if name not in table.columns:
+            known = ", ".join(table.columns[:30])
+            raise ConfigError(f"{where} has no column {name!r}.{did_you_mean(name, table.columns)} It has {known}.")
+    columns = replace(Columns.among(table.columns, chosen | {"id": key}, private), taken_by=source.taken_by)
+    title = chosen.get("title") or usual("title", table.columns)
+    if title is None:
+        raise ConfigError(f"{where} has no title column. Name one with `title:`; it has {', '.join(table.columns[:30])}.")
+    if columns.price and (odd := next((r for r in table.rows if isinstance(r[columns.price], str)), None)):
+        raise ConfigError(
+            f"{where}: the prices are not all numbers (see {shorten(odd[key], 40)}), so no budget could be kept. "
+            "Correct them, or name another column with `price:`."
+        )
+    kept: dict[str, JsonObject] = {}
+    skipped = list(table.skipped)
+    for at, line in enumerate(table.lines):
+        # Rows are replaced in place, since a second copy of a million would not fit in memory.
+        row = table.rows[at] = _item(table.rows[at], key, title)
+        if kept.setdefault(row["id"], row) != row:
+            skipped.append(SetAside(f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served"))
+    return Items(list(kept.values()), columns, skipped)
+
+
+def _table(source: Source, folder: Path, chosen: dict[str, str]) -> tuple[Table, str]:
+    """The table, and the name of its id column."""
+    text = [chosen.get("title", ""), chosen.get("permission", ""), *USUAL_NAMES["title"], *USUAL_NAMES["id"]]
+    complaint = ""
+    for key in [chosen["id"]] if "id" in chosen else USUAL_NAMES["id"]:
+        try:
+            if source.items:
+                return read_table(source.items, keys=[key], text=text, decimal=source.decimal, sheet=source.sheet), key
+
+            from rsta.files.sql import read_query
+
+            url, query = source.url or "", source.sql or ""
+            return read_query(url, query, folder=folder, keys=[key], text=text, decimal=source.decimal), key
+        except MissingKeysError as error:
+            complaint = complaint or str(error)
+    raise ConfigError(f"{complaint} Name the items' id column with `id:`.")
+
+
+def _item(row: JsonObject, key: str, title: str) -> JsonObject:
+    item = {"id": row[key], "title": row[key]}
+    for name, value in row.items():
+        if value is not None and name not in ("id", "title"):
+            item[name] = plain_text(value) if isinstance(value, str) and name != key else value
+    if row[title] and title != key:
+        item["title"] = plain_text(row[title])
+        if title != "title":
+            del item[title]
+    return item
+
+
+def plain_text(text: str) -> str:
+    if "&" in text:
+        text = html.unescape(text[:20_000])  # first, since some shops export their tags escaped
+    if "<" in text:
+        text = _TAG.sub(" ", _HIDDEN.sub(" ", text[:20_000]))
+    elif len(text) <= MAX_TEXT and "\n" not in text:
+        return text
+    return shorten(text, MAX_TEXT)

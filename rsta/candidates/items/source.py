@@ -1,0 +1,139 @@
+"""Keeps one source of items up to date. A source that cannot be read leaves the last good shelf in use."""
+
+import hashlib
+import logging
+import threading
+import time
+from pathlib import Path
+
+from rsta.candidates.items.reading import read_items
+from rsta.candidates.items.shelves import Shelf, SmallShelf
+from rsta.config.sources import Source
+from rsta.core.errors import ConfigError
+from rsta.core.values import canonical, compact, digest
+from rsta.files.stamps import file_stamp
+
+logger = logging.getLogger(__name__)
+
+MAX_IN_MEMORY = 20_000
+_READ_AT_ONCE_BYTES = 1_000_000
+_INDEX_FORMAT = 1
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class ItemSource:
+    def __init__(self, source: Source, folder: Path, cache: Path) -> None:
+        """A small file is read here, so that a mistake in it stops start-up. Others are read in the background."""
+        self.name = source.items.name if source.items else "the items query"
+        self.shelf: Shelf | None = None
+        self.trouble: str | None = None
+        self.progress = (0, 0)
+        self._source, self._folder = source, folder
+        self._settings = canonical([_INDEX_FORMAT, str(folder), source.model_dump(exclude={"cache"})])
+        self._index_folder = cache / "items" / digest(self._settings)
+        self._lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._closed = False
+        self._stamp = self._current_stamp()
+        if self._is_small():
+            self._load()
+        else:
+            self._load_in_background()
+
+    def _current_stamp(self) -> tuple[int, ...]:
+        if self._source.items:
+            return file_stamp(self._source.items)
+        return (int(time.monotonic() / max(self._source.cache, 1e-3)),)
+
+    def _is_small(self) -> bool:
+        return bool(self._source.items) and (not self._stamp or self._stamp[0] <= _READ_AT_ONCE_BYTES)
+
+    def refresh(self) -> None:
+        with self._lock:
+            if self.loading or (stamp := self._current_stamp()) == self._stamp:
+                return
+            self._stamp = stamp
+            if self._is_small():
+                self._try_to_load()
+            else:
+                self._load_in_background()
+
+    @property
+    def loading(self) -> bool:
+        return self._worker is not None and self._worker.is_alive()
+
+    def wait(self, seconds: float | None) -> None:
+        if self._worker:
+            self._worker.join(seconds)
+
+    def close(self) -> None:
+        self._closed = True
+        self.wait(2)
+
+    def _load_in_background(self) -> None:
+        self._worker = threading.Thread(target=self._try_to_load, name="rsta-items", daemon=True)
+        self._worker.start()
+
+    def _try_to_load(self) -> None:
+        try:
+            self._load()
+            self.trouble = None
+        except _StoppedError:
+            pass
+        except (ConfigError, OSError, ValueError) as error:  # tantivy raises ValueError for all its faults
+            self.trouble = str(error)
+            logger.warning("%s%s", "The last good items stay in use. " if self.shelf else "", error)
+
+    def _load(self) -> None:
+        version = self._file_version()
+        if self.shelf is None and (self._index_folder / "about.json").is_file():
+            self._open_index()
+        if self.shelf and self.shelf.hash == version:
+            return
+        items = read_items(self._source, self._folder)
+        for row in items.skipped[:10]:
+            logger.warning("%s, %s is skipped: %s", self.name, row.name, row.reason)
+        version = version or digest(self._settings + "".join(digest(compact(row)) for row in items.rows))
+        if self.shelf and self.shelf.hash == version:
+            return
+        if len(items.rows) <= MAX_IN_MEMORY:
+            shelf = SmallShelf(items.rows, items.columns, items.skipped, version)
+            shelf.catalog.build_indexes()
+            (self._index_folder / "about.json").unlink(missing_ok=True)
+            self.shelf = shelf
+            return
+
+        from filelock import FileLock
+
+        from rsta.candidates.items.large_shelf import indexed_version, update_index
+
+        self._index_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(self._index_folder / "lock"):
+            if indexed_version(self._index_folder) != version:  # another process may just have done it
+                update_index(self._index_folder, items, version, self._report)
+        self._open_index()
+
+    def _open_index(self) -> None:
+        import shutil
+
+        from rsta.candidates.items.large_shelf import LargeShelf
+
+        try:
+            self.shelf = LargeShelf(self._index_folder)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            logger.warning("The cached index of %s is damaged, and is built again: %s", self.name, error)
+            shutil.rmtree(self._index_folder, ignore_errors=True)
+
+    def _file_version(self) -> str | None:
+        if not self._source.items or not self._source.items.is_file():
+            return None
+        with self._source.items.open("rb") as file:
+            return digest(self._settings + hashlib.file_digest(file, "blake2b").hexdigest())
+
+    def _report(self, done: int, total: int) -> None:
+        if self._closed:
+            raise _StoppedError
+        self.progress = done, total

@@ -1,0 +1,79 @@
+"""Compares texts with a catalog, by words and, given an encoder, by meaning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rsta.candidates.catalog import Catalog
+from rsta.candidates.tool_lists import item_title
+from rsta.core.retrieved import By, Turn
+from rsta.core.state import State
+from rsta.core.values import Floats
+from rsta.text.clauses import bounded, clauses, refused_terms
+from rsta.text.encoder import Encoder
+from rsta.text.words import term_set, terms
+
+_HISTORY = 5
+_REMEMBERED_MATCHES = 8_000
+
+
+class Matcher:
+    def __init__(self, catalog: Catalog, encoder: Encoder | None) -> None:
+        self._catalog = catalog
+        self._encoder = encoder
+        self._recent = catalog.recent_matches
+        self._vectors = catalog.vectors if encoder else None
+
+    def turn(self, position: int, text: str) -> Turn:
+        """Earlier turns come back at every step, so their matches are kept."""
+        key = text, self._vectors is not None
+        matches = self._recent.get(key)
+        if matches is None:
+            if len(self._recent) * len(self._catalog.tools) > _REMEMBERED_MATCHES:
+                self._recent.clear()
+            matches = self._recent[key] = self._match(text)
+        return Turn(position, text, matches[0], matches[1:])
+
+    def _match(self, text: str) -> Floats:
+        """The whole text, then each clause."""
+        parts, refused = clauses(text), refused_terms(text)
+        matches = np.stack([self._catalog.match_words(term_set(part) - refused) for part in (bounded(text), *parts)])
+        if self._encoder and self._vectors is not None:
+            vectors = self._encoder.encode_all(parts)
+            # The whole is the weighted sum of its clauses: a second pass would double the cost.
+            whole = np.array([len(terms(part)) + 1 for part in parts], dtype=np.float32) @ vectors
+            queries = np.vstack([whole / max(float(np.linalg.norm(whole)), 1e-9), vectors])
+            matches[:, By.MEANING :] = (self._vectors @ queries.T).transpose(2, 0, 1)
+        return matches
+
+    def history(self, state: State) -> Floats | None:
+        given = state.principal.get("history")
+        if not isinstance(given, list) or not given:
+            return None
+        turns = [self._catalog.match_words(term_set(title)) for title in _titles(given)]
+        for match, title in zip(turns, _titles(given), strict=True):
+            if self._encoder and self._vectors is not None:
+                match[By.MEANING :] = self._vectors @ self._encoder.encode(title)
+        return np.asarray(np.average(turns, axis=0, weights=np.arange(1, len(turns) + 1)), dtype=np.float32)
+
+    def likeness(self, rows: Sequence[int]) -> Floats:
+        if self._vectors is not None:
+            vectors = self._vectors[0, rows]
+        else:
+            columns: dict[str, int] = {}
+            texts = [{*self._catalog.title_terms[row], *self._catalog.summary_terms[row][:20]} for row in rows]
+            places = [[columns.setdefault(term, len(columns)) for term in text] for text in texts]
+            vectors = np.zeros((len(rows), len(columns)), dtype=np.float32)
+            for vector, own in zip(vectors, places, strict=True):
+                vector[own] = max(1, len(own)) ** -0.5
+        return np.asarray(np.einsum("aw,bw->ab", vectors, vectors), dtype=np.float32)
+
+    def tool(self, row: int, rows: Sequence[int]) -> Floats:
+        match = self._catalog.match_words(self._catalog.title_terms[row])[:, rows]
+        if self._vectors is not None:
+            match[By.MEANING :] = np.einsum("vtw,vw->vt", self._vectors[:, rows], self._vectors[:, row])
+        return match
+
+
+def _titles(history: list[object]) -> list[str]:
+    return [item_title(item)[:300] for item in history[-_HISTORY:]]

@@ -1,0 +1,118 @@
+"""Turns the calls that the agent has in mind into `act` candidates, with their parameters unchanged."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rsta.candidates.grounding.calls import missing_from
+from rsta.candidates.grounding.facts import identity
+from rsta.candidates.grounding.slots import Role, slot_of
+from rsta.candidates.items.acts import obstacle_to
+from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.takers import takers
+from rsta.candidates.offering import Offering
+from rsta.core.errors import did_you_mean
+from rsta.core.inventory import Candidate
+from rsta.core.slates import Call, Evidence
+from rsta.core.state import State, Step
+from rsta.core.tools import Tool
+from rsta.core.values import Json, compact, same_value, shorten
+
+_INVALID_FIT = 0.05
+_MAX_ELEMENTS = 100
+
+
+def with_proposals(
+    acts: list[Candidate], proposals: Sequence[Call], offering: Offering, tools: Sequence[Tool], state: State
+) -> tuple[list[Candidate], list[str]]:
+    """A proposal takes the place of an equal act. Also returns warnings about the proposals that cannot run."""
+    rows = {tool.name: row for row, tool in enumerate(tools)}
+    proposed, warnings = [], []
+    for call in proposals:
+        if call.object in rows:
+            act, problems = _call(call, rows[call.object], tools[rows[call.object]], state)
+            warnings += [f"The proposed {call.object} does not fit its schema ({problem})." for problem in problems[:2]]
+            proposed.append(_with_its_items(act, tools[rows[call.object]], offering, state))
+        elif found := look_up(offering.shelves, call.object):
+            proposed.append(_item(call, found, tools, state))
+        else:
+            name = shorten(call.object, 80)
+            warnings.append(f"The proposed {name} is not on offer.{did_you_mean(name, offering.catalog.rows)}")
+            proposed.append(Candidate("act", call.object, call.parameters, ruled_out="No such tool or item"))
+    return [*proposed, *(act for act in acts if not any(_same_call(act, other) for other in proposed))], warnings
+
+
+def _same_call(act: Candidate, proposal: Candidate) -> bool:
+    named = proposal.object in (act.object, act.tool)
+    return named and same_value(act.parameters, proposal.parameters)
+
+
+def _call(call: Call, row: int, tool: Tool, state: State) -> tuple[Candidate, list[str]]:
+    problems = [f"{name or 'the call'}: {problem}" for name, problem in tool.problems(call.parameters).items()]
+    missing = missing_from(tool, call.parameters)
+    evidence = {name: _source(value, state) for name, value in call.parameters.items()}
+    identifiers = [p.name for p in tool.parameters if p.name in evidence and slot_of(p).role == Role.IDENTIFIER]
+    act = Candidate(
+        "act",
+        tool.name,
+        call.parameters,
+        effect=tool.effect,
+        reasons=(f"Proposed, but invalid: {problems[0]}" if problems else "Proposed by the agent",),
+        missing=missing,
+        evidence=evidence,
+        row=row,
+        fit=_INVALID_FIT if problems else 1.0,
+        proposed=not problems and not missing,
+        unsourced=tuple(name for name in identifiers if evidence[name].source == "proposal"),
+    )
+    return act, problems
+
+
+def _with_its_items(act: Candidate, tool: Tool, offering: Offering, state: State) -> Candidate:
+    """A call that names items answers to their stock, permission and price."""
+    for shelf in offering.shelves:
+        slot = takers([tool], shelf.columns).get(tool.name)
+        if slot is None or slot.name not in act.parameters:
+            continue
+        given = act.parameters[slot.name]
+        values = given[:_MAX_ELEMENTS] if isinstance(given, list) else [given]
+        if named := [one for value in values if (one := look_up([shelf], value))]:
+            obstacles = (obstacle_to(one, act.parameters, state) for one in named if tool.effect != "read")
+            unsourced = tuple(name for name in act.unsourced if name != slot.name or len(named) < len(values))
+            return replace(act, item=named[0].item, ruled_out=next(filter(None, obstacles), None), unsourced=unsourced)
+    return act
+
+
+def _item(call: Call, found: Found, tools: Sequence[Tool], state: State) -> Candidate:
+    """It answers to the rules of the tool that would take it."""
+    taking = takers(tools, found.columns)
+    taker = next((tool for tool in tools if tool.name in taking and tool.effect != "read"), None)
+    return Candidate(
+        "act",
+        call.object,
+        call.parameters,
+        kind="item",
+        effect=taker.effect if taker else "write",
+        tool=taker.name if taker else None,
+        reasons=("Proposed by the agent",),
+        item=found.item,
+        proposed=True,
+        ruled_out=obstacle_to(found, call.parameters, state),
+    )
+
+
+def _source(value: Json, state: State) -> Evidence:
+    """Where a proposed value stands in the trajectory. The agent's own words are no source."""
+    texts = [identity(element) for element in (value if isinstance(value, list) else [value])][:20]
+    patterns = [
+        re.compile(rf"(?<![A-Za-z0-9]){re.escape(text.lstrip('#')[:200])}(?![A-Za-z0-9])", re.I) for text in texts
+    ]
+    places = [(compact(state.principal), Evidence(source="profile", label="the principal's profile"))]
+    for event in state.events:
+        if isinstance(event, Step) and not event.failed:
+            result = event.result if isinstance(event.result, str) else compact(event.result)
+            places.append((result, Evidence(source="result", label=event.object)))
+        elif not isinstance(event, Step) and event.speaker != "agent":
+            places.append((event.text, Evidence(source="principal", label="said in the conversation")))
+    found = [next((e for text, e in reversed(places) if pattern.search(text)), None) for pattern in patterns]
+    return found[0] if found and found[0] and all(found) else Evidence(source="proposal", label="the agent's own")

@@ -1,0 +1,50 @@
+"""The entries under `sources:`."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from rsta.config.rules import File, Names, Seconds, Section
+
+_FOR_ITEMS = ("id", "title", "price", "stock", "permission", "private", "taken_by", "decimal", "sheet")
+
+
+class Source(Section):
+    tools: File | None = None
+    openapi: File | None = None
+    items: File | None = None
+    sql: str | None = None
+    url: str | None = None
+    cache: Seconds = 300
+
+    prefix: str | None = Field(default=None, min_length=1)
+
+    id: str | None = None
+    title: str | None = None
+    price: str | None = None
+    stock: str | None = None
+    permission: str | None = None
+    private: Names | None = None
+    taken_by: dict[str, str] | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return self.tools or self.openapi or self.items
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.items or self.sql)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(given is not None for given in (self.tools, self.openapi, self.items, self.sql)) != 1:
+            raise ValueError("a source has exactly one of `tools`, `openapi`, `items` and `sql`; start each with a dash")
+        if (self.sql is None) != (self.url is None):
+            raise ValueError("`sql` and `url` go together: the query for the items, and the database's URL")
+        unused = {"prefix"} if self.has_items else set(_FOR_ITEMS)
+        if misplaced := sorted((unused | (set() if self.sql else {"cache"})) & self.model_fields_set):
+            raise ValueError(f"`{misplaced[0]}` has no meaning for this kind of source; remove it")
+        return self
