@@ -23,8 +23,7 @@ from rsta.rankers.model import Model
 from rsta.signals.join import Signals
 from rsta.traces.spans import stage
 
-RETRIEVED, RETRIEVED_ITEMS = 40, 12
-"""How many tools and items are grounded and scored, unless more interventions than that are asked for."""
+RETRIEVED_ITEMS = 12
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Pipeline:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
             found, items_unindexed = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
             wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
-            retrieved = retrieve(catalog, state, encoder, max(RETRIEVED, k), wanted)
+            retrieved = retrieve(catalog, state, encoder, k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):

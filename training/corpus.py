@@ -20,7 +20,7 @@ def all_moments(data: Path) -> list[Moment]:
         *paths,
         *misdirected(requests, [*runs, *paths], count=400),
         *search_moments(data, "seal", every=1, weight=0.4),
-        *search_moments(data, "metatool", every=4, weight=0.4),
+        *search_moments(data, "metatool", every=3, weight=0.4),
         *dependency_moments(data, every=3, weight=0.4),
     ]
 

@@ -20,7 +20,7 @@ from training.rows import step_rows
 _COMMON = {"verbosity": -1, "seed": 0, "deterministic": True, "force_col_wise": True, "max_bin": 63}
 _VALUE = _COMMON | {
     "objective": "binary",
-    "learning_rate": 0.12,
+    "learning_rate": 0.15,
     "num_leaves": 31,
     "min_data_in_leaf": 40,
     "lambda_l2": 5,

@@ -4,6 +4,8 @@ import gc
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 import lightgbm
@@ -14,14 +16,15 @@ from rich.progress import track
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.options import Pool
+from rsta.candidates.grounding.slots import Role
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.retrieval import retrieve
 from rsta.config.folders import cache_folder
 from rsta.core.inventory import Features
 from rsta.core.retrieved import Retrieved
 from rsta.core.state import State
+from rsta.core.tools import Tool
 from rsta.core.values import Floats
-from rsta.pipeline import RETRIEVED
 from rsta.rankers.features import describe
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from training.moments import Moment
@@ -45,7 +48,7 @@ def retrieve_all(moments: Sequence[Moment]) -> list[Retrieved]:
 
     def one(at: int) -> tuple[list[str], Retrieved]:
         moment = moments[at]
-        found = retrieve(moment.catalog, State(moment.events), encoder if moment.with_encoder else None, RETRIEVED, ())
+        found = retrieve(moment.catalog, State(moment.events), encoder if moment.with_encoder else None, 1, ())
         names = [tool.name for tool in found.tools]
         found.tools.clear()  # tools hold compiled schemas, which cannot cross to another process
         return names, found
@@ -67,15 +70,25 @@ def value_rows(moments: Sequence[Moment]) -> list[Floats]:
         for name, accepted in moment.arguments.items() if moment.with_encoder or moment.source == "requests" else ():
             due = name in moment.tools and moment.next != "done"
             weight = moment.weight * (1.0 if due else _LATER_CALL_WEIGHT)
-            for slot, options, features in pool.rows(tool) if (tool := moment.catalog.get(name)) else ():
+            tool = moment.catalog.get(name)
+            forms = [tool, _undescribed(tool)][: 1 + due] if tool else []
+            for slot, options, features in (entry for form in forms for entry in pool.rows(form)):
                 values = accepted.get(slot.parameter.name, [])
                 elements = [element for value in values if isinstance(value, list) for element in value]
                 right = {identity(value).casefold() for value in (*values, *elements)}
+                # The answer keys complete "Oslo" to "Oslo, Norway", which is more than anyone said.
+                right |= {text.split(",")[0] for text in right if slot.role == Role.PLACE}
                 for option, row in zip(options, features, strict=True):
                     rows.append((*row, option.offer.identity.casefold() in right, weight))
         return np.array(rows, dtype=np.float32)
 
     return _in_parallel(one, len(moments), "Listing values")
+
+
+@cache
+def _undescribed(tool: Tool) -> Tool:
+    """Many real tools do not describe their parameters, and all in the training data do."""
+    return replace(tool, parameters=tuple(replace(p, description="", examples=()) for p in tool.parameters))
 
 
 def step_rows(moments: Sequence[Moment], retrieved: Sequence[Retrieved], value: lightgbm.Booster) -> list[Features]:

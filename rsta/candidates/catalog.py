@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By
@@ -18,6 +21,14 @@ from rsta.text.words import spoken, terms
 _SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
 _BOILERPLATE_FROM = 4
 _DESCRIPTION_TERMS, _PARAMETER_TERMS = 120, 80
+
+
+class _Indexes(NamedTuple):
+    words: LexicalIndex
+    names: LexicalIndex
+    name_totals: Floats
+    parameters: LexicalIndex
+    phrases: LexicalIndex
 
 
 class Catalog:
@@ -54,11 +65,24 @@ class Catalog:
         return [terms(title) for title in self.titles]
 
     @cached_property
-    def _indexes(self) -> tuple[LexicalIndex, LexicalIndex, LexicalIndex, Floats]:
+    def _indexes(self) -> _Indexes:
         parameters = [_parameter_terms(tool) for tool in self.tools]
-        words = LexicalIndex([name * 2 + rest for name, rest in zip(self.title_terms, self.summary_terms, strict=True)])
+        texts = list(zip(self.title_terms, self.summary_terms, parameters, strict=True))
         names = LexicalIndex([sorted(set(name)) for name in self.title_terms], b=0.0)
-        return words, names, LexicalIndex(parameters), np.maximum(names.totals(), 1e-9)
+        return _Indexes(
+            words=LexicalIndex([name * 2 + summary + taken for name, summary, taken in texts], b=0.4),
+            names=names,
+            name_totals=np.maximum(names.totals(), 1e-9),
+            parameters=LexicalIndex(parameters),
+            phrases=LexicalIndex([_pairs(name) + _pairs(summary[:40]) for name, summary, _ in texts]),
+        )
+
+    @cached_property
+    def servers(self) -> NDArray[np.intp] | None:
+        """A number for each tool's server, the part of its name before the last dot; None if there are no two."""
+        names = [tool.name.rsplit(".", 1)[0] if tool.kind == "tool" else tool.name for tool in self.tools]
+        distinct, numbers = np.unique(names, return_inverse=True)
+        return numbers if 1 < len(distinct) < len(names) else None
 
     def build_indexes(self) -> None:
         _ = self._indexes
@@ -81,14 +105,23 @@ class Catalog:
             return None
         return self.embedding.matrix.reshape(2, len(self.tools), self.embedding.matrix.shape[1])
 
-    def match_words(self, query: Sequence[str] | frozenset[str]) -> Floats:
-        """A match against every tool, with its rows of meaning left NaN."""
-        words, names, parameters, name_totals = self._indexes
+    def match_words(self, query: Sequence[str]) -> Floats:
+        """A match of terms, in order, against every tool. Its rows of meaning are left NaN."""
+        indexes = self._indexes
         match = np.full((len(By), len(self.tools)), np.nan, dtype=np.float32)
-        match[By.WORDS] = words.scores(query) / words.rarest
-        match[By.NAME] = names.scores(query) / name_totals
-        match[By.PARAMETERS] = parameters.scores(query) / parameters.rarest
+        match[By.WORDS] = indexes.words.scores(query) / indexes.words.rarest
+        match[By.NAME] = indexes.names.scores(query) / indexes.name_totals
+        match[By.PARAMETERS] = indexes.parameters.scores(query) / indexes.parameters.rarest
+        match[By.PHRASES] = indexes.phrases.scores(_pairs(query)) / indexes.phrases.rarest
+        match[By.SERVER] = 0.0
         return match
+
+    def word_scores(self, query: Iterable[str]) -> Floats:
+        return self._indexes.words.scores(query)
+
+
+def _pairs(words: Sequence[str]) -> list[str]:
+    return [f"{first} {second}" for first, second in pairwise(words)]
 
 
 def _parameter_terms(tool: Tool) -> list[str]:

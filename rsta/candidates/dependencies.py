@@ -9,7 +9,7 @@ import numpy as np
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.facts import facts_of
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot, slot_of
-from rsta.core.retrieved import By, Supply
+from rsta.core.retrieved import Supply
 from rsta.core.state import State
 from rsta.core.values import Json
 from rsta.text.words import name_terms, terms
@@ -77,8 +77,8 @@ class Dependencies:
             return range(len(self._catalog.tools))
         if slot not in self._near:
             query = slot.entity or slot.description
-            scores = self._catalog.match_words(query)[By.WORDS]
-            scores = scores + (scores > 0) * self._catalog.match_words(_FINDING)[By.WORDS]
+            scores = self._catalog.word_scores(query)
+            scores = scores + (scores > 0) * self._catalog.word_scores(_FINDING)
             top = np.argpartition(-scores, 30)[:30]
             self._near[slot] = sorted(int(row) for row in top if scores[row] > 0)
         return self._near[slot]

@@ -1,19 +1,21 @@
 """Compares texts with a catalog, by words and, given an encoder, by meaning."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.tool_lists import item_title
-from rsta.core.retrieved import By, Turn
+from rsta.core.retrieved import By, Turn, blend
 from rsta.core.state import State
 from rsta.core.values import Floats
-from rsta.text.clauses import bounded, clauses, refused_terms
+from rsta.text.clauses import clauses, refused_terms
 from rsta.text.encoder import Encoder
-from rsta.text.words import term_set, terms
+from rsta.text.words import terms
 
 _HISTORY = 5
+_MOST_FROM_SERVER = 0.4
 _REMEMBERED_MATCHES = 8_000
 
 
@@ -37,20 +39,27 @@ class Matcher:
     def _match(self, text: str) -> Floats:
         """The whole text, then each clause."""
         parts, refused = clauses(text), refused_terms(text)
-        matches = np.stack([self._catalog.match_words(term_set(part) - refused) for part in (bounded(text), *parts)])
+        queries = [[term for term in terms(part) if term not in refused] for part in parts]
+        matches = np.stack([self._catalog.match_words(query) for query in ([*chain(*queries)], *queries)])
         if self._encoder and self._vectors is not None:
             vectors = self._encoder.encode_all(parts)
             # The whole is the weighted sum of its clauses: a second pass would double the cost.
-            whole = np.array([len(terms(part)) + 1 for part in parts], dtype=np.float32) @ vectors
-            queries = np.vstack([whole / max(float(np.linalg.norm(whole)), 1e-9), vectors])
-            matches[:, By.MEANING :] = (self._vectors @ queries.T).transpose(2, 0, 1)
+            whole = np.array([len(query) + 1 for query in queries], dtype=np.float32) @ vectors
+            vectors = np.vstack([whole / max(float(np.linalg.norm(whole)), 1e-9), vectors])
+            matches[:, By.MEANING :] = (self._vectors @ vectors.T).transpose(2, 0, 1)
+        if (servers := self._catalog.servers) is not None:
+            scores = blend(matches)
+            overall = (0.4 * scores[0] + (scores[1:] - 0.7 * scores[1:].max(axis=1, keepdims=True)).max(axis=0)) / 1.4
+            best = np.full(servers.max() + 1, -np.inf, dtype=np.float32)
+            np.maximum.at(best, servers, overall)
+            matches[:, By.SERVER] = np.minimum(best[servers] - overall, _MOST_FROM_SERVER)
         return matches
 
     def history(self, state: State) -> Floats | None:
         given = state.principal.get("history")
         if not isinstance(given, list) or not given:
             return None
-        turns = [self._catalog.match_words(term_set(title)) for title in _titles(given)]
+        turns = [self._catalog.match_words(terms(title)) for title in _titles(given)]
         for match, title in zip(turns, _titles(given), strict=True):
             if self._encoder and self._vectors is not None:
                 match[By.MEANING :] = self._vectors @ self._encoder.encode(title)

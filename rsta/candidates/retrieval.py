@@ -14,23 +14,25 @@ from rsta.core.state import State, Step
 from rsta.core.values import Floats, compact
 from rsta.text.clauses import bounded, clauses, refused_terms
 from rsta.text.encoder import Encoder
-from rsta.text.words import term_set, terms
+from rsta.text.words import terms
 
+RETRIEVED, TAKEN_WHOLE = 24, 48
 _TURNS = 6
 _LEADERS = 3
 _NAME = re.compile(r"[\w./-]*\w")
 _dependencies: weakref.WeakKeyDictionary[Catalog, Dependencies] = weakref.WeakKeyDictionary()
 
 
-def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, cap: int, wanted: Iterable[str]) -> Retrieved:
-    """At most `cap` tools, and beyond that the `wanted` ones."""
+def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, least: int, wanted: Iterable[str]) -> Retrieved:
+    """A small catalog whole; of a large one the best `RETRIEVED` or `least` tools, and the `wanted` ones."""
+    cap = max(RETRIEVED, least)
     if catalog not in _dependencies:
         _dependencies[catalog] = Dependencies(weakref.proxy(catalog))
     graph = _dependencies[catalog]
     matcher = Matcher(catalog, encoder)
     turns = [matcher.turn(at, utterance.text) for at, utterance in state.recent_turns(_TURNS)]
     rows = list(range(len(catalog.tools)))
-    if len(rows) > cap:
+    if len(rows) > max(cap, TAKEN_WHOLE):
         rows = _choose(catalog, graph, state, turns, cap)
         rows = sorted({*rows, *(catalog.rows[name] for name in wanted if name in catalog.rows)})
     places = {row: at for at, row in enumerate(rows)}
@@ -39,7 +41,7 @@ def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, cap: int, 
     return Retrieved(
         tools=[catalog.tools[row] for row in rows],
         turns=[Turn(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in turns],
-        agent=catalog.match_words(term_set(agent))[:, rows] if agent else None,
+        agent=catalog.match_words(terms(agent))[:, rows] if agent else None,
         last_result=catalog.match_words(_result_terms(last))[:, rows] if last else None,
         last_tool=matcher.tool(catalog.rows[last.object], rows) if last and last.object in catalog.rows else None,
         supplies=graph.among(rows, state),
@@ -48,15 +50,17 @@ def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, cap: int, 
     )
 
 
-def _result_terms(step: Step) -> frozenset[str]:
-    return term_set((step.result if isinstance(step.result, str) else compact(step.result))[:1_000])
+def _result_terms(step: Step) -> list[str]:
+    return terms((step.result if isinstance(step.result, str) else compact(step.result))[:1_000])
 
 
 def _choose(catalog: Catalog, graph: Dependencies, state: State, turns: list[Turn], cap: int) -> list[int]:
     """Merges the best of each clause and each turn by reciprocal rank, so that no step of the task is crowded out."""
     latest = turns[-1]
     lists = [(1.0, scores) for scores in blend(latest.clauses)]
-    lists += [(1.0, blend(latest.whole)), (0.5, latest.whole[By.WORDS] + 0.5 * latest.whole[By.PARAMETERS])]
+    lists += [(1.0, blend(latest.whole)), (0.5, latest.whole[By.WORDS] / 2)]
+    if not np.isnan(latest.whole[By.MEANING, 0]):
+        lists.append((0.7, latest.whole[By.MEANING]))
     lists += [(0.5, blend(turn.whole)) for turn in turns[:-1]]
     lists += [(0.4, scores) for turn in turns[:-1][:1] for scores in blend(turn.clauses)]
     merit: dict[int, float] = {}

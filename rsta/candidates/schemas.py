@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 
 import jsonschema_rs
@@ -11,6 +13,7 @@ from rsta.core.tools import Parameter
 from rsta.core.values import Json, JsonObject, compact, shorten
 
 _MAX_HOPS = 8
+_DRAFTS = (jsonschema_rs.Draft7Validator, jsonschema_rs.Draft4Validator)
 _PYTHON_TYPES = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
 
 
@@ -21,7 +24,7 @@ class SchemaError(ValueError):
 def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
     """See `Tool.problems`. References to other documents are never fetched."""
     try:
-        validator = jsonschema_rs.validator_for(schema, offline=True, validate_formats=True)
+        validator = _validator(schema)
     except jsonschema_rs.ValidationError as error:
         place = ".".join(map(str, error.instance_path))
         if place.endswith("type"):
@@ -39,6 +42,18 @@ def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
         }
 
     return problems
+
+
+def _validator(schema: JsonObject) -> Any:
+    """Real tools use older drafts without saying so, as in `"exclusiveMinimum": true`."""
+    try:
+        return jsonschema_rs.validator_for(schema, offline=True, validate_formats=True)
+    except (ValueError, jsonschema_rs.ReferencingError):
+        undated = {key: value for key, value in schema.items() if key != "$schema"}
+        for draft in _DRAFTS:
+            with suppress(ValueError, jsonschema_rs.ReferencingError):
+                return draft(undated, offline=True, validate_formats=True)
+        raise
 
 
 def read_parameters(schema: JsonObject) -> tuple[Parameter, ...]:

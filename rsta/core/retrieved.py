@@ -16,16 +16,22 @@ class By(IntEnum):
     WORDS = 0
     NAME = 1
     PARAMETERS = 2
-    MEANING = 3
-    NAME_MEANING = 4
+    PHRASES = 3
+    SERVER = 4
+    """How much better the best tool of the same server matches: a task tends to stay with one server."""
+    MEANING = 5
+    NAME_MEANING = 6
+
+
+_WEIGHTS = np.array([[0.18, 0.04, 0, 0.1, 0.3, 0.85, 0.15], [0.36, 0.15, 0, 0.15, 0.3, 0, 0]], dtype=np.float32)
 
 
 def blend(match: Floats) -> Floats:
     """One similarity for each tool, from matches shaped (..., By, tools). Meaning is NaN without an encoder."""
-    words = match[..., By.WORDS, :]
-    lexical = 0.3 * words / (words + 1.0) + 0.12 * match[..., By.NAME, :]
-    meaning = 0.7 * match[..., By.MEANING, :] + 0.3 * match[..., By.NAME_MEANING, :]
-    return np.asarray(np.where(np.isnan(meaning), 2.2 * lexical, meaning + lexical), dtype=np.float32)
+    with_meaning = _WEIGHTS[0] @ match
+    return np.asarray(
+        _WEIGHTS[1, : By.MEANING] @ match[..., : By.MEANING, :] if np.isnan(with_meaning).any() else with_meaning
+    )
 
 
 @dataclass(frozen=True, slots=True)

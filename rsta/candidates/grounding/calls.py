@@ -18,7 +18,7 @@ from rsta.core.values import JsonObject, same_value
 from rsta.text.words import name_terms
 
 MAX_CALLS_PER_TOOL = 10
-_SURE_ENOUGH = {True: 0.25, False: 0.5}  # by `required`: a wrong optional value does more harm than an absent one
+_SURE_ENOUGH = {True: 0.3, False: 0.5}  # by `required`: a wrong optional value does more harm than an absent one
 _RIVAL_SHARE = 0.25
 _REPEAT_FIT = 0.2
 _SHOWN_CHOICES = 20
@@ -47,8 +47,30 @@ def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grou
             slot: sorted((_Choice(next(chances), option) for option in options), key=lambda choice: -choice.chance)
             for slot, options, _ in table
         }
-        groundings.append(_ground(tool, ranked, made.get(tool.name, []), pool))
+        groundings.append(_ground(tool, _as_introduced(ranked), made.get(tool.name, []), pool))
     return groundings
+
+
+def _as_introduced(ranked: _Ranked) -> _Ranked:
+    """In "refund order 1042" the number is the order's id and no amount. The training data seldom shows this."""
+    owners = {term: slot for slot in ranked if slot.role == Role.IDENTIFIER for term in slot.entity}
+
+    def corrected(slot: Slot, choice: _Choice) -> _Choice:
+        owner = owners.get(choice.option.said.names) if choice.option.said else None
+        if owner is None or (choice.option.used and owner is slot) or (owner is not slot and owner.entity & slot.entity):
+            return choice
+        if owner is not slot:
+            return _Choice(choice.chance * 0.1, choice.option)
+        # "Order 2 lamps" introduces nothing.
+        distinct = len(choice.option.offer.identity) > 2 or not choice.option.offer.identity.isdigit()
+        return _Choice(max(choice.chance, 0.6 if distinct else 0.0), choice.option)
+
+    if not owners:
+        return ranked
+    return {
+        slot: sorted((corrected(slot, choice) for choice in choices), key=lambda choice: -choice.chance)
+        for slot, choices in ranked.items()
+    }
 
 
 def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:

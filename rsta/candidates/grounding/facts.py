@@ -49,6 +49,7 @@ class Facts:
         self.by_term: dict[str, list[Fact]] = defaultdict(list)
         self.by_shape: dict[str, list[Fact]] = defaultdict(list)
         self.keys: set[frozenset[str]] = set()
+        self.results: list[Fact] = []
         self.year: int | None = None
         self._count = 0
 
@@ -57,6 +58,7 @@ class Facts:
         for term in fact.key:
             self.by_term[term].append(fact)
         if not fact.argument:
+            self.results.append(fact)
             self.keys.add(fact.key | fact.context if fact.key == {"id"} else fact.key)
         if fact.form == Form.CODE or (fact.form in _IDENTIFYING and isinstance(fact.value, str)):
             for shape in set(shapes(fact.value)):

@@ -43,6 +43,8 @@ class Offer(NamedTuple):
     label: str
     nearby: frozenset[str] = frozenset()
     record: Record | None = None
+    names: str = ""
+    """The sort of thing that the words introduce it as."""
 
 
 def fits_form(slot: Slot, form: Form) -> bool:

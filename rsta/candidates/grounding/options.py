@@ -29,7 +29,7 @@ VALUE_FEATURES = (
 CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
 
 _T = TypeVar("_T")
-_MAX_OPTIONS = 12
+_MAX_OPTIONS, _MAX_SAID_OPTIONS = 12, 6
 _ORDER = SAID_FEATURES.index("order")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
 _TURNS, _STEPS = 12, 24
@@ -82,8 +82,12 @@ class Pool:
 
     def _gather(self, slot: Slot) -> list[Option]:
         found: dict[str, Option] = {}
+        # Old events, and optional parameters, need some sign that a value is meant for the parameter.
+        least = 0.0 if slot.parameter.required else 1.1
         for ago, seen in enumerate(self._seen):
             for offer in seen.offers(slot):
+                if offer.prior < (least if ago <= 1 else max(least, 0.6)):
+                    break
                 option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
                 if option.seen is None:
                     option.seen_ago = ago
@@ -94,8 +98,7 @@ class Pool:
                     option.records.append(offer.record)
         for ago, said in enumerate(self._said):
             for offer in said.offers(slot):
-                # Old words stay in the running only with some sign that they are for this parameter.
-                if offer.prior < (0.2 if ago == 0 else 0.9) and offer.identity not in found:
+                if offer.prior < max(least, 0.2 if ago == 0 else 0.9) and offer.identity not in found:
                     continue
                 option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
                 if option.said is None:
@@ -106,7 +109,8 @@ class Pool:
             option.in_agent_words = len(value) > 2 and value in self._agent
             record = option.seen and option.seen.record
             option.prior += option.in_agent_words + (0.1 * len(record.terms & self._latest_terms) if record else 0)
-        return sorted(found.values(), key=lambda option: -option.prior)[:_MAX_OPTIONS]
+        ranked = sorted(found.values(), key=lambda option: -option.prior)[:_MAX_OPTIONS]
+        return [option for at, option in enumerate(ranked) if at < _MAX_SAID_OPTIONS or option.seen]
 
     def _describe(self, slot: Slot, options: list[Option]) -> list[Option]:
         overlaps = [self._overlaps(option) for option in options]

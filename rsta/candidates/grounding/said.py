@@ -35,6 +35,9 @@ _LEADING_WORDS = {
 }
 _NEGATIONS = frozenset(name_terms("not no without never t disable exclude"))
 _FOLDER = frozenset(name_terms("folder directory"))
+_PLACE_LEADS = ("in", "at")
+_DISTINCT = (Form.CODE, Form.PATH, Form.EMAIL, Form.URL, Form.ACRONYM)
+_ID_WORDS = frozenset(name_terms("id number no is"))
 _MAX_SPANS = 120
 _SLOTS_REMEMBERED = 500
 
@@ -47,6 +50,20 @@ class _Setting(NamedTuple):
     close: frozenset[str]
     nearby: frozenset[str]
     label: str
+
+
+def _could_identify(span: Span, name_just_before: float, before: list[str]) -> bool:
+    """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
+    if span.form in WORDY:
+        return "id" in before[:2] or (span.form == Form.NAME and name_just_before == 1)
+    return span.form != Form.NUMBER or (name_just_before >= 1 / 3 or len(span.value) > 3) and "." not in span.value
+
+
+def _named_thing(span: Span, before: list[str]) -> str:
+    """The term that introduces a code or a whole number: "order" in "order number 1042"."""
+    if span.part or span.form not in (Form.CODE, Form.NUMBER) or (span.form == Form.NUMBER and not span.value.isdigit()):
+        return ""
+    return next((term for term in before[:3] if term not in _ID_WORDS), "")
 
 
 @lru_cache(maxsize=1_024)
@@ -87,15 +104,18 @@ class Said:
         refused = before and before[0] in _NEGATIONS and slot.role != Role.FLAG
         if refused and (option_said or span.form in (Form.CODE, Form.PATH)):
             return None
-        name = slot.name
+        name = slot.cues
         named = just_before = follows = 0.0
         if shared := name.intersection(before):
             named, just_before = len(shared) / len(name), 1 / (1 + min(map(before.index, shared)))
         if shared := name.intersection(after):
             follows = 1 / (1 + min(map(after.index, shared)))
         described = len(slot.description & close)
+        if slot.role == Role.IDENTIFIER and not span.quoted and not _could_identify(span, just_before, before):
+            return None
         prior = fits_form(slot, span.form) + named + just_before + follows + 2 * option_said + 0.7 * span.quoted
-        prior += 0.2 * min(described, 2) - 0.3 * bool(span.part) - 0.5 * (span.form == Form.WORD)
+        prior += 0.2 * min(described, 2) - 0.3 * bool(span.part) - 0.2 * (span.form == Form.WORD)
+        prior += 0.4 * (span.form in _DISTINCT or (slot.role == Role.PLACE and span.form == Form.WORD))
         features = (
             span.quoted,
             span.part,
@@ -110,7 +130,7 @@ class Said:
             self._reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥"),
         )
         source: Source = "enum" if slot.role == Role.CHOICE else "principal"
-        return Offer(value, identity(value), span.form, prior, features, source, label, nearby)
+        return Offer(value, identity(value), span.form, prior, features, source, label, nearby, names=_named_thing(span, before))
 
     def _setting(self, span: Span) -> _Setting:
         key = span.start, span.end
@@ -139,7 +159,7 @@ class Said:
 
     def _words_near_name(self, slot: Slot) -> list[Span]:
         """Plain words count only beside the parameter's name: "the reports folder", "my password is swordfish"."""
-        cues = slot.name | _FOLDER if slot.role == Role.FOLDER else slot.name
+        cues = slot.cues | _FOLDER if slot.role == Role.FOLDER else slot.cues
         words = self._reading.words
         near: dict[int, Span] = {}
         for at in sorted(at for term in cues - STOP_WORDS if term in self._places for at in self._places[term][:5]):
@@ -148,6 +168,9 @@ class Said:
                 plain = word.form in WORDY and word.value.lower() not in STOP_WORDS
                 if plain and not cues.issuperset(name_terms(word.value)):
                     near[word.start] = word
+        for at in sorted(at for term in _PLACE_LEADS if slot.role == Role.PLACE for at in self._places.get(term, ())):
+            following = words[at + 1 : at + 2]
+            near |= {w.start: w for w in following if w.form == Form.WORD and w.value.lower() not in STOP_WORDS}
         return list(near.values())
 
     def _last_words(self, wanted: tuple[str, ...]) -> list[Span]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from rsta.candidates.grounding.facts import Fact, Facts, facts_of, identity
 from rsta.candidates.grounding.offers import STRICT_ROLES, Offer, best, fits_form, typed
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot
+from rsta.candidates.grounding.spans import Form
 from rsta.core.slates import Source
 from rsta.core.state import Step
 
@@ -57,15 +58,20 @@ class Seen:
             fact: True for shape in sorted(slot.shapes & facts.by_shape.keys()) for fact in facts.by_shape[shape]
         }
         offers = (_offer(fact, slot, self._tool, same_shape) for fact, same_shape in (by_key | by_shape).items())
-        return best([offer for offer in offers if offer])
+        found = [offer for offer in offers if offer]
+        if len(facts.results) <= 2 and slot.parameter.required and slot.role not in (Role.IDENTIFIER, Role.TEXT):
+            # A result that is a single value was asked for in order to be used, whatever its key.
+            sole = (fact for fact in facts.results if fact.form == Form.NUMBER or fits_form(slot, fact.form) or not slot.role)
+            found += filter(None, (_offer(fact, slot, self._tool, False, sole=True) for fact in sole))
+        return best(found)
 
 
-def _offer(fact: Fact, slot: Slot, tool: str, same_shape: bool) -> Offer | None:
+def _offer(fact: Fact, slot: Slot, tool: str, same_shape: bool, sole: bool = False) -> Offer | None:
     name = slot.name
     covers = len(name & fact.key) / max(1, len(name))
     with_context = len(name & (fact.key | fact.context)) / max(1, len(name))
     described = len(fact.key & (slot.description | name)) / max(1, len(fact.key))
-    if not same_shape:
+    if not same_shape and not sole:
         if described < 0.5 and not slot.entity & fact.key:
             return None
         # An id belongs to the thing that its key names; a bare "id" may belong to anything.

@@ -40,7 +40,7 @@ def _set(words: str) -> frozenset[str]:
 ID_TERMS = _set("id identifier uuid guid sku ref reference sha key")
 _ROLE_TERMS = [
     (Role.IDENTIFIER, ID_TERMS - _set("key")),
-    (Role.EMAIL, _set("email mail")),
+    (Role.EMAIL, _set("email mail cc bcc")),
     (Role.URL, _set("url uri link endpoint")),
     (Role.SECRET, _set("password token secret key pin")),
     (Role.DATE, _set("date day dob birthday deadline")),
@@ -62,6 +62,9 @@ _QUOTED = re.compile(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
 _FOR_EXAMPLE = re.compile(
     r"(?:e\.g\.?|for example|such as|like|example:),?\s+([\w#@/.:-]*[\d_][\w#@/:-]*)", re.IGNORECASE
 )
+_LISTED = re.compile(r"(?:options|values|one of|choices)[^:.]{0,12}: ([\w -]+(?:, [\w -]+)+)", re.IGNORECASE)
+_NAMEABLE = (Form.WORD, Form.PHRASE, Form.NAME, Form.ACRONYM)
+_COMPOUND = re.compile(r"(\w{3,})(name|code|path|number)")
 _OTHER_DATE_ORDER = re.compile(r"\b(?:MM|DD)[/.-](?:DD|MM|YY)", re.IGNORECASE)
 _TYPES = ("string", "integer", "number", "boolean", "object", "any")
 
@@ -73,6 +76,8 @@ class Slot:
     """Of the value, or of each element of an array."""
     role: Role
     name: frozenset[str]
+    cues: frozenset[str]
+    """The name as people say it, which for `username` is also "user name"."""
     entity: frozenset[str]
     """The name without words like "id": what the value is a name for."""
     description: frozenset[str]
@@ -99,7 +104,9 @@ def slot_of(parameter: Parameter) -> Slot:
         *(e for e in parameter.examples if isinstance(e, str)),
     ]
     examples = [example for example in dict.fromkeys(quoted) if "YY" not in example.upper()]
-    phrases = [example for example in examples if form_of(example) in (Form.WORD, Form.PHRASE, Form.NAME)]
+    phrases = [example for example in examples if form_of(example) in _NAMEABLE]
+    if listed := _LISTED.search(text):
+        phrases += [option for option in re.split(r",? (?:or|and) |, ", listed[1]) if option not in phrases]
     role = _role(parameter, kind, ordered)
     features = (
         role,
@@ -116,11 +123,12 @@ def slot_of(parameter: Parameter) -> Slot:
         type=kind,
         role=role,
         name=name,
+        cues=name.union(*(name_terms(" ".join(m.groups())) for m in _COMPOUND.finditer(parameter.name))),
         entity=frozenset(terms(parameter.name)) - ID_TERMS - _FROM - _TO,
         description=frozenset(terms(text[:240])) - name,
         examples=frozenset(examples),
         example_forms=frozenset(map(form_of, examples)),
-        shapes=frozenset(shape for example in examples if example not in phrases for shape in shapes(example)),
+        shapes=frozenset(shape for example in examples if form_of(example) not in _NAMEABLE[:3] for shape in shapes(example)),
         options=tuple((option, name_terms(str(option))) for option in (parameter.choices or phrases)[:300]),
         iso_dates="YYYY-MM" in text.upper() or not _OTHER_DATE_ORDER.search(text),
         features=tuple(map(float, features)),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from rsta.text.clauses import bounded
 from rsta.text.words import STOP_WORDS, name_terms
@@ -89,6 +90,7 @@ _FORMS = [
 ]
 _FORM = re.compile("|".join(f"({pattern})" for _, pattern in _FORMS))
 _NAMES = re.compile(r"\b(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*(?: \d+\b)?")
+_CALENDAR = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber")
 _REGION = re.compile(r", (?:[A-Z]{2,3}\b|[A-Z][a-z]+(?: [A-Z][a-z]+)?)")
 _TOPIC = re.compile(
     r"(?:\b(?:for|about|regarding|saying|says|called|named|titled|containing|mentioning)|:)\s+"
@@ -96,10 +98,8 @@ _TOPIC = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(r"(\d+(?:\.\d+)?)(?:-?[A-Za-z]{1,8})")
-_NUMBER_WORDS = {
-    word: str(value)
-    for value, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split(" ", 12))
-} | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50"}
+_SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split())}
 _SHAPES = str.maketrans(
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789", "A" * 26 + "a" * 26 + "9" * 10
 )
@@ -165,6 +165,8 @@ def _names(text: str) -> Iterator[Span]:
         start, end = match.span()
         parts = [Span(w[0], form_of(w[0]), start + w.start(), start + w.end()) for w in re.finditer(r"\S+", match[0])]
         opens_sentence = text[max(0, start - 3) : start].strip(" *")[-1:] in ("", ".", "!", "?", "\n")
+        if _CALENDAR.fullmatch(match[0]):
+            continue
         if parts[0].value.lower() in STOP_WORDS:
             parts = parts[1:]
         elif opens_sentence and len(parts) == 1 and text[end : end + 1] not in ("", ".", ","):
@@ -183,8 +185,10 @@ def _names(text: str) -> Iterator[Span]:
 
 
 def _single_words(words: list[Span]) -> Iterator[Span]:
-    for word in words:
-        if number := _NUMBER_WORDS.get(word.value.lower()):
+    for before, word in pairwise([Span("", Form.WORD, 0, 0), *words]):
+        if word.form == Form.WORD and before.value.lower() in ("called", "named", "titled"):
+            yield Span(word.value, Form.NAME, word.start, word.end)
+        elif number := _NUMBER_WORDS.get(word.value.lower()):
             yield Span(number, Form.NUMBER, word.start, word.end, part=2)
         elif word.form not in (Form.WORD, Form.NAME):
             yield word

@@ -151,7 +151,8 @@ class LargeShelf:
 
     def _relevance(self, weights: dict[str, float], items: Sequence[JsonObject]) -> Floats:
         """On the scale of a small shelf without an encoder."""
-        match = np.full((len(By), len(items)), np.nan, dtype=np.float32)
+        match = np.zeros((len(By), len(items)), dtype=np.float32)
+        match[By.MEANING :] = np.nan
         for at, item in enumerate(items):
             title, text = term_set(item["title"]), term_set(self.columns.text(item))
             match[By.WORDS, at] = sum(w * (1.0 if t in title else 0.6) for t, w in weights.items() if t in text)

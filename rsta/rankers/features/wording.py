@@ -16,6 +16,7 @@ def wording_features(state: State, retrieved: Retrieved) -> Columns:
     reads = np.array([tool.effect == "read" for tool in retrieved.tools])
     latest = retrieved.turns[-1]
     whole, by_clause = blend(latest.whole), blend(latest.clauses)
+    overall = 0.4 * whole + (by_clause - 0.7 * by_clause.max(axis=1, keepdims=True)).max(axis=0)
     best_clause = latest.clauses.max(axis=0)
     said = term_set(bounded(latest.text))
     columns: Columns = {
@@ -26,9 +27,12 @@ def wording_features(state: State, retrieved: Retrieved) -> Columns:
         "clause_behind": behind(by_clause.max(axis=0)),
         "clause_behind_peers": behind_peers(by_clause.max(axis=0), reads),
         "clause_lead": behind(by_clause).max(axis=0),
+        "overall_behind": behind(overall),
+        "overall_rank": rank(overall),
+        "clause_rank": (by_clause[:, None, :] > by_clause[:, :, None]).sum(axis=2).min(axis=0).clip(max=10),
         "verb_said": [bool(said.intersection(name_terms(t.name.rsplit(".", 1)[-1])[:1])) for t in retrieved.tools],
     }
-    for way in By:
+    for way in (way for way in By if way != By.SERVER):
         name = way.name.lower()
         columns[f"latest_{name}"] = latest.whole[way]
         columns[f"latest_{name}_behind"] = behind(latest.whole[way])
