@@ -1,0 +1,92 @@
+"""One entry of `mcpServers`, as MCP clients write it. Values may be secret, so no error or repr quotes one."""
+
+import re
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from rsta.config.rules import File, Seconds, Section
+
+Transport: TypeAlias = Literal["stdio", "http", "sse"]
+
+# These only steer a client's own interface. Its standing approvals mean nothing to rsta's rules.
+_CLIENT_KEYS = ("alwaysAllow", "autoApprove", "description")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def _text(given: object) -> str:
+    """YAML reads `8080` and `true` as other types, but a process takes only text."""
+    if not isinstance(given, str | int | float) or "\0" in str(given):
+        raise ValueError("this must be one piece of text; put it in quotes")
+    return str(given).lower() if isinstance(given, bool) else str(given)
+
+
+def _mapping(given: object) -> object:
+    if not isinstance(given, dict):
+        raise ValueError("write names with their values, as in {NAME: value}")
+    return given
+
+
+def _transport(given: object) -> object:
+    name = re.sub("[-_]", "", str(given).lower()).replace("streamablehttp", "http")
+    if name not in ("stdio", "http", "sse"):
+        raise ValueError("use stdio, http, streamable-http or sse")
+    return name
+
+
+Text: TypeAlias = Annotated[str, BeforeValidator(_text)]
+Texts: TypeAlias = Annotated[dict[str, Text], BeforeValidator(_mapping)]
+
+
+class Server(Section):
+    command: Text | None = Field(default=None, repr=False)
+    args: list[Text] = Field(default=[], repr=False)
+    env: Texts = Field(default={}, repr=False)
+    cwd: File | None = None
+    url: Text | None = Field(default=None, repr=False)
+    headers: Texts = Field(default={}, repr=False)
+    type: Annotated[Transport | None, BeforeValidator(_transport)] = None
+    transport: Annotated[Transport | None, BeforeValidator(_transport)] = None
+    disabled: bool = False
+    timeout: Seconds = 10
+    """For starting, connecting and listing together."""
+
+    @property
+    def stated_transport(self) -> Transport | None:
+        return self.type or self.transport
+
+    @model_validator(mode="before")
+    @classmethod
+    def _settings(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            raise ValueError("a server needs keys, as in {command: python, args: [shop.py]} or {url: ...}")
+        return {key: value for key, value in given.items() if value is not None and key not in _CLIENT_KEYS}
+
+    @model_validator(mode="after")
+    def _one_way_to_connect(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("a server has exactly one of `command` and `url`")
+        if self.type and self.transport and self.type != self.transport:
+            raise ValueError("`type` and `transport` disagree; keep one")
+        if self.stated_transport and (self.stated_transport == "stdio") != bool(self.command):
+            raise ValueError(f"the transport {self.stated_transport} needs `{'url' if self.command else 'command'}`")
+        if self.url and not re.match(r"https?://[^\s/]", self.url, re.IGNORECASE):
+            raise ValueError("`url` must start with http:// or https:// and a host")
+        if self.url and (self.args or self.env or self.cwd):
+            raise ValueError("`args`, `env` and `cwd` are for a `command`; give a `url` its credentials in `headers`")
+        if self.command and self.headers:
+            raise ValueError("`headers` are for a `url`; give a `command` its credentials in `env`")
+        if not self.timeout:
+            raise ValueError("`timeout` must be more than 0")
+        return self
+
+    @model_validator(mode="after")
+    def _sendable(self) -> Self:
+        if any(not name or "=" in name or "\0" in name for name in self.env):
+            raise ValueError("a name in `env` is empty or holds `=`; write {NAME: value}")
+        if not all(map(_HEADER_NAME.fullmatch, self.headers)):
+            raise ValueError("a name in `headers` holds a space, colon or the like; write {Name: value}")
+        for name, value in self.headers.items():
+            if not (value.isascii() and value.strip().isprintable()):
+                raise ValueError(f"the header {name} must be one line of ASCII text")
+        return self
