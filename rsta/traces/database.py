@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 
 from rsta.config.folders import data_folder
 from rsta.core.errors import StoreError
@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 HEAD = "0001"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 10
+_MIGRATING = threading.Lock()  # Alembic keeps its context in module globals
+_MOVE = "Move it away, or keep state elsewhere with RSTA_DATA_DIR or RSTA_DATABASE_URL."
 
 
 def database_path(folder: Path | None = None) -> Path:
@@ -51,10 +53,11 @@ class Database:
         # SQLite makes a second writer poll; within one process a lock hands over at once.
         self._writer = threading.Lock()
         try:
-            self._migrate()
-        except StoreError as error:
+            self._open()
+        except (SQLAlchemyError, StoreError) as error:
             self.close()
-            raise StoreError(f"{path}: {error}") from None
+            problem = error if isinstance(error, StoreError) else f"cannot be used as a log ({_cause(error)}). {_MOVE}"
+            raise StoreError(f"{path} {problem}") from None
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -70,20 +73,27 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _migrate(self) -> None:
-        with self.reading() as connection:
-            known = sa.inspect(connection).has_table("alembic_version")
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else None
-        if revision == HEAD:
-            return
-        if revision and revision > HEAD:
-            raise StoreError(f"the log has format {revision}, from a newer rsta. Upgrade rsta; nothing was changed.")
+    def _open(self) -> None:
+        """Writes nothing, not even the journal mode, until the file is known to be empty or a log that it can read."""
+        with self._engine.connect() as connection:
+            tables = set(sa.inspect(connection).get_table_names())
+            ours = {"alembic_version", "slates", "trajectories"} <= tables
+            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if ours else None
+            if tables and not revision:
+                raise StoreError(f"is another program's database. {_MOVE}")
+            if revision and revision > HEAD:
+                raise StoreError(f"has format {revision}, from a newer rsta. Upgrade rsta; nothing was changed.")
+            _write_ahead(connection)
+        if revision != HEAD:
+            self._migrate()
 
+    def _migrate(self) -> None:
         from alembic import command
         from alembic.config import Config
 
         # Servers that start together queue here, and the later ones find nothing left to do.
-        with self.writing() as connection:
+        with _MIGRATING, self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
@@ -91,17 +101,26 @@ class Database:
 
 def _prepare(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # the driver's own BEGIN leaves out schema changes
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+def _write_ahead(connection: sa.Connection) -> None:
+    """The file keeps this mode, so one connection sets it for all."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
-            connection.execute("PRAGMA journal_mode=WAL")
-            break
-        except sqlite3.OperationalError as error:  # this pragma ignores the busy timeout
-            if "locked" not in str(error) or time.monotonic() > deadline:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
+            return
+        except OperationalError as error:  # this pragma ignores the busy timeout
+            if "locked" not in _cause(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.02)
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("PRAGMA foreign_keys=ON")
+
+
+def _cause(error: SQLAlchemyError) -> str:
+    """SQLAlchemy's own message quotes the statement's values, which hold signals."""
+    return str(getattr(error, "orig", None) or type(error).__name__)
 
 
 @contextmanager
@@ -109,8 +128,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except SQLAlchemyError as error:
-        # SQLAlchemy's own message quotes the statement's values, which hold signals.
-        cause = getattr(error, "orig", None) or type(error).__name__
+        cause = _cause(error)
         logger.error("The log failed: %s", cause)
         raise StoreError(
             f"The log cannot be used ({cause}), so nothing was recorded. Try again; "

@@ -22,7 +22,7 @@ from rsta.traces.schema import contents, messages, outcomes, slates, trajectorie
 Contents = Mapping[str, tuple[str, str]]
 """By hash: the kind and the text of a catalog, configuration, model or offer."""
 
-_HASHES = sa.bindparam("hashes", expanding=True)
+_HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
 _KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
 _BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
 
