@@ -1,26 +1,33 @@
 """The service as MCP tools."""
 
+import io
+import json
 import logging
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+import anyio
 import anyio.to_thread
+import pydantic_core
 from mcp import types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel
 
-from rsta.core.errors import ConfigError, RstaError, did_you_mean
-from rsta.core.requests import DescribeRequest, Outcome, RankRequest
+from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
+from rsta.core.requests import UNREADABLE, DescribeRequest, Outcome, RankRequest
 from rsta.core.slates import Description, Receipt, Slate
 from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.service import Service
 
 logger = logging.getLogger(__name__)
 
+_PACKED = "rsta/packedArguments"
 _RANK = """\
 Get the best next steps for a task, best first, with parameters filled in from what was said and seen. \
 Call it before each step: first with `task`; then with the returned `trajectory_id`, the calls you made in \
@@ -59,7 +66,7 @@ def build_server(service: Service, abilities: str) -> Server[Any]:
             known = f"rsta's tools are {', '.join(operations)}; the tools in a slate you call where they live."
             return _error(f"Unknown tool {name}.{did_you_mean(name, operations)} {known}")
         try:
-            answer = await anyio.to_thread.run_sync(partial(operations[params.name], **params.arguments or {}))
+            answer = await anyio.to_thread.run_sync(partial(operations[params.name], **_arguments(params)))
         except Exception as error:
             if isinstance(error, RstaError) and not isinstance(error, ConfigError):
                 return _error(str(error))
@@ -79,8 +86,41 @@ def build_server(service: Service, abilities: str) -> Server[Any]:
 
 async def serve_stdio(server: Server[Any]) -> None:
     """While it runs, the SDK points the process's own stdout at stderr, so that no library can corrupt the stream."""
-    async with stdio_server() as (incoming, outgoing):
+    stdin = _Lines(open(sys.stdin.fileno(), "rb", closefd=False), "utf-8", "replace")  # noqa: SIM115
+    async with anyio.wrap_file(stdin) as lines, stdio_server(lines) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def parseable(message: bytes) -> bytes:
+    """A tool call that the SDK's parser would refuse, with its arguments packed into one string; others unchanged.
+
+    Half a surrogate pair, which a client makes by cutting a text short, or deep nesting would get a bare "Parse error".
+    Packed, they reach the service, which names the argument or sets the one tool aside.
+    """
+    try:
+        pydantic_core.from_json(message)
+    except ValueError:
+        with suppress(ValueError, RecursionError):
+            match call := json.loads(message):
+                case {"method": "tools/call", "params": {"arguments": dict(arguments)} as params}:
+                    params["arguments"] = {_PACKED: json.dumps(arguments)}
+                    return json.dumps(call).encode()
+    return message
+
+
+class _Lines(io.TextIOWrapper):
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return parseable(super().readline(size).encode()).decode()
+
+
+def _arguments(params: types.CallToolRequestParams) -> JsonObject:
+    arguments = params.arguments or {}
+    if _PACKED not in arguments:
+        return arguments
+    try:
+        return {**json.loads(arguments[_PACKED])}
+    except (ValueError, TypeError, RecursionError):
+        raise RequestError(UNREADABLE) from None
 
 
 def _error(message: str) -> types.CallToolResult:
@@ -90,7 +130,7 @@ def _error(message: str) -> types.CallToolResult:
 def _tool(name: str, text: str, takes: type[BaseModel], gives: type[BaseModel], *, read_only: bool) -> types.Tool:
     arguments, result = takes.model_json_schema(), gives.model_json_schema(mode="serialization")
     # Python clients check every result against this schema, slowly, so it stops at the top level.
-    fields = {key: {"type": field.get("type", ["object", "null"])} for key, field in result["properties"].items()}
+    fields = {key: {"type": field.get("type", "object")} for key, field in result["properties"].items()}
     return types.Tool(
         name=name,
         description=text,

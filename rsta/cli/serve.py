@@ -1,8 +1,12 @@
 """rsta serve"""
 
 import gc
+import os
+import signal
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +16,8 @@ from rsta.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
+
+    from rsta.service import Service
 
 
 def serve(
@@ -30,20 +36,47 @@ def serve(
 
     from rsta.candidates.abilities import abilities
     from rsta.config.loader import load_config
-    from rsta.mcp_server import build_server, serve_stdio
+    from rsta.mcp_server import build_server, parseable, serve_stdio
     from rsta.wiring import build_pipeline, build_service
 
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
-    with build_service(file, pipeline) as service:
+    with build_service(file, pipeline) as service, _closed_on_signal(service):
         server = build_server(service, abilities(pipeline.own_catalog))
         gc.freeze()  # what start-up made lives for good, and scanning it would stall requests
         if http:
             from rsta.http.app import build_app
 
-            _serve_http(build_app(service, server), 8000 if port is None else port)
+            _serve_http(build_app(service, server, parseable), 8000 if port is None else port)
         else:
             anyio.run(serve_stdio, server)
+
+
+@contextmanager
+def _closed_on_signal(service: "Service") -> Iterator[None]:
+    """Ends the process as the signal would have, but with the log closed and the last spans sent.
+
+    An exception would not do: unwinding waits for the thread that reads stdin. uvicorn first finishes its requests,
+    then passes the signal on to this handler.
+    """
+    from rsta.traces.spans import finish_export
+
+    def stop(number: int, _: object) -> None:
+        for each in before:
+            signal.signal(each, signal.SIG_DFL)
+        service.close()
+        finish_export()
+        signal.raise_signal(number)
+        os._exit(128 + number)  # a container's first process is immune to the default action
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
+    for number in before:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _serve_http(app: "FastAPI", port: int) -> None:
@@ -52,7 +85,8 @@ def _serve_http(app: "FastAPI", port: int) -> None:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise ConfigError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+        cause = os.strerror(error.errno or 0)
+        raise ConfigError(f"Cannot listen on port {port} ({cause}). Choose another with --port.") from None
     # Accepted sockets inherit this; asyncio sets it only on listeners that it made itself.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"

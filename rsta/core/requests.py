@@ -8,13 +8,17 @@ from pydantic_core import ErrorDetails
 
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.slates import Call
-from rsta.core.values import flaw, shorten
+from rsta.core.values import MAX_DEPTH, flaw, shorten
 
 MAX_K = 100
 MAX_TEXT = 200_000
 MAX_MESSAGES = 5_000
 MAX_TOOLS = 20_000
 MAX_PROPOSED = 50
+UNREADABLE = (
+    f"The request cannot be read. Send a JSON object in UTF-8, nested at most {MAX_DEPTH} levels deep, "
+    "with very long numbers as text."
+)
 
 
 def _not_boolean(value: object) -> object:
@@ -47,7 +51,7 @@ class _Request(BaseModel):
 class Observed(Call):
     """A call made elsewhere."""
 
-    result: Any = None
+    result: Any = Field(default=None, description="What it returned: text, or any JSON value.")
     is_error: bool = False
 
 
@@ -133,5 +137,10 @@ def _advice(kind: type[_Request], problem: ErrorDetails) -> str:
         return f"`{place}` is required; add it."
     if place == "k":
         return f"`k` must be a whole number from 1 to {MAX_K}, not {shorten(repr(problem['input']), 30)}."
+    if problem["type"] in ("string_too_long", "too_long"):
+        unit = "characters" if problem["type"] == "string_too_long" else "entries"
+        return f"`{place}` has {len(problem['input'])} {unit}; send at most {problem['ctx']['max_length']}."
+    if problem["type"] in ("model_type", "model_attributes_type") and place:
+        return f"`{place}` must be an object with `object` (the tool's name) and `parameters`."
     message = problem["msg"].removeprefix("Value error, ")
     return f"`{place}`: {message}." if place else f"Bad request: {message}."

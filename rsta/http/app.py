@@ -1,6 +1,6 @@
 """One FastAPI app: MCP at /mcp, REST under /v1, and their docs."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -10,18 +10,20 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rsta.core.errors import NotFoundError, RequestError, StoreError
-from rsta.core.requests import Outcome, RankRequest, advice
-from rsta.http.guard import MAX_BODY, Guard
+from rsta.core.requests import UNREADABLE, Outcome, RankRequest, advice
+from rsta.http.guard import MAX_BODY, Guard, replaying
 from rsta.http.routes import router
 from rsta.service import Service
 
 
-def build_app(service: Service, server: Server[Any]) -> FastAPI:
-    # `Guard` checks Host and Origin for every route, this one included.
+def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], bytes]) -> FastAPI:
+    """`prepare` is given each MCP message before `server` is."""
+    # `Guard` checks Host, Origin and size for every route, this one included; `prepare` may then lengthen a message.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    mcp = server.streamable_http_app(max_request_body_size=MAX_BODY, transport_security=unchecked)
+    mcp = server.streamable_http_app(max_request_body_size=8 * MAX_BODY, transport_security=unchecked)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -36,12 +38,22 @@ def build_app(service: Service, server: Server[Any]) -> FastAPI:
         telemetry={"exclude": _untraced, "operation_spans": False, "logs": False},
     )
     app.include_router(router(service))
-    app.router.add_route("/mcp", mcp, include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", _Prepared(mcp, prepare), include_in_schema=False)  # type: ignore[arg-type]
     app.add_middleware(Guard)
     app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(400, _unreadable)
     app.add_exception_handler(RequestError, _refused)
     app.add_exception_handler(StoreError, _refused)
     return app
+
+
+class _Prepared:
+    def __init__(self, app: ASGIApp, prepare: Callable[[bytes], bytes]) -> None:
+        self._app, self._prepare = app, prepare
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = await Request(scope, receive).body()
+        await self._app(scope, replaying(self._prepare(body), receive), send)
 
 
 def _untraced(scope: Mapping[str, Any]) -> bool:
@@ -55,8 +67,14 @@ async def _refused(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status == 503 else None)
 
 
+async def _unreadable(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": UNREADABLE}, 400)
+
+
 async def _invalid(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
+    if (first := error.errors()[0])["type"] == "json_invalid":
+        return JSONResponse({"detail": f"The body is not JSON: correct it at character {first['loc'][-1]}."}, 400)
     if not isinstance(error.body, dict):
         return JSONResponse({"detail": "Send a JSON object, with the header Content-Type: application/json."}, 400)
     problems = [problem | {"loc": problem["loc"][1:]} for problem in error.errors()]

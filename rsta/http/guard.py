@@ -2,7 +2,7 @@
 
 import re
 
-from fastapi import HTTPException
+from mcp.types import INVALID_REQUEST
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,7 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_BODY = 16 * 1024 * 1024
 _LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?"
 _TOO_LARGE = (
-    f"The body is over {MAX_BODY // 2**20} MiB. Serve large tool lists with --tools, and continue by `trajectory_id`."
+    f"The body is over {MAX_BODY // 2**20} MiB. Shorten long results, continue by `trajectory_id`, "
+    "and serve large tool lists with --tools."
 )
 
 
@@ -21,20 +22,37 @@ class Guard:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := _refusal(Headers(scope=scope))):
-            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
             return
-        received = 0
-
-        async def counting() -> Message:
-            nonlocal received
+        refusal, body, more = _refusal(Headers(scope=scope)), bytearray(), True
+        while more and not refusal:
             message = await receive()
-            received += len(message.get("body", b""))
-            if received > MAX_BODY:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
+            if message["type"] == "http.disconnect":
+                return
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            refusal = (413, _TOO_LARGE) if len(body) > MAX_BODY else None
+        if refusal:
+            await _response(scope["path"], *refusal)(scope, receive, send)
+        else:
+            await self._app(scope, replaying(bytes(body), receive), send)
 
-        await self._app(scope, counting, send)
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Gives a body that was already read, and after it whatever comes."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+def _response(path: str, status: int, reason: str) -> JSONResponse:
+    """MCP clients pass a reason on only if it comes as a JSON-RPC error."""
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": reason}}
+    return JSONResponse(error if path == "/mcp" else {"detail": reason}, status)
 
 
 def _refusal(headers: Headers) -> tuple[int, str] | None:

@@ -1,8 +1,8 @@
 """The REST routes."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from rsta.core.requests import Outcome, RankRequest
@@ -24,13 +24,21 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
         503: "The log cannot be written; try again",
     }.items()
 }
+# Without examples, the docs page fills in every field, and its "Try it out" is refused.
+_WEATHER = {
+    "name": "get_weather",
+    "description": "Get the weather forecast for a city.",
+    "inputSchema": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
+}
+_RANK = Body(openapi_examples={"With its own tools": {"value": {"task": "Will it rain in Oslo?", "tools": [_WEATHER]}}})
+_OUTCOME = Body(openapi_examples={"Success": {"value": {"trajectory_id": "from a slate", "success": True}}})
 
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/v1/rank", operation_id="rank_actions", responses=_PROBLEMS)
-    def rank_actions(request: RankRequest) -> Slate:
+    def rank_actions(request: Annotated[RankRequest, _RANK]) -> Slate:
         """The best next steps for a task, best first."""
         return service.rank_actions(**dict(request) | _calls_as_json(request))
 
@@ -40,7 +48,7 @@ def router(service: Service) -> APIRouter:
         return service.describe_action(object, trajectory_id=trajectory_id)
 
     @routes.post("/v1/outcomes", operation_id="report_outcome", responses=_PROBLEMS)
-    def report_outcome(outcome: Outcome) -> Receipt:
+    def report_outcome(outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
         """How a trajectory ended. Safe to retry."""
         return service.report_outcome(**dict(outcome))
 

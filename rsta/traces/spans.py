@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 _tracer = trace.get_tracer("rsta")
 _FLUSH_SECONDS = 2.0
+_own_providers: list["TracerProvider"] = []
 
 
 @contextmanager
@@ -57,7 +58,8 @@ def export_from_environment() -> None:
     for exporter in filter(None, map(_exporter, names)):
         provider.add_span_processor(BatchSpanProcessor(exporter))
     trace.set_tracer_provider(provider)
-    atexit.register(_flush, provider)
+    _own_providers.append(provider)
+    atexit.register(finish_export)
 
 
 def _exporter(name: str) -> "SpanExporter | None":
@@ -78,8 +80,9 @@ def _exporter(name: str) -> "SpanExporter | None":
     return None
 
 
-def _flush(provider: "TracerProvider") -> None:
-    """A dead collector must not hold up the exit."""
-    flushing = threading.Thread(target=provider.shutdown, daemon=True)
-    flushing.start()
-    flushing.join(_FLUSH_SECONDS)
+def finish_export() -> None:
+    """Sends the spans that still wait. A dead collector must not hold up the exit."""
+    while _own_providers:
+        flushing = threading.Thread(target=_own_providers.pop().shutdown, daemon=True)
+        flushing.start()
+        flushing.join(_FLUSH_SECONDS)
