@@ -12,7 +12,11 @@ from rich.text import Text
 
 from rsta.core.values import Json, JsonObject, compact, shorten
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# Terminal codes, and the marks that reverse the direction of what follows.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[-+]?\d[\d.e+-]*|")
+_NEVER_WRAPPED = 12
+_MODE_STYLES = {"act": "green", "finish": "green", "abstain": "red"}
 
 
 def console() -> Console:
@@ -20,11 +24,13 @@ def console() -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub("\ufffd", text), style)
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(_CONTROL.sub("\ufffd", text.expandtabs(4)).encode(encoding, "replace").decode(encoding), style)
 
 
 def say(text: str = "", style: str = "") -> None:
-    console().print(plain(text, style))
+    """The terminal does the wrapping, so that an id or a path can be copied whole."""
+    console().print(plain(text, style), soft_wrap=True)
 
 
 def print_json(value: Json) -> None:
@@ -32,12 +38,31 @@ def print_json(value: Json) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for header in headers:
-        table.add_column(header, overflow="fold")
-    for row in rows:
-        table.add_row(*(plain(str(cell)) for cell in row))
-    console().print(table)
+    """Numbers go to the right, and only the wide columns give way in a narrow terminal."""
+    cells = [[cell if isinstance(cell, Text) else plain(str(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False, show_edge=False)
+    for at, header in enumerate(headers):
+        column = [row[at].plain for row in cells]
+        table.add_column(
+            header,
+            overflow="fold",
+            justify="right" if any(column) and all(map(_NUMBER.fullmatch, column)) else "left",
+            no_wrap=all(len(text) <= _NEVER_WRAPPED for text in column),
+        )
+    for row in cells:
+        table.add_row(*row)
+    output = console()
+    with output.capture() as drawn:
+        output.print(table)
+    print("\n".join(line.rstrip(" ") for line in drawn.get().splitlines()))
+
+
+def mode_text(step: JsonObject) -> Text:
+    return plain(step["mode"], "red" if _is_held(step) else _MODE_STYLES.get(step["mode"], "yellow"))
+
+
+def _is_held(step: JsonObject) -> bool:
+    return step["mode"] == "act" and bool(step.get("requires"))
 
 
 def call_text(step: JsonObject) -> str:
@@ -52,12 +77,13 @@ def call_text(step: JsonObject) -> str:
 
 
 def why_text(step: JsonObject) -> str:
-    held = [f"Held by {', '.join(step['requires'])}"] if step["mode"] == "act" and step.get("requires") else []
+    held = [f"Held by {', '.join(step['requires'])}"] if _is_held(step) else []
     return "\n".join([*held, *step["reasons"], *([f'"{step["question"]}"'] if step.get("question") else [])])
 
 
 def print_slate(slate: JsonObject) -> None:
     steps = enumerate(slate["interventions"], 1)
-    print_table(("#", "mode", "step", "why"), ((n, step["mode"], call_text(step), why_text(step)) for n, step in steps))
+    print_table(("#", "mode", "step", "why"), ((n, mode_text(s), call_text(s), why_text(s)) for n, s in steps))
+    say()
     for warning in slate["warnings"]:
         say(f"Warning: {warning}", "yellow")

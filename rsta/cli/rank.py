@@ -1,5 +1,6 @@
 """rsta rank"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,4 +25,6 @@ def rank(
         print_json(slate)
         return
     print_slate(slate)
-    say(f"\nFor the whole inventory: rsta explain {slate['slate_id']}", "dim")
+    if not (config or tools or Path("rsta.yaml").exists()):
+        say("There are no tools to rank. Name a list with --tools FILE, or a service with --config FILE.", "yellow")
+    say(f"For the whole inventory: rsta explain {slate['slate_id']}", "dim")
