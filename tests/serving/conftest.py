@@ -1,0 +1,109 @@
+"""Servers that the tests share, because each takes seconds to start. They keep one log between them."""
+
+import os
+
+import pytest
+from harness import FAMILIES, RSTA, Collector, HttpServer, PythonDoor, mcp_door, mock_server, write_shop
+from mcp import StdioServerParameters
+
+import rsta
+
+MCP_DOORS = [f"{transport}_{family}" for transport in ("stdio", "http") for family in FAMILIES]
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    return write_shop(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="session")
+def shared_state(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared-state")
+
+
+@pytest.fixture(scope="session")
+def collector():
+    receiver = Collector()
+    with mock_server(receiver) as receiver.url:
+        yield receiver
+
+
+@pytest.fixture(scope="session")
+def settings(shared_state, collector):
+    return {
+        "RSTA_DATA_DIR": str(shared_state),
+        "RSTA_ENCODER": "off",
+        "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
+        "OTEL_BSP_SCHEDULE_DELAY": "50",
+    }
+
+
+@pytest.fixture(scope="session")
+def http(shop, settings):
+    with HttpServer("--config", shop, **settings) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def stdio_command(shop, settings):
+    arguments = [*RSTA[1:], "serve", "--config", str(shop)]
+    return StdioServerParameters(command=RSTA[0], args=arguments, env=os.environ | settings)
+
+
+@pytest.fixture(scope="session")
+def python(shop, shared_state):
+    with rsta.load(shop, data_dir=shared_state) as service:
+        yield PythonDoor(service)
+
+
+@pytest.fixture(scope="session")
+def rest(http):
+    return http.rest
+
+
+@pytest.fixture(scope="session")
+def stdio_modern(stdio_command):
+    with mcp_door(stdio_command, "modern") as door:
+        yield door
+
+
+@pytest.fixture(scope="session")
+def stdio_legacy(stdio_command):
+    with mcp_door(stdio_command, "legacy") as door:
+        yield door
+
+
+@pytest.fixture(scope="session")
+def http_modern(http):
+    with mcp_door(f"{http.url}/mcp", "modern") as door:
+        yield door
+
+
+@pytest.fixture(scope="session")
+def http_legacy(http):
+    with mcp_door(f"{http.url}/mcp", "legacy") as door:
+        yield door
+
+
+@pytest.fixture(params=["python", "rest", *MCP_DOORS])
+def door(request):
+    """Each way into the service."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=MCP_DOORS)
+def mcp(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def state(tmp_path, monkeypatch):
+    """A data folder of the test's own."""
+    monkeypatch.setenv("RSTA_DATA_DIR", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def service(shop, state):
+    with rsta.load(shop) as service:
+        yield service
