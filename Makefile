@@ -1,0 +1,44 @@
+# Needs only Python 3.11 or newer. Choose another with: make test PYTHON=python3.12
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: help install demo test lint constraints
+
+help:
+	@echo "make demo         order a charger through a real MCP client"
+	@echo "make test         run the tests; ARGS goes to pytest"
+	@echo "make lint         check style, formatting, types and layers"
+	@echo "make install      only build .venv, as the others do when needed"
+	@echo "make constraints  pin the newest versions that pyproject.toml allows"
+
+install: $(INSTALLED)
+
+demo: $(INSTALLED)
+	@$(BIN)/rsta demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+constraints: $(INSTALLED)
+	$(BIN)/python .ci/pin.py
+
+# An environment that works is kept and brought up to date. One whose making was cut short has no pip yet.
+$(INSTALLED): pyproject.toml constraints.txt $(if $(wildcard $(BIN)/python),,no-environment)
+	@$(BIN)/python -m pip --version >/dev/null 2>&1 || { \
+	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	    echo "rsta needs Python 3.11 or newer, but '$(PYTHON) --version' says: $$($(PYTHON) --version 2>&1)" >&2; \
+	    echo "Name another one, as in: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }; \
+	  echo "Creating .venv"; $(PYTHON) -m venv --clear .venv; }
+	@echo "Installing rsta and its pinned dependencies into .venv"
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+.PHONY: no-environment
+no-environment:
