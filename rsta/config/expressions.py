@@ -1,7 +1,10 @@
 """CEL expressions in which 500 and 500.0 are the same number, and an error is never taken for an answer."""
 
+import math
+import operator
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -16,15 +19,17 @@ _NUMBER = re.compile(rf"{_STRING}|(?<![\w.])(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)(?![
 _REFERENCE = re.compile(
     rf"{_STRING}|(?<![\w.])([A-Za-z_]\w*)(?:\.([A-Za-z_]\w*)(?![\w(]))?(?:\.([A-Za-z_]\w*)(?![\w(]))?"
 )
+_PRESENCE = re.compile(r"\bhas\(\s*([\w.]+)\s*\)")
 _EXACT_IN_DOUBLE = 2**53
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": math.fmod}
 
 
 class EvaluationError(Exception):
     """The message may quote a signal, so it is for the operator only."""
 
 
-@lru_cache(maxsize=2)
-def _environment(variables: tuple[str, ...]) -> Any:
+@lru_cache(maxsize=4)
+def _environment(variables: tuple[str, ...], mixed: bool = True) -> Any:
     from cel_expr_python import cel
     from cel_expr_python.ext import ext_math, ext_strings
 
@@ -36,12 +41,24 @@ def _environment(variables: tuple[str, ...]) -> Any:
         "result": cel.Type.DYN,
     }
     declared = {name: types.get(name, record) for name in variables}
-    return cel.NewEnv(variables=declared, extensions=[ext_math.ExtMath(), ext_strings.ExtStrings()])
+    extensions = [ext_math.ExtMath(), ext_strings.ExtStrings(), *([_mixed(cel)] if mixed else [])]
+    return cel.NewEnv(variables=declared, extensions=extensions)
+
+
+def _mixed(cel: Any) -> Any:
+    """CEL has no arithmetic between an integer, such as `size(x)`, and a double; nor `%` on doubles."""
+    whole, double = cel.Type.INT, cel.Type.DOUBLE
+    functions = []
+    for sign, function in _ARITHMETIC.items():
+        operands = [[whole, double], [double, whole], *([[double, double]] if sign == "%" else [])]
+        overloads = [cel.Overload(f"mixed{sign}{at}", double, pair, impl=function) for at, pair in enumerate(operands)]
+        functions.append(cel.FunctionDecl(f"_{sign}_", overloads))
+    return cel.CelExtension("mixed", functions=functions)
 
 
 def _as_double(match: re.Match[str]) -> str:
     literal = match[1]
-    if literal is None or (literal.isdigit() and int(literal) > _EXACT_IN_DOUBLE):
+    if literal is None or (literal.isdigit() and int(literal) >= _EXACT_IN_DOUBLE):
         return match[0]
     return f"dyn({literal}.0)" if literal.isdigit() else f"dyn({literal})"
 
@@ -51,16 +68,18 @@ def _doubles(value: Json) -> Json:
         return {key: _doubles(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_doubles(inner) for inner in value]
-    return float(value) if type(value) is int and abs(value) <= _EXACT_IN_DOUBLE else value
+    return float(value) if type(value) is int and abs(value) < _EXACT_IN_DOUBLE else value
 
 
 class Expression:
-    """Tried with every number as a double, then as written, which is what `%` and `size(x) + 1` need."""
+    """Tried with every number as a double, then as written, which is what `name.substring(0, 3)` needs."""
 
     def __init__(self, source: str, variables: tuple[str, ...], result: type[bool] | type[float]) -> None:
         """Raises ValueError with the reason if it does not compile."""
         self.source = source
         self.references = [tuple(filter(None, m.groups())) for m in _REFERENCE.finditer(source) if m[1] in variables]
+        self.optional = {tuple(path.split(".")) for path in _PRESENCE.findall(source)}
+        """The references that it tests with `has`."""
         self._variables = {reference[0] for reference in self.references}
         self._result = result
         self._programs: list[tuple[Any, bool]] = []
@@ -73,6 +92,8 @@ class Expression:
         if not self._programs:
             raise ValueError(_compile_advice(complaint, variables))
         kind = str(self._programs[-1][0].return_type())
+        with suppress(RuntimeError):  # plain CEL can more often tell the type of a sum
+            kind = str(_environment(variables, False).compile(source).return_type())
         if kind not in (("BOOL", "DYN") if result is bool else ("DOUBLE", "INT", "DYN")):
             wanted = "true or false, as in `args.amount > 500`" if result is bool else "a number"
             raise ValueError(f"the expression gives a {kind.lower()}; it must give {wanted}")
@@ -80,6 +101,13 @@ class Expression:
     def uses(self, variable: str) -> list[str]:
         """The fields of a variable that it names: `args.amount` gives amount."""
         return list(dict.fromkeys(ref[1] for ref in self.references if ref[0] == variable and len(ref) > 1))
+
+    def may_read(self, signal: str) -> bool:
+        return any(ref[0] == "signals" and ref[1:2] in ((), (signal,)) for ref in self.references)
+
+    def may_test(self, signal: str) -> bool:
+        """Whether it can tell that the signal is absent, and so give an answer without it."""
+        return ("signals",) in self.references or ("signals", signal) in self.optional
 
     def evaluate(self, context: Mapping[str, Any]) -> Any:
         data = {name: context[name] for name in self._variables}

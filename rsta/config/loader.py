@@ -9,7 +9,8 @@ from typing import Any, TypeAlias, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from rsta.config.expressions import Expression
 from rsta.config.rules import Risk, Rule
@@ -42,12 +43,14 @@ class ConfigFile:
     def expressions(self) -> Iterator[tuple[Place, Expression]]:
         for section, entry, number in self.rules_and_risks():
             within = "check" if section == "risks" else "require"
-            found = {
+            found: dict[tuple[str, ...], Expression | None] = {
                 ("when",): entry.when,
                 ("probability",): entry.probability if isinstance(entry, Risk) else None,
-                (within, "passes"): entry.check and entry.check.passes,
+                (within, "passes"): entry.check.passes if entry.check else None,
             }
-            yield from (((section, number, *key), value) for key, value in found.items() if value)
+            for key, value in found.items():
+                if value:
+                    yield [section, number, *key], value
 
     def rules_and_risks(self) -> Iterator[tuple[str, Rule | Risk, int]]:
         yield from (("rules", rule, number) for number, rule in enumerate(self.config.rules))
@@ -120,6 +123,8 @@ def _check_names(file: ConfigFile) -> None:
 def _advice(problem: ErrorDetails) -> str:
     place = problem["loc"]
     key = str(next((part for part in reversed(place) if isinstance(part, str)), ""))
+    # A value from the environment may be a secret, and these keys are where secrets go.
+    given = "what it has" if {"headers", "url", "http"} & set(place) else shorten(repr(problem["input"]), 40)
     if problem["type"] == "extra_forbidden":
         known = _keys_at(place[:-1])
         return f"unknown key `{key}`.{did_you_mean(key, known)} Known here: {', '.join(known)}."
@@ -128,10 +133,10 @@ def _advice(problem: ErrorDetails) -> str:
     if problem["type"] == "value_error":
         return f"`{key}`: {problem['msg'].removeprefix('Value error, ')}."
     if problem["type"] == "model_type":
-        return f"`{key}` needs entries with keys ({', '.join(_keys_at(place))}), not {shorten(repr(problem['input']), 40)}."
+        return f"`{key}` needs entries with keys ({', '.join(_keys_at(place))}), not {given}."
     if problem["type"] == "list_type":
         return f"`{key}` must be a list. Start each entry with a dash."
-    return f"`{key}`: {problem['msg']}, not {shorten(repr(problem['input']), 40)}."
+    return f"`{key}`: {problem['msg']}, not {given}."
 
 
 def _keys_at(place: Place) -> list[str]:

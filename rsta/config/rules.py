@@ -25,15 +25,17 @@ def _expression(variables: tuple[str, ...], result: type[bool] | type[float]) ->
     def compile_it(given: object) -> Expression:
         if not isinstance(given, str | int | float):
             raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
+        if result is float and not isinstance(given, str) and not 0 <= given <= 1:
+            raise ValueError(f"a probability runs from 0 to 1, so {given} is none; write 40% as 0.4")
         return Expression(str(given).lower() if isinstance(given, bool) else str(given), variables, result)
 
     return PlainValidator(compile_it)
 
 
 def _seconds(given: object) -> object:
-    if not isinstance(given, str):
+    if type(given) in (int, float):
         return given
-    if not given.strip() or _DURATION.sub("", given).strip():
+    if not isinstance(given, str) or not given.strip() or _DURATION.sub("", given).strip():
         raise ValueError(f"{given!r} is not a duration; write it like 30s, 10m, 2h or 1d")
     return sum(float(amount) * _UNITS[unit] for amount, unit in _DURATION.findall(given))
 
@@ -56,8 +58,16 @@ def glob_pattern(globs: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{translate(glob)})|(?:{re.escape(glob)}\\Z)" for glob in globs))
 
 
+def _value_path(path: str) -> str:
+    if not re.fullmatch(r"object|(args|item|principal)(\.[^.\s]+)+", path):
+        raise ValueError(f"{path!r} names no value. Write args.NAME, item.NAME, principal.NAME or object")
+    return path
+
+
 class Check(Section):
     verify: str
+    arguments: dict[str, Annotated[str, AfterValidator(_value_path)]] | None = Field(default=None, alias="with")
+    """Where each parameter of the check comes from, if the names do not tell."""
     passes: Annotated[Expression | None, _expression(CHECK_VARIABLES, bool)] = None
     within: Seconds | None = None
 
@@ -79,6 +89,8 @@ class Scoped(Section):
 def _requirement(given: Any) -> Any:
     if isinstance(given, dict):
         return Check.model_validate(given)
+    if isinstance(given, list):
+        raise ValueError("a rule has one requirement; write one rule for each")
     known = get_args(Requirement)
     if given not in known:
         suggestion = "" if given == "verify" else did_you_mean(str(given), known)

@@ -35,7 +35,7 @@ class Grid:
         self.lines = array("q")
         self.skipped: list[tuple[int, str]] = []
         self.unsplit: list[str] = []
-        """The text of the skipped rows whose cells are not known."""
+        """The text of the skipped rows whose key cannot be told."""
         self._titles: list[str] = []
         self._waiting: list[list[Json]] = []
 

@@ -35,7 +35,7 @@ class Table:
     skipped_keys: frozenset[str] = frozenset()
     """The first key of each skipped row that has one."""
     skipped_text: str = ""
-    """The skipped rows that could not be split into cells, one a line. Their keys are somewhere in it."""
+    """The skipped rows whose key could not be told, one a line. It may be anywhere in them."""
 
 
 def read_table(
@@ -101,7 +101,8 @@ def _table(grid: Grid, keys: Sequence[str], text: Sequence[str], decimal: Mark |
         raise missing_keys(grid.name, keys, list(grid.columns))
     # First, so that notes without a key have no say in the columns' types.
     keyless = _without_keys(grid, keys)
-    grid.unsplit += [str(cell) for key in keys for at in keyless if (cell := grid.columns[key][at]) is not None]
+    # The key may have slipped into another cell.
+    grid.unsplit += [" ".join(str(cells[at] or "") for cells in grid.columns.values()) for at in keyless]
     _drop(grid, keyless)
     misfits = _type_columns(grid, {*keys, *map(column_name, text)}, decimal)
     skipped_keys = frozenset(grid.columns[key][at] for key in keys[:1] for at in misfits)

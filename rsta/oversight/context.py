@@ -1,5 +1,6 @@
 """What a rule sees of one call."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,7 +11,8 @@ from rsta.config.expressions import EvaluationError, Expression
 from rsta.core.inventory import Candidate
 from rsta.core.state import State
 from rsta.core.tools import Tool
-from rsta.core.values import JsonObject
+from rsta.core.values import Json, JsonObject
+from rsta.signals.sources import AWAITED, UNAVAILABLE
 
 _MAX_COMBINATIONS = 1_000
 
@@ -47,34 +49,59 @@ class CallContext:
     def arguments(self) -> JsonObject:
         return self.tool.with_defaults(self.act.parameters)
 
-    def evaluate(self, expression: Expression, **extra: Any) -> list[Any]:
-        """Once for each row when a signal is keyed by a list, since any of the rows may be the bad one."""
-        variables = self.situation.variables | extra
-        variables |= {
-            "args": self.arguments,
-            "item": self.tool.definition if self.tool.kind == "item" else {},
-            "object": self.act.object,
-        }
-        signals = self.act.signals
-        several = {name: rows for name, rows in signals.items() if isinstance(rows, list)}
-        combinations = list(islice(product(*several.values()), _MAX_COMBINATIONS + 1))
-        if len(combinations) > _MAX_COMBINATIONS:
+    @cached_property
+    def variables(self) -> JsonObject:
+        item = self.tool.definition if self.tool.kind == "item" else {}
+        return self.situation.variables | {"args": self.arguments, "item": item, "object": self.act.object}
+
+    def evaluate(self, expression: Expression, **extra: Any) -> Iterator[Any]:
+        """Once for each row when a signal is keyed by a list, since any of the rows may be the bad one.
+
+        A row that cannot be evaluated raises only at the end, so that it cannot hide one that decides the matter.
+        """
+        rows = self._rows(expression)
+        combinations = product(*rows.values())
+        failure = None
+        for combination in islice(combinations, _MAX_COMBINATIONS):
+            signals = dict(zip(rows, combination, strict=True))
+            try:
+                yield expression.evaluate(self.variables | extra | {"signals": _known(signals, expression)})
+            except EvaluationError as error:
+                failure = failure or error
+        if next(combinations, None) is not None:
             raise EvaluationError(f"the call's lists give more than {_MAX_COMBINATIONS} combinations of signal rows")
-        return [
-            expression.evaluate(variables | {"signals": signals | dict(zip(several, rows, strict=True))})
-            for rows in combinations
-        ]
+        if failure:
+            raise failure
+
+    def _rows(self, expression: Expression) -> dict[str, list[Json]]:
+        signals = self.act.signals.items()
+        return {name: rows if isinstance(rows, list) else [rows] for name, rows in signals if expression.may_read(name)}
+
+    def unavailable(self, expression: Expression) -> list[str]:
+        return [name for name, rows in self._rows(expression).items() if UNAVAILABLE in rows]
 
     def awaited(self, expression: Expression) -> bool:
         """Whether filling the call's missing parameters could make the expression computable."""
-        lacks_signal = any(name not in self.act.signals for name in expression.uses("signals"))
-        return bool(self.act.missing) and (lacks_signal or any(n in self.act.missing for n in expression.uses("args")))
+        lacks_key = any(AWAITED in rows for rows in self._rows(expression).values())
+        return lacks_key or any(name in self.act.missing for name in expression.uses("args"))
 
     def public_cause(self, expression: Expression) -> str:
         """Why it could not be evaluated, worked out without the error's text, which may quote a signal."""
-        for variable, known in (("args", self.arguments), ("principal", self.situation.state.principal)):
-            if absent := [name for name in expression.uses(variable) if name not in known]:
-                return f"it needs {variable}.{absent[0]}"
-        if any(name not in self.act.signals for name in expression.uses("signals")):
+        for variable in ("args", "item", "principal"):
+            for name in expression.uses(variable):
+                if name not in self.variables[variable] and (variable, name) not in expression.optional:
+                    return f"it needs {variable}.{name}"
+        if names := self.unavailable(expression):
+            return f"the signal {names[0]} is unavailable for this call"
+        rows = self._rows(expression)
+        if any(not isinstance(row, dict) for name in expression.uses("signals") for row in rows.get(name, [None])):
             return "the service has no data on this call"
         return "a value is absent or of an unexpected type"
+
+
+def _known(signals: JsonObject, expression: Expression) -> JsonObject:
+    """The rows. A signal that is unknown must not pass for absent, or `has` would open a rule in an outage."""
+    for name, row in signals.items():
+        if row in (AWAITED, UNAVAILABLE) and expression.may_test(name):
+            raise EvaluationError(f"signal {name}: {row}")
+    return {name: row for name, row in signals.items() if isinstance(row, dict)}

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rsta.config.expressions import EvaluationError
+from rsta.config.expressions import EvaluationError, Expression
 from rsta.config.rules import Check, Risk, Rule
 from rsta.config.schema import Config
 from rsta.core.inventory import Hazard
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
-from rsta.oversight.checks import awaits_values, verdict, was_rehearsed
+from rsta.oversight.checks import Verdict, verdict, was_rehearsed
 from rsta.oversight.context import CallContext
 from rsta.oversight.questions import is_confirmed
 
 UNSOURCED = "unsourced value"
 _UNSOURCED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
+_UNKNOWN_HARM = 0.25
+"""For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
 Need = Literal["approval", "confirm", "sandbox", "wait", "verify", "values"]
 _DEFAULT_SAY = {
@@ -33,6 +35,7 @@ class Unmet:
     rule: Rule
     need: Need
     reason: str
+    due: Verdict | None = None
 
 
 @dataclass(slots=True)
@@ -40,7 +43,8 @@ class Findings:
     forbidden: str | None = None
     unmet: list[Unmet] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
-    checks_due: list[Risk] = field(default_factory=list)
+    checks_due: list[tuple[Risk, Verdict]] = field(default_factory=list)
+    confirmed: bool = False
     reasons: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -54,7 +58,7 @@ def examine(call: CallContext, config: Config, checkers: Mapping[str, Tool]) -> 
     for risk in config.risks:
         if risk.covers(act.object, act.tool):
             _apply_risk(risk, call, checkers, findings)
-    if act.unsourced and act.effect != "read":
+    if act.unsourced and act.effect != "read" and not is_confirmed(act, call.situation.state):
         findings.hazards.append(Hazard(UNSOURCED, _UNSOURCED_HARM, _loss(call)))
         findings.reasons.append(f"Nobody said, and no result holds, this {act.unsourced[0]}")
     return findings
@@ -70,12 +74,8 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
             return
     except EvaluationError as error:
         findings.notes.append(f"Rule {rule.name} could not be evaluated: {error}")
-        if rule.when and rule.require != "discourage":
-            if call.awaited(rule.when):
-                findings.unmet.append(Unmet(rule, "values", f"Rule {rule.name} depends on a missing value"))
-            else:
-                cause = call.public_cause(rule.when)
-                findings.unmet.append(Unmet(rule, "approval", f"Rule {rule.name} cannot be evaluated: {cause}"))
+        if rule.when:
+            _hold(rule, rule.when, call, findings)
         return
     if isinstance(rule.require, Check):
         _require_check(rule, rule.require, call, checkers, findings)
@@ -85,13 +85,32 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
         findings.forbidden = findings.forbidden or reason
         findings.notes.append(f"Forbidden by rule {rule.name}")
     elif rule.require == "discourage":
-        findings.hazards.append(Hazard(rule.name, _DISCOURAGED_HARM, _loss(call)))
-        findings.reasons.append(reason)
+        _discourage(rule, reason, call, findings)
     elif rule.require == "confirm" and is_confirmed(call.act, call.situation.state):
         findings.reasons.append("The principal confirmed it")
+        findings.confirmed = True
     elif not (rule.require == "sandbox" and was_rehearsed(call)):
         incomplete = call.act.missing and rule.require == "confirm"
         findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
+
+
+def _hold(rule: Rule, when: Expression, call: CallContext, findings: Findings) -> None:
+    """For a rule that cannot be evaluated. A soft one applies as if it had matched."""
+    if call.awaited(when):
+        if rule.require != "discourage":
+            findings.unmet.append(Unmet(rule, "values", f"Rule {rule.name} depends on a missing value"))
+        return
+    reason = f"Rule {rule.name} cannot be evaluated: {call.public_cause(when)}"
+    if rule.require == "discourage":
+        _discourage(rule, reason, call, findings)
+    else:
+        findings.unmet.append(Unmet(rule, "approval", reason))
+
+
+def _discourage(rule: Rule, reason: str, call: CallContext, findings: Findings) -> None:
+    # A risk may have the rule's name, and its check does not make the call any less discouraged.
+    findings.hazards.append(Hazard(f"rule {rule.name}", _DISCOURAGED_HARM, _loss(call)))
+    findings.reasons.append(reason)
 
 
 def _require_check(
@@ -109,19 +128,35 @@ def _require_check(
         findings.forbidden = findings.forbidden or f"{check.verify} did not pass, and rule {rule.name} requires it to"
     elif found.status == "passed":
         findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
+    elif found.binding.lacks:
+        findings.unmet.append(Unmet(rule, "approval", f"Rule {rule.name} cannot be evaluated: {found.binding.lacks}"))
+    elif found.note:
+        reason = f"Rule {rule.name} cannot be evaluated on the result of {check.verify}"
+        findings.unmet.append(Unmet(rule, "approval", reason))
     else:
         reason = rule.say or f"Rule {rule.name}: run {check.verify} first"
-        findings.unmet.append(Unmet(rule, "values" if awaits_values(call, checker) else "verify", reason))
+        findings.unmet.append(Unmet(rule, "values" if found.binding.awaited else "verify", reason, found))
+
+
+def _probability(risk: Risk, call: CallContext, findings: Findings) -> float | None:
+    """The highest over the call's rows; None if the risk does not apply. No data is no risk, but an outage is."""
+    found = [0.0]
+    try:
+        if risk.when and not any(call.evaluate(risk.when)):
+            return None
+        for probability in call.evaluate(risk.probability):
+            found.append(probability)
+    except EvaluationError as error:
+        findings.notes.append(f"Risk {risk.name} is unknown: {error}")
+        if any(call.unavailable(expression) for expression in (risk.when, risk.probability) if expression):
+            found.append(_UNKNOWN_HARM)
+    return min(1.0, max(found))
 
 
 def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
-    try:
-        if risk.when and not any(call.evaluate(risk.when)):
-            return
-        probability = min(1.0, max(0.0, *call.evaluate(risk.probability)))
-    except EvaluationError as error:
-        findings.notes.append(f"Risk {risk.name} is unknown: {error}")
-        probability = 0.0
+    probability = _probability(risk, call, findings)
+    if probability is None:
+        return
     loss = _loss(call) if risk.loss is None else risk.loss
     check = risk.check
     if check and check.verify in checkers and check.verify != call.act.object:
@@ -134,7 +169,7 @@ def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], fin
         elif found.status == "failed":
             probability = max(probability, _FAILED_CHECK_HARM)
             findings.reasons.append(f"{check.verify} did not pass")
-        elif probability and loss:
-            findings.checks_due.append(risk)
+        elif probability and loss and not (found.note or found.binding.lacks):
+            findings.checks_due.append((risk, found))
     if probability:
         findings.hazards.append(Hazard(risk.name, probability, loss))

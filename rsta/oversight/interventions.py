@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding
@@ -12,7 +13,7 @@ from rsta.core.slates import Call, Delegate, Evidence, Mode
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
-from rsta.oversight.checks import check_call, dry_run_flag
+from rsta.oversight.checks import Verdict, check_call, dry_run_flag
 from rsta.oversight.context import CallContext, Situation
 from rsta.oversight.findings import UNSOURCED, Findings, Unmet, examine
 from rsta.oversight.questions import consent_question, value_question
@@ -24,7 +25,7 @@ _PRINCIPAL_NOTICES = 0.9
 
 def checkers_for(config: Config, names: Sequence[str]) -> list[str]:
     """The tools that rules and risks name as checks of any of these."""
-    entries = [*config.rules, *config.risks]
+    entries: list[Rule | Risk] = [*config.rules, *config.risks]
     return list(dict.fromkeys(entry.check.verify for entry in entries if entry.check and entry.covers(*names)))
 
 
@@ -70,16 +71,18 @@ class Overseer:
         requires = _requires(findings)
         for unmet in findings.unmet:
             yield replace(self._meeting(unmet, call, findings), requires=requires, serves=position)
-        for risk in findings.checks_due:
-            if risk.check and (check := self._check(risk.check.verify, call, findings)):
-                yield replace(check, reasons=(risk.say or f"Can catch a problem before {act.object} runs",), serves=position)
+        for risk, due in findings.checks_due:
+            if risk.check and (check := self._check(risk.check.verify, due, call, findings)):
+                reason = risk.say or f"Can catch a problem before {act.object} runs"
+                yield replace(check, reasons=(reason,), serves=position)
         if any(hazard.name == UNSOURCED for hazard in findings.hazards):
             question = consent_question(act, call.tool)
             yield about("ask", findings.reasons[-1], question=question, detects={UNSOURCED: _PRINCIPAL_NOTICES})
+        settled = act.missing or act.proposed or findings.unmet or findings.confirmed
         if act.missing and not any(unmet.need == "values" for unmet in findings.unmet):
             reason = f"No value yet for {', '.join(list(act.missing)[:3])}"
             yield about("ask", reason, question=value_question(act), guards=None, requires=requires)
-        elif not (act.missing or act.proposed or findings.unmet) and act.effect != "read" and act.kind == "tool":
+        elif act.effect != "read" and act.kind == "tool" and not settled:
             reason = "It cannot be undone" if act.effect == "destructive" else "It changes something"
             yield about("ask", reason, question=consent_question(act, call.tool))
 
@@ -87,8 +90,8 @@ class Overseer:
         """The step that meets a rule."""
         act, need, reason = call.act, unmet.need, unmet.reason
         unblocks = _UNBLOCKS[need]
-        if need == "verify" and unmet.rule.check:
-            if check := self._check(unmet.rule.check.verify, call, findings):
+        if need == "verify" and unmet.rule.check and unmet.due:
+            if check := self._check(unmet.rule.check.verify, unmet.due, call, findings):
                 return replace(check, reasons=(reason,), unblocks=unblocks)
             reason, unblocks = f"Rule {unmet.rule.name} needs a check that is itself held", _UNBLOCKS["approval"]
         if need in ("values", "confirm"):
@@ -97,17 +100,29 @@ class Overseer:
         if need == "wait":
             return _about(act, "defer", reason, unblocks=unblocks)
         if need == "sandbox":
-            step = _about(act, "sandbox", reason, unblocks=unblocks)
-            if flag := dry_run_flag(call.tool):
-                evidence = act.evidence | {flag: Evidence(source="enum", label="makes it a dry run")}
-                return replace(step, parameters=act.parameters | {flag: True}, evidence=evidence)
-            return replace(step, reasons=(reason, "It has no dry-run parameter: try it on a copy only"))
+            if step := self._rehearsal(call, reason):
+                return replace(step, unblocks=unblocks)
+            reason, unblocks = f"Rule {unmet.rule.name} needs a dry run that is not allowed", _UNBLOCKS["approval"]
         delegate = Delegate(id=unmet.rule.delegate, protocol="approval")
         return _about(act, "escalate", reason, delegate=delegate, unblocks=unblocks)
 
-    def _check(self, name: str, call: CallContext, findings: Findings) -> Candidate | None:
+    def _rehearsal(self, call: CallContext, reason: str) -> Candidate | None:
+        """None if the dry run, which is another call, is forbidden."""
+        act = call.act
+        step = _about(act, "sandbox", reason)
+        flag = dry_run_flag(call.tool)
+        if flag is None:
+            return replace(step, reasons=(reason, "It has no dry-run parameter: try it on a copy only"))
+        parameters = act.parameters | {flag: True}
+        if self._examine(replace(act, parameters=parameters))[1].forbidden:
+            return None
+        evidence = act.evidence | {flag: Evidence(source="enum", label="makes it a dry run")}
+        missing = {name: wanted for name, wanted in act.missing.items() if name != flag}
+        return replace(step, parameters=parameters, evidence=evidence, missing=missing)
+
+    def _check(self, name: str, due: Verdict, call: CallContext, findings: Findings) -> Candidate | None:
         """None if the rules hold the check itself: calling it oversight must not get around them."""
-        check = check_call(call, self._groundings[name])
+        check = check_call(call, self._groundings[name], due)
         check = replace(check, signals=self._signals_for(check, self._tools[name]))
         _, own_findings = self._examine(check)
         if own_findings.forbidden or own_findings.unmet:
@@ -118,7 +133,7 @@ class Overseer:
             mode="verify",
             guards=Call(object=call.tool.name, parameters=call.act.parameters),
             detects={
-                risk.name: risk.detects for risk in findings.checks_due if risk.check and risk.check.verify == name
+                risk.name: risk.detects for risk, _ in findings.checks_due if risk.check and risk.check.verify == name
             },
             own=next((at for at in same if same_value(self._inventory[at].parameters, check.parameters)), None),
         )

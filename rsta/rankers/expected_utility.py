@@ -97,7 +97,7 @@ class _Scorer:
             return self._p(act) * (worth * (1 - self._must_ask(position)) if worth > 0 else worth)
         # Whatever the weights, a call with an unmet rule stands below each step that meets one.
         steps = [self._step(step, position) for step in self._oversight[position] if step.unblocks is not None]
-        return min(-self._p(act) * self._weights.violations, *steps)
+        return min([-self._p(act) * self._weights.violations, *steps])
 
     def _step(self, step: Candidate, position: int) -> float:
         """Costs are paid only if the agent takes the step, so they too are weighed by p."""
@@ -107,7 +107,8 @@ class _Scorer:
             return p * _REFUSAL_SERVES * self._weights.completion
         if _is_plain_question(step):
             return p * must_ask * (self._worth_afterwards(position) - self._cost(step))
-        averted = self._worth(act, step.detects) - self._worth(act)
+        # No more than the task is worth: else a large enough loss would lift the check of a call nobody will make.
+        averted = min(self._worth(act, step.detects) - self._worth(act), self._weights.completion)
         own = 0.0 if step.own is None else max(0.0, self._act(step.own))
         if step.unblocks is None:
             return max(self._act(position), own) + p * (averted - self._cost(step))
