@@ -21,6 +21,7 @@ _REFERENCE = re.compile(
 )
 _PRESENCE = re.compile(r"\bhas\(\s*([\w.]+)\s*\)")
 _EXACT_IN_DOUBLE = 2**53
+_BEYOND_CEL = 2**63
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": math.fmod}
 
 
@@ -68,7 +69,9 @@ def _doubles(value: Json) -> Json:
         return {key: _doubles(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_doubles(inner) for inner in value]
-    return float(value) if type(value) is int and abs(value) < _EXACT_IN_DOUBLE else value
+    if type(value) is not int or _EXACT_IN_DOUBLE <= abs(value) < _BEYOND_CEL:
+        return value
+    return float(value)
 
 
 class Expression:

@@ -32,7 +32,9 @@ class Situation:
                 "parameters": step.parameters,
                 "result": step.content,
                 "failed": step.failed,
-                "at": datetime.fromtimestamp(state.times[at], UTC),
+                # CEL takes a datetime only as a declared variable, and fails on the whole list otherwise.
+                "at": datetime.fromtimestamp(state.times[at], UTC).isoformat(),
+                "age": state.now - state.times[at],
             }
             for at, step in state.steps
         ]

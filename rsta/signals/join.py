@@ -60,6 +60,8 @@ class Signals:
 
         A signal that is known to have nothing on the call is left out.
         """
+        if not self._declared:
+            return {}
         keys = {name: keys_of(signal, act, tool, principal) for name, signal in self._declared.items()}
         self._fetch({n: k for n, k in keys.items() if k and isinstance(k, list) and not self._declared[n].is_table})
         found: JsonObject = {}

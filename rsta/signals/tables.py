@@ -3,6 +3,7 @@
 import logging
 import re
 import threading
+import unicodedata
 from collections.abc import Callable, Collection
 
 from rsta.config.signals import Signal
@@ -14,6 +15,11 @@ from rsta.signals.sources import DOWN, STALE, Answer, Backoff, Clock
 logger = logging.getLogger(__name__)
 
 _NAMED = 50
+
+
+def _fold(text: str) -> str:
+    """macOS stores accents as characters of their own."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 class KeyedRows:
@@ -29,13 +35,13 @@ class KeyedRows:
                 raise ConfigError(f"{where} {line}: {column} {row[column]!r} has an earlier, different row. Keep one.")
         self._folded: dict[str, Answer | JsonObject] = {}
         for key, row in self.by_key.items():
-            if self._folded.setdefault(key.casefold(), row) is not row:
-                self._folded[key.casefold()] = Answer(known=False)  # two rows differ only in case
-        self._skipped_keys = {key.casefold() for key in table.skipped_keys}
-        self._skipped_text = table.skipped_text.casefold()
+            if self._folded.setdefault(_fold(key), row) is not row:
+                self._folded[_fold(key)] = Answer(known=False)  # two rows differ only in case
+        self._skipped_keys = set(map(_fold, table.skipped_keys))
+        self._skipped_text = _fold(table.skipped_text)
 
     def get(self, key: str) -> Answer:
-        folded = key.strip().casefold()
+        folded = _fold(key)
         if folded in self._skipped_keys:
             return Answer(known=False)
         if found := self.by_key.get(key) or self._folded.get(folded):

@@ -166,6 +166,17 @@ def test_a_rule_that_cannot_be_evaluated_holds_the_call_and_quotes_no_signal(whe
     assert "4173" not in slate.model_dump_json()
 
 
+@pytest.mark.parametrize(
+    "recent", ["s.age < 3600", 'now - timestamp(s.at) < duration("1h")', "s.parameters.amount + s.result.id > 5"]
+)
+def test_a_rule_can_count_earlier_steps(recent):
+    when = f"size(steps.filter(s, s.object == object && !s.failed && {recent})) >= 2"
+    good, bad = (refund(5) | {"result": result} for result in ({"id": 10**30}, {"error": "declined"}))
+    with shop(rule("wait", "shop.refund", when)) as service:
+        assert first(service, refund(7), good, bad).mode == "act"
+        assert first(service, refund(7), good, bad, good).mode == "defer"
+
+
 def test_a_rule_over_a_missing_value_asks_for_it():
     incomplete = call("shop.refund", order_id="o1")
     with shop(EXAMPLE, returns=RETURNS) as service:

@@ -51,5 +51,5 @@ def beside_config(name, text=None):
     Path("service").mkdir(exist_ok=True)
     path = Path("service", name)
     if text is not None:
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")
     return path

@@ -19,6 +19,10 @@ def test_a_key_is_found_in_any_case_and_as_a_number_and_others_get_the_default()
     assert stock(ROWS + "C3,\n").left("A1", " a1", 7, 7.0, "007", "Z9", "C3") == [1, 1, 3, 3, 99, 99, 99]
 
 
+def test_an_accent_is_the_same_however_it_is_stored():
+    assert stock("sku,left\nCafe\u0301,1\n").left("Caf\u00e9", "Cafe") == [1, 99]
+
+
 def test_keys_that_differ_only_in_case_are_not_guessed_between():
     assert stock("sku,left\nab,1\nAB,2\n").left("ab", "AB", "Ab") == [1, 2, "unavailable"]
 
