@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from rsta.candidates.acts import acts_of
 from rsta.candidates.grounding.calls import ground
@@ -14,6 +15,7 @@ from rsta.candidates.retrieval import retrieve
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
 from rsta.core.inventory import Ranking
+from rsta.core.retrieved import tool_of
 from rsta.core.slates import Call
 from rsta.core.state import State
 from rsta.oversight.interventions import Overseer, checkers_for
@@ -57,7 +59,10 @@ class Pipeline:
 
         with stage("signals"):
             self.signals.refresh()
-            acts = self.signals.join(acts, by_name, state.principal)
+            self.signals.prefetch(((a, tool_of(a, by_name)) for a in acts if not a.ruled_out), state.principal)
+            signals_for = partial(self.signals.for_call, principal=state.principal)
+            if self.config.signals:
+                acts = [a if a.ruled_out else replace(a, signals=signals_for(a, tool_of(a, by_name))) for a in acts]
 
         with stage("oversight") as span:
             inventory = Overseer(self.config, state, by_name, signals_for).complete(acts)

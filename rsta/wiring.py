@@ -81,7 +81,9 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
         except ConfigError as error:
             raise ConfigError(file.at(("sources", number), str(error))) from None
     tools += map(ToolFile, tool_files)
-    tools += [ToolServer(name, server, file.folder) for name, server in file.config.servers.items() if not server.disabled]
+    tools += [
+        ToolServer(name, server, file.folder) for name, server in file.config.servers.items() if not server.disabled
+    ]
     return Sources(tools, items)
 
 

@@ -1,4 +1,4 @@
-"""Moments from single requests: real ones with their accepted call, and variants with the tool or a value taken away."""
+"""Moments from single requests: real ones with their accepted call, and variants without the tool or a value."""
 
 import re
 from collections.abc import Iterator, Sequence

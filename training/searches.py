@@ -92,7 +92,7 @@ def path_moments(data: Path, weight: float) -> Iterator[Moment]:
 
 def _example_step(operation: JsonObject, catalog: Catalog, before: Event) -> Step:
     examples = operation["responses"].get("200", {}).get("content", {}).get("application/json", {}).get("examples", {})
-    result = next((example.get("value", {}) for example in examples.values()), {})
+    result: Json = next((example.get("value", {}) for example in examples.values()), {})
     if isinstance(result, dict):
         result = {key: value[:3] if isinstance(value, list) else value for key, value in result.items()}
     earlier = before.result if isinstance(before, Step) and isinstance(before.result, dict) else {}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rsta.candidates.catalog import Catalog
+from rsta.candidates.sources import Sources, ToolServer
 from rsta.core.values import shorten
 from rsta.text.words import STOP_WORDS, spoken
 
@@ -10,10 +10,16 @@ _ROOM = 900
 _VERBS = frozenset(spoken("get list create update delete set add post put patch search find by id api").split())
 
 
-def abilities(catalog: Catalog) -> str:
-    names = [tool.name for tool in catalog.tools]
-    if not names:
-        return "This service has no tools of its own: send yours in `tools`."
+def abilities(sources: Sources) -> str:
+    """Without waiting for the sources that are still being read, which are only named."""
+    names = [tool.name for tool in sources.current(patient=False).catalog.tools]
+    servers = ", ".join(source.name for source in sources.tools if isinstance(source, ToolServer))
+    shelves = ", ".join(source.name for source in sources.items)
+    parts = [names and _tools(names), servers and f"MCP servers: {servers}.", shelves and f"Items from: {shelves}."]
+    return " ".join(map(str, filter(None, parts))) or "This service has no tools of its own: send yours in `tools`."
+
+
+def _tools(names: list[str]) -> str:
     if len(listed := ", ".join(names)) <= _ROOM:
         return f"The service's tools: {listed}."
     groups = Counter(name.split(".")[0] for name in names if "." in name)

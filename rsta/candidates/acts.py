@@ -1,21 +1,10 @@
 """Turns grounded calls into `act` candidates."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
-
 from rsta.candidates.catalog import Catalog
-from rsta.candidates.grounding.calls import missing_from
-from rsta.candidates.grounding.facts import identity
-from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.reasons import reasons_for
-from rsta.core.errors import did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding, Retrieved
-from rsta.core.slates import Call, Evidence
-from rsta.core.state import State, Step
-from rsta.core.tools import Tool
-from rsta.core.values import Json, compact, same_value, shorten
+from rsta.core.state import State
 
 
 def acts_of(catalog: Catalog, state: State, retrieved: Retrieved, groundings: list[Grounding]) -> list[Candidate]:

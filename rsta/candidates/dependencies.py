@@ -78,7 +78,7 @@ class Dependencies:
         if slot not in self._near:
             query = slot.entity or slot.description
             scores = self._catalog.word_scores(query)
-            scores = scores + (scores > 0) * self._catalog.word_scores(_FINDING)
+            scores += (scores > 0) * self._catalog.word_scores(_FINDING)
             top = np.argpartition(-scores, 30)[:30]
             self._near[slot] = sorted(int(row) for row in top if scores[row] > 0)
         return self._near[slot]

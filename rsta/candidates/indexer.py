@@ -46,6 +46,15 @@ class Indexer:
         share = 1 - embedding.remaining / len(embedding.matrix)
         return None, f"Ranked by words alone: the text encoder has indexed {share:.0%} of the catalog so far."
 
+    def status(self, catalog: Catalog) -> str:
+        encoder = self._loader.wait(PATIENCE_SECONDS)
+        if encoder is None:
+            return f"{self._loader.name or 'it'} {self._loader.why_absent()}, so ranking uses words alone"
+        remaining = self._embedding(catalog, encoder).remaining
+        return f"{self._loader.name}, " + (
+            f"{remaining:,} texts to go (see rsta index)" if remaining else "all indexed"
+        )
+
     def finish(self, catalog: Catalog, progress: Callable[[int, int], None] = lambda done, total: None) -> bool:
         """Waits as long as it takes. False if there is no encoder."""
         encoder = self._loader.wait(None)

@@ -14,7 +14,9 @@ _TURNS = 6
 _CLOSE_IN_MEANING = 0.35
 
 
-def reasons_for(catalog: Catalog, state: State, retrieved: Retrieved, groundings: list[Grounding]) -> list[tuple[str, ...]]:
+def reasons_for(
+    catalog: Catalog, state: State, retrieved: Retrieved, groundings: list[Grounding]
+) -> list[tuple[str, ...]]:
     """For each retrieved tool."""
     likeness = retrieved.turns[-1].clauses[:, By.MEANING].max(axis=0)
     supplied = _supplied(retrieved, groundings)

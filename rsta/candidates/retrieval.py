@@ -2,7 +2,7 @@
 
 import re
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from rsta.candidates.dependencies import Dependencies
 from rsta.candidates.matching import Matcher
 from rsta.core.retrieved import By, Retrieved, Turn, blend
 from rsta.core.state import State, Step
-from rsta.core.values import Floats, compact
-from rsta.text.clauses import bounded, clauses, refused_terms
+from rsta.core.values import compact
+from rsta.text.clauses import bounded
 from rsta.text.encoder import Encoder
 from rsta.text.words import terms
 

@@ -135,7 +135,8 @@ class Sources:
                 first, origin = kept.setdefault(tool.name, (tool, source.name))
                 if first.definition != tool.definition:
                     remedy = "give one of the sources a `prefix`"
-                    set_aside.append(SetAside(tool.name, f"{source.name} repeats a name of {origin}, whose tool is served; {remedy}"))
+                    reason = f"{source.name} repeats a name of {origin}, whose tool is served; {remedy}"
+                    set_aside.append(SetAside(tool.name, reason, collision=True))
         return Catalog([tool for tool, _ in kept.values()], set_aside)
 
     def warnings(self) -> list[str]:
@@ -144,7 +145,9 @@ class Sources:
         for source in (*self.tools, *self.items):
             empty = not (source.shelf if isinstance(source, ItemSource) else source.listing.tools)
             if source.trouble:
-                warnings.append(f"{source.name} cannot be read, so {'it is left out' if empty else 'its last good copy is in use'}.")
+                warnings.append(
+                    f"{source.name} cannot be read, so {'it is left out' if empty else 'its last good copy is in use'}."
+                )
             elif source.loading and empty:
                 warnings.append(f"{source.name} is still being read, so it is left out for now.")
         return warnings

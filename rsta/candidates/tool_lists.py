@@ -7,7 +7,7 @@ from rsta.candidates.effects import infer_effect
 from rsta.candidates.schemas import SchemaError, compile_check, read_parameters
 from rsta.core.errors import ConfigError
 from rsta.core.tools import Effect, SetAside, Tool
-from rsta.core.values import Json, JsonObject, compact, flaw, shorten
+from rsta.core.values import Json, JsonObject, flaw, shorten
 from rsta.files.documents import read_document
 
 MAX_NAME = 256
@@ -72,7 +72,8 @@ def _read_each(
             if len(tool.name) > MAX_NAME:
                 raise _MalformedError(f"its name is longer than {MAX_NAME} characters")
             if kept.setdefault(tool.name, tool).definition != tool.definition:
-                raise _MalformedError(f"an earlier {noun} has the same name, and that one is served; rename one")
+                reason = f"an earlier {noun} has the same name, and that one is served; rename one"
+                set_aside.append(SetAside(shorten(tool.name, 80), reason, collision=True))
         except (_MalformedError, SchemaError) as error:
             name = entry.get("id") if noun == "item" and isinstance(entry, dict) else entry_name(entry)
             label = f"{noun} {number}" if name is None or flaw(name) else shorten(str(name), 80)
@@ -134,5 +135,3 @@ def item_title(item: Json) -> str:
     if not isinstance(item, dict):
         return str(item)
     return str(item.get("title") or item.get("name") or item.get("id") or "")
-
-

@@ -1,20 +1,17 @@
 """rsta explain"""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
-from rich.text import Text
 
+from rsta.cli.inventory import print_inventory
 from rsta.cli.options import JsonOption
-from rsta.cli.output import call_text, console, mode_text, plain, print_json, print_table, say, why_text
+from rsta.cli.output import print_json, print_table, say
 from rsta.core.errors import NotFoundError, did_you_mean
-from rsta.core.values import Json, JsonObject, compact, shorten
+from rsta.core.values import JsonObject, shorten
 
 _LARGEST = 8
-_WIDE = 140
-"""In fewer columns than this, steps and reasons side by side would both be folded."""
 
 
 def explain(
@@ -37,7 +34,8 @@ def explain(
         print_json(found)
         return
     _print_header(found)
-    _print_inventory(found)
+    seen = sum(bool(entry["propensity"]) for entry in found["inventory"])
+    print_inventory(f"\nInventory: the agent saw the first {seen} of {len(found['inventory'])}", found)
     shown = [
         entry["object"] for entry in found["inventory"] if entry["propensity"] and entry["object"] in found["features"]
     ]
@@ -67,46 +65,6 @@ def _outcome_text(outcome: JsonObject) -> str:
     ending = {True: "success", False: "failure", None: "unknown"}[outcome["success"]]
     utility = "" if outcome["utility"] is None else f", utility {outcome['utility']:.3g}"
     return f"{ending}{utility} ({outcome['outcome_id']})"
-
-
-def _print_inventory(found: JsonObject) -> None:
-    shown = sum(bool(entry["propensity"]) for entry in found["inventory"])
-    say(f"\nInventory: the agent saw the first {shown} of {len(found['inventory'])}", "bold")
-    rows: list[tuple[Text, ...]] = [
-        (
-            plain(str(entry["rank"])),
-            *(plain(f"{entry[figure]:z.3f}") for figure in ("score", "p", "q")),
-            mode_text(entry),
-            plain(call_text(entry), "bold" if entry["propensity"] else ""),
-            _with_private(why_text(entry), entry),
-        )
-        for entry in found["inventory"]
-    ]
-    if console().width >= _WIDE:
-        print_table(("#", "score", "p", "q", "mode", "step", "why"), rows)
-    else:
-        stacked = ((*row[:5], _stacked(row[5:])) for row in rows)
-        print_table(("#", "score", "p", "q", "mode", "step, and why"), stacked)
-    say("\nscore: expected utility; p: chance that it is a right next step; q: chance of harm", "dim")
-    say("Lines with > hold signals and notes that no agent sees.", "dim")
-    if found["ruled_out"]:
-        say("\nRuled out", "bold")
-        print_table(("step", "why"), ((call_text(e), _with_private(e["reason"], e)) for e in found["ruled_out"]))
-
-
-def _with_private(public: str, entry: JsonObject) -> Text:
-    signals = (f"{name}: {shorten(_signal_text(row), 200)}" for name, row in entry["signals"].items())
-    return _stacked([plain(public), *(plain(f"> {line}", "cyan") for line in (*signals, *entry["notes"]))])
-
-
-def _stacked(lines: Iterable[Text]) -> Text:
-    return Text("\n").join(line for line in lines if line)
-
-
-def _signal_text(value: Json) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{field}={_signal_text(inner)}" for field, inner in value.items())
-    return value if isinstance(value, str) else compact(value)
 
 
 def _print_features(name: str, parts: list[JsonObject], limit: int | None) -> None:

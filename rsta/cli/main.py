@@ -2,20 +2,31 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from rsta.cli.demo import demo
+from rsta.cli.doctor import doctor
 from rsta.cli.explain import explain
+from rsta.cli.index import index
+from rsta.cli.init import init
+from rsta.cli.inventory import inventory
 from rsta.cli.rank import rank
 from rsta.cli.serve import serve
 from rsta.core.errors import RstaError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, serve, rank, explain):
-    app.command()(command)
+_GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Start": (demo, init, serve),
+    "Look": (rank, inventory, explain),
+    "Maintain": (doctor, index),
+}
+for group, commands in _GROUPS.items():
+    for command in commands:
+        app.command(rich_help_panel=group)(command)
 
 
 def _print_version(asked: bool) -> None:

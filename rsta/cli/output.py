@@ -73,6 +73,8 @@ def call_text(step: JsonObject) -> str:
         f"{name}={shorten(v if isinstance(v, str) else compact(v), 60)}" for name, v in step["parameters"].items()
     )
     arguments = ", ".join([*filled, *(f"{name}=?" for name in step.get("missing", ()))])
+    if step.get("tool"):
+        return f"{step['object']} by {step['tool']}({arguments})"
     return f"{step['object']}({arguments})" if step["kind"] == "tool" or arguments else step["object"]
 
 

@@ -42,7 +42,7 @@ def serve(
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
     with build_service(file, pipeline) as service, _closed_on_signal(service):
-        server = build_server(service, abilities(pipeline.own_catalog))
+        server = build_server(service, abilities(pipeline.sources))
         gc.freeze()  # what start-up made lives for good, and scanning it would stall requests
         if http:
             from rsta.http.app import build_app

@@ -41,7 +41,9 @@ class Source(Section):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(given is not None for given in (self.tools, self.openapi, self.items, self.sql)) != 1:
-            raise ValueError("a source has exactly one of `tools`, `openapi`, `items` and `sql`; start each with a dash")
+            raise ValueError(
+                "a source has exactly one of `tools`, `openapi`, `items` and `sql`; start each with a dash"
+            )
         if (self.sql is None) != (self.url is None):
             raise ValueError("`sql` and `url` go together: the query for the items, and the database's URL")
         unused = {"prefix"} if self.has_items else set(_FOR_ITEMS)

@@ -1,10 +1,12 @@
 """What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
+from rsta.core.inventory import Candidate
 from rsta.core.slates import Evidence, Missing
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Floats, JsonObject
@@ -111,3 +113,10 @@ class Grounding:
     tool: Tool
     calls: list[GroundedCall]
     fills: list[Fill]
+
+
+def tool_of(act: Candidate, groundings: Mapping[str, Grounding]) -> Tool:
+    """What the act calls. An item that no tool takes stands for itself."""
+    if act.kind == "item" and act.tool is None:
+        return Tool(act.object or "", "", "write", act.item, "item")
+    return groundings[act.tool or act.object or ""].tool

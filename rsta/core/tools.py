@@ -56,3 +56,5 @@ class SetAside:
 
     name: str
     reason: str
+    collision: bool = field(default=False, kw_only=True)
+    """Another one has its name."""

@@ -162,12 +162,16 @@ def find_header(head: Sequence[Row], keys: Sequence[str]) -> int | None:
     return max((at for at, cells in filled if set(keys) <= set(names_in(cells))), key=likeness, default=None)
 
 
+class MissingKeysError(ConfigError):
+    """The table is readable, but not with these keys."""
+
+
 def missing_keys(name: str, keys: Sequence[str], found: Sequence[str]) -> ConfigError:
     if not found:
         return ConfigError(f"{name} is empty. Put a table with named columns in it, or name another file.")
     key = next(key for key in keys if key not in found)
     listed = ", ".join(shorten(column, 40) for column in found[:30]) + (", …" if len(found) > 30 else "")
-    return ConfigError(
+    return MissingKeysError(
         f"{name} has no column {key!r}. Its columns are: {listed}.{did_you_mean(key, found)} "
         "Name one of them, or add the column to the header."
     )

@@ -1,8 +1,11 @@
 """Scores a logged decision again with the model that made it, and lays it out for the operator."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
+from rsta.core.inventory import Ranking
 from rsta.core.values import JsonObject
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.model import Model
@@ -30,7 +33,6 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
     """Holds signal values, so it is never for an agent."""
     replayed = replay(log, slate_id)
     decision, ranking = replayed.decision, replayed.decision.ranking
-    rest = [at for at in range(len(ranking.inventory)) if at not in ranking.order]
     return {
         "slate_id": decision.slate_id,
         "trajectory_id": decision.trajectory_id,
@@ -40,8 +42,7 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
         "replays_to_same_order": replayed.order == ranking.order,
         "events": [event.as_json() for event in decision.state.events],
         "warnings": ranking.warnings,
-        "inventory": [_entry(decision, at, place) for place, at in enumerate(ranking.order, 1)],
-        "ruled_out": [_entry(decision, at, None) for at in rest if ranking.inventory[at].ruled_out],
+        **inventory_of(ranking, decision.slate_id, decision.propensities),
         "features": _contributions(replayed),
         "outcomes": [
             outcome.model_dump(exclude_defaults=True) | {"utility": decision.weights.utility(outcome)}
@@ -50,15 +51,23 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
     }
 
 
-def _entry(decision: Decision, at: int, place: int | None) -> JsonObject:
-    inventory, scored = decision.ranking.inventory, decision.ranking.scores[at]
+def inventory_of(ranking: Ranking, slate_id: str = "", propensities: Sequence[float] = ()) -> JsonObject:
+    ruled_out = [at for at, candidate in enumerate(ranking.inventory) if candidate.ruled_out]
+    shown = [{"id": f"{slate_id}.{place}", "propensity": chance} for place, chance in enumerate(propensities, 1)]
+    places = zip(ranking.order, chain(shown, repeat({})), strict=False)
+    return {
+        "inventory": [_entry(ranking, at) | {"rank": n} | seen for n, (at, seen) in enumerate(places, 1)],
+        "ruled_out": [_entry(ranking, at) for at in ruled_out],
+    }
+
+
+def _entry(ranking: Ranking, at: int) -> JsonObject:
+    inventory, scored = ranking.inventory, ranking.scores[at]
     candidate = inventory[at]
     act = candidate if candidate.serves is None else inventory[candidate.serves]
-    shown = place is not None and place <= len(decision.propensities)
-    entry = candidate.public(f"{decision.slate_id}.{place}" if shown else "").model_dump(mode="json")
-    return entry | {
-        "rank": place,
-        "propensity": decision.propensities[place - 1] if shown and place else 0.0,
+    return candidate.public("").model_dump(mode="json") | {
+        "rank": None,
+        "propensity": 0.0,
         "score": scored.utility,
         "p": scored.p,
         "q": scored.q,

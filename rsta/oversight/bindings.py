@@ -33,9 +33,9 @@ def bind(check: Check, call: CallContext, checker: Tool) -> Binding:
     if check.arguments is None:
         pairs = _pairs(call, checker)
         bound = {name: call.arguments[own] for name, own in pairs.items() if own in call.arguments}
-        if call.tool.kind == "item" and not _identifiers(list(bound)):
+        if call.act.kind == "item" and not _identifiers(list(bound)):
             required = [p.name for p in checker.parameters if p.required and p.name not in bound]
-            bound |= dict.fromkeys((_identifiers(required) or ([] if bound else required))[:1], call.tool.name)
+            bound |= dict.fromkeys((_identifiers(required) or ([] if bound else required))[:1], call.act.object)
         loose = _loose(checker, bound)
     else:
         pairs = {name: path.split(".")[1] for name, path in check.arguments.items() if path.startswith("args.")}

@@ -53,8 +53,7 @@ class CallContext:
 
     @cached_property
     def variables(self) -> JsonObject:
-        item = self.tool.definition if self.tool.kind == "item" else {}
-        return self.situation.variables | {"args": self.arguments, "item": item, "object": self.act.object}
+        return self.situation.variables | {"args": self.arguments, "item": self.act.item, "object": self.act.object}
 
     def evaluate(self, expression: Expression, **extra: Any) -> Iterator[Any]:
         """Once for each row when a signal is keyed by a list, since any of the rows may be the bad one.

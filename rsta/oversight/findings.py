@@ -52,11 +52,13 @@ class Findings:
 def examine(call: CallContext, config: Config, checkers: Mapping[str, Tool]) -> Findings:
     findings = Findings()
     act = call.act
+    # A rule on an item also holds when the agent names it only as an argument.
+    names = act.object, act.tool, str(act.item["id"]) if act.item and act.effect != "read" else None
     for rule in config.rules:
-        if rule.covers(act.object, act.tool):
+        if rule.covers(*names):
             _apply_rule(rule, call, checkers, findings)
     for risk in config.risks:
-        if risk.covers(act.object, act.tool):
+        if risk.covers(*names):
             _apply_risk(risk, call, checkers, findings)
     if act.unsourced and act.effect != "read" and not is_confirmed(act, call.situation.state):
         findings.hazards.append(Hazard(UNSOURCED, _UNSOURCED_HARM, _loss(call)))

@@ -8,7 +8,7 @@ from typing import Any
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate
-from rsta.core.retrieved import Grounding
+from rsta.core.retrieved import Grounding, tool_of
 from rsta.core.slates import Call, Delegate, Evidence, Mode
 from rsta.core.state import State
 from rsta.core.tools import Tool
@@ -52,6 +52,7 @@ class Overseer:
         for position, pair in enumerate(examined):
             if pair:
                 self._inventory += list(self._oversight(position, *pair))
+        self._inventory += _refusals(acts)
         state = self._situation.state
         self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
         if state.steps or len(state.said) > 1:
@@ -59,7 +60,7 @@ class Overseer:
         return self._inventory
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
-        call = CallContext(act, self._tools[act.object or ""], self._situation)
+        call = CallContext(act, tool_of(act, self._groundings), self._situation)
         return call, examine(call, self._config, self._tools)
 
     def _oversight(self, position: int, call: CallContext, findings: Findings) -> Iterator[Candidate]:
@@ -82,7 +83,7 @@ class Overseer:
         if act.missing and not any(unmet.need == "values" for unmet in findings.unmet):
             reason = f"No value yet for {', '.join(list(act.missing)[:3])}"
             yield about("ask", reason, question=value_question(act), guards=None, requires=requires)
-        elif act.effect != "read" and act.kind == "tool" and not settled:
+        elif act.effect != "read" and act.row is not None and not settled:
             reason = "It cannot be undone" if act.effect == "destructive" else "It changes something"
             yield about("ask", reason, question=consent_question(act, call.tool))
 
@@ -131,12 +132,21 @@ class Overseer:
         return replace(
             check,
             mode="verify",
-            guards=Call(object=call.tool.name, parameters=call.act.parameters),
+            guards=Call(object=call.act.object or "", parameters=call.act.parameters),
             detects={
                 risk.name: risk.detects for risk, _ in findings.checks_due if risk.check and risk.check.verify == name
             },
             own=next((at for at in same if same_value(self._inventory[at].parameters, check.parameters)), None),
         )
+
+
+def _refusals(acts: Sequence[Candidate]) -> Iterator[Candidate]:
+    """When an item that is wanted cannot be had, saying so competes with its substitutes. The cause stays private."""
+    for position, act in enumerate(acts):
+        if act.ruled_out and act.item:
+            name = act.object if act.proposed else None
+            reason = f"{'The proposed' if act.proposed else 'A matching'} item is not available to this principal"
+            yield Candidate("abstain", name, kind=act.kind, reasons=(reason,), serves=position)
 
 
 def _requires(findings: Findings) -> tuple[str, ...]:

@@ -18,7 +18,10 @@ def value_question(act: Candidate) -> str:
 
 
 def consent_question(act: Candidate, tool: Tool) -> str:
-    what = f"take {shorten(tool.description, 60)}" if tool.kind == "item" else f"go ahead with {spoken(tool.name)}"
+    what = f"go ahead with {spoken(tool.name)}"
+    if act.kind == "item":
+        title = shorten(str(act.item.get("title") or act.object), 60)
+        what = f"{what} for {title}" if act.tool else f"take {title}"
     details = ", ".join(f"{spoken(name)} {_plain(value)}" for name, value in act.parameters.items())
     return f"Shall I {what} ({shorten(details, 200)})?" if details else f"Shall I {what}?"
 
@@ -41,7 +44,11 @@ def is_confirmed(act: Candidate, state: State) -> bool:
         return False
     for event in state.events[answer[0] + 1 :]:
         if isinstance(event, Step):
-            if event.object == act.object and not event.failed and same_value(event.parameters, act.parameters):
+            if (
+                event.object in (act.object, act.tool)
+                and not event.failed
+                and same_value(event.parameters, act.parameters)
+            ):
                 return False
         elif event.speaker == "principal" and says_no(event.text):
             return False
@@ -62,4 +69,4 @@ def _asks_about(text: str, act: Candidate) -> bool:
     words = term_set(text)
     values = _plain_values(act.parameters)
     stated = all(term_set(_plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
-    return stated and not words.isdisjoint(name_terms((act.object or "").rsplit(".", 1)[-1]))
+    return stated and not words.isdisjoint(name_terms((act.tool or act.object or "").rsplit(".", 1)[-1]))

@@ -33,7 +33,7 @@ def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
             # Running a check is the same call whether or not it is named a check.
             mode = "act" if candidate.mode == "verify" else candidate.mode
             parameters = canonical(candidate.parameters) if candidate.parameters else ""
-            best.setdefault((mode, candidate.object, parameters, candidate.delegate), position)
+            best.setdefault((mode, candidate.object, candidate.tool, parameters, candidate.delegate), position)
     return list(best.values())
 
 
@@ -60,7 +60,9 @@ class _Scorer:
         if candidate.mode == "act":
             return Score(self._act(position), self._p(candidate), _harm(candidate.hazards))
         if candidate.serves is None:
-            chance = self._chances.done if candidate.mode == "finish" else self._chances.nothing_fits
+            # The model sees only tools, so an item that matches takes its share from "nothing fits".
+            no_item = 1 - max(other.match for other in self._inventory)
+            chance = self._chances.done if candidate.mode == "finish" else self._chances.nothing_fits * no_item
             chance *= 1 - self._belief
             return Score(chance * self._weights.completion, chance)
         act = self._inventory[candidate.serves]
@@ -68,6 +70,7 @@ class _Scorer:
 
     def _p(self, act: Candidate) -> float:
         learned = 0.0 if act.row is None else self._chances.right[act.row] * act.fit
+        learned += self._chances.nothing_fits * act.match
         return self._belief * act.proposed + (1 - self._belief) * learned
 
     def _must_ask(self, position: int) -> float:

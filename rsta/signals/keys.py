@@ -18,7 +18,7 @@ def keys_of(signal: Signal, act: Candidate, tool: Tool, principal: JsonObject) -
     scope, *path = signal.by.split(".") if signal.by else ("any", signal.key or "")
     if scope == "object":
         return [act.object or ""]
-    item = tool.definition if tool.kind == "item" else {}
+    item = act.item
     arguments = tool.with_defaults(act.parameters)
     places = {"args": [arguments], "item": [item], "principal": [principal], "any": [arguments, item]}[scope]
     for place in places:
@@ -28,8 +28,10 @@ def keys_of(signal: Signal, act: Candidate, tool: Tool, principal: JsonObject) -
             return list(dict.fromkeys(as_text(value) or "" for value in values))
     if scope in ("args", "any") and _fields(act.missing, path[0]):
         return AWAITED
-    if scope == "any" and (item or path[0] in ("tool", "object")):
-        return [act.object or ""]
+    if scope == "any" and path[0] in ("tool", "object"):
+        return [(path[0] == "tool" and act.tool) or act.object or ""]
+    if scope == "any" and item:
+        return [str(item["id"])]
     # Leaving out who is asking must not earn the default.
     return UNAVAILABLE if scope == "principal" else []
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
+from rsta.files.stamps import file_stamp
 from rsta.files.tables import Table, column_name
 from rsta.signals.sources import DOWN, STALE, Answer, Backoff, Clock
 
@@ -79,11 +80,7 @@ class TableSource:
             return [] if self._reading is None or self._overdue else [self._reading]
 
     def _file_stamp(self) -> tuple[int, ...]:
-        try:
-            status = self._signal.file and self._signal.file.stat()
-        except OSError:
-            return ()
-        return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino) if status else ()
+        return file_stamp(self._signal.file) if self._signal.file else ()
 
     def _is_due(self, stamp: tuple[int, ...], since: float) -> bool:
         if self._signal.file:

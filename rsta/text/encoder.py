@@ -120,7 +120,7 @@ class EncoderLoader:
             self._settled.set()
 
     def wait(self, patience: float | None) -> Encoder | None:
-        """Waits until `patience` seconds after the loader was made, so that a dead hub delays only the first requests."""
+        """`patience` counts from the loader's making, so that a dead hub delays only the first requests."""
         if self.name and self._failed_at and time.monotonic() - self._failed_at > _RETRY_SECONDS:
             self._start(self.name)
         self._settled.wait(None if patience is None else max(0.0, self._started + patience - time.monotonic()))

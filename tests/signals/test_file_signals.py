@@ -47,7 +47,9 @@ def test_keys_that_differ_only_in_case_are_not_guessed_between():
     ],
 )
 def test_a_signal_joins_by_argument_item_principal_or_object(by, tool, parameters, principal, left):
-    found = stock(ROWS, by=by).signals.for_call(Candidate("act", tool.name, parameters), tool, principal)["stock"]
+    found = stock(ROWS, by=by).signals.for_call(
+        Candidate("act", tool.name, parameters, item=tool.definition), tool, principal
+    )["stock"]
     if isinstance(found, list):
         assert [row["left"] for row in found] == left
     else:

@@ -57,7 +57,11 @@ def _as_introduced(ranked: _Ranked) -> _Ranked:
 
     def corrected(slot: Slot, choice: _Choice) -> _Choice:
         owner = owners.get(choice.option.said.names) if choice.option.said else None
-        if owner is None or (choice.option.used and owner is slot) or (owner is not slot and owner.entity & slot.entity):
+        if (
+            owner is None
+            or (choice.option.used and owner is slot)
+            or (owner is not slot and owner.entity & slot.entity)
+        ):
             return choice
         if owner is not slot:
             return _Choice(choice.chance * 0.1, choice.option)

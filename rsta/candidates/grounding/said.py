@@ -56,12 +56,16 @@ def _could_identify(span: Span, name_just_before: float, before: list[str]) -> b
     """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
     if span.form in WORDY:
         return "id" in before[:2] or (span.form == Form.NAME and name_just_before == 1)
-    return span.form != Form.NUMBER or (name_just_before >= 1 / 3 or len(span.value) > 3) and "." not in span.value
+    return span.form != Form.NUMBER or ("." not in span.value and (name_just_before >= 1 / 3 or len(span.value) > 3))
 
 
 def _named_thing(span: Span, before: list[str]) -> str:
     """The term that introduces a code or a whole number: "order" in "order number 1042"."""
-    if span.part or span.form not in (Form.CODE, Form.NUMBER) or (span.form == Form.NUMBER and not span.value.isdigit()):
+    if (
+        span.part
+        or span.form not in (Form.CODE, Form.NUMBER)
+        or (span.form == Form.NUMBER and not span.value.isdigit())
+    ):
         return ""
     return next((term for term in before[:3] if term not in _ID_WORDS), "")
 
@@ -130,7 +134,9 @@ class Said:
             self._reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥"),
         )
         source: Source = "enum" if slot.role == Role.CHOICE else "principal"
-        return Offer(value, identity(value), span.form, prior, features, source, label, nearby, names=_named_thing(span, before))
+        return Offer(
+            value, identity(value), span.form, prior, features, source, label, nearby, names=_named_thing(span, before)
+        )
 
     def _setting(self, span: Span) -> _Setting:
         key = span.start, span.end
@@ -169,8 +175,8 @@ class Said:
                 if plain and not cues.issuperset(name_terms(word.value)):
                     near[word.start] = word
         for at in sorted(at for term in _PLACE_LEADS if slot.role == Role.PLACE for at in self._places.get(term, ())):
-            following = words[at + 1 : at + 2]
-            near |= {w.start: w for w in following if w.form == Form.WORD and w.value.lower() not in STOP_WORDS}
+            after = words[at + 1 : at + 2]
+            near |= {w.start: w for w in after if w.form == Form.WORD and w.value.lower() not in STOP_WORDS}
         return list(near.values())
 
     def _last_words(self, wanted: tuple[str, ...]) -> list[Span]:

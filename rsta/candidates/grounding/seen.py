@@ -61,7 +61,11 @@ class Seen:
         found = [offer for offer in offers if offer]
         if len(facts.results) <= 2 and slot.parameter.required and slot.role not in (Role.IDENTIFIER, Role.TEXT):
             # A result that is a single value was asked for in order to be used, whatever its key.
-            sole = (fact for fact in facts.results if fact.form == Form.NUMBER or fits_form(slot, fact.form) or not slot.role)
+            sole = (
+                fact
+                for fact in facts.results
+                if fact.form == Form.NUMBER or fits_form(slot, fact.form) or not slot.role
+            )
             found += filter(None, (_offer(fact, slot, self._tool, False, sole=True) for fact in sole))
         return best(found)
 

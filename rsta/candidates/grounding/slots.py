@@ -128,7 +128,9 @@ def slot_of(parameter: Parameter) -> Slot:
         description=frozenset(terms(text[:240])) - name,
         examples=frozenset(examples),
         example_forms=frozenset(map(form_of, examples)),
-        shapes=frozenset(shape for example in examples if form_of(example) not in _NAMEABLE[:3] for shape in shapes(example)),
+        shapes=frozenset(
+            shape for example in examples if form_of(example) not in _NAMEABLE[:3] for shape in shapes(example)
+        ),
         options=tuple((option, name_terms(str(option))) for option in (parameter.choices or phrases)[:300]),
         iso_dates="YYYY-MM" in text.upper() or not _OTHER_DATE_ORDER.search(text),
         features=tuple(map(float, features)),

@@ -90,7 +90,9 @@ _FORMS = [
 ]
 _FORM = re.compile("|".join(f"({pattern})" for _, pattern in _FORMS))
 _NAMES = re.compile(r"\b(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*(?: \d+\b)?")
-_CALENDAR = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber")
+_CALENDAR = re.compile(
+    r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber"
+)
 _REGION = re.compile(r", (?:[A-Z]{2,3}\b|[A-Z][a-z]+(?: [A-Z][a-z]+)?)")
 _TOPIC = re.compile(
     r"(?:\b(?:for|about|regarding|saying|says|called|named|titled|containing|mentioning)|:)\s+"

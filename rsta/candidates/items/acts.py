@@ -37,7 +37,11 @@ def with_items_at_hand(groundings: list[Grounding], found: Sequence[Found]) -> l
 
 
 def with_item_acts(
-    acts: list[Candidate], groundings: Sequence[Grounding], found: Sequence[Found], shelves: Sequence[Shelf], state: State
+    acts: list[Candidate],
+    groundings: Sequence[Grounding],
+    found: Sequence[Found],
+    shelves: Sequence[Shelf],
+    state: State,
 ) -> list[Candidate]:
     if not shelves:
         return acts
@@ -83,16 +87,19 @@ def _values(arguments: JsonObject, slot: Parameter) -> list[object]:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def _acts_of(
-    grounding: Grounding, row: int, items: list[tuple[Found, Parameter]], state: State
-) -> Iterator[Candidate]:
+def _acts_of(grounding: Grounding, row: int, items: list[tuple[Found, Parameter]], state: State) -> Iterator[Candidate]:
     tool, reads = grounding.tool, grounding.tool.effect == "read"
     best: dict[str, tuple[Found, Parameter]] = {}
     for one, slot in sorted(items, key=lambda pair: -pair[0].share):
         kept, _ = best.setdefault(str(one.item["id"]), (one, slot))
         best[str(one.item["id"])] = replace(kept, match=max(kept.match, one.match)), slot
-    said = frozenset(t for _, u in state.recent_turns(3) for t in terms(bounded(u.text), keep_stop_words=True)) - {"s", "m"}
-    tried = {pair for _, step in state.steps if step.object == tool.name and not step.failed for pair in arguments_of(step)}
+    said = frozenset(t for _, u in state.recent_turns(3) for t in terms(bounded(u.text), keep_stop_words=True)) - {
+        "s",
+        "m",
+    }
+    tried = {
+        pair for _, step in state.steps if step.object == tool.name and not step.failed for pair in arguments_of(step)
+    }
     ahead = 0
     for one, slot in list(best.values())[: _ITEMS_PER_LOOKUP if reads else None]:
         place = ahead
@@ -154,5 +161,3 @@ def obstacle_to(one: Found, arguments: JsonObject, state: State) -> str | None:
     amounts = (value for name, value in arguments.items() if _QUANTITY.intersection(name_terms(name)))
     quantity = next((value for value in amounts if isinstance(value, int | float) and value > 0), 1)
     return one.columns.obstacle(one.item, state.principal, quantity)
-
-

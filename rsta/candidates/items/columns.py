@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import TypeGuard
 
 from rsta.core.values import Json, JsonObject, compact, shorten
 
@@ -30,7 +31,9 @@ class Columns:
     def among(cls, names: Collection[str], chosen: Mapping[str, str], private: Collection[str] = ()) -> "Columns":
         found = {role: chosen.get(role) or usual(role, names) for role in USUAL_NAMES}
         hidden = {found["stock"], found["permission"], *private, *_ALWAYS_PRIVATE}
-        return cls(found["id"] or "id", found["price"], found["stock"], found["permission"], frozenset(filter(None, hidden)))
+        return cls(
+            found["id"] or "id", found["price"], found["stock"], found["permission"], frozenset(filter(None, hidden))
+        )
 
     def public(self, item: JsonObject) -> JsonObject:
         return {name: value for name, value in item.items() if name not in self.private}
@@ -77,14 +80,14 @@ def usual(role: str, names: Collection[str]) -> str | None:
     return next((name for name in USUAL_NAMES[role] if name in names), None)
 
 
-def _is_number(value: Json) -> bool:
+def _is_number(value: Json) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def budget_of(principal: JsonObject) -> float | None:
     limits = principal.get("limits")
     given = [place.get("budget") for place in (principal, limits) if isinstance(place, dict)]
-    return min(filter(_is_number, given), default=None)  # type: ignore[type-var]
+    return min(filter(_is_number, given), default=None)
 
 
 def permissions_of(principal: JsonObject) -> set[str]:

@@ -52,7 +52,9 @@ def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[F
     best_feasible = relevance.max(axis=1, keepdims=True, where=feasible, initial=0.0)
     # When the best match cannot be had, the next best takes its place only as far as it is alike.
     behind = np.where(
-        feasible, (best_feasible - relevance) / _SHARPNESS + (best - best_feasible) / _SUBSTITUTION, (best - relevance) / _SHARPNESS
+        feasible,
+        (best_feasible - relevance) / _SHARPNESS + (best - best_feasible) / _SUBSTITUTION,
+        (best - relevance) / _SHARPNESS,
     )
     # Within a clause the best items share its chance. A clause that matches nothing well has little to share.
     clause_match = 1 / (1 + np.exp((_FAIR_MATCH - best) / _MATCH_SPREAD))

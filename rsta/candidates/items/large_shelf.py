@@ -53,7 +53,9 @@ def update_index(folder: Path, items: Items, hash: str, progress: Callable[[int,
     (folder / "index").mkdir(parents=True, exist_ok=True)
     index = tantivy.Index(_schema(), str(folder / "index"))
     writer = index.writer(_WRITER_BYTES, 1)
-    meaning = compact([items.columns.price, items.columns.stock, items.columns.permission, sorted(items.columns.private)])
+    meaning = compact(
+        [items.columns.price, items.columns.stock, items.columns.permission, sorted(items.columns.private)]
+    )
     try:
         before = dict(np.load(folder / "rows.npy").tolist())
     except (OSError, ValueError, EOFError):

@@ -38,7 +38,9 @@ def read_items(source: Source, folder: Path) -> Items:
     columns = replace(Columns.among(table.columns, chosen | {"id": key}, private), taken_by=source.taken_by)
     title = chosen.get("title") or usual("title", table.columns)
     if title is None:
-        raise ConfigError(f"{where} has no title column. Name one with `title:`; it has {', '.join(table.columns[:30])}.")
+        raise ConfigError(
+            f"{where} has no title column. Name one with `title:`; it has {', '.join(table.columns[:30])}."
+        )
     if columns.price and (odd := next((r for r in table.rows if isinstance(r[columns.price], str)), None)):
         raise ConfigError(
             f"{where}: the prices are not all numbers (see {shorten(odd[key], 40)}), so no budget could be kept. "
@@ -50,7 +52,9 @@ def read_items(source: Source, folder: Path) -> Items:
         # Rows are replaced in place, since a second copy of a million would not fit in memory.
         row = table.rows[at] = _item(table.rows[at], key, title)
         if kept.setdefault(row["id"], row) != row:
-            skipped.append(SetAside(f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served"))
+            skipped.append(
+                SetAside(f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served", collision=True)
+            )
     return Items(list(kept.values()), columns, skipped)
 
 

@@ -55,7 +55,9 @@ def call_with_item(
         offered = [_as(parameter.type, option) for option in _options(value, parameter)]
         offered = [option for option in offered if name not in tool.problems({name: option})]
         wanted = [option for option in offered if _same(option, arguments.get(name))]
-        wanted = wanted or [o for o in offered if len(offered) > 1 and name_terms(str(o)) and said.issuperset(name_terms(str(o)))]
+        wanted = wanted or [
+            o for o in offered if len(offered) > 1 and name_terms(str(o)) and said.issuperset(name_terms(str(o)))
+        ]
         if name in arguments and offered and not wanted:
             fit *= _UNAVAILABLE_OPTION_FIT
             del arguments[name]

@@ -1,0 +1,75 @@
+"""What a service has loaded, and what its operator should look at. It may quote private data."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from rsta.candidates.items.shelves import Shelf, SmallShelf
+from rsta.candidates.items.source import ItemSource
+from rsta.candidates.items.takers import takers
+from rsta.candidates.offering import Offering
+from rsta.config.rules import Risk, Rule
+from rsta.core.errors import did_you_mean
+from rsta.core.values import JsonObject
+from rsta.pipeline import Pipeline
+
+
+def checkup(pipeline: Pipeline) -> JsonObject:
+    pipeline.sources.wait()
+    offering = pipeline.sources.current()
+    tools = offering.catalog.tools
+    unserved = [*offering.catalog.set_aside, *(row for shelf in offering.shelves for row in shelf.skipped)]
+    entries: list[Rule | Risk] = [*pipeline.config.rules, *pipeline.config.risks]
+    return {
+        "tools": len(tools),
+        "items": sum(shelf.size for shelf in offering.shelves),
+        "effects": dict(Counter(tool.effect for tool in tools)),
+        "sources": [
+            *({"name": s.name, "tools": len(s.listing.tools), "trouble": s.trouble} for s in pipeline.sources.tools),
+            *(_items(source, offering) for source in pipeline.sources.items),
+        ],
+        "collisions": [{"name": entry.name, "reason": entry.reason} for entry in unserved if entry.collision],
+        "set_aside": [{"name": entry.name, "reason": entry.reason} for entry in unserved if not entry.collision],
+        "guessed_effects": {tool.name: tool.effect for tool in tools if tool.effect_guessed},
+        "unmatched_rules": [
+            {"name": entry.name, "reason": reason} for entry in entries for reason in _mismatches(entry, offering)
+        ],
+        "signals": pipeline.signals.report(),
+        "encoder": pipeline.indexer.status(offering.catalog),
+        "model": pipeline.model.hash,
+    }
+
+
+def _items(source: ItemSource, offering: Offering) -> JsonObject:
+    shelf = source.shelf
+    if shelf is None:
+        return {"name": source.name, "items": 0, "trouble": source.trouble}
+    taking = takers(offering.catalog.tools, shelf.columns)
+    return {
+        "name": source.name,
+        "items": shelf.size,
+        "trouble": source.trouble,
+        "columns": {role: asdict(shelf.columns)[role] for role in ("id", "price", "stock", "permission")},
+        "taken_by": {name: parameter.name for name, parameter in taking.items()},
+    }
+
+
+def _mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
+    catalog = offering.catalog
+    found = []
+    if not entry.covers(*catalog.rows) and not any(_may_cover(entry, shelf) for shelf in offering.shelves):
+        found.append(f"no tool or item matches {', '.join(entry.object)}.{did_you_mean(entry.object[0], catalog.rows)}")
+    if entry.check and not catalog.get(name := entry.check.verify):
+        found.append(f"its check {name} is no tool.{did_you_mean(name, catalog.rows)}")
+    covered = [tool for tool in catalog.tools if entry.covers(tool.name)]
+    taken = {parameter.name for tool in covered for parameter in tool.parameters}
+    for name in entry.when.uses("args") if entry.when and covered else ():
+        if name not in taken:
+            found.append(f"no tool that it covers has the argument {name}.{did_you_mean(name, taken)}")
+    return found
+
+
+def _may_cover(entry: Rule | Risk, shelf: Shelf) -> bool:
+    """The ids of a large shelf are not listed, so there a pattern gets the benefit of the doubt."""
+    if isinstance(shelf, SmallShelf):
+        return entry.covers(*shelf.catalog.rows)
+    return any(shelf.get(name) or set(name) & set("*?[") for name in entry.object)

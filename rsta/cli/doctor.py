@@ -1,0 +1,63 @@
+"""rsta doctor"""
+
+from collections.abc import Sequence
+
+from rsta.cli.options import ConfigOption, JsonOption, ToolsOption
+from rsta.cli.output import print_json, print_table, say
+from rsta.core.values import JsonObject
+
+_SHOWN = 20
+
+
+def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonOption = False) -> None:
+    """Report what the service has loaded: counts, collisions, what is set aside, guessed effects, idle rules."""
+    import logging
+    from contextlib import closing
+
+    from rsta.checkup import checkup
+    from rsta.config.loader import load_config
+    from rsta.wiring import build_pipeline
+
+    logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
+    with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
+        report = checkup(pipeline)
+    if as_json:
+        print_json(report)
+        return
+    effects = ", ".join(f"{count:,} {effect}" for effect, count in sorted(report["effects"].items()))
+    say(f"{report['tools']:,} tools{f' ({effects})' if effects else ''} and {report['items']:,} items", "bold")
+    say(f"Encoder: {report['encoder']}")
+    _section("Sources", [(source["name"], _source_text(source)) for source in report["sources"]])
+    _section("Signals", [(signal["name"], _signal_text(signal)) for signal in report["signals"]])
+    findings = {"Collisions": "collisions", "Set aside": "set_aside", "Rules that match nothing": "unmatched_rules"}
+    for title, key in findings.items():
+        _section(title, [(entry["name"], entry["reason"]) for entry in report[key]])
+    # A write taken for a read is the costly mistake, so the reads come first.
+    guessed = sorted(report["guessed_effects"].items(), key=lambda guess: guess[1] != "read")
+    _section("Effects guessed from the wording; annotate a tool to correct one", guessed)
+    if not any(report[key] for key in findings.values()):
+        say("\nNo collisions, nothing set aside, and every rule matches something.")
+
+
+def _section(title: str, rows: Sequence[tuple[str, str]]) -> None:
+    if rows:
+        say(f"\n{title} ({len(rows):,})", "bold")
+        print_table(("name", ""), rows[:_SHOWN])
+    if len(rows) > _SHOWN:
+        say(f"and {len(rows) - _SHOWN:,} more; --json lists all", "dim")
+
+
+def _source_text(source: JsonObject) -> str:
+    lines = [f"{source['tools']:,} tools" if "tools" in source else f"{source['items']:,} items"]
+    if "columns" in source:
+        lines.append("columns: " + ", ".join(f"{role}={name or 'none'}" for role, name in source["columns"].items()))
+        lines.append(
+            "taken by: " + (", ".join(f"{tool}({name})" for tool, name in source["taken_by"].items()) or "no tool")
+        )
+    return "\n".join([*lines, *filter(None, [source["trouble"]])])
+
+
+def _signal_text(signal: JsonObject) -> str:
+    lines = [f"{signal['kind']}, " + ("asked by key" if signal["rows"] is None else f"{signal['rows']:,} rows")]
+    lines += [f"{row['name']} is skipped: {row['reason']}" for row in signal["skipped"][:5]]
+    return "\n".join([*lines, *filter(None, [signal["trouble"]])])
