@@ -6,6 +6,7 @@ from pathlib import Path
 from training.corpus import SERVICES, all_moments, kept
 from training.fit import fit
 from training.moments import FOLDS
+from training.phrasings import phrasing_moments
 from training.rows import retrieve_all, value_rows
 
 BUNDLED = Path(__file__).parent.parent / "rsta" / "rankers" / "bundled.json.gz"
@@ -23,9 +24,10 @@ def main() -> None:
         plans |= {folder / f"without-{service}.json.gz": (service, None) for service in SERVICES}
     moments = all_moments(options.data)
     retrieved, values = retrieve_all(moments), value_rows(moments)
+    phrasings = value_rows(list(phrasing_moments()))
     for path, left_out in plans.items():
         rows = [at for at, moment in enumerate(moments) if kept(moment, *left_out)]
-        model = fit([moments[at] for at in rows], [retrieved[at] for at in rows], [values[at] for at in rows])
+        model = fit([moments[at] for at in rows], [retrieved[at] for at in rows], [values[at] for at in rows] + phrasings)
         model.save(path)
         print(f"{path}: {len(rows)} moments, temperature {model.temperature}, {path.stat().st_size // 1024} KB")
 

@@ -30,7 +30,7 @@ from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from training.moments import Moment
 
 _T = TypeVar("_T")
-_LATER_CALL_WEIGHT = 0.3
+_LATER_CALL_WEIGHT = 0.2
 _CHUNK = 200
 _job: Callable[[int], Any]
 

@@ -18,8 +18,8 @@ from rsta.core.values import JsonObject, same_value
 from rsta.text.words import name_terms
 
 MAX_CALLS_PER_TOOL = 10
-_SURE_ENOUGH = {True: 0.3, False: 0.5}  # by `required`: a wrong optional value does more harm than an absent one
-_RIVAL_SHARE = 0.25
+_SURE_ENOUGH = {True: 0.25, False: 0.45}  # by `required`: a wrong optional value does more harm than an absent one
+_RIVAL_SHARE = 0.4
 _REPEAT_FIT = 0.2
 _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("siblings")
@@ -94,8 +94,9 @@ def _ground(tool: Tool, ranked: _Ranked, made: list[Step], pool: Pool) -> Ground
             varies = slot.parameter.required and slot.role != Role.TEXT
             lead = best[slot][0]
             for choice in choices if varies else ():
-                if choice is not lead:
-                    variants.append((min(1.0, choice.chance / lead.chance), _assign(plausible, {slot: [choice]})))
+                # A value that is better placed in another parameter gives no second call.
+                if choice is not lead and len(assignment := _assign(plausible, {slot: [choice]})) >= len(best):
+                    variants.append((min(1.0, choice.chance / lead.chance), assignment))
             if slot.role == Role.CHOICE and slot.parameter.default not in (None, lead.option.offer.value):
                 # A wish such as express shipping may be refused, so the plain form stays on offer.
                 variants.append((0.5, {other: chosen for other, chosen in best.items() if other is not slot}))

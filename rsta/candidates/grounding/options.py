@@ -83,7 +83,7 @@ class Pool:
     def _gather(self, slot: Slot) -> list[Option]:
         found: dict[str, Option] = {}
         # Old events, and optional parameters, need some sign that a value is meant for the parameter.
-        least = 0.0 if slot.parameter.required else 1.1
+        least = 0.0 if slot.parameter.required else 1.0
         for ago, seen in enumerate(self._seen):
             for offer in seen.offers(slot):
                 if offer.prior < (least if ago <= 1 else max(least, 0.6)):

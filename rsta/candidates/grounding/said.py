@@ -38,6 +38,7 @@ _FOLDER = frozenset(name_terms("folder directory"))
 _PLACE_LEADS = ("in", "at")
 _DISTINCT = (Form.CODE, Form.PATH, Form.EMAIL, Form.URL, Form.ACRONYM)
 _ID_WORDS = frozenset(name_terms("id number no is"))
+_MONEY = frozenset(name_terms("dollars usd euros eur pounds gbp yen"))
 _MAX_SPANS = 120
 _SLOTS_REMEMBERED = 500
 
@@ -52,11 +53,12 @@ class _Setting(NamedTuple):
     label: str
 
 
-def _could_identify(span: Span, name_just_before: float, before: list[str]) -> bool:
+def _could_identify(span: Span, slot: Slot, before: list[str]) -> bool:
     """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
     if span.form in WORDY:
-        return "id" in before[:2] or (span.form == Form.NAME and name_just_before == 1)
-    return span.form != Form.NUMBER or ("." not in span.value and (name_just_before >= 1 / 3 or len(span.value) > 3))
+        return "id" in before[:2] or (span.form == Form.NAME and not slot.cues.isdisjoint(before[:1]))
+    introduced = span.part == 3 or "id" in before[:3] or _named_thing(span, before) in slot.cues
+    return span.form != Form.NUMBER or ("." not in span.value and (introduced or len(span.value) > 3))
 
 
 def _named_thing(span: Span, before: list[str]) -> str:
@@ -115,7 +117,7 @@ class Said:
         if shared := name.intersection(after):
             follows = 1 / (1 + min(map(after.index, shared)))
         described = len(slot.description & close)
-        if slot.role == Role.IDENTIFIER and not span.quoted and not _could_identify(span, just_before, before):
+        if slot.role == Role.IDENTIFIER and not span.quoted and not _could_identify(span, slot, before):
             return None
         prior = fits_form(slot, span.form) + named + just_before + follows + 2 * option_said + 0.7 * span.quoted
         prior += 0.2 * min(described, 2) - 0.3 * bool(span.part) - 0.2 * (span.form == Form.WORD)
@@ -131,7 +133,7 @@ class Said:
             len(rivals),
             len([start for start in rivals if start < span.start]),
             option_said,
-            self._reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥"),
+            self._reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥") or not _MONEY.isdisjoint(after[:1]),
         )
         source: Source = "enum" if slot.role == Role.CHOICE else "principal"
         return Offer(

@@ -1,7 +1,7 @@
 """Finds the stretches of a text that could be an argument: quotes, codes, numbers, dates, names."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -50,11 +50,14 @@ class Reading:
     spans: tuple[Span, ...]
     words: tuple[Span, ...]
     starts: tuple[int, ...]
+    sentence_starts: tuple[int, ...]
 
     def around(self, span: Span, before: int, after: int) -> tuple[list[str], list[str]]:
-        """The terms before it, nearest first, and after it."""
+        """The terms before it in its sentence, nearest first, and after it."""
         first, last = bisect_left(self.starts, span.start), bisect_left(self.starts, span.end)
-        earlier = [term for word in self.words[max(0, first - before) : first] for term in name_terms(word.value)]
+        sentence = bisect_right(self.sentence_starts, span.start)
+        opening = bisect_left(self.starts, self.sentence_starts[sentence - 1])
+        earlier = [term for word in self.words[max(opening, first - before) : first] for term in name_terms(word.value)]
         return earlier[::-1], [term for word in self.words[last : last + after] for term in name_terms(word.value)]
 
 
@@ -93,6 +96,7 @@ _NAMES = re.compile(r"\b(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|th
 _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber"
 )
+_SENTENCE_END = re.compile(r"(?<!\b[Nn]o)[.!?]\s")
 _REGION = re.compile(r", (?:[A-Z]{2,3}\b|[A-Z][a-z]+(?: [A-Z][a-z]+)?)")
 _TOPIC = re.compile(
     r"(?:\b(?:for|about|regarding|saying|says|called|named|titled|containing|mentioning)|:)\s+"
@@ -141,7 +145,8 @@ def read_spans(text: str, year: int | None = None) -> Reading:
         elif outer.quoted and span.form != Form.PHRASE:
             found.setdefault((span.start, span.end, span.value), _within(span, outer))
     spans = sorted(found.values(), key=lambda span: span.start)
-    return Reading(text, tuple(spans), tuple(words), tuple(word.start for word in words))
+    sentences = (0, *(match.end() for match in _SENTENCE_END.finditer(text)))
+    return Reading(text, tuple(spans), tuple(words), tuple(word.start for word in words), sentences)
 
 
 def _within(span: Span, outer: Span) -> Span:
