@@ -67,7 +67,10 @@ async def time_rsta(folder: Path, asked: list[tuple[str, list[str]]], environmen
         await client.call_tool("rank_actions", {"task": "order something"})
         for number, (sku, words) in enumerate(asked):
             # Every other principal has a budget that most items exceed, which takes the slower, filtered search.
-            request = {"task": f"Order the {' '.join(words)}, express", "principal": {"budget": 40} if number % 2 else {}}
+            request = {
+                "task": f"Order the {' '.join(words)}, express",
+                "principal": {"budget": 40} if number % 2 else {},
+            }
             start = time.perf_counter()
             slate = (await client.call_tool("rank_actions", request)).structured_content
             seconds.append(time.perf_counter() - start)
@@ -106,7 +109,9 @@ def main() -> None:
         (folder / "rsta.yaml").write_text("sources:\n  - tools: tools.json\n  - items: products.csv\n")
         environment = os.environ | {"RSTA_DATA_DIR": str(folder / "state"), "RSTA_CACHE_DIR": str(folder / "cache")}
         start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "rsta", "index"], cwd=folder, env=environment, check=True, stdout=sys.stderr)
+        subprocess.run(
+            [sys.executable, "-m", "rsta", "index"], cwd=folder, env=environment, check=True, stdout=sys.stderr
+        )
         indexing = {
             "index_s": round(time.perf_counter() - start, 1),
             "index_peak_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,

@@ -1,7 +1,7 @@
 """Scores rsta with scorecard.py on tasks that the scoring model was not trained on, with intervals by task.
 
-    python -m training DATA --held-out MODELS
-    python -m benchmarks.quality DATA SCORECARD MODELS
+python -m training DATA --held-out MODELS
+python -m benchmarks.quality DATA SCORECARD MODELS
 """
 
 import argparse
@@ -101,7 +101,9 @@ def by_fold(cases: list[JsonObject], key: str, models: Path) -> list[tuple[Path 
 def next_steps(scorer: Scorer, data: Path, models: Path) -> None:
     runs = {name: list(read_lines(data / "runs" / f"{name}.jsonl.gz")) for name in SERVICES}
     for arm in ("whole messages", "lean", "no encoder"):
-        marks = {name: scorer.score("next", by_fold(cases, "task_id", models), arm=arm)[0] for name, cases in runs.items()}
+        marks = {
+            name: scorer.score("next", by_fold(cases, "task_id", models), arm=arm)[0] for name, cases in runs.items()
+        }
         report(f"next, unseen tasks, {arm}", summary(marks))
     unseen = {name: [(models / f"without-{name}.json.gz", cases)] for name, cases in runs.items()}
     report("next, unseen service", summary({name: scorer.score("next", parts)[0] for name, parts in unseen.items()}))

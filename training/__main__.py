@@ -27,7 +27,9 @@ def main() -> None:
     phrasings = value_rows(list(phrasing_moments()))
     for path, left_out in plans.items():
         rows = [at for at, moment in enumerate(moments) if kept(moment, *left_out)]
-        model = fit([moments[at] for at in rows], [retrieved[at] for at in rows], [values[at] for at in rows] + phrasings)
+        model = fit(
+            [moments[at] for at in rows], [retrieved[at] for at in rows], [values[at] for at in rows] + phrasings
+        )
         model.save(path)
         print(f"{path}: {len(rows)} moments, temperature {model.temperature}, {path.stat().st_size // 1024} KB")
 

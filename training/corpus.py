@@ -6,6 +6,7 @@ from training.conversations import run_moments
 from training.moments import Moment, fold_of
 from training.requests import misdirected, request_moments
 from training.searches import dependency_moments, path_moments, search_moments
+from training.simulated import simulated_moments
 
 SERVICES = ("airline", "retail", "bfcl")
 
@@ -18,6 +19,7 @@ def all_moments(data: Path) -> list[Moment]:
         *runs,
         *requests,
         *paths,
+        *simulated_moments(),
         *misdirected(requests, [*runs, *paths], count=400),
         *search_moments(data, "seal", every=1, weight=0.4),
         *search_moments(data, "metatool", every=3, weight=0.4),

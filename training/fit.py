@@ -28,11 +28,11 @@ _VALUE = _COMMON | {
 # Random split points cannot single out one tool by its exact scores, and that is what carries over to other services.
 _STEP = _COMMON | {
     "extra_trees": True,
-    "learning_rate": 0.1,
+    "learning_rate": 0.07,
     "num_leaves": 63,
-    "min_data_in_leaf": 30,
-    "lambda_l2": 3,
-    "feature_fraction": 0.4,
+    "min_data_in_leaf": 20,
+    "lambda_l2": 2,
+    "feature_fraction": 0.3,
 }
 _SMALL = _COMMON | {
     "learning_rate": 0.07,
@@ -41,7 +41,7 @@ _SMALL = _COMMON | {
     "lambda_l2": 10,
     "feature_fraction": 0.4,
 }
-_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 100, 400, 150
+_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 100, 700, 150
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
 
 

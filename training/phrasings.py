@@ -13,7 +13,10 @@ from training.moments import Moment, catalog_of
 
 _DRAWS = 8
 _VALUES: dict[str, tuple[str, list[Json]]] = {
-    "file": ("string", ["plan.md", "q3/figures.xlsx", "/var/log/sync.log", "IMG_2041.png", "old_draft.txt", "lib/io.c"]),
+    "file": (
+        "string",
+        ["plan.md", "q3/figures.xlsx", "/var/log/sync.log", "IMG_2041.png", "old_draft.txt", "lib/io.c"],
+    ),
     "folder": ("string", ["archive", "Invoices", "build/out", "~/photos", "team-docs", "/srv/shared"]),
     "slug": ("string", ["billing", "dark-mode", "Roadmap", "release_4", "staging", "customers", "Atlas"]),
     "id": ("string", ["T-204", "88213", "inv_93kd2", "B7Q2XK", "4471", "c19"]),
@@ -84,7 +87,11 @@ def phrasing_moments() -> Iterator[Moment]:
                 said[parameter] = [chance.choice([value for value in _VALUES[pool][1] if [value] not in said.values()])]
                 text = text.replace(f"{{{parameter}:{pool}}}", str(said[parameter][0]), 1)
             properties = {p.rstrip("?"): {"type": types.get(p.rstrip("?"), "string")} for p in parameters}
-            schema = {"type": "object", "properties": properties, "required": [p for p in parameters if p in properties]}
+            schema = {
+                "type": "object",
+                "properties": properties,
+                "required": [p for p in parameters if p in properties],
+            }
             events = (Utterance("principal", chance.choice([text, f"Please {text}.", text[0].upper() + text[1:]])),)
             catalog = catalog_of([{"name": name, "inputSchema": schema}])
             yield Moment("phrasings", name, catalog, events, "call", {name: 1.0}, {name: said}, weight=0.6)

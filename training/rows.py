@@ -27,6 +27,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import Floats
 from rsta.rankers.features import describe
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
+from training.corpus import SERVICES
 from training.moments import Moment
 
 _T = TypeVar("_T")
@@ -67,7 +68,7 @@ def value_rows(moments: Sequence[Moment]) -> list[Floats]:
         moment = moments[at]
         pool = Pool(State(moment.events))
         rows = []
-        for name, accepted in moment.arguments.items() if moment.with_encoder or moment.source == "requests" else ():
+        for name, accepted in moment.arguments.items() if moment.with_encoder or moment.source not in SERVICES else ():
             due = name in moment.tools and moment.next != "done"
             weight = moment.weight * (1.0 if due else _LATER_CALL_WEIGHT)
             tool = moment.catalog.get(name)

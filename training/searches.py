@@ -12,7 +12,7 @@ from rsta.core.state import Event, Step, Utterance
 from rsta.core.values import Json, JsonObject
 from training.moments import Moment, Next, catalog_of, one_in, read_lines
 
-_CREDIT_FOR_LATER_STEPS = 0.4
+_CREDIT_FOR_LATER_STEPS = 0.3
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object", "str": "string"}
 _JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object")
 

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
+from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By, Turn, blend
 from rsta.core.state import State
@@ -14,6 +15,7 @@ from rsta.text.clauses import clauses, refused_terms
 from rsta.text.encoder import Encoder
 from rsta.text.words import terms
 
+_SORTS = {Form.PATH: "file", Form.URL: "url", Form.EMAIL: "email"}
 _HISTORY = 5
 _MOST_FROM_SERVER = 0.4
 _REMEMBERED_MATCHES = 8_000
@@ -39,7 +41,7 @@ class Matcher:
     def _match(self, text: str) -> Floats:
         """The whole text, then each clause."""
         parts, refused = clauses(text), refused_terms(text)
-        queries = [[term for term in terms(part) if term not in refused] for part in parts]
+        queries = [[term for term in terms(part) if term not in refused] + _sorts_of_value(part) for part in parts]
         matches = np.stack([self._catalog.match_words(query) for query in ([*chain(*queries)], *queries)])
         if self._encoder and self._vectors is not None:
             vectors = self._encoder.encode_all(parts)
@@ -82,6 +84,11 @@ class Matcher:
         if self._vectors is not None:
             match[By.MEANING :] = np.einsum("vtw,vw->vt", self._vectors[:, rows], self._vectors[:, row])
         return match
+
+
+def _sorts_of_value(text: str) -> list[str]:
+    """A request to "read notes.md" is about a file without saying so."""
+    return [_SORTS[span.form] for span in read_spans(text).words if span.form in _SORTS and "." in span.value][:2]
 
 
 def _titles(history: list[object]) -> list[str]:

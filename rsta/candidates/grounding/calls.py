@@ -41,40 +41,36 @@ def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grou
     made: dict[str, list[Step]] = {}
     for _, step in state.steps:
         made.setdefault(step.object, []).append(step)
+    things = {term for table in tables for slot, _, _ in table if slot.role == Role.IDENTIFIER for term in slot.entity}
     groundings = []
     for tool, table in zip(tools, tables, strict=True):
         ranked = {
             slot: sorted((_Choice(next(chances), option) for option in options), key=lambda choice: -choice.chance)
             for slot, options, _ in table
         }
-        groundings.append(_ground(tool, _as_introduced(ranked), made.get(tool.name, []), pool))
+        groundings.append(_ground(tool, _as_introduced(ranked, things), made.get(tool.name, []), pool))
     return groundings
 
 
-def _as_introduced(ranked: _Ranked) -> _Ranked:
-    """In "refund order 1042" the number is the order's id and no amount. The training data seldom shows this."""
-    owners = {term: slot for slot in ranked if slot.role == Role.IDENTIFIER for term in slot.entity}
+def _as_introduced(ranked: _Ranked, things: set[str]) -> _Ranked:
+    """In "refund order 1042" the number is the order's id: no amount, and no id of any other of the `things`."""
+    corrected = dict(ranked)
+    for slot, choices in ranked.items():
+        if any(choice.option.said and choice.option.said.names in things for choice in choices):
+            corrected[slot] = sorted((_introduced(slot, c, things, ranked) for c in choices), key=lambda c: -c.chance)
+    return corrected
 
-    def corrected(slot: Slot, choice: _Choice) -> _Choice:
-        owner = owners.get(choice.option.said.names) if choice.option.said else None
-        if (
-            owner is None
-            or (choice.option.used and owner is slot)
-            or (owner is not slot and owner.entity & slot.entity)
-        ):
-            return choice
-        if owner is not slot:
-            return _Choice(choice.chance * 0.1, choice.option)
-        # "Order 2 lamps" introduces nothing.
-        distinct = len(choice.option.offer.identity) > 2 or not choice.option.offer.identity.isdigit()
-        return _Choice(max(choice.chance, 0.6 if distinct else 0.0), choice.option)
 
-    if not owners:
-        return ranked
-    return {
-        slot: sorted((corrected(slot, choice) for choice in choices), key=lambda choice: -choice.chance)
-        for slot, choices in ranked.items()
-    }
+def _introduced(slot: Slot, choice: _Choice, things: set[str], ranked: _Ranked) -> _Choice:
+    option = choice.option
+    thing = option.said.names if option.said else ""
+    if thing not in things or option.seen:
+        return choice
+    distinct = len(option.offer.identity) > 2 or not option.offer.identity.isdigit()  # "order 2 lamps" names no order
+    if thing in slot.entity:
+        return _Choice(max(choice.chance, 0.6 * (distinct and slot.role == Role.IDENTIFIER)), option)
+    of_another = slot.entity if slot.role == Role.IDENTIFIER else any(thing in other.entity for other in ranked)
+    return _Choice(choice.chance * 0.1, option) if distinct and of_another else choice
 
 
 def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:

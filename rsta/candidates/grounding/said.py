@@ -55,6 +55,8 @@ class _Setting(NamedTuple):
 
 def _could_identify(span: Span, slot: Slot, before: list[str]) -> bool:
     """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
+    if span.form in (Form.EMAIL, Form.URL, Form.DATE):
+        return "id" in before[:2] or span.form.name.lower() in slot.description
     if span.form in WORDY:
         return "id" in before[:2] or (span.form == Form.NAME and not slot.cues.isdisjoint(before[:1]))
     introduced = span.part == 3 or "id" in before[:3] or _named_thing(span, before) in slot.cues
@@ -171,6 +173,8 @@ class Said:
         words = self._reading.words
         near: dict[int, Span] = {}
         for at in sorted(at for term in cues - STOP_WORDS if term in self._places for at in self._places[term][:5]):
+            if words[at].value.lower().endswith("s") and not slot.parameter.name.lower().endswith("s"):
+                continue  # "which tables exist" names no table
             following = [word for word in words[at + 1 : at + 4] if word.value.lower() not in STOP_WORDS]
             for word in (*words[max(0, at - 1) : at], *following[:2]):
                 plain = word.form in WORDY and word.value.lower() not in STOP_WORDS

@@ -53,7 +53,9 @@ def read_items(source: Source, folder: Path) -> Items:
         row = table.rows[at] = _item(table.rows[at], key, title)
         if kept.setdefault(row["id"], row) != row:
             skipped.append(
-                SetAside(f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served", collision=True)
+                SetAside(
+                    f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served", collision=True
+                )
             )
     return Items(list(kept.values()), columns, skipped)
 

@@ -68,6 +68,7 @@ def _open_clauses(state: State, retrieved: Retrieved, by_clause: Floats) -> Colu
         "due_rank": rank(due),
         "own_clause_inquires": np.array([inquires(text) for text in clauses(retrieved.turns[-1].text)])[own],
         "own_clause_open": still_open[own],
+        "clauses_before_own": own,
         "open_before_own": earlier[own],
         "clauses_past_last_call": own - own[called[-1]] if called else np.nan,
         "open_clauses": weight.sum(),

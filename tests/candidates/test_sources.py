@@ -1,0 +1,102 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from made_tools import SHOP, objects, service, tool
+from typer.testing import CliRunner
+
+from rsta.cli.main import app
+from rsta.core.errors import ConfigError
+
+SERVER = """
+from mcp.server import MCPServer
+
+server = MCPServer("notes")
+
+@server.tool()
+def search(query: str) -> str:
+    "Search the notes."
+
+server.run()
+"""
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
+def test_a_changed_tool_file_is_served_and_a_broken_one_leaves_the_old():
+    with service(SHOP) as served:
+        Path("tools.json").write_text(json.dumps([tool("water_plants")]))
+        assert objects(served.rank_actions("water the plants")) == ["water_plants"]
+        Path("tools.json").write_text('[{"name": "secret')
+        slate = served.rank_actions("water the plants")
+    assert objects(slate) == ["water_plants"]
+    assert "tools.json cannot be read, so its last good copy is in use." in slate.warnings
+
+
+def test_servers_tools_are_named_after_them_and_a_dead_one_is_reported():
+    Path("notes.py").write_text(SERVER)
+    working = {"command": sys.executable, "args": ["notes.py"], "timeout": 60}
+    servers = {"home": working, "work": working, "dead": {"command": sys.executable, "args": ["-c", "pass"]}}
+    with service([], f"mcpServers: {json.dumps(servers)}") as served:
+        served._pipeline.sources.wait()
+        slate = served.rank_actions("search my notes for tax")
+    assert sorted(objects(slate)) == ["home.search", "work.search"]
+    assert "dead cannot be read, so it is left out." in slate.warnings
+
+
+def test_doctor_reports_counts_collisions_set_aside_tools_guesses_and_idle_rules():
+    Path("a.json").write_text(json.dumps([*SHOP, tool("typo", a={"type": "strng"})]))
+    Path("b.json").write_text(json.dumps([tool("get_order", "Another.") | {"annotations": {"readOnlyHint": True}}]))
+    Path("items.csv").write_text("id,title\n1,Desk\n1,Chair\n")
+    Path("rsta.yaml").write_text(
+        "sources: [{tools: a.json}, {tools: b.json}, {tools: b.json, prefix: eu}, {items: items.csv}]\n"
+        "rules:\n"
+        "  - {name: idle, object: refund_ordr, require: forbid}\n"
+        "  - {name: blind, object: refund_order, when: args.amont > 5, require: approval}\n"
+        "  - {name: fine, object: '1', require: confirm}\n"
+    )
+    report = json.loads(run("doctor", "--json"))
+    assert (report["tools"], report["items"]) == (len(SHOP) + 1, 1)
+    assert [entry["name"] for entry in report["collisions"]] == ["get_order", "line 3"]
+    assert [entry["name"] for entry in report["set_aside"]] == ["typo"]
+    assert (
+        report["guessed_effects"]["delete_customer"] == "destructive"
+        and "eu.get_order" not in report["guessed_effects"]
+    )
+    idle = {entry["name"]: entry["reason"].rsplit(" ", 1)[-1] for entry in report["unmatched_rules"]}
+    assert idle == {"idle": "'refund_order'?", "blind": "'amount'?"}
+    assert all(word in run("doctor") for word in ("Collisions (2)", "strng", "refund_ordr", "prefix"))
+
+
+def test_inventory_is_the_same_each_time_and_names_what_is_ruled_out():
+    service(SHOP, "rules: [{name: keep, object: delete_*, require: forbid, say: Customers are kept.}]").close()
+    shown = run("inventory", "delete customer C-12", "--json")
+    assert shown == run("inventory", "delete customer C-12", "--json")
+    found = json.loads(shown)
+    assert [(entry["object"], entry["reason"]) for entry in found["ruled_out"]] == [
+        ("delete_customer", "Customers are kept.")
+    ]
+    assert {entry["object"] for entry in found["inventory"]} == {None, *(definition["name"] for definition in SHOP)}
+    assert "delete_customer(customer_id=C-12)" in run("inventory", "delete customer C-12")
+
+
+def test_index_encodes_each_text_once(with_encoder, monkeypatch, tmp_path):
+    from rsta.text.encoder import Encoder
+
+    encoded, encode = [], Encoder.encode_once
+    monkeypatch.setattr(Encoder, "encode_once", lambda self, text: encoded.append(text) or encode(self, text))
+    monkeypatch.setenv("RSTA_CACHE_DIR", str(tmp_path / "cache"))
+    for tools in (SHOP, [*SHOP, tool("water_plants", "Water them.")]):
+        encoded.clear()
+        Path("tools.json").write_text(json.dumps(tools))
+        counts = json.loads(run("index", "--tools", "tools.json", "--json"))
+    assert counts == {"tools": len(SHOP) + 1, "items": 0, "set_aside": 0, "warnings": []}
+    assert sorted(filter(None, encoded)) == ["water plants", "water plants: Water them."]
+
+
+def test_a_source_names_exactly_one_kind():
+    with pytest.raises(ConfigError, match=r"line 2.*exactly one of"):
+        service(SHOP, "    items: products.csv")
