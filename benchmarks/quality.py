@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from rsta.candidates.retrieval import retrieve
+from rsta.candidates.retrieval import Retrieval
 from rsta.config.loader import ConfigFile
 from rsta.core.state import State, Utterance
 from rsta.core.values import JsonObject
@@ -136,7 +136,7 @@ def candidate_recall(catalog: Path, cases: list[JsonObject], with_encoder: bool)
     encoder = pipeline.indexer.encoder_for(tools)[0] if with_encoder else None
     recall = {}
     for case in cases:
-        retrieved = retrieve(tools, State((Utterance("principal", case["task"]),)), encoder, 1, ())
+        retrieved = Retrieval(tools, State((Utterance("principal", case["task"]),)), encoder, 1, ())
         names = {tool.name for tool in retrieved.tools}
         recall[case["task"]] = [float(np.mean([not names.isdisjoint(needed) for needed in case["gold"]]))]
     pipeline.close()

@@ -11,7 +11,7 @@ from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
 from rsta.candidates.items.finding import find_items
 from rsta.candidates.offering import Offering
 from rsta.candidates.proposals import with_proposals
-from rsta.candidates.retrieval import retrieve
+from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
 from rsta.core.inventory import Ranking
@@ -43,16 +43,17 @@ class Pipeline:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
             found, items_unindexed = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
             wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
-            retrieved = retrieve(catalog, state, encoder, k, wanted)
+            retrieval = Retrieval(catalog, state, encoder, k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):
-            names = [tool.name for tool in retrieved.tools]
+            names = [tool.name for tool in retrieval.tools]
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
             checkers = [offering.tool(name) for name in checkers_for(self.config, guarded) if name not in names]
-            groundings = ground([*retrieved.tools, *filter(None, checkers)], state, self.model.score_values)
+            groundings = ground([*retrieval.tools, *filter(None, checkers)], state, self.model.score_values)
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
+            retrieved = retrieval.finish()
             acts = acts_of(catalog, state, retrieved, groundings)
             acts = with_item_acts(acts, groundings, found, offering.shelves, state)
             acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)

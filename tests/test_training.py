@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import rsta
-from rsta.candidates.retrieval import retrieve
+from rsta.candidates.retrieval import Retrieval
 from rsta.core.state import State
 from training import rows
 from training.conversations import run_moments
@@ -47,7 +47,7 @@ def moments():
 def test_a_trained_model_is_served_and_does_what_its_data_did(monkeypatch):
     monkeypatch.setattr(rows, "_in_parallel", lambda job, count, title: [job(at) for at in range(count)])
     corpus = list(moments())
-    retrieved = [retrieve(moment.catalog, State(moment.events), None, 1, ()) for moment in corpus]
+    retrieved = [Retrieval(moment.catalog, State(moment.events), None, 1, ()).finish() for moment in corpus]
     fit(corpus, retrieved, rows.value_rows(corpus)).save(Path("own.json.gz"))
     Path("rsta.yaml").write_text("model: own.json.gz")
     unseen = recorded("invoice", 7)

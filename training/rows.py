@@ -18,7 +18,7 @@ from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.options import Pool
 from rsta.candidates.grounding.slots import Role
 from rsta.candidates.indexer import Indexer
-from rsta.candidates.retrieval import retrieve
+from rsta.candidates.retrieval import Retrieval
 from rsta.config.folders import cache_folder
 from rsta.core.inventory import Features
 from rsta.core.retrieved import Retrieved
@@ -49,7 +49,9 @@ def retrieve_all(moments: Sequence[Moment]) -> list[Retrieved]:
 
     def one(at: int) -> tuple[list[str], Retrieved]:
         moment = moments[at]
-        found = retrieve(moment.catalog, State(moment.events), encoder if moment.with_encoder else None, 1, ())
+        found = Retrieval(
+            moment.catalog, State(moment.events), encoder if moment.with_encoder else None, 1, ()
+        ).finish()
         names = [tool.name for tool in found.tools]
         found.tools.clear()  # tools hold compiled schemas, which cannot cross to another process
         return names, found

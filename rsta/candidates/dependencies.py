@@ -3,109 +3,141 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.facts import facts_of
-from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot, slot_of
+from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot, slots_of
 from rsta.core.retrieved import Supply
 from rsta.core.state import State
 from rsta.core.values import Json
 from rsta.text.words import name_terms, terms
 
-_PRODUCERS_PER_PARAMETER = 8
+_PRODUCERS_PER_PARAMETER, _LOOKED_AT = 8, 15
 _NEVER_LOOKED_UP = (Role.TEXT, Role.QUERY, Role.FLAG, Role.CHOICE)
 _FINDING = frozenset(terms("search find list lookup query resolve all"))
 _WORD = re.compile(r"[\w.-]*\w")
 
 
+class _Profile(NamedTuple):
+    name: frozenset[str]
+    summary: frozenset[str]
+    outputs: frozenset[frozenset[str]]
+    vocabulary: frozenset[str]
+    """All terms of the three above. A parameter that shares none is not worth a closer look."""
+    takes: frozenset[frozenset[str]]
+    taken_things: frozenset[str]
+    needs: tuple[Slot, ...]
+    mentions: tuple[int, ...]
+    reads: bool
+
+
 class Dependencies:
-    """Edges are worked out for a tool when it is first retrieved, so that a large catalog starts quickly."""
+    """Edges are worked out among the retrieved tools only, so that a large catalog starts quickly."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._producers: dict[int, list[tuple[int, str, float]]] = {}
-        self._mentions: dict[int, list[int]] = {}
-        self._outputs: dict[int, set[frozenset[str]]] = {}
-        self._near: dict[Slot, list[int]] = {}
+        self._profiles: dict[int, _Profile] = {}
         self._short_names = {tool.name.rsplit(".", 1)[-1]: row for row, tool in enumerate(catalog.tools)}
+        self._declared = lru_cache(maxsize=1)(self._edges)  # a small catalog is retrieved whole every time
 
-    def producers(self, consumer: int) -> list[tuple[int, str, float]]:
-        """Rows of the tools that may yield a required parameter, with its name and a strength up to 1."""
-        if consumer not in self._producers:
-            edges = []
-            for slot in self._needs(consumer):
-                found = [(row, slot.parameter.name, self._strength(row, consumer, slot)) for row in self._nearby(slot)]
-                found = sorted((edge for edge in found if edge[0] != consumer and edge[2] > 0), key=lambda e: -e[2])
-                edges += found[:_PRODUCERS_PER_PARAMETER]
-            self._producers[consumer] = edges
-        return self._producers[consumer]
+    def profile(self, row: int) -> _Profile:
+        if row in self._profiles:
+            return self._profiles[row]
+        catalog, tool = self._catalog, self._catalog.tools[row]
+        name, summary = frozenset(catalog.title_terms[row]), frozenset(catalog.summary_terms[row][:30])
+        outputs = frozenset(_output_keys(tool.definition.get("outputSchema"), tool.name, 4))
+        required = [slot for slot, _, _ in slots_of(tool) if slot.parameter.required]
+        text = " ".join([tool.description[:2_000], *(p.description for p in tool.parameters[:20])])
+        # A one-word name such as "find" is in many a sentence by chance.
+        named = [word for word in _WORD.findall(text) if word in self._short_names and len(name_terms(word)) > 1]
+        self._profiles[row] = _Profile(
+            name,
+            summary,
+            outputs,
+            vocabulary=name.union(summary, *outputs),
+            takes=frozenset(slot.name for slot in required),
+            taken_things=frozenset(term for slot in required for term in slot.entity),
+            needs=tuple(slot for slot in required if slot.role not in _NEVER_LOOKED_UP)[:12],
+            mentions=tuple(sorted({self._short_names[word] for word in named} - {row})),
+            reads=tool.effect == "read",
+        )
+        return self._profiles[row]
 
-    def mentioned_by(self, row: int) -> list[int]:
-        """Tools that this one's texts name, as in "call search_orders first"."""
-        if row not in self._mentions:
-            tool = self._catalog.tools[row]
-            text = " ".join([tool.description[:2_000], *(p.description for p in tool.parameters[:20])])
-            # A one-word name such as "find" is in many a sentence by chance.
-            names = [word for word in _WORD.findall(text) if word in self._short_names and len(name_terms(word)) > 1]
-            self._mentions[row] = sorted({self._short_names[name] for name in names} - {row})
-        return self._mentions[row]
+    def producers(self, consumer: int) -> list[tuple[int, float]]:
+        """Rows of the whole catalog that may yield an id that this tool needs, each with a strength up to 1."""
+        needs = [slot for slot in self.profile(consumer).needs if slot.role == Role.IDENTIFIER and slot.entity]
+        edges = []
+        for slot in needs[:3]:
+            scores = self._catalog.word_scores(slot.entity)
+            scores += (scores > 0) * self._catalog.word_scores(_FINDING)
+            top = np.argpartition(-scores, _LOOKED_AT)[:_LOOKED_AT].tolist()
+            nearby = {*(row for row in top if scores[row] > 0), *self._declaring.get(slot.name, ())[:_LOOKED_AT]}
+            edges += [(row, _strength(self.profile(row), self.profile(consumer), slot)) for row in sorted(nearby)]
+        return edges
+
+    @cached_property
+    def _declaring(self) -> dict[frozenset[str], list[int]]:
+        """By the terms of an id's key, the reads whose output schema has it."""
+        rows = defaultdict(list)
+        for row, tool in enumerate(self._catalog.tools):
+            if tool.effect == "read" and "outputSchema" in tool.definition:
+                for key in set(_output_keys(tool.definition["outputSchema"], tool.name, 4)):
+                    rows[key].append(row)
+        return {key: found for key, found in rows.items() if key & ID_TERMS}
 
     def among(self, rows: Sequence[int], state: State) -> list[Supply]:
         """Edges between the retrieved tools, by position. What a tool returned in this trajectory counts as certain."""
-        places = {row: at for at, row in enumerate(rows)}
+        places = {self._catalog.tools[row].name: at for at, row in enumerate(rows)}
+        profiles = [self.profile(row) for row in rows]
         seen: dict[int, set[frozenset[str]]] = defaultdict(set)
         for _, step in state.steps[-24:]:
-            if (row := self._catalog.rows.get(step.object)) in places:
-                seen[row] |= facts_of(step).keys
-        supplies = []
-        for consumer in rows:
-            edges = {(row, name): strength for row, name, strength in self.producers(consumer) if row in places}
-            for slot in self._needs(consumer) if seen else ():
-                yielding = (row for row, keys in seen.items() if slot.name in keys and not self._takes(row, slot))
-                edges |= {(row, slot.parameter.name): 1.0 for row in yielding}
-            supplies += [Supply(places[row], places[consumer], name, value) for (row, name), value in edges.items()]
-        return supplies
+            if step.object in places:
+                seen[places[step.object]] |= facts_of(step).keys
+        certain = [
+            Supply(producer, consumer, slot.parameter.name, 1.0)
+            for producer, keys in seen.items()
+            for consumer, profile in enumerate(profiles)
+            for slot in profile.needs
+            if slot.name in keys and slot.name not in profiles[producer].takes
+        ]
+        return [*self._declared(tuple(rows)), *certain]
 
-    def _needs(self, row: int) -> list[Slot]:
-        slots = (slot_of(parameter) for parameter in self._catalog.tools[row].parameters if parameter.required)
-        return [slot for slot in slots if slot.role not in _NEVER_LOOKED_UP][:12]
+    def _edges(self, rows: tuple[int, ...]) -> list[Supply]:
+        profiles = [self.profile(row) for row in rows]
+        edges = []
+        for consumer, needing in enumerate(profiles):
+            for slot in needing.needs:
+                clues = slot.entity | slot.description
+                found = [
+                    Supply(producer, consumer, slot.parameter.name, strength)
+                    for producer, other in enumerate(profiles)
+                    if not clues.isdisjoint(other.vocabulary) and (strength := _strength(other, needing, slot))
+                ]
+                edges += sorted(found, key=lambda edge: -edge.strength)[:_PRODUCERS_PER_PARAMETER]
+        return edges
 
-    def _nearby(self, slot: Slot) -> Sequence[int]:
-        if len(self._catalog.tools) <= 60:
-            return range(len(self._catalog.tools))
-        if slot not in self._near:
-            query = slot.entity or slot.description
-            scores = self._catalog.word_scores(query)
-            scores += (scores > 0) * self._catalog.word_scores(_FINDING)
-            top = np.argpartition(-scores, 30)[:30]
-            self._near[slot] = sorted(int(row) for row in top if scores[row] > 0)
-        return self._near[slot]
 
-    def _takes(self, row: int, slot: Slot) -> bool:
-        return any(p.required and slot_of(p).name == slot.name for p in self._catalog.tools[row].parameters)
-
-    def _strength(self, producer: int, consumer: int, slot: Slot) -> float:
-        if self._takes(producer, slot):
-            return 0.0
-        catalog, tool = self._catalog, self._catalog.tools[producer]
-        name, summary = set(catalog.title_terms[producer]), set(catalog.summary_terms[producer][:30])
-        wanted = slot.entity or slot.description & set(catalog.title_terms[consumer])
-        if producer not in self._outputs:
-            self._outputs[producer] = set(_output_keys(tool.definition.get("outputSchema"), tool.name, 4))
-        # What a tool takes, it does not yield: get_city_by_zip gives no zip.
-        name -= {term for p in tool.parameters if p.required for term in slot_of(p).entity} - wanted
-        declared = any(slot.name <= key or (wanted and wanted | {"id"} <= key) for key in self._outputs[producer])
-        strength = max(
-            0.7 * declared + 0.2 * (declared and bool(wanted & name)),
-            0.7 * len(wanted & name) / max(1, len(wanted)) + 0.2 * bool(wanted & name and slot.name & ID_TERMS & name),
-            0.45 * (bool(wanted) and wanted <= summary),
-            0.2 * min(3, len(name & slot.description - set(catalog.title_terms[consumer]))),
-        )
-        if strength and name & _FINDING:
-            strength += 0.1
-        return strength * (1.0 if tool.effect == "read" else 0.5)
+def _strength(producer: _Profile, consumer: _Profile, slot: Slot) -> float:
+    if slot.name in producer.takes:
+        return 0.0
+    wanted = slot.entity or slot.description & consumer.name
+    # What a tool takes, it does not yield: get_city_by_zip gives no zip.
+    name = producer.name - (producer.taken_things - wanted)
+    named = wanted & name
+    declared = any(slot.name <= key or (wanted and wanted | {"id"} <= key) for key in producer.outputs)
+    strength = max(
+        0.7 * declared + 0.2 * (declared and bool(named)),
+        0.7 * len(named) / max(1, len(wanted)) + 0.2 * bool(named and slot.name & ID_TERMS & name),
+        0.45 * (bool(wanted) and wanted <= producer.summary),
+        0.2 * min(3, len(name & slot.description - consumer.name)),
+    )
+    if strength and name & _FINDING:
+        strength += 0.1
+    return strength * (1.0 if producer.reads else 0.5)
 
 
 def _output_keys(schema: Json, above: str, depth: int) -> Iterator[frozenset[str]]:

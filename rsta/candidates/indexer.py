@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rsta.candidates.catalog import Catalog
+from rsta.candidates.retrieval import dependencies_of
 from rsta.text.encoder import Encoder, EncoderLoader
 from rsta.text.vectors import Embedding, VectorCache
 
@@ -32,6 +33,10 @@ class Indexer:
             catalog.build_indexes()
             if (encoder := self._loader.wait(None)) and not self._closed:
                 self._embedding(catalog, encoder)
+            for row in range(len(catalog.tools)):
+                if self._closed:
+                    break
+                dependencies_of(catalog).profile(row)  # else each tool's first retrieval would pay for this
 
         threading.Thread(target=index, name="rsta-index", daemon=True).start()
 

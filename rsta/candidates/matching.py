@@ -1,12 +1,13 @@
 """Compares texts with a catalog, by words and, given an encoder, by meaning."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
-from rsta.candidates.grounding.spans import Form, read_spans
+from rsta.candidates.grounding.spans import Form, form_of
 from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By, Turn, blend
 from rsta.core.state import State
@@ -16,6 +17,7 @@ from rsta.text.encoder import Encoder
 from rsta.text.words import terms
 
 _SORTS = {Form.PATH: "file", Form.URL: "url", Form.EMAIL: "email"}
+_DOTTED = re.compile(r"(?<![\w/:@.~-])[\w/:@~-]+(?:\.[\w/:@-]+)+")
 _HISTORY = 5
 _MOST_FROM_SERVER = 0.4
 _REMEMBERED_MATCHES = 8_000
@@ -27,6 +29,11 @@ class Matcher:
         self._encoder = encoder
         self._recent = catalog.recent_matches
         self._vectors = catalog.vectors if encoder else None
+
+    def start(self, text: str) -> None:
+        """Sets the encoder to work on a text that `turn` will be asked for."""
+        if self._encoder and self._vectors is not None and (text, True) not in self._recent:
+            self._encoder.start(clauses(text))
 
     def turn(self, position: int, text: str) -> Turn:
         """Earlier turns come back at every step, so their matches are kept."""
@@ -88,7 +95,8 @@ class Matcher:
 
 def _sorts_of_value(text: str) -> list[str]:
     """A request to "read notes.md" is about a file without saying so."""
-    return [_SORTS[span.form] for span in read_spans(text).words if span.form in _SORTS and "." in span.value][:2]
+    forms = (form_of(word) for word in _DOTTED.findall(text))
+    return [_SORTS[form] for form in forms if form in _SORTS][:2]
 
 
 def _titles(history: list[object]) -> list[str]:

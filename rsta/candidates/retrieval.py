@@ -3,6 +3,7 @@
 import re
 import weakref
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -23,31 +24,52 @@ _NAME = re.compile(r"[\w./-]*\w")
 _dependencies: weakref.WeakKeyDictionary[Catalog, Dependencies] = weakref.WeakKeyDictionary()
 
 
-def retrieve(catalog: Catalog, state: State, encoder: Encoder | None, least: int, wanted: Iterable[str]) -> Retrieved:
-    """A small catalog whole; of a large one the best `RETRIEVED` or `least` tools, and the `wanted` ones."""
-    cap = max(RETRIEVED, least)
+class Retrieval:
+    """A small catalog whole; of a large one the best `RETRIEVED` or `least` tools, and the `wanted` ones.
+
+    `tools` is known at once. `finish` may have to wait for the encoder, which works while the tools are grounded.
+    """
+
+    def __init__(
+        self, catalog: Catalog, state: State, encoder: Encoder | None, least: int, wanted: Iterable[str]
+    ) -> None:
+        self._catalog, self._state = catalog, state
+        self._graph, self._matcher = dependencies_of(catalog), Matcher(catalog, encoder)
+        self._matcher.start(state.latest_words)
+        self._rows = list(range(len(catalog.tools)))
+        cap = max(RETRIEVED, least)
+        if len(self._rows) > max(cap, TAKEN_WHOLE):
+            chosen = _choose(catalog, self._graph, state, self._turns, cap)
+            self._rows = sorted({*chosen, *(catalog.rows[name] for name in wanted if name in catalog.rows)})
+        self.tools = [catalog.tools[row] for row in self._rows]
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        return [self._matcher.turn(at, utterance.text) for at, utterance in self._state.recent_turns(_TURNS)]
+
+    def finish(self) -> Retrieved:
+        catalog, state, rows = self._catalog, self._state, self._rows
+        places = {row: at for at, row in enumerate(rows)}
+        mentions = [(at, self._graph.profile(row).mentions) for row, at in places.items()]
+        last = state.steps[-1][1] if state.steps else None
+        last_row = catalog.rows.get(last.object) if last else None
+        agent = bounded(state.agent_words)
+        return Retrieved(
+            tools=self.tools,
+            agent=catalog.match_words(terms(agent))[:, rows] if agent else None,
+            last_result=catalog.match_words(_result_terms(last))[:, rows] if last else None,
+            last_tool=None if last_row is None else self._matcher.tool(last_row, rows),
+            supplies=self._graph.among(rows, state),
+            mentions=[(at, places[row]) for at, named in mentions for row in named if row in places],
+            likeness=self._matcher.likeness(rows),
+            turns=[Turn(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in self._turns],
+        )
+
+
+def dependencies_of(catalog: Catalog) -> Dependencies:
     if catalog not in _dependencies:
         _dependencies[catalog] = Dependencies(weakref.proxy(catalog))
-    graph = _dependencies[catalog]
-    matcher = Matcher(catalog, encoder)
-    turns = [matcher.turn(at, utterance.text) for at, utterance in state.recent_turns(_TURNS)]
-    rows = list(range(len(catalog.tools)))
-    if len(rows) > max(cap, TAKEN_WHOLE):
-        rows = _choose(catalog, graph, state, turns, cap)
-        rows = sorted({*rows, *(catalog.rows[name] for name in wanted if name in catalog.rows)})
-    places = {row: at for at, row in enumerate(rows)}
-    last = state.steps[-1][1] if state.steps else None
-    agent = bounded(state.agent_words)
-    return Retrieved(
-        tools=[catalog.tools[row] for row in rows],
-        turns=[Turn(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in turns],
-        agent=catalog.match_words(terms(agent))[:, rows] if agent else None,
-        last_result=catalog.match_words(_result_terms(last))[:, rows] if last else None,
-        last_tool=matcher.tool(catalog.rows[last.object], rows) if last and last.object in catalog.rows else None,
-        supplies=graph.among(rows, state),
-        mentions=[(places[row], places[other]) for row in rows for other in graph.mentioned_by(row) if other in places],
-        likeness=matcher.likeness(rows),
-    )
+    return _dependencies[catalog]
 
 
 def _result_terms(step: Step) -> list[str]:
@@ -63,18 +85,20 @@ def _choose(catalog: Catalog, graph: Dependencies, state: State, turns: list[Tur
         lists.append((0.7, latest.whole[By.MEANING]))
     lists += [(0.5, blend(turn.whole)) for turn in turns[:-1]]
     lists += [(0.4, scores) for turn in turns[:-1][:1] for scores in blend(turn.clauses)]
+    weights, scores = np.array([weight for weight, _ in lists])[:, None], np.stack([scores for _, scores in lists])
+    top = np.sort(np.argpartition(-scores, cap - 1, axis=1)[:, :cap], axis=1)
+    top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1, kind="stable"), 1)
+    gains = weights * np.maximum(np.take_along_axis(scores, top, 1), 1e-3) ** 0.5 / (3 + np.arange(cap))
     merit: dict[int, float] = {}
-    for weight, scores in lists:
-        top = np.argpartition(-scores, cap - 1)[:cap]
-        for rank, row in enumerate(top[np.lexsort((top, -scores[top]))].tolist()):
-            gain = weight * max(float(scores[row]), 1e-3) ** 0.5 / (3 + rank)
-            merit[row] = max(merit.get(row, 0.0), gain) + 0.2 * min(merit.get(row, 0.0), gain)
+    for row, gain in zip(top.ravel().tolist(), gains.ravel().tolist(), strict=True):
+        before = merit.get(row, 0.0)
+        merit[row] = gain + 0.2 * before if gain > before else before + 0.2 * gain
     ranked = sorted(merit, key=lambda row: (-merit[row], row))
     named = [catalog.rows[w] for w in _NAME.findall(bounded(latest.text)) if w in catalog.rows and len(terms(w)) > 1]
     called = [catalog.rows[step.object] for _, step in state.steps[-4:] if step.object in catalog.rows]
     needed: list[int] = []
     for leader in (*named, *ranked[:_LEADERS]):
-        producers = sorted(graph.producers(leader), key=lambda edge: (-edge[2] - merit.get(edge[0], 0.0), edge[0]))
-        needed += [row for row, _, strength in producers[:2] if strength >= 0.6] + graph.mentioned_by(leader)[:2]
+        producers = sorted(graph.producers(leader), key=lambda edge: (-edge[1] - merit.get(edge[0], 0.0), edge[0]))
+        needed += [*(row for row, strength in producers[:2] if strength >= 0.6), *graph.profile(leader).mentions[:2]]
     head = cap * 2 // 3
     return list(dict.fromkeys([*named, *ranked[:head], *called, *needed, *ranked[head:]]))[:cap]

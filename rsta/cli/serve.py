@@ -43,13 +43,21 @@ def serve(
     pipeline = build_pipeline(file, tools or [])
     with build_service(file, pipeline) as service, _closed_on_signal(service):
         server = build_server(service, abilities(pipeline.sources))
-        gc.freeze()  # what start-up made lives for good, and scanning it would stall requests
+        _tune_interpreter()
         if http:
             from rsta.http.app import build_app
 
             _serve_http(build_app(service, server, parseable), 8000 if port is None else port)
         else:
             anyio.run(serve_stdio, server)
+
+
+def _tune_interpreter() -> None:
+    # What start-up made lives for good and a request makes few cycles, so frequent collection only stalls requests.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    # The encoder's thread needs the lock for an instant between texts, and would otherwise wait 5 ms each time.
+    sys.setswitchinterval(0.0005)
 
 
 @contextmanager

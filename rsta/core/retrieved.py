@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,8 +47,7 @@ class Turn:
     clauses: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Supply:
+class Supply(NamedTuple):
     """One retrieved tool may yield a value that another needs."""
 
     producer: int
@@ -71,8 +71,7 @@ class Retrieved:
     """Of each pair of tools, up to 1."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fill:
+class Fill(NamedTuple):
     """How well the trajectory supplies one parameter."""
 
     parameter: Parameter

@@ -5,8 +5,9 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +42,26 @@ class Encoder:
         with weights_file.open("rb") as weights:
             self.fingerprint = digest(f"{hashlib.file_digest(weights, 'sha256').hexdigest()} {MAX_TOKENS}")
         self.encode = lru_cache(maxsize=8_192)(self.encode_once)
+        self._started: dict[str, Future[Floats]] = {}
         self._helper = ThreadPoolExecutor(1, "rsta-encode")
         self.width = len(self.encode(""))
 
+    def start(self, texts: Sequence[str]) -> None:
+        """Begins on another core. The runtime lets go of the interpreter's lock, so the caller can work meanwhile."""
+        for text in texts:
+            if text not in self._started:
+                self._started[text] = job = self._helper.submit(self.encode, text)
+                job.add_done_callback(partial(self._started.pop, text))
+
     def encode_all(self, texts: Sequence[str]) -> Floats:
-        """Two at a time: the runtime lets go of the interpreter's lock, and this is most of a request's time."""
-        later = self._helper.submit(lambda: [self.encode(text) for text in texts[1::2]]) if len(texts) > 1 else None
+        """From the last text backwards, to meet the helper halfway."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)
-        vectors[::2] = [self.encode(text) for text in texts[::2]]
-        if later:
-            vectors[1::2] = [self.encode(text) for text in texts[1::2]] if later.cancel() else later.result()
+        for at in reversed(range(len(texts))):
+            job = self._started.get(texts[at])
+            if job and not job.cancel():
+                with suppress(CancelledError):  # another request may have wanted the same text
+                    job.result()
+            vectors[at] = self.encode(texts[at])
         return vectors
 
     def encode_once(self, text: str) -> Floats:

@@ -134,8 +134,8 @@ def _plausible(tool: Tool, slot: Slot, choices: list[_Choice]) -> list[_Choice]:
             return []
     floor = choices[0].chance * _RIVAL_SHARE
     kept = [choice for choice in choices if choice.chance >= floor or _listed(slot, choice.option)]
-    if slot.parameter.type == "array":
-        return kept
+    if slot.parameter.type == "array" or len(kept) == 1:
+        return kept  # the assembled call is checked anyway
     name = slot.parameter.name
     return [choice for choice in kept if name not in tool.problems({name: choice.option.offer.value})]
 

@@ -102,7 +102,7 @@ class Facts:
 
     def read_text(self, text: str, tool: str) -> None:
         """In prose, the words just before a value serve as its key."""
-        reading = read_spans(text)
+        reading = read_spans(text, None)
         spans = [span for span in reading.spans if not span.part and (span.quoted or span.form in _IDENTIFYING)]
         for at, span in enumerate(spans[:100]):
             line_start = reading.text.rfind("\n", 0, span.start) + 1
@@ -129,7 +129,7 @@ def _label(record: JsonObject) -> str:
     return shorten(", ".join(named[:2]) or next(plain, ""), 40)
 
 
-@lru_cache(maxsize=2_048)
+@lru_cache(maxsize=512)
 def facts_of(step: Step) -> Facts:
     """A failed call yields nothing: its arguments may be the very thing that was wrong."""
     facts = Facts()

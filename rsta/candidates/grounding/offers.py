@@ -80,6 +80,8 @@ def _structure(slot: Slot, value: Json) -> Json:
 
 
 def best(offers: list[Offer]) -> tuple[Offer, ...]:
+    if len(offers) < 2:
+        return tuple(offers)
     unique: dict[str, Offer] = {}
     for offer in sorted(offers, key=lambda offer: -offer.prior):
         unique.setdefault(offer.identity, offer)

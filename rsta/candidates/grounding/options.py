@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from rsta.candidates.grounding.facts import Record, arguments_of
+from rsta.candidates.grounding.mentions import SAID_FEATURES
 from rsta.candidates.grounding.offers import Offer, fits_form
-from rsta.candidates.grounding.said import SAID_FEATURES, said_in
+from rsta.candidates.grounding.said import said_in
 from rsta.candidates.grounding.seen import PROFILE, SEEN_FEATURES, seen_in
-from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, slot_of
+from rsta.candidates.grounding.slots import SLOT_FEATURES, Slot, slots_of
 from rsta.candidates.grounding.spans import Form, read_spans, shapes
 from rsta.core.state import State, Step
-from rsta.core.tools import Parameter, Tool
+from rsta.core.tools import Tool
 from rsta.text.clauses import bounded
 from rsta.text.words import name_terms, term_set
 
@@ -29,7 +30,8 @@ VALUE_FEATURES = (
 CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
 
 _T = TypeVar("_T")
-_MAX_OPTIONS, _MAX_SAID_OPTIONS = 12, 6
+_MAX_OPTIONS, _MAX_SAID_OPTIONS = 12, 5
+_HOPELESS = 2.0
 _ORDER = SAID_FEATURES.index("order")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
 _TURNS, _STEPS = 12, 24
@@ -77,7 +79,8 @@ class Pool:
 
     def options(self, slot: Slot) -> list[Option]:
         if slot not in self._options:
-            self._options[slot] = self._describe(slot, self._gather(slot))
+            gathered = self._gather(slot)
+            self._options[slot] = gathered and self._describe(slot, gathered)
         return self._options[slot]
 
     def _gather(self, slot: Slot) -> list[Option]:
@@ -97,8 +100,9 @@ class Pool:
                 if offer.record:
                     option.records.append(offer.record)
         for ago, said in enumerate(self._said):
+            floor = max(least, 0.2 if ago == 0 else 0.9)
             for offer in said.offers(slot):
-                if offer.prior < max(least, 0.2 if ago == 0 else 0.9) and offer.identity not in found:
+                if offer.prior < floor and offer.identity not in found:
                     continue
                 option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
                 if option.said is None:
@@ -110,7 +114,8 @@ class Pool:
             record = option.seen and option.seen.record
             option.prior += option.in_agent_words + (0.1 * len(record.terms & self._latest_terms) if record else 0)
         ranked = sorted(found.values(), key=lambda option: -option.prior)[:_MAX_OPTIONS]
-        return [option for at, option in enumerate(ranked) if at < _MAX_SAID_OPTIONS or option.seen]
+        most = _MAX_SAID_OPTIONS if slot.parameter.required or slot.parameter.type == "array" else 2
+        return [o for at, o in enumerate(ranked) if o.seen or (at < most and o.prior > ranked[0].prior - _HOPELESS)]
 
     def _describe(self, slot: Slot, options: list[Option]) -> list[Option]:
         overlaps = [self._overlaps(option) for option in options]
@@ -155,27 +160,19 @@ class Pool:
 
     def rows(self, tool: Tool) -> list[tuple[Slot, list[Option], list[tuple[float, ...]]]]:
         """For each parameter of the tool, its options and their `VALUE_FEATURES`."""
-        slots = [slot_of(parameter) for parameter in _considered(tool)]
         tried, words, reads = self.tried.get(tool.name, ()), name_terms(tool.name), tool.effect == "read"
         table = []
-        for slot in slots:
-            twins = [other for other in slots if other.role == slot.role]
-            place, untried, rows = twins.index(slot), 0, []
+        for slot, place, twins in slots_of(tool):
+            untried, rows = 0, []
             options = self.options(slot)
             for option in options:
                 used_here, said = (slot.parameter.name, option.offer.identity) in tried, option.said
                 near = len(said.nearby.intersection(words)) / max(1, len(words)) if said else math.nan
                 gap = said.features[_ORDER] - place if said else math.nan
-                rows.append((*option.features, reads, used_here, untried, near, gap, len(twins)))
+                rows.append((*option.features, reads, used_here, untried, near, gap, twins))
                 untried += not used_here
             table.append((slot, options, rows))
         return table
-
-
-def _considered(tool: Tool) -> list[Parameter]:
-    """Every required parameter, and the first optional ones: some real operations have hundreds."""
-    optional = [p for p in tool.parameters if not p.required and slot_of(p).role != Role.STRUCTURE][:12]
-    return [p for p in tool.parameters if p.required or p in optional]
 
 
 def _window(events: list[_T], head: int, size: int) -> list[_T]:
@@ -183,6 +180,6 @@ def _window(events: list[_T], head: int, size: int) -> list[_T]:
 
 
 def _year_said(texts: list[str]) -> int | None:
-    dates = (span.value for text in texts for span in read_spans(text).spans if span.form == Form.DATE)
+    dates = (span.value for text in texts for span in read_spans(text, None).spans if span.form == Form.DATE)
     # An old year is a birth date, not the year that the conversation is about.
     return max((int(text[:4]) for text in dates if text[:4].isdigit() and text[:4] >= "2020"), default=None)

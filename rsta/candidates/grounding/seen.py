@@ -23,10 +23,11 @@ SEEN_FEATURES = (
 PROFILE = "principal"
 """The name under which the `principal` argument is read as if it were a result."""
 
+_TOLD_BY_FORM = {Role.FILE: Form.PATH, Role.URL: Form.URL, Role.EMAIL: Form.EMAIL}
 _SLOTS_REMEMBERED = 500
 
 
-@lru_cache(maxsize=2_048)
+@lru_cache(maxsize=512)
 def seen_in(step: Step) -> "Seen":
     return Seen(step.object, facts_of(step))
 
@@ -57,6 +58,8 @@ class Seen:
         by_shape = {
             fact: True for shape in sorted(slot.shapes & facts.by_shape.keys()) for fact in facts.by_shape[shape]
         }
+        if slot.role in _TOLD_BY_FORM:
+            by_shape |= {fact: True for fact in facts.results if fact.form == _TOLD_BY_FORM[slot.role]}
         offers = (_offer(fact, slot, self._tool, same_shape) for fact, same_shape in (by_key | by_shape).items())
         found = [offer for offer in offers if offer]
         if len(facts.results) <= 2 and slot.parameter.required and slot.role not in (Role.IDENTIFIER, Role.TEXT):

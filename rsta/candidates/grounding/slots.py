@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 
 from rsta.candidates.grounding.spans import Form, form_of, shapes
-from rsta.core.tools import Parameter
+from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json
 from rsta.text.words import name_terms, terms
 
@@ -135,6 +136,19 @@ def slot_of(parameter: Parameter) -> Slot:
         iso_dates="YYYY-MM" in text.upper() or not _OTHER_DATE_ORDER.search(text),
         features=tuple(map(float, features)),
     )
+
+
+@lru_cache(maxsize=20_000)
+def slots_of(tool: Tool) -> tuple[tuple[Slot, int, int], ...]:
+    """The parameters worth grounding, each with its place among those of its role, and their number.
+
+    Only the first optional ones count: some real operations have hundreds.
+    """
+    optional = islice((p for p in tool.parameters if not p.required and slot_of(p).role != Role.STRUCTURE), 12)
+    wanted = {*optional, *(p for p in tool.parameters if p.required)}
+    slots = [slot_of(parameter) for parameter in tool.parameters if parameter in wanted]
+    roles = [slot.role for slot in slots]
+    return tuple((slot, roles[:at].count(slot.role), roles.count(slot.role)) for at, slot in enumerate(slots))
 
 
 def _role(parameter: Parameter, kind: str, name: tuple[str, ...]) -> Role:

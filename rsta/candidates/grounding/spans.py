@@ -8,6 +8,7 @@ from datetime import date
 from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from rsta.text.clauses import bounded
 from rsta.text.words import STOP_WORDS, name_terms
@@ -33,8 +34,7 @@ class Form(IntEnum):
     TAG = 14
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     value: str
     form: Form
     start: int
@@ -51,6 +51,8 @@ class Reading:
     words: tuple[Span, ...]
     starts: tuple[int, ...]
     sentence_starts: tuple[int, ...]
+    starts_by_form: dict[tuple[Form, bool], list[int]]
+    """Of the spans that stand alone, by their form and whether they are quoted."""
 
     def around(self, span: Span, before: int, after: int) -> tuple[list[str], list[str]]:
         """The terms before it in its sentence, nearest first, and after it."""
@@ -92,7 +94,9 @@ _FORMS = [
     (Form.ADDRESS, r"\d+(?: [A-Z][\w.]*)+"),
 ]
 _FORM = re.compile("|".join(f"({pattern})" for _, pattern in _FORMS))
-_NAMES = re.compile(r"\b(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*(?: \d+\b)?")
+_NAMES = re.compile(
+    r"(?<![\w/.@-])(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*(?: \d+\b)?(?![\w/@]|\.\w)"
+)
 _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber"
 )
@@ -127,7 +131,7 @@ def shapes(text: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1_024)
-def read_spans(text: str, year: int | None = None) -> Reading:
+def read_spans(text: str, year: int | None) -> Reading:
     """`year` completes a date that names none; without it such a date is not offered."""
     text = bounded(text)
     words = [Span(match[0], form_of(match[0]), match.start(), match.end()) for match in _WORD.finditer(text)]
@@ -146,7 +150,11 @@ def read_spans(text: str, year: int | None = None) -> Reading:
             found.setdefault((span.start, span.end, span.value), _within(span, outer))
     spans = sorted(found.values(), key=lambda span: span.start)
     sentences = (0, *(match.end() for match in _SENTENCE_END.finditer(text)))
-    return Reading(text, tuple(spans), tuple(words), tuple(word.start for word in words), sentences)
+    by_form: dict[tuple[Form, bool], list[int]] = {}
+    for span in spans:
+        if not span.part:
+            by_form.setdefault((span.form, span.quoted), []).append(span.start)
+    return Reading(text, tuple(spans), tuple(words), tuple(word.start for word in words), sentences, by_form)
 
 
 def _within(span: Span, outer: Span) -> Span:

@@ -1,0 +1,107 @@
+"""A span with what surrounds it, and the offer that it makes to a parameter."""
+
+from typing import NamedTuple
+
+from rsta.candidates.grounding.facts import identity
+from rsta.candidates.grounding.offers import WORDY, Offer, fits_form
+from rsta.candidates.grounding.slots import Role, Slot
+from rsta.candidates.grounding.spans import Form, Reading, Span
+from rsta.core.slates import Source
+from rsta.core.values import Json, shorten
+from rsta.text.words import name_terms
+
+SAID_FEATURES = (
+    "quoted",
+    "part",
+    "name_before",
+    "name_just_before",
+    "name_after",
+    "description_near",
+    "word_before",
+    "rivals",
+    "order",
+    "option_said",
+    "currency_sign",
+)
+
+_LEADING_WORDS = {
+    term: group
+    for group, words in enumerate(
+        ("from", "to into", "as named called titled", "in at within", "of for", "is are be", "and or", "on by"), 1
+    )
+    for term in name_terms(words)
+}
+NEGATIONS = frozenset(name_terms("not no without never t disable exclude"))
+_DISTINCT = (Form.CODE, Form.PATH, Form.EMAIL, Form.URL, Form.ACRONYM)
+_ID_WORDS = frozenset(name_terms("id number no is"))
+_MONEY = frozenset(name_terms("dollars usd euros eur pounds gbp yen"))
+
+
+class Mention(NamedTuple):
+    span: Span
+    before: list[str]
+    after: list[str]
+    close: frozenset[str]
+    nearby: frozenset[str]
+    label: str
+    names: str
+    """The term that introduces a code or a whole number: "order" in "order number 1042"."""
+    rivals: int
+    order: int
+    """How many spans of its form the text has, and how many of them come before it."""
+    money: bool
+
+
+def mention_of(span: Span, reading: Reading) -> Mention:
+    earlier, later = reading.around(span, 15, 5)
+    before, after = earlier[:5], later[:2]
+    alike = reading.starts_by_form.get((span.form, span.quoted), ())
+    coded = not span.part and (span.form == Form.CODE or (span.form == Form.NUMBER and span.value.isdigit()))
+    return Mention(
+        span,
+        before,
+        after,
+        close=frozenset((*before, *after)),
+        nearby=frozenset((*earlier, *later)),
+        label=f"said {shorten(reading.text[span.start : span.end], 30)}",
+        names=next((term for term in before[:3] if term not in _ID_WORDS), "") if coded else "",
+        rivals=len(alike),
+        order=sum(start < span.start for start in alike),
+        money=reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥") or not _MONEY.isdisjoint(after[:1]),
+    )
+
+
+def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0) -> Offer | None:
+    span, before, after = mention.span, mention.before, mention.after
+    refused = before and before[0] in NEGATIONS and slot.role != Role.FLAG
+    if value is None or (refused and (option_said or span.form in (Form.CODE, Form.PATH))):
+        return None
+    if slot.role == Role.IDENTIFIER and not span.quoted and not _could_identify(mention, slot):
+        return None
+    named = just_before = follows = 0.0
+    if shared := slot.cues.intersection(before):
+        named, just_before = len(shared) / len(slot.cues), 1 / (1 + min(map(before.index, shared)))
+    if shared := slot.cues.intersection(after):
+        follows = 1 / (1 + min(map(after.index, shared)))
+    described = len(slot.description & mention.close)
+    prior = fits_form(slot, span.form) + named + just_before + follows + 2 * option_said + 0.7 * span.quoted
+    prior += 0.2 * min(described, 2) - 0.3 * bool(span.part) - 0.2 * (span.form == Form.WORD)
+    prior += 0.4 * (span.form in _DISTINCT or (slot.role == Role.PLACE and span.form == Form.WORD))
+    lead = _LEADING_WORDS.get(before[0], 0) if before else 9
+    cues = named, just_before, follows, described, lead
+    features = span.quoted, span.part, *cues, mention.rivals, mention.order, option_said, mention.money
+    source: Source = "enum" if slot.role == Role.CHOICE else "principal"
+    return Offer(
+        value, identity(value), span.form, prior, features, source, mention.label, mention.nearby, None, mention.names
+    )
+
+
+def _could_identify(mention: Mention, slot: Slot) -> bool:
+    """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
+    span, before = mention.span, mention.before
+    if span.form in (Form.EMAIL, Form.URL, Form.DATE):
+        return "id" in before[:2] or span.form.name.lower() in slot.description
+    if span.form in WORDY:
+        return "id" in before[:2] or (span.form == Form.NAME and not slot.cues.isdisjoint(before[:1]))
+    introduced = span.part == 3 or "id" in before[:3] or mention.names in slot.cues
+    return span.form != Form.NUMBER or ("." not in span.value and (introduced or len(span.value) > 3))
