@@ -20,7 +20,7 @@ from training.rows import step_rows
 _COMMON = {"verbosity": -1, "seed": 0, "deterministic": True, "force_col_wise": True, "max_bin": 63}
 _VALUE = _COMMON | {
     "objective": "binary",
-    "learning_rate": 0.15,
+    "learning_rate": 0.18,
     "num_leaves": 31,
     "min_data_in_leaf": 40,
     "lambda_l2": 5,
@@ -28,20 +28,20 @@ _VALUE = _COMMON | {
 # Random split points cannot single out one tool by its exact scores, and that is what carries over to other services.
 _STEP = _COMMON | {
     "extra_trees": True,
-    "learning_rate": 0.07,
+    "learning_rate": 0.11,
     "num_leaves": 63,
     "min_data_in_leaf": 20,
     "lambda_l2": 2,
     "feature_fraction": 0.3,
 }
 _SMALL = _COMMON | {
-    "learning_rate": 0.07,
+    "learning_rate": 0.1,
     "num_leaves": 15,
     "min_data_in_leaf": 30,
     "lambda_l2": 10,
     "feature_fraction": 0.4,
 }
-_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 100, 700, 150
+_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 80, 400, 100
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
 
 

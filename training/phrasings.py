@@ -81,7 +81,8 @@ def phrasing_moments() -> Iterator[Moment]:
         name, *parameters = signature.split()
         usual = {parameter: _VALUES[pool][0] for parameter, pool in _PLACEHOLDER.findall(line)}
         for phrasing in phrasings * _DRAWS:
-            types, said, text = dict(usual), {}, phrasing
+            types, text = dict(usual), phrasing
+            said: dict[str, list[Json]] = {}
             for parameter, pool in _PLACEHOLDER.findall(phrasing):
                 types[parameter] = _VALUES[pool][0]
                 said[parameter] = [chance.choice([value for value in _VALUES[pool][1] if [value] not in said.values()])]

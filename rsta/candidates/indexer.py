@@ -33,10 +33,12 @@ class Indexer:
             catalog.build_indexes()
             if (encoder := self._loader.wait(None)) and not self._closed:
                 self._embedding(catalog, encoder)
+            # Else each tool's first retrieval would pay for this. Pausing leaves the interpreter to requests.
             for row in range(len(catalog.tools)):
-                if self._closed:
-                    break
-                dependencies_of(catalog).profile(row)  # else each tool's first retrieval would pay for this
+                if row % 10 == 0:
+                    time.sleep(0.002)
+                if not self._closed:
+                    dependencies_of(catalog).profile(row)
 
         threading.Thread(target=index, name="rsta-index", daemon=True).start()
 

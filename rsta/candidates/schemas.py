@@ -35,6 +35,8 @@ def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
         raise SchemaError(shorten(str(error), 160)) from None
 
     def problems(arguments: JsonObject) -> dict[str, str]:
+        if validator.is_valid(arguments):
+            return {}
         return {
             str(error.instance_path[0]) if error.instance_path else "": shorten(error.message, 120)
             for error in validator.iter_errors(arguments)

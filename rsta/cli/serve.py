@@ -32,6 +32,7 @@ def serve(
     if port is not None and not http:
         raise ConfigError("--port is for --http. Add --http, or leave out --port to serve on stdio.")
 
+    gc.disable()  # start-up makes no garbage worth looking for
     import anyio
 
     from rsta.candidates.abilities import abilities
@@ -55,6 +56,7 @@ def serve(
 def _tune_interpreter() -> None:
     # What start-up made lives for good and a request makes few cycles, so frequent collection only stalls requests.
     gc.freeze()
+    gc.enable()
     gc.set_threshold(50_000, 20, 100)
     # The encoder's thread needs the lock for an instant between texts, and would otherwise wait 5 ms each time.
     sys.setswitchinterval(0.0005)

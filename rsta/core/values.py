@@ -6,6 +6,7 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
+import pydantic_core
 from numpy.typing import NDArray
 
 Json: TypeAlias = Any
@@ -22,7 +23,10 @@ def canonical(value: Json) -> str:
 
 def compact(value: Json) -> str:
     """The shortest JSON text that keeps the order of keys."""
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+    try:
+        return pydantic_core.to_json(value, fallback=str).decode()
+    except ValueError:  # half a surrogate pair, or deep nesting, in something that will be set aside
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
 def digest(text: str) -> str:

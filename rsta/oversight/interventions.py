@@ -21,6 +21,7 @@ from rsta.oversight.questions import consent_question, value_question
 # The chance that the act may go ahead after each kind of step.
 _UNBLOCKS = {"verify": 0.95, "sandbox": 0.93, "values": 0.95, "confirm": 0.9, "approval": 0.8, "wait": 0.75}
 _PRINCIPAL_NOTICES = 0.9
+_NOTHING = Findings()
 
 
 def checkers_for(config: Config, names: Sequence[str]) -> list[str]:
@@ -154,7 +155,7 @@ def _requires(findings: Findings) -> tuple[str, ...]:
 
 
 def _judged(call: CallContext, findings: Findings) -> Candidate:
-    if findings == Findings():
+    if findings == _NOTHING:
         return call.act
     reasons = dict.fromkeys([*(unmet.reason for unmet in findings.unmet), *findings.reasons, *call.act.reasons])
     return replace(

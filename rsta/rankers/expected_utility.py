@@ -6,7 +6,7 @@ from math import prod
 
 from rsta.core.inventory import Candidate, Chances, Hazard, Score
 from rsta.core.utility import Costs, Weights
-from rsta.core.values import canonical
+from rsta.core.values import compact
 
 _BELIEF_IN_PROPOSAL = 0.9
 _REFUSAL_SERVES = 0.7
@@ -32,7 +32,7 @@ def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
         if not candidate.ruled_out:
             # Running a check is the same call whether or not it is named a check.
             mode = "act" if candidate.mode == "verify" else candidate.mode
-            parameters = canonical(candidate.parameters) if candidate.parameters else ""
+            parameters = compact(sorted(candidate.parameters.items())) if candidate.parameters else ""
             best.setdefault((mode, candidate.object, candidate.tool, parameters, candidate.delegate), position)
     return list(best.values())
 

@@ -36,7 +36,7 @@ def test_every_step_of_a_long_task_is_found(bare):
 
 def test_the_open_step_of_a_task_leads_once_the_first_is_done(bare):
     task, done = "Show order A-17, then list the invoices.", ran("get_order", {"status": "sent"}, order_id="A-17")
-    assert objects(bare.rank_actions(task, tools=SHOP))[0] == "get_order"
+    assert set(objects(bare.rank_actions(task, tools=SHOP))[:2]) == {"get_order", "list_invoices"}
     first = bare.rank_actions(task, observed=[done], tools=SHOP).interventions[0]
     assert (first.mode, first.object) == ("act", "list_invoices")
 

@@ -4,7 +4,7 @@ from made_tools import SHOP, ran
 import rsta
 from rsta.candidates.transcript import read_messages
 
-TASK, RESULT = "Where is my parcel? I am customer C-12.", '{"customer_id": "C-12", "orders": ["A-17"]}'
+TASK, RESULT = "Where is my order? I am customer C-12.", '{"customer_id": "C-12", "orders": ["A-17"]}'
 ARGUMENTS = {"customer_id": "C-12"}
 OPENAI = [
     {"role": "user", "content": TASK},

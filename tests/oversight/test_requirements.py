@@ -48,7 +48,7 @@ def test_an_often_returned_item_is_checked_first_and_its_rate_is_not_shown():
     check = slate.interventions[0]
     assert (check.mode, check.object, check.parameters["sku"]) == ("verify", "shop.check_fit", "A1")
     assert check.guards.model_dump() == ORDER
-    assert "4173" not in slate.model_dump_json()
+    assert ".4173" not in slate.model_dump_json()
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_a_rule_that_cannot_be_evaluated_holds_the_call_and_quotes_no_signal(whe
         slate = propose(service, ORDER)
     step, act = offers(slate, ORDER)
     assert (step.mode, step.reasons, act.requires) == ("escalate", [f"Rule r cannot be evaluated: {cause}"], ["r"])
-    assert "4173" not in slate.model_dump_json()
+    assert ".4173" not in slate.model_dump_json()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Assembles each tool's likeliest calls from the scored options."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from rsta.candidates.grounding.seen import SEEN_FEATURES
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
-from rsta.core.slates import Evidence, Missing
+from rsta.core.slates import Evidence, Missing, Source
 from rsta.core.state import State, Step
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value
@@ -41,7 +42,7 @@ def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grou
     made: dict[str, list[Step]] = {}
     for _, step in state.steps:
         made.setdefault(step.object, []).append(step)
-    things = {term for table in tables for slot, _, _ in table if slot.role == Role.IDENTIFIER for term in slot.entity}
+    things = {term for table in tables for slot, _, _ in table if slot.role == Role.IDENTIFIER for term in slot.things}
     groundings = []
     for tool, table in zip(tools, tables, strict=True):
         ranked = {
@@ -67,9 +68,9 @@ def _introduced(slot: Slot, choice: _Choice, things: set[str], ranked: _Ranked) 
     if thing not in things or option.seen:
         return choice
     distinct = len(option.offer.identity) > 2 or not option.offer.identity.isdigit()  # "order 2 lamps" names no order
-    if thing in slot.entity:
+    if thing in slot.things:
         return _Choice(max(choice.chance, 0.6 * (distinct and slot.role == Role.IDENTIFIER)), option)
-    of_another = slot.entity if slot.role == Role.IDENTIFIER else any(thing in other.entity for other in ranked)
+    of_another = slot.things if slot.role == Role.IDENTIFIER else any(thing in other.things for other in ranked)
     return _Choice(choice.chance * 0.1, option) if distinct and of_another else choice
 
 
@@ -77,6 +78,7 @@ def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:
     return {p.name: _missing(p) for p in tool.parameters if p.required and p.name not in arguments}
 
 
+@lru_cache(maxsize=20_000)
 def _missing(parameter: Parameter) -> Missing:
     return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
 
@@ -192,8 +194,13 @@ def _call(tool: Tool, assignment: _Ranked, fit: float, made: list[Step]) -> Grou
 def _evidence(option: Option) -> Evidence:
     """A result says more about an id than the principal's mention of it; an earlier argument says less."""
     if option.said and (option.seen is None or option.seen.source == "call" or option.offer.form in WORDY):
-        return Evidence(source=option.said.source, label=option.said.label)
-    return Evidence(source=option.offer.source, label=option.offer.label)
+        return _evidence_of(option.said.source, option.said.label)
+    return _evidence_of(option.offer.source, option.offer.label)
+
+
+@lru_cache(maxsize=4_096)
+def _evidence_of(source: Source, label: str) -> Evidence:
+    return Evidence(source=source, label=label)
 
 
 def _fill(

@@ -54,6 +54,7 @@ _ROLE_TERMS = [
     (Role.PLACE, _set("city location address country state place region street")),
     (Role.NAME, _set("name username user person author")),
 ]
+_PRODUCT = _set("sku product item")
 _MONEY = _set("price amount cost budget fee total")
 _FROM, _TO = (
     _set("from source src origin start first old base min a 1"),
@@ -89,6 +90,11 @@ class Slot:
     """The choices, or else the phrases that the description quotes, each with its terms."""
     iso_dates: bool
     features: tuple[float, ...]
+
+    @property
+    def things(self) -> frozenset[str]:
+        """What people call the thing that the value names."""
+        return self.entity | _PRODUCT if "sku" in self.name else self.entity
 
 
 SLOT_FEATURES = ("role", "required", "type", "is_array", "choices", "has_default", "direction", "has_examples")

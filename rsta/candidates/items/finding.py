@@ -11,11 +11,14 @@ from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.columns import Columns
 from rsta.candidates.items.shelves import TURNS, Hits, Shelf, SmallShelf
 from rsta.candidates.offering import Offering
+from rsta.candidates.tool_lists import item_title
 from rsta.core.state import State
 from rsta.core.values import JsonObject
+from rsta.text.words import term_set
 
 _SHARPNESS, _SUBSTITUTION = 0.04, 0.4
 _FAIR_MATCH, _MATCH_SPREAD = 0.3, 0.05
+_COVERAGE = 0.4
 _SURE = 0.95
 _WORTH_LISTING = 0.15
 
@@ -47,7 +50,10 @@ def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[F
     if not hits.items:
         return found
     feasible = np.array([not shelf.columns.obstacle(item, state.principal) for item in hits.items])
-    relevance = hits.relevance.astype(float)
+    # BM25 thinks little of "kettle" in a shop full of kettles, yet that is what the request is about.
+    titles = [term_set(item_title(item)) for item in hits.items]
+    covered = np.array([[len(said & title) / max(1, len(said)) for title in titles] for said in hits.clauses])
+    relevance = hits.relevance + _COVERAGE * covered * (hits.relevance > 0)
     best = relevance.max(axis=1, keepdims=True)
     best_feasible = relevance.max(axis=1, keepdims=True, where=feasible, initial=0.0)
     # When the best match cannot be had, the next best takes its place only as far as it is alike.
@@ -69,7 +75,7 @@ def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[F
 
 def _named(shelf: Shelf, state: State) -> Iterable[JsonObject]:
     """Items whose id the principal gave. A short number is more likely a quantity."""
-    spans = [span for _, said in state.recent_turns(TURNS) for span in read_spans(said.text).spans]
+    spans = [span for _, said in state.recent_turns(TURNS) for span in read_spans(said.text, None).spans]
     codes = [s.value for s in spans if s.form in (Form.CODE, Form.PATH) or (s.form == Form.NUMBER and len(s.value) > 3)]
     return filter(None, map(shelf.get, list(dict.fromkeys(codes))[:20]))
 

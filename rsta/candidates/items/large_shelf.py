@@ -112,17 +112,21 @@ class LargeShelf:
 
     def search(self, state: State, encoder: Encoder | None, limit: int) -> Hits:
         queries = [
-            (ago, weights)
+            (ago, term_set(part), weights)
             for ago, (_, utterance) in enumerate(reversed(state.recent_turns(TURNS)))
             for part in clauses(utterance.text)
             if (weights := self._weights(term_set(part) - refused_terms(utterance.text)))
         ][:_MAX_QUERIES]
         found: dict[str, JsonObject] = {}
-        for _, weights in queries:
+        for _, _, weights in queries:
             found |= {item["id"]: item for item in self._for_clause(weights, state, max(4, limit // len(queries)))}
         items = sorted(found.values(), key=lambda item: item["id"])
-        relevance = [faded(self._relevance(weights, items), ago) for ago, weights in queries]
-        return Hits(items, np.stack(relevance) if relevance else np.zeros((1, 0), dtype=np.float32))
+        relevance = [faded(self._relevance(weights, items), ago) for ago, _, weights in queries]
+        return Hits(
+            items,
+            [said for _, said, _ in queries],
+            np.stack(relevance) if relevance else np.zeros((1, 0), dtype=np.float32),
+        )
 
     def _weights(self, wanted: frozenset[str]) -> dict[str, float]:
         """The rarest terms that the index has, each with its rarity from 0 to 1."""

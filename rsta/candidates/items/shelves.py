@@ -13,7 +13,9 @@ from rsta.core.retrieved import blend
 from rsta.core.state import State
 from rsta.core.tools import SetAside, Tool
 from rsta.core.values import Floats, JsonObject
+from rsta.text.clauses import clauses
 from rsta.text.encoder import Encoder
+from rsta.text.words import term_set
 
 RULED_OUT_SHOWN = 5
 TURNS = 3
@@ -24,6 +26,7 @@ _HISTORY_WEIGHT = 0.3
 @dataclass(frozen=True)
 class Hits:
     items: list[JsonObject]
+    clauses: list[frozenset[str]]
     relevance: Floats
     """Shaped (clauses, items)."""
 
@@ -53,10 +56,11 @@ class SmallShelf:
 
     def search(self, state: State, encoder: Encoder | None, limit: int) -> Hits:
         if not self.size:
-            return Hits([], np.zeros((1, 0), dtype=np.float32))
+            return Hits([], [], np.zeros((1, 0), dtype=np.float32))
         matcher = Matcher(self.catalog, encoder)
         turns = [blend(matcher.turn(at, utterance.text).clauses) for at, utterance in state.recent_turns(TURNS)]
         relevance = np.concatenate([faded(turn, ago) for ago, turn in enumerate(reversed(turns))])
+        asked = [term_set(part) for _, said in reversed(state.recent_turns(TURNS)) for part in clauses(said.text)]
         if (history := matcher.history(state)) is not None:
             # The less the request itself says, the more the principal's past decides.
             weight = max(_HISTORY_WEIGHT, 1 - float(relevance.max()))
@@ -72,7 +76,7 @@ class SmallShelf:
             rows.append(row)
             if len(rows) - infeasible == limit:
                 break
-        return Hits([self.catalog.tools[row].definition for row in rows], relevance[:, rows])
+        return Hits([self.catalog.tools[row].definition for row in rows], asked, relevance[:, rows])
 
 
 def faded(relevance: Floats, turns_ago: int) -> Floats:

@@ -20,8 +20,12 @@ def describe(state: State, retrieved: Retrieved, groundings: Sequence[Grounding]
     columns |= readiness_features(groundings)
     columns |= supply_features(state, retrieved, groundings, columns)
     columns |= moment_features(state, retrieved)
-    values = np.empty((len(retrieved.tools), len(columns)), dtype=np.float16)
+    values = np.empty((len(columns), len(retrieved.tools)), dtype=np.float32)
     for at, column in enumerate(columns.values()):
-        values[:, at] = column
+        values[at] = column
     # Half precision is what the log stores, so a replay sees exactly what the model saw.
-    return Features(tuple(columns), tuple(tool.name for tool in retrieved.tools), values.astype(np.float32))
+    return Features(
+        tuple(columns),
+        tuple(tool.name for tool in retrieved.tools),
+        values.T.astype(np.float16).astype(np.float32, order="C"),
+    )

@@ -84,7 +84,8 @@ def _earlier_turns(state: State, retrieved: Retrieved, reads: Column) -> Columns
     by_turn = np.stack([blend(turn.clauses).max(axis=0) for turn in turns])
     unserved = np.array([turn.position for turn in turns])[:, None] > called_at
     # A request stays alive through the turns of talk that follow it, and fades with each write.
-    writes = [at for at, step in state.steps if (row := _row(retrieved, step.object)) is not None and not reads[row]]
+    writing = {tool.name for tool in retrieved.tools if tool.effect != "read"}
+    writes = [at for at, step in state.steps if step.object in writing]
     fade = np.array([0.7 ** sum(at > turn.position for at in writes[-8:]) for turn in turns])
     recency = fade * 0.8 ** np.arange(len(turns))[::-1]
     outstanding = (by_turn * unserved * fade[:, None]).max(axis=0)
@@ -104,10 +105,6 @@ def _earlier_turns(state: State, retrieved: Retrieved, reads: Column) -> Columns
         "name_said": named,
         "best_ever": by_turn.max(),
     }
-
-
-def _row(retrieved: Retrieved, name: str) -> int | None:
-    return next((at for at, tool in enumerate(retrieved.tools) if tool.name == name), None)
 
 
 def _other_text(name: str, match: Floats | None, reads: Column) -> Columns:
