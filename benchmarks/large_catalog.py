@@ -1,4 +1,4 @@
-"""Indexes a generated shop and times slates over MCP, beside SQLite's FTS5 on the same rows and requests. Linux only."""
+"""Indexes a generated shop and times slates over MCP, beside SQLite's FTS5 on the same requests. Linux only."""
 
 import argparse
 import asyncio

@@ -37,25 +37,25 @@ class Pipeline:
     model: Model
 
     def rank(self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5) -> Ranking:
-        catalog = offering.catalog
+        catalog, progress = offering.catalog, state.without_dry_runs()
 
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
             found, items_unindexed = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
             wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
-            retrieval = Retrieval(catalog, state, encoder, k, wanted)
+            retrieval = Retrieval(catalog, progress, encoder, k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):
             names = [tool.name for tool in retrieval.tools]
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
             checkers = [offering.tool(name) for name in checkers_for(self.config, guarded) if name not in names]
-            groundings = ground([*retrieval.tools, *filter(None, checkers)], state, self.model.score_values)
+            groundings = ground([*retrieval.tools, *filter(None, checkers)], progress, self.model.score_values)
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
             retrieved = retrieval.finish()
             acts = acts_of(catalog, state, retrieved, groundings)
-            acts = with_item_acts(acts, groundings, found, offering.shelves, state)
+            acts = with_item_acts(acts, groundings, found, offering.shelves, progress)
             acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
 
         with stage("signals"):
@@ -70,7 +70,7 @@ class Pipeline:
             span.set_attribute("rsta.inventory.size", len(inventory))
 
         with stage("score"):
-            features = describe(state, retrieved, with_items_at_hand(groundings, found))
+            features = describe(progress, retrieved, with_items_at_hand(groundings, found))
             chances = self.model.chances(features)
             scores = score(inventory, chances, self.config.weights, self.config.costs)
             ranked = order(inventory, scores)

@@ -28,7 +28,7 @@ _VALUE = _COMMON | {
 # Random split points cannot single out one tool by its exact scores, and that is what carries over to other services.
 _STEP = _COMMON | {
     "extra_trees": True,
-    "learning_rate": 0.11,
+    "learning_rate": 0.09,
     "num_leaves": 63,
     "min_data_in_leaf": 20,
     "lambda_l2": 2,
@@ -41,7 +41,7 @@ _SMALL = _COMMON | {
     "lambda_l2": 10,
     "feature_fraction": 0.4,
 }
-_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 80, 400, 100
+_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 80, 500, 100
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
 
 
@@ -88,7 +88,7 @@ def fit_step(examples: Sequence[Example]) -> lightgbm.Booster:
     names = list(usable[0].features.names)
     data = lightgbm.Dataset(np.concatenate([example.features.values for example in usable]), target, feature_name=names)
     # A closer match never counts against a tool. Without this the trees learn to recognise tools by their scores.
-    rising = [int(name.endswith(_MORE_IS_BETTER)) for name in names]
+    rising = [-1 if name == "refused" else int(name.endswith(_MORE_IS_BETTER)) for name in names]
     return lightgbm.train(_STEP | {"objective": objective, "monotone_constraints": rising}, data, _STEP_TREES)
 
 

@@ -11,7 +11,7 @@ from rsta.core.state import Event, Step, Utterance
 from rsta.core.values import Json, JsonObject
 from training.moments import Moment, Next, catalog_of
 
-SERVICES, TASKS_EACH, WEIGHT = 120, 7, 0.3
+SERVICES, TASKS_EACH, WEIGHT = 120, 9, 0.3
 # An owner, what it owns, two things to do to that, and something that can only be listed.
 _TRADES = [
     line.split()
@@ -86,7 +86,12 @@ def simulated_moments() -> Iterator[Moment]:
         catalog = catalog_of(chance.sample(definitions, len(definitions)))
         for _ in range(TASKS_EACH):
             with_encoder = chance.random() < 0.65
-            story = _story(service, chance) if chance.random() < 0.9 else _out_of_reach(absent, chance)
+            draw = chance.random()
+            story = (
+                _out_of_reach(absent, chance)
+                if draw < 0.08
+                else (_turn_about if draw < 0.3 else _story)(service, chance)
+            )
             for events, label, tools, arguments in story:
                 yield Moment(
                     "simulated", f"service {number}", catalog, events, label, tools, arguments, WEIGHT, with_encoder
@@ -100,13 +105,35 @@ def _out_of_reach(absent: _Service, chance: random.Random) -> Iterator[_Beat]:
     yield (Utterance("principal", _wish(absent, chance, sole=True)[0]),), "nothing_fits", {}, {}
 
 
+def _turn_about(service: _Service, chance: random.Random) -> Iterator[_Beat]:
+    """The principal names two things, spares one, corrects an id, or calls the change off."""
+    thing, verb = service.trade[1], chance.choice([*service.trade[2:4], "delete"])
+    first, second = (f"{thing[:2].upper()}-{number}" for number in chance.sample(range(1, 300), 2))
+    change = {id: Step(service.names[verb], {f"{thing}_id": id}, {"status": "ok"}) for id in (first, second)}
+    show = Step(service.names["show"], {f"{thing}_id": second}, {"status": "open"})
+    request, dont = f"{verb} {thing} {first}", chance.choice(["do not", "don't"])
+    plots: list[tuple[list[str], list[Step]]] = [
+        ([f"{verb} {thing}s {first} and {second}"], [change[first], change[second]]),
+        ([f"{request} and {verb} {thing} {second}"], [change[first], change[second]]),
+        ([f"{dont} {request}, just show {thing} {second}"], [show]),
+        ([f"{dont} {request}"], []),
+        ([request, chance.choice([f"No, I meant {second}", f"Actually, make it {second}"])], [change[second]]),
+        ([request, chance.choice(["No", "No, leave it", f"Wait, {dont} {verb} it", "Never mind"])], []),
+    ]
+    turns, steps = chance.choice(plots)
+    yield from _beats([Utterance("principal", text[0].upper() + text[1:]) for text in turns], list(steps))
+
+
 def _story(service: _Service, chance: random.Random) -> Iterator[_Beat]:
     count = chance.choice([1, 1, 2, 2, 3])
     drawn = [_wish(service, chance, count == 1) for _ in range(count)]
     wishes = list({script[-1].as_json()["object"]: (text, script) for text, script in drawn}.values())
     text = wishes[0][0] + "".join(chance.choice(_JOINTS) + wish for wish, _ in wishes[1:])
     events: list[Event] = [Utterance("principal", (text[0].upper() + text[1:]).replace("?,", ",").replace("?.", "?"))]
-    script = [event for _, part in wishes for event in part]
+    yield from _beats(events, [event for _, part in wishes for event in part])
+
+
+def _beats(events: list[Event], script: list[Event]) -> Iterator[_Beat]:
     for at, event in enumerate(script):
         step = next(later for later in script[at:] if isinstance(later, Step))
         if event is step:

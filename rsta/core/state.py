@@ -13,6 +13,10 @@ Speaker: TypeAlias = Literal["principal", "agent", "system"]
 _ERROR_TEXT = re.compile(r"\s*(error\b|exception\b|failed\b|traceback\b|\w+error:)", re.IGNORECASE)
 
 
+def names_dry_run(parameter: str) -> bool:
+    return re.sub("[-_]", "", parameter.lower()) in ("dryrun", "preview", "simulate", "validateonly", "checkonly")
+
+
 class _Stored:
     """Events are equal when their stored text is, which lets them key caches and be logged once."""
 
@@ -66,6 +70,10 @@ class Step(_Stored):
             return self.result if flaw(parsed) else parsed
         return self.result
 
+    @property
+    def is_dry_run(self) -> bool:
+        return any(value is True and names_dry_run(name) for name, value in self.parameters.items())
+
     @cached_property
     def failed(self) -> bool:
         content = self.content
@@ -103,6 +111,13 @@ class State:
     def said(self) -> list[tuple[int, Utterance]]:
         """The principal's utterances, with their positions."""
         return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Utterance) and e.speaker == "principal"]
+
+    def without_dry_runs(self) -> "State":
+        """For judging what is left to do: a dry run has done nothing."""
+        if not any(step.is_dry_run for _, step in self.steps):
+            return self
+        events = tuple(e for e in self.events if not (isinstance(e, Step) and e.is_dry_run))
+        return State(events, principal=self.principal)
 
     def recent_turns(self, count: int) -> list[tuple[int, Utterance]]:
         """The task and the latest of `said`."""

@@ -8,13 +8,11 @@ from rsta.config.rules import Check
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Evidence, Missing
+from rsta.core.state import names_dry_run
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.bindings import Binding, bind, is_run_of
 from rsta.oversight.context import CallContext
-from rsta.text.words import name_terms
-
-_DRY_RUN = {name_terms(name) for name in ("dry_run", "dryrun", "preview", "simulate", "validate_only", "check_only")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +86,7 @@ def check_call(call: CallContext, checker: Grounding, due: Verdict) -> Candidate
 
 
 def dry_run_flag(tool: Tool) -> str | None:
-    return next((p.name for p in tool.parameters if p.type == "boolean" and name_terms(p.name) in _DRY_RUN), None)
+    return next((p.name for p in tool.parameters if p.type == "boolean" and names_dry_run(p.name)), None)
 
 
 def was_rehearsed(call: CallContext) -> bool:

@@ -17,6 +17,7 @@ from rsta.oversight.checks import Verdict, check_call, dry_run_flag
 from rsta.oversight.context import CallContext, Situation
 from rsta.oversight.findings import UNSOURCED, Findings, Unmet, examine
 from rsta.oversight.questions import consent_question, value_question
+from rsta.text.clauses import refused_terms
 
 # The chance that the act may go ahead after each kind of step.
 _UNBLOCKS = {"verify": 0.95, "sandbox": 0.93, "values": 0.95, "confirm": 0.9, "approval": 0.8, "wait": 0.75}
@@ -56,8 +57,10 @@ class Overseer:
         self._inventory += _refusals(acts)
         state = self._situation.state
         self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
-        if state.steps or len(state.said) > 1:
-            self._inventory.append(Candidate("finish", None, reasons=("For when everything asked has been done",)))
+        if state.steps or len(state.said) > 1 or refused_terms(state.latest_words):
+            self._inventory.append(
+                Candidate("finish", None, reasons=("For when nothing that was asked is left to do",))
+            )
         return self._inventory
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:

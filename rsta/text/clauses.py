@@ -18,6 +18,7 @@ _VERBS = (
 _NEXT_STEP = re.compile(
     r",?\s+(?:and\s+)?(?:then|after that|afterwards?|subsequently|followed by|finally)\b,?\s*"
     rf"|(?:,\s*and|,|\s+and)\s+(?=(?:also\s+|please\s+)?(?:{_VERBS})\b)"
+    r"|,?\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!all)\s+(?:an?|the|my|our|it|them)\b)"
     r"|，?(?:然后|接着|最后)",
     re.IGNORECASE,
 )
@@ -38,6 +39,7 @@ _INQUIRY = re.compile(
     r"|status|curious|retrieve|fetch|search|options|available|overview|summary|provide)\b",
     re.IGNORECASE,
 )
+_CORRECTION = re.compile(r"\b(?:i meant|actually|make (?:it|that)|correction|instead|my mistake)\b", re.IGNORECASE)
 _RESERVATION = re.compile(r"\b(?:not|don['’]?t|never|but|wait|unless|only if|before|instead)\b|\?", re.IGNORECASE)
 
 
@@ -73,11 +75,22 @@ def refused_terms(text: str) -> frozenset[str]:
     return frozenset(negated - set(terms(_NEGATED.sub(" ", text)))) if negated else frozenset()
 
 
+def negated_stretches(text: str) -> list[tuple[int, int]]:
+    """Where the text says what not to do."""
+    return [match.span(1) for match in _NEGATED.finditer(text)]
+
+
+def corrects(text: str) -> bool:
+    """Whether it takes back something said before."""
+    return says_no(text) or bool(_CORRECTION.search(bounded(text)))
+
+
 def inquires(clause: str) -> bool:
     """Whether it asks to be told something, rather than for a change."""
     return bool(_INQUIRY.search(clause))
 
 
+@lru_cache(maxsize=1_024)
 def says_yes(text: str) -> bool:
     return bool(_YES.search(bounded(text))) and not says_no(text)
 

@@ -151,7 +151,8 @@ def test_a_large_index_is_reused_and_only_changed_rows_are_written_again(monkeyp
 def test_items_come_from_a_query_with_chosen_columns():
     with closing(sqlite3.connect("shop.db")) as database, database:
         database.execute("CREATE TABLE goods AS SELECT 7 AS nr, 'Oak desk' AS what, 'Acme' AS supplier")
-    settings = "{sql: SELECT * FROM goods, url: 'sqlite:///shop.db', id: nr, title: what, private: supplier, taken_by: {buy: n}}"
+    settings = "{sql: SELECT * FROM goods, url: 'sqlite:///shop.db', id: nr, title: what, private: supplier, "
+    settings += "taken_by: {buy: n}}"
     with service([tool("buy", "Buy goods.", n=WHOLE)], f"  - {settings}") as served:
         assert act_on(served.rank_actions("Buy an oak desk"), "7").parameters == {"n": 7}
         assert served.describe_action("7").attributes == {"id": "7", "title": "Oak desk", "nr": "7"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
+from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
 from rsta.candidates.grounding.seen import SEEN_FEATURES
@@ -26,14 +26,6 @@ _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("siblings")
 
 
-class _Choice(NamedTuple):
-    chance: float
-    option: Option
-
-
-_Ranked = dict[Slot, list[_Choice]]
-
-
 def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grounding]:
     pool = Pool(state)
     tables = [pool.rows(tool) for tool in tools]
@@ -42,36 +34,12 @@ def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grou
     made: dict[str, list[Step]] = {}
     for _, step in state.steps:
         made.setdefault(step.object, []).append(step)
-    things = {term for table in tables for slot, _, _ in table if slot.role == Role.IDENTIFIER for term in slot.things}
+    corrections = Corrections(state, ((slot, options) for table in tables for slot, options, _ in table))
     groundings = []
     for tool, table in zip(tools, tables, strict=True):
-        ranked = {
-            slot: sorted((_Choice(next(chances), option) for option in options), key=lambda choice: -choice.chance)
-            for slot, options, _ in table
-        }
-        groundings.append(_ground(tool, _as_introduced(ranked, things), made.get(tool.name, []), pool))
+        ranked = {slot: [Choice(next(chances), option) for option in options] for slot, options, _ in table}
+        groundings.append(_ground(tool, corrections.apply(tool, ranked), made.get(tool.name, []), pool))
     return groundings
-
-
-def _as_introduced(ranked: _Ranked, things: set[str]) -> _Ranked:
-    """In "refund order 1042" the number is the order's id: no amount, and no id of any other of the `things`."""
-    corrected = dict(ranked)
-    for slot, choices in ranked.items():
-        if any(choice.option.said and choice.option.said.names in things for choice in choices):
-            corrected[slot] = sorted((_introduced(slot, c, things, ranked) for c in choices), key=lambda c: -c.chance)
-    return corrected
-
-
-def _introduced(slot: Slot, choice: _Choice, things: set[str], ranked: _Ranked) -> _Choice:
-    option = choice.option
-    thing = option.said.names if option.said else ""
-    if thing not in things or option.seen:
-        return choice
-    distinct = len(option.offer.identity) > 2 or not option.offer.identity.isdigit()  # "order 2 lamps" names no order
-    if thing in slot.things:
-        return _Choice(max(choice.chance, 0.6 * (distinct and slot.role == Role.IDENTIFIER)), option)
-    of_another = slot.things if slot.role == Role.IDENTIFIER else any(thing in other.things for other in ranked)
-    return _Choice(choice.chance * 0.1, option) if distinct and of_another else choice
 
 
 def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:
@@ -83,7 +51,7 @@ def _missing(parameter: Parameter) -> Missing:
     return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
 
 
-def _ground(tool: Tool, ranked: _Ranked, made: list[Step], pool: Pool) -> Grounding:
+def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool) -> Grounding:
     plausible = {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
     best = _assign(plausible, {})
     variants = [(1.0, best)]
@@ -125,7 +93,7 @@ def _listed(slot: Slot, option: Option) -> bool:
     )
 
 
-def _plausible(tool: Tool, slot: Slot, choices: list[_Choice]) -> list[_Choice]:
+def _plausible(tool: Tool, slot: Slot, choices: list[Choice]) -> list[Choice]:
     if not choices:
         return []
     needed = _SURE_ENOUGH[slot.parameter.required]
@@ -142,7 +110,7 @@ def _plausible(tool: Tool, slot: Slot, choices: list[_Choice]) -> list[_Choice]:
     return [choice for choice in kept if name not in tool.problems({name: choice.option.offer.value})]
 
 
-def _assign(plausible: _Ranked, fixed: _Ranked) -> _Ranked:
+def _assign(plausible: Ranked, fixed: Ranked) -> Ranked:
     """Surest parameter first. No text fills two parameters, and values from one record stay together."""
     chosen = dict(fixed)
     for slot, choices in sorted(plausible.items(), key=lambda entry: -entry[1][0].chance):
@@ -162,7 +130,7 @@ def _assign(plausible: _Ranked, fixed: _Ranked) -> _Ranked:
     return chosen
 
 
-def _call(tool: Tool, assignment: _Ranked, fit: float, made: list[Step]) -> GroundedCall:
+def _call(tool: Tool, assignment: Ranked, fit: float, made: list[Step]) -> GroundedCall:
     picked = {slot.parameter.name: (slot, choices) for slot, choices in assignment.items()}
     arguments: JsonObject = {}
     evidence = {}
@@ -205,9 +173,9 @@ def _evidence_of(source: Source, label: str) -> Evidence:
 
 def _fill(
     slot: Slot,
-    ranked: list[_Choice],
-    plausible: list[_Choice],
-    chosen: list[_Choice] | None,
+    ranked: list[Choice],
+    plausible: list[Choice],
+    chosen: list[Choice] | None,
     tried: set[tuple[str, str]],
     words: tuple[str, ...],
 ) -> Fill:

@@ -1,11 +1,14 @@
 """A span with what surrounds it, and the offer that it makes to a parameter."""
 
+import re
+from bisect import bisect_left
+from itertools import islice
 from typing import NamedTuple
 
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.offers import WORDY, Offer, fits_form
 from rsta.candidates.grounding.slots import Role, Slot
-from rsta.candidates.grounding.spans import Form, Reading, Span
+from rsta.candidates.grounding.spans import Form, Reading, Span, shapes
 from rsta.core.slates import Source
 from rsta.core.values import Json, shorten
 from rsta.text.words import name_terms
@@ -34,6 +37,7 @@ _LEADING_WORDS = {
 NEGATIONS = frozenset(name_terms("not no without never t disable exclude"))
 _DISTINCT = (Form.CODE, Form.PATH, Form.EMAIL, Form.URL, Form.ACRONYM)
 _ID_WORDS = frozenset(name_terms("id number no is"))
+_QUANTITY = re.compile(r"[\d.]+-?(?:st|nd|rd|th|[kmc]?[gml]|[kmgt]b|w|h|x|min|days?|hours?)", re.IGNORECASE)
 _MONEY = frozenset(name_terms("dollars usd euros eur pounds gbp yen"))
 
 
@@ -50,6 +54,7 @@ class Mention(NamedTuple):
     order: int
     """How many spans of its form the text has, and how many of them come before it."""
     money: bool
+    negated: bool
 
 
 def mention_of(span: Span, reading: Reading) -> Mention:
@@ -64,16 +69,31 @@ def mention_of(span: Span, reading: Reading) -> Mention:
         close=frozenset((*before, *after)),
         nearby=frozenset((*earlier, *later)),
         label=f"said {shorten(reading.text[span.start : span.end], 30)}",
-        names=next((term for term in before[:3] if term not in _ID_WORDS), "") if coded else "",
+        names=_introduction(span, before, reading) if coded else "",
         rivals=len(alike),
         order=sum(start < span.start for start in alike),
         money=reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥") or not _MONEY.isdisjoint(after[:1]),
+        negated=not NEGATIONS.isdisjoint(before[:1])
+        or any(start <= span.start < end for start, end in reading.negated),
     )
+
+
+def _introduction(span: Span, before: list[str], reading: Reading) -> str:
+    """The last of a list is introduced as the first is: "orders A-1, A-2 and A-3"."""
+    earlier = reading.words[: bisect_left(reading.starts, span.start)]
+    if len(earlier) > 1 and span.form == Form.CODE:
+        neighbour = earlier[-2] if earlier[-1].value.lower() in ("and", "or") else earlier[-1]
+        if shapes(neighbour.value)[0] == shapes(span.value)[0]:
+            plain = (
+                word for word in reversed(earlier[-20:]) if word.form != Form.CODE and word.value not in ("and", "or")
+            )
+            before = [term for word in islice(plain, 3) for term in name_terms(word.value)]
+    return next((term for term in before[:3] if term not in _ID_WORDS), "")
 
 
 def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0) -> Offer | None:
     span, before, after = mention.span, mention.before, mention.after
-    refused = before and before[0] in NEGATIONS and slot.role != Role.FLAG
+    refused = mention.negated and slot.role != Role.FLAG
     if value is None or (refused and (option_said or span.form in (Form.CODE, Form.PATH))):
         return None
     if slot.role == Role.IDENTIFIER and not span.quoted and not _could_identify(mention, slot):
@@ -99,7 +119,7 @@ def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0
 def _could_identify(mention: Mention, slot: Slot) -> bool:
     """Without being introduced as one, a plain word is no id, and a small number is a quantity."""
     span, before = mention.span, mention.before
-    if span.form in (Form.EMAIL, Form.URL, Form.DATE):
+    if span.form in (Form.EMAIL, Form.URL, Form.DATE, Form.TIME) or _QUANTITY.fullmatch(span.value):
         return "id" in before[:2] or span.form.name.lower() in slot.description
     if span.form in WORDY:
         return "id" in before[:2] or (span.form == Form.NAME and not slot.cues.isdisjoint(before[:1]))

@@ -31,6 +31,7 @@ CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
 
 _T = TypeVar("_T")
 _MAX_OPTIONS, _MAX_SAID_OPTIONS = 12, 5
+_OWN_IDS = ("user_id", "customer_id", "employee_id", "member_id")
 _HOPELESS = 2.0
 _ORDER = SAID_FEATURES.index("order")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
@@ -61,7 +62,7 @@ class Pool:
         self._steps = [step for _, step in reversed(_window(state.steps, 4, _STEPS))]
         profile = {key: value for key, value in state.principal.items() if key != "history"}
         if "id" in profile:
-            profile = {"user_id": profile["id"], "customer_id": profile["id"]} | profile
+            profile = dict.fromkeys(_OWN_IDS, profile["id"]) | profile
             del profile["id"]
         self._seen = [seen_in(step) for step in (*self._steps, *([Step(PROFILE, {}, profile)] if profile else []))]
         year = max((seen.year for seen in self._seen if seen.year), default=None) or _year_said(texts)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from rsta.text.clauses import bounded
+from rsta.text.clauses import bounded, negated_stretches
 from rsta.text.words import STOP_WORDS, name_terms
 
 
@@ -51,6 +51,7 @@ class Reading:
     words: tuple[Span, ...]
     starts: tuple[int, ...]
     sentence_starts: tuple[int, ...]
+    negated: list[tuple[int, int]]
     starts_by_form: dict[tuple[Form, bool], list[int]]
     """Of the spans that stand alone, by their form and whether they are quoted."""
 
@@ -84,7 +85,7 @@ _WORD = re.compile(
 _FORMS = [
     (Form.NUMBER, r"[-+]?\d[\d,]*(?:\.\d+)?"),
     (Form.DATE, r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+\S*)?|\d{1,2}/\d{1,2}/\d{2,4}|\d\d/\d{4}"),
-    (Form.TIME, r"\d{1,2}:\d\d(?::\d\d)?(?:\s?[aApP][mM])?"),
+    (Form.TIME, r"\d{1,2}:\d\d(?::\d\d)?(?:\s?[aApP][mM])?|\d{1,2}[aApP][mM]"),
     (Form.EMAIL, r"[^@\s]+@[^@\s]+\.\w+"),
     (Form.URL, r"\w+://\S+"),
     (Form.TAG, r"[#@][^\W\d]+"),
@@ -95,7 +96,8 @@ _FORMS = [
 ]
 _FORM = re.compile("|".join(f"({pattern})" for _, pattern in _FORMS))
 _NAMES = re.compile(
-    r"(?<![\w/.@-])(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*(?: \d+\b)?(?![\w/@]|\.\w)"
+    r"(?<![\w/.@-])(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*"
+    r"(?: \d+\b)?(?![\w/@]|\.\w)"
 )
 _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber"
@@ -154,7 +156,15 @@ def read_spans(text: str, year: int | None) -> Reading:
     for span in spans:
         if not span.part:
             by_form.setdefault((span.form, span.quoted), []).append(span.start)
-    return Reading(text, tuple(spans), tuple(words), tuple(word.start for word in words), sentences, by_form)
+    return Reading(
+        text,
+        tuple(spans),
+        tuple(words),
+        tuple(word.start for word in words),
+        sentences,
+        negated_stretches(text),
+        by_form,
+    )
 
 
 def _within(span: Span, outer: Span) -> Span:
@@ -207,7 +217,7 @@ def _single_words(words: list[Span]) -> Iterator[Span]:
             yield Span(number, Form.NUMBER, word.start, word.end, part=2)
         elif word.form not in (Form.WORD, Form.NAME):
             yield word
-            if measure := _MEASURE.fullmatch(word.value):
+            if word.form == Form.CODE and (measure := _MEASURE.fullmatch(word.value)):
                 yield Span(measure[1], Form.NUMBER, word.start, word.end, part=1)
             elif word.value[0] in "#@":
                 yield Span(word.value[1:], form_of(word.value[1:]), word.start, word.end, part=3)

@@ -122,11 +122,7 @@ class LargeShelf:
             found |= {item["id"]: item for item in self._for_clause(weights, state, max(4, limit // len(queries)))}
         items = sorted(found.values(), key=lambda item: item["id"])
         relevance = [faded(self._relevance(weights, items), ago) for ago, _, weights in queries]
-        return Hits(
-            items,
-            [said for _, said, _ in queries],
-            np.stack(relevance) if relevance else np.zeros((1, 0), dtype=np.float32),
-        )
+        return Hits(items, [said for _, said, _ in queries], np.array(relevance, dtype=np.float32))
 
     def _weights(self, wanted: frozenset[str]) -> dict[str, float]:
         """The rarest terms that the index has, each with its rarity from 0 to 1."""

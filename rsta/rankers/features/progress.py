@@ -8,9 +8,10 @@ import numpy as np
 
 from rsta.core.retrieved import Retrieved, blend
 from rsta.core.state import State
-from rsta.core.values import Json
+from rsta.core.values import Json, compact
 from rsta.rankers.features.columns import Columns
-from rsta.text.clauses import bounded, clauses, says_no, says_yes
+from rsta.text.clauses import bounded, clauses, refused_terms, says_no, says_yes
+from rsta.text.refusals import refuses
 from rsta.text.words import name_terms, terms
 
 _EFFECTS = {"read": 0, "write": 1, "destructive": 2}
@@ -26,6 +27,7 @@ _SORT_TERMS = [frozenset(name_terms(words)) for words in _SORTS.values()]
 _FAREWELL = re.compile(
     r"\b(?:good ?bye|bye|that['’]?s (?:all|everything|it)|that is all|nothing else|have a \w+ day)\b", re.I
 )
+_CODE = re.compile(r"\b[A-Za-z]+[-_]?\d[\w-]*|\b\d{4,}\b")
 _THANKS = re.compile(r"\b(?:thanks?|appreciate)\b", re.IGNORECASE)
 _UNSURE = re.compile(r"\b(?:don['’]?t|do not|can['’]?t|not) (?:know|have|remember|recall|sure|find)\b", re.IGNORECASE)
 _WANTS_PERSON = re.compile(r"\b(?:human|supervisor|manager|representative|someone|escalat\w+|real person)\b", re.I)
@@ -44,12 +46,14 @@ def progress_features(state: State, retrieved: Retrieved) -> Columns:
     ever, this_turn = Counter(s.object for s in steps), Counter(s.object for s in state.steps_this_turn)
     ago = {step.object: len(steps) - 1 - at for at, step in enumerate(steps)}
     failed = {step.object: step.failed for step in steps}
+    turns = [turn.text for turn in retrieved.turns]
     sorts = np.array([_sorts(tool.name) for tool in tools])
     wants_person = bool(_WANTS_PERSON.search(bounded(state.latest_words) + bounded(state.agent_words)[-300:]))
     return {
         "effect": [_EFFECTS[tool.effect] for tool in tools],
         **dict(zip(_SORTS, sorts.T, strict=True)),
         "person_wanted": sorts[:, list(_SORTS).index("hands_over")] * wants_person,
+        "refused": [tool.effect != "read" and refuses(turns, tool.name) for tool in tools],
         "calls": [min(ever[tool.name], 10) for tool in tools],
         "calls_this_turn": [min(this_turn[tool.name], 10) for tool in tools],
         "called_ago": [min(ago[tool.name], 20) if tool.name in ago else np.nan for tool in tools],
@@ -78,6 +82,8 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
         "last_arguments": min(len(last.parameters), 4) if last else np.nan,
         "last_result_size": _size(last.content) if last else np.nan,
         "last_failed": last.failed if last else np.nan,
+        "codes_unused": min(_codes_unused(state), 3),
+        "said_refusal": bool(refused_terms(state.latest_words)),
         "said_yes": says_yes(latest),
         "said_no": says_no(latest),
         "said_thanks": bool(_THANKS.search(latest)),
@@ -88,6 +94,12 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
         "said_clauses": len(clauses(state.latest_words)),
         "agent_asked_consent": bool(_ASKS_CONSENT.search(agent[-400:])) if agent else np.nan,
     }
+
+
+def _codes_unused(state: State) -> int:
+    """Ids in the latest words that no call has taken: "cancel A-1 and A-2" is not done after one."""
+    taken = " ".join(compact(step.parameters) for _, step in state.steps[-24:])
+    return sum(code not in taken for code in set(_CODE.findall(bounded(state.latest_words))))
 
 
 def _size(result: Json) -> int:

@@ -47,6 +47,7 @@ def readiness_features(groundings: Sequence[Grounding]) -> Columns:
     ready = np.nan_to_num(columns["least_sure"], nan=0.3) * (1 - columns["repeat"])
     return columns | {
         "ready": ready,
+        "best_just_said": (columns["just_said_unused"] * (columns["missing"] == 0)).max(),
         "ready_rank": rank(ready),
         "just_said_behind": behind(columns["just_said_unused"]),
         "best_untried": (columns["untried"] * columns["from_list"] * (columns["missing"] == 0)).max(),
