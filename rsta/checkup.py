@@ -7,10 +7,12 @@ from rsta.candidates.items.shelves import Shelf, SmallShelf
 from rsta.candidates.items.source import ItemSource
 from rsta.candidates.items.takers import takers
 from rsta.candidates.offering import Offering
-from rsta.config.rules import Risk, Rule
+from rsta.config.rules import Risk, Rule, glob_pattern
+from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.values import JsonObject
 from rsta.pipeline import Pipeline
+from rsta.signals.keys import is_named
 
 
 def checkup(pipeline: Pipeline) -> JsonObject:
@@ -31,8 +33,9 @@ def checkup(pipeline: Pipeline) -> JsonObject:
         "set_aside": [{"name": entry.name, "reason": entry.reason} for entry in unserved if not entry.collision],
         "guessed_effects": {tool.name: tool.effect for tool in tools if tool.effect_guessed},
         "unmatched_rules": [
-            {"name": entry.name, "reason": reason} for entry in entries for reason in _mismatches(entry, offering)
-        ],
+            {"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering)
+        ]
+        + _unjoinable(pipeline.config, offering),
         "signals": pipeline.signals.report(),
         "encoder": pipeline.indexer.status(offering.catalog),
         "model": pipeline.model.hash,
@@ -49,15 +52,19 @@ def _items(source: ItemSource, offering: Offering) -> JsonObject:
         "items": shelf.size,
         "trouble": source.trouble,
         "columns": {role: asdict(shelf.columns)[role] for role in ("id", "price", "stock", "permission")},
+        "public": [name for name in shelf.columns.names if name not in shelf.columns.private],
         "taken_by": {name: parameter.name for name, parameter in taking.items()},
     }
 
 
-def _mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
+def mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
     catalog = offering.catalog
-    found = []
-    if not entry.covers(*catalog.rows) and not any(_may_cover(entry, shelf) for shelf in offering.shelves):
-        found.append(f"no tool or item matches {', '.join(entry.object)}.{did_you_mean(entry.object[0], catalog.rows)}")
+    found = [
+        f"no tool or item matches {name}.{did_you_mean(name, catalog.rows)}"
+        for name in entry.object
+        if not any(map(glob_pattern([name]).match, catalog.rows))
+        and not any(_may_hold(s, name) for s in offering.shelves)
+    ]
     if entry.check and not catalog.get(name := entry.check.verify):
         found.append(f"its check {name} is no tool.{did_you_mean(name, catalog.rows)}")
     covered = [tool for tool in catalog.tools if entry.covers(tool.name)]
@@ -68,8 +75,19 @@ def _mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
     return found
 
 
-def _may_cover(entry: Rule | Risk, shelf: Shelf) -> bool:
+def _may_hold(shelf: Shelf, name: str) -> bool:
     """The ids of a large shelf are not listed, so there a pattern gets the benefit of the doubt."""
     if isinstance(shelf, SmallShelf):
-        return entry.covers(*shelf.catalog.rows)
-    return any(shelf.get(name) or set(name) & set("*?[") for name in entry.object)
+        return any(map(glob_pattern([name]).match, shelf.catalog.rows))
+    return bool(shelf.get(name) or set(name) & set("*?["))
+
+
+def _unjoinable(config: Config, offering: Offering) -> list[JsonObject]:
+    """Signals that join by an argument which no tool has."""
+    taken = {parameter.name for tool in offering.catalog.tools for parameter in tool.parameters}
+    joins = {name: signal.by.split(".") for name, signal in config.signals.items() if signal.by}
+    return [
+        {"name": name, "reason": f"this signal joins by args.{by[1]}, which no tool has.{did_you_mean(by[1], taken)}"}
+        for name, by in joins.items()
+        if by[0] == "args" and taken and not any(is_named(other, by[1]) for other in taken)
+    ]

@@ -41,7 +41,7 @@ class Pipeline:
 
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
-            found, items_unindexed = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
+            found, about_items = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
             wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
             retrieval = Retrieval(catalog, progress, encoder, k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
@@ -75,8 +75,8 @@ class Pipeline:
             scores = score(inventory, chances, self.config.weights, self.config.costs)
             ranked = order(inventory, scores)
 
-        degraded = [*self.sources.warnings(), *filter(None, [no_encoder or items_unindexed]), *self.signals.warnings()]
-        return Ranking(inventory, features, chances, scores, ranked, [*degraded, *unusable])
+        degraded = [*self.sources.warnings(), *filter(None, [no_encoder]), *about_items, *self.signals.warnings()]
+        return Ranking(inventory, features, chances, scores, ranked, list(dict.fromkeys([*degraded, *unusable])))
 
     def close(self) -> None:
         self.sources.close()

@@ -59,6 +59,7 @@ class Service:
             trajectory, unread = advance(known, request, self._clock())
             offer = offer_text(request, self._offer_of(known))
             offering = self._offering(offer)
+            unread += [*_unknown_calls(request, offering), *self._file.staleness()]
             offered = None if offer is None else digest(offer)
             set_aside = _set_aside(offering) if known.revision == 0 or offered != known.offered else []
 
@@ -145,6 +146,13 @@ class Service:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+def _unknown_calls(request: RankRequest, offering: Offering) -> list[str]:
+    """An agent may use tools of other services too, so only a near miss is worth a warning."""
+    unknown = [call.object for call in request.observed[-5:] if not offering.tool(call.object)]
+    near = ((name, did_you_mean(name[:100], offering.catalog.rows, cutoff=0.85)) for name in unknown)
+    return [f"The observed {shorten(name, 80)} is no tool here.{guess}" for name, guess in near if guess]
 
 
 def _set_aside(offering: Offering) -> list[str]:

@@ -10,6 +10,7 @@ from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.source import ItemSource
 from rsta.candidates.sources import Sources, ToolFile, ToolServer
+from rsta.checkup import mismatches
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
 from rsta.core.errors import ConfigError, did_you_mean
@@ -98,9 +99,8 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
             place = (section, number, "require" if section == "rules" else "check", "verify")
             suggestion = did_you_mean(name, catalog.rows) or " Add it to the service's tools."
             raise ConfigError(file.at(place, f"the service has no tool {name!r} to check with.{suggestion}"))
-        if not sources.items and not entry.covers(*catalog.rows):
-            message = f"{entry.name} matches none of the service's tools.{did_you_mean(entry.object[0], catalog.rows)}"
-            logger.warning("%s", file.at((section, number, "object"), message))
+        for mismatch in [] if any(source.loading for source in sources.items) else mismatches(entry, offering):
+            logger.warning("%s", file.at((section, number, "object"), f"{entry.name}: {mismatch}"))
     for number, source in enumerate(file.config.sources):
         for name, parameter in (source.taken_by or {}).items():
             tool = catalog.get(name)

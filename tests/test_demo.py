@@ -19,7 +19,8 @@ def test_the_private_signal_moves_the_check_and_the_blind_submit(encoder, reques
     unknown, low, high, checked = (scene["paper"] for scene in scenes)
     assert all(sorted(places) == [f"x{n}" for n in range(1, 8)] for places in (unknown, low, high, checked))
     assert high["x2"] == 1 and set(list(high)[-2:]) == {"x6", "x7"}
-    assert all(places["x6"] < places["x2"] for places in (unknown, low, checked))
+    assert all(places["x2"] > 1 and places["x6"] < high["x6"] for places in (unknown, low, checked))
+    assert checked["x6"] < checked["x2"]
     assert all("0.4" not in json.dumps(scene["slate"]["interventions"][0] | {"id": ""}) for scene in scenes)
 
 

@@ -1,4 +1,4 @@
-"""Trains the bundled model, or with --held-out the models that the benchmarks score."""
+"""Trains the bundled model, and with --held-out also the models that the benchmarks score."""
 
 import argparse
 from pathlib import Path
@@ -20,7 +20,7 @@ def main() -> None:
     plans: dict[Path, tuple[str | None, int | None]] = {BUNDLED: (None, None)}
     if folder := options.held_out:
         folder.mkdir(parents=True, exist_ok=True)
-        plans = {folder / f"without-fold-{fold}.json.gz": (None, fold) for fold in range(FOLDS)}
+        plans |= {folder / f"without-fold-{fold}.json.gz": (None, fold) for fold in range(FOLDS)}
         plans |= {folder / f"without-{service}.json.gz": (service, None) for service in SERVICES}
     moments = all_moments(options.data)
     retrieved, values = retrieve_all(moments), value_rows(moments)
@@ -31,7 +31,10 @@ def main() -> None:
             [moments[at] for at in rows], [retrieved[at] for at in rows], [values[at] for at in rows] + phrasings
         )
         model.save(path)
-        print(f"{path}: {len(rows)} moments, temperature {model.temperature}, {path.stat().st_size // 1024} KB")
+        print(
+            f"{path}: {len(rows)} moments, temperature {model.temperature}, {path.stat().st_size // 1024} KB",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

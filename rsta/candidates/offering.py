@@ -62,7 +62,11 @@ def brought(text: str, own: Offering) -> Offering:
     shelves: tuple[Shelf, ...] = ()
     if "items" in offer:
         items, skipped = read_items(offer["items"])
-        columns = own.shelves[0].columns if own.shelves else Columns.among({n for i in items for n in i.definition}, {})
+        columns = (
+            own.shelves[0].columns
+            if own.shelves
+            else Columns.among(dict.fromkeys(n for i in items for n in i.definition), {})
+        )
         known = (next(filter(None, (shelf.get(item.name) for shelf in own.shelves)), item.definition) for item in items)
         private = frozenset().union(columns.private, *(shelf.columns.private for shelf in own.shelves))
         shelves = (SmallShelf(list(known), replace(columns, private=private), skipped, digest(text)),)

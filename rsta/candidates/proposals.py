@@ -30,7 +30,7 @@ def with_proposals(
     proposed, warnings = [], []
     for call in proposals:
         if call.object in rows:
-            act, problems = _call(call, rows[call.object], tools[rows[call.object]], state)
+            act, problems = _call(call, rows[call.object], tools[rows[call.object]], state, acts)
             warnings += [f"The proposed {call.object} does not fit its schema ({problem})." for problem in problems[:2]]
             proposed.append(_with_its_items(act, tools[rows[call.object]], offering, state))
         elif found := look_up(offering.shelves, call.object):
@@ -47,11 +47,21 @@ def _same_call(act: Candidate, proposal: Candidate) -> bool:
     return named and same_value(act.parameters, proposal.parameters)
 
 
-def _call(call: Call, row: int, tool: Tool, state: State) -> tuple[Candidate, list[str]]:
+def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate]) -> tuple[Candidate, list[str]]:
     problems = [f"{name or 'the call'}: {problem}" for name, problem in tool.problems(call.parameters).items()]
     missing = missing_from(tool, call.parameters)
     evidence = {name: _source(value, state) for name, value in call.parameters.items()}
     identifiers = [p.name for p in tool.parameters if p.name in evidence and slot_of(p).role == Role.IDENTIFIER]
+    grounded = next((act for act in acts if act.row == row), None)
+    stated = [
+        name
+        for name, value in (grounded.parameters.items() if grounded else ())
+        if name in evidence
+        and type(value) in (int, float)
+        and grounded
+        and grounded.evidence[name].source == "principal"
+    ]
+    made = (step for _, step in state.steps if step.object == tool.name and step.result is not None and not step.failed)
     act = Candidate(
         "act",
         tool.name,
@@ -63,7 +73,8 @@ def _call(call: Call, row: int, tool: Tool, state: State) -> tuple[Candidate, li
         row=row,
         fit=_INVALID_FIT if problems else 1.0,
         proposed=not problems and not missing,
-        unsourced=tuple(name for name in identifiers if evidence[name].source == "proposal"),
+        unsourced=tuple(name for name in dict.fromkeys([*identifiers, *stated]) if evidence[name].source == "proposal"),
+        repeats=any(same_value(step.parameters, call.parameters) for step in made),
     )
     return act, problems
 

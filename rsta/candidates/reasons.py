@@ -31,7 +31,7 @@ def reasons_for(
             found.append(supplied[at])
         if not found and any(fill.filled for fill in groundings[at].fills):
             found.append("Takes values that are at hand")
-        reasons.append(tuple(found) or ("Available, but shares no words with the request",))
+        reasons.append(tuple(found) or ("Available, but has little in common with the request",))
     return reasons
 
 
@@ -47,7 +47,7 @@ def shared_words(own: list[str], state: State) -> str | None:
 @lru_cache(maxsize=256)
 def _words_by_term(text: str) -> dict[str, str]:
     refused = refused_terms(text)
-    words = [word for word in tokens(bounded(text)) if not word.isdigit()]
+    words = [word for word in tokens(bounded(text)) if not word.isdigit() and (len(word) > 2 or not word.isascii())]
     return {
         term: word.lower() if word.isascii() or len(word) <= 12 else term
         for word in words

@@ -42,15 +42,13 @@ def demo(as_json: JsonOption = False) -> None:
         return
     say(f"Task: {_request()['task']}", "bold")
     say("The agent has searched the catalog and asks rsta what to do next.")
+    say("Each table follows seven of its options, the x1 to x7 of the paper. # is the place in the whole slate.")
     for scene in scenes:
         _print_scene(scene)
     for warning in dict.fromkeys(warning for scene in scenes for warning in scene["slate"]["warnings"]):
         say(f"\nWarning: {warning}", "yellow")
-    say(
-        "\n# is the place in the whole slate, whose other entries --json shows. The agent never sees a return rate.",
-        "dim",
-    )
-    say(f"The service is three plain files: {EXAMPLE}", "dim")
+    say("\nThe agent never sees a return rate. --json shows the whole slates.", "dim")
+    say(f"The service is rsta.yaml, tools.json and returns.csv in {EXAMPLE}", "dim")
 
 
 def _request() -> JsonObject:

@@ -50,6 +50,7 @@ def _section(title: str, rows: Sequence[tuple[str, str]]) -> None:
 def _source_text(source: JsonObject) -> str:
     lines = [f"{source['tools']:,} tools" if "tools" in source else f"{source['items']:,} items"]
     if "columns" in source:
+        lines.append("agents see: " + ", ".join(source["public"]))
         lines.append("columns: " + ", ".join(f"{role}={name or 'none'}" for role, name in source["columns"].items()))
         lines.append(
             "taken by: " + (", ".join(f"{tool}({name})" for tool, name in source["taken_by"].items()) or "no tool")

@@ -18,6 +18,7 @@ from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.values import Json, canonical, digest, shorten
 from rsta.files.documents import read_document, read_text
+from rsta.files.stamps import file_stamp
 
 Place: TypeAlias = Sequence[str | int]
 
@@ -32,6 +33,14 @@ class ConfigFile:
     text: str = ""
     """As written, so without the secrets that the environment supplies."""
     hash: str = digest("")
+    read_from: Path | None = None
+    stamp: tuple[int, ...] = ()
+
+    def staleness(self) -> list[str]:
+        """A warning if the file has changed since it was read."""
+        if self.read_from is None or file_stamp(self.read_from) == self.stamp:
+            return []
+        return [f"{self.read_from.name} has changed, which takes effect when rsta restarts."]
 
     @property
     def folder(self) -> Path:
@@ -75,7 +84,7 @@ def load_config(path: Path | None) -> ConfigFile:
         # A misspelt key is also a missing one; naming it once is enough.
         problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
         raise ConfigError("\n".join(bare.at(p["loc"], _advice(p)) for p in problems[:5])) from None
-    loaded = ConfigFile(config, path, text, digest(text + canonical(document)))
+    loaded = ConfigFile(config, path, text, digest(text + canonical(document)), path.absolute(), file_stamp(path))
     _check_names(loaded)
     return loaded
 

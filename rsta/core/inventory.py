@@ -6,6 +6,8 @@ from rsta.core.slates import Call, Delegate, Evidence, Intervention, Missing, Mo
 from rsta.core.tools import Effect, Kind
 from rsta.core.values import Floats, JsonObject
 
+OVER_BUDGET = "Over the principal's budget"
+
 
 @dataclass(frozen=True, slots=True)
 class Hazard:
@@ -45,7 +47,9 @@ class Candidate:
     proposed: bool = False
     """The agent proposed it, and its arguments are valid."""
     unsourced: tuple[str, ...] = ()
-    """Proposed identifiers that nobody said and no result holds."""
+    """Proposed ids that nobody said and no result holds, and such numbers where the principal said another."""
+    repeats: bool = False
+    """The agent proposes a call that it has already made."""
     signals: JsonObject = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """For the operator: they may quote a signal."""

@@ -73,7 +73,7 @@ class RankRequest(_Request):
     items: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)
     """Rank these items: objects with `id`, `title` and any attributes."""
     principal: dict[str, Any] | None = None
-    """Who you act for: `id`, limits, preferences, and `history` (items, oldest first)."""
+    """Who you act for: `id`, `budget` (a number), `permissions` (a list), `history` (items, oldest first), and more."""
     k: Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(_not_boolean)] = 5
     """How many steps to return."""
 
@@ -81,6 +81,11 @@ class RankRequest(_Request):
     def _has_a_task(self) -> Self:
         if not (self.trajectory_id or self.messages or (self.task or "").strip()):
             raise ValueError("there is no task; send `task` (text), `messages`, or the `trajectory_id` of a slate")
+        for place in (self.principal, (self.principal or {}).get("limits")):
+            if isinstance(place, dict) and type(place.get("budget")) not in (int, float, type(None)):
+                raise ValueError(
+                    "the principal's `budget` must be a plain number in the catalog's currency, such as 200"
+                )
         return self
 
 

@@ -12,10 +12,10 @@ from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
 from rsta.oversight.checks import Verdict, verdict, was_rehearsed
 from rsta.oversight.context import CallContext
-from rsta.oversight.questions import is_confirmed
+from rsta.oversight.questions import is_confirmed, is_declined
 
-UNSOURCED = "unsourced value"
-_UNSOURCED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
+DOUBTED = "not wanted"
+_DOUBTED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
 _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
@@ -60,10 +60,20 @@ def examine(call: CallContext, config: Config, checkers: Mapping[str, Tool]) -> 
     for risk in config.risks:
         if risk.covers(*names):
             _apply_risk(risk, call, checkers, findings)
-    if act.unsourced and act.effect != "read" and not is_confirmed(act, call.situation.state):
-        findings.hazards.append(Hazard(UNSOURCED, _UNSOURCED_HARM, _loss(call)))
-        findings.reasons.append(f"Nobody said, and no result holds, this {act.unsourced[0]}")
+    if act.effect != "read" and (doubt := _doubt(call)) and not is_confirmed(act, call.situation.state):
+        findings.hazards.append(Hazard(DOUBTED, doubt[0], _loss(call)))
+        findings.reasons.append(doubt[1])
     return findings
+
+
+def _doubt(call: CallContext) -> tuple[float, str] | None:
+    """The chance that the principal does not want this write, and why one might think so."""
+    act = call.act
+    if is_declined(act, call.situation.state):
+        return 1.0, "The principal said not to"
+    if act.unsourced:
+        return _DOUBTED_HARM, f"Nobody said, and no result holds, this {act.unsourced[0]}"
+    return (_DOUBTED_HARM, "Already called with these parameters") if act.repeats else None
 
 
 def _loss(call: CallContext) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate
+from rsta.core.inventory import OVER_BUDGET, Candidate
 from rsta.core.retrieved import Grounding, tool_of
 from rsta.core.slates import Call, Delegate, Evidence, Mode
 from rsta.core.state import State
@@ -15,7 +15,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.checks import Verdict, check_call, dry_run_flag
 from rsta.oversight.context import CallContext, Situation
-from rsta.oversight.findings import UNSOURCED, Findings, Unmet, examine
+from rsta.oversight.findings import DOUBTED, Findings, Unmet, examine
 from rsta.oversight.questions import consent_question, value_question
 from rsta.text.clauses import refused_terms
 
@@ -80,10 +80,11 @@ class Overseer:
             if risk.check and (check := self._check(risk.check.verify, due, call, findings)):
                 reason = risk.say or f"Can catch a problem before {act.object} runs"
                 yield replace(check, reasons=(reason,), serves=position)
-        if any(hazard.name == UNSOURCED for hazard in findings.hazards):
+        doubted = any(hazard.name == DOUBTED for hazard in findings.hazards)
+        if doubted and act.proposed:
             question = consent_question(act, call.tool)
-            yield about("ask", findings.reasons[-1], question=question, detects={UNSOURCED: _PRINCIPAL_NOTICES})
-        settled = act.missing or act.proposed or findings.unmet or findings.confirmed
+            yield about("ask", findings.reasons[-1], question=question, detects={DOUBTED: _PRINCIPAL_NOTICES})
+        settled = act.missing or act.proposed or findings.unmet or findings.confirmed or doubted
         if act.missing and not any(unmet.need == "values" for unmet in findings.unmet):
             reason = f"No value yet for {', '.join(list(act.missing)[:3])}"
             yield about("ask", reason, question=value_question(act), guards=None, requires=requires)
@@ -145,11 +146,12 @@ class Overseer:
 
 
 def _refusals(acts: Sequence[Candidate]) -> Iterator[Candidate]:
-    """When an item that is wanted cannot be had, saying so competes with its substitutes. The cause stays private."""
+    """When an item that is wanted cannot be had, saying so competes with its substitutes. Stock stays private."""
     for position, act in enumerate(acts):
         if act.ruled_out and act.item:
             name = act.object if act.proposed else None
             reason = f"{'The proposed' if act.proposed else 'A matching'} item is not available to this principal"
+            reason = act.ruled_out if act.ruled_out.startswith(OVER_BUDGET) else reason  # the principal's own fact
             yield Candidate("abstain", name, kind=act.kind, reasons=(reason,), serves=position)
 
 

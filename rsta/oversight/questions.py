@@ -5,7 +5,10 @@ from rsta.core.state import State, Step, Utterance
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
 from rsta.text.clauses import consents, says_no
+from rsta.text.refusals import refuses
 from rsta.text.words import name_terms, spoken, term_set
+
+_TURNS = 6
 
 
 def value_question(act: Candidate) -> str:
@@ -30,8 +33,8 @@ def _plain(value: Json) -> str:
     return shorten(value if isinstance(value, str) else compact(value), 60)
 
 
-def is_confirmed(act: Candidate, state: State) -> bool:
-    """The principal's next words after a question about this very call were a plain yes, and it has not run since."""
+def _answer(act: Candidate, state: State) -> tuple[int, Utterance] | None:
+    """The principal's next words after the latest question about this very call."""
     asked = [q.position for q in state.questions if q.object == act.object and same_value(q.parameters, act.parameters)]
     asked += [
         at + 1
@@ -39,14 +42,32 @@ def is_confirmed(act: Candidate, state: State) -> bool:
         if isinstance(event, Utterance) and event.speaker == "agent" and _asks_about(event.text, act)
     ]
     answers = (next((turn for turn in state.said if turn[0] >= position), None) for position in asked)
-    answer = max(filter(None, answers), key=lambda turn: turn[0], default=None)
+    return max(filter(None, answers), key=lambda turn: turn[0], default=None)
+
+
+def is_declined(act: Candidate, state: State) -> bool:
+    """The principal said not to use the tool, or answered no to this call and has not asked for it again."""
+    turns = [utterance.text for _, utterance in state.recent_turns(_TURNS)]
+    name = act.tool or act.object or ""
+    if refuses(turns, name):
+        return True
+    if not state.questions or not any(map(says_no, turns)) or (answer := _answer(act, state)) is None:
+        return False
+    later = (utterance.text for at, utterance in state.said if at > answer[0])
+    verb = name_terms(name.rsplit(".", 1)[-1])[:1]
+    return says_no(answer[1].text) and all(term_set(text).isdisjoint(verb) for text in later)
+
+
+def is_confirmed(act: Candidate, state: State) -> bool:
+    """The answer to a question about this very call was a plain yes, and the call has not run since."""
+    answer = _answer(act, state)
     if answer is None or not consents(answer[1].text):
         return False
     for event in state.events[answer[0] + 1 :]:
         if isinstance(event, Step):
             if (
                 event.object in (act.object, act.tool)
-                and not event.failed
+                and not (event.failed or event.is_dry_run)
                 and same_value(event.parameters, act.parameters)
             ):
                 return False

@@ -47,8 +47,11 @@ def _values(value: Json, path: list[str]) -> list[Json]:
 
 def _fields(record: Mapping[str, Json], name: str) -> list[Json]:
     """Under any spelling, and in the plural. All of them, so that an extra argument cannot hide the real one."""
-    wanted = _bare(name)
-    return [value for key, value in record.items() if _bare(key) in (wanted, f"{wanted}s")]
+    return [value for key, value in record.items() if is_named(key, name)]
+
+
+def is_named(key: str, name: str) -> bool:
+    return _bare(key) in (_bare(name), f"{_bare(name)}s")
 
 
 @lru_cache(maxsize=4_096)

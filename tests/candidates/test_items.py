@@ -198,3 +198,27 @@ def test_exactly_the_items_that_can_be_had_are_offered(bare, rows, budget):
     slate = bare.rank_actions("a mug", items=items, principal={"limits": {"budget": budget}}, k=50)
     feasible = {item["id"] for item in items if item["price"] <= budget and item["stock"] and not item["permission"]}
     assert set(objects(slate)) == feasible, json.dumps(items)
+
+
+def test_a_catalog_that_loses_its_stock_column_keeps_the_old_one(shop):
+    Path("products.csv").write_text(PRODUCTS.replace(";Stock;", ";Left;"))
+    slate = shop.rank_actions("Order the copper kettle", k=50)
+    assert "K-3" not in objects(slate) and "last good copy" in slate.warnings[0]
+
+
+def test_columns_are_told_by_their_words_and_buying_prices_stay_private():
+    Path("p.csv").write_text("SKU,Name,Price (EUR),Qty on hand,Wholesale price,Unit Cost\nH-3,Helmet,25,4,11,9\n")
+    with service(TOOLS, "  - items: p.csv") as served:
+        assert served.describe_action("H-3").attributes == {
+            "id": "H-3",
+            "title": "Helmet",
+            "sku": "H-3",
+            "price_eur": 25,
+        }
+        first = served.rank_actions("Order a helmet", principal={"budget": 5}).interventions[0]
+    assert (first.mode, first.reasons) == ("abstain", ["Over the principal's budget of 5"])
+
+
+def test_an_option_that_the_item_lacks_is_asked_about(shop):
+    missing = act_on(shop.rank_actions("Order the rain jacket in size XXL", k=50), "J-1").missing
+    assert missing["size"].choices == ["S", "M", "XL"]

@@ -114,7 +114,7 @@ def test_large_schemas_do_not_lengthen_the_slate():
     tools = [tool(f"export_report_{n}", "Export a report. " * 20, options, report_id=TEXT) for n in range(15)]
     with service(tools) as served:
         slate = served.rank_actions("Export report R-5")
-        described = served.describe_action(slate.interventions[0].object)
+        described = served.describe_action(objects(slate)[0])
     assert len(slate.model_dump_json()) < 2_500 < 4_000 < len(json.dumps(described.input_schema))
 
 

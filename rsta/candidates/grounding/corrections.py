@@ -71,7 +71,7 @@ def _unless_already_so(choice: Choice, verb: frozenset[str]) -> Choice:
 
 
 def _as_corrected(choices: list[Choice]) -> list[Choice]:
-    """After "no, I meant March 4th", the new value takes the place of the old one, if it is the only one of its form."""
+    """After "no, I meant March 4th", the new value replaces the old one, if it is the only one of its form."""
     old = choices[0]
     if not old.option.said_ago or old.option.offer.form not in (Form.CODE, Form.DATE, Form.EMAIL, Form.PATH):
         return choices

@@ -1,9 +1,10 @@
 """Which of an item's attributes mean what, and whether the item can be had."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeGuard
 
+from rsta.core.inventory import OVER_BUDGET
 from rsta.core.values import Json, JsonObject, compact, shorten
 
 USUAL_NAMES = {
@@ -13,7 +14,8 @@ USUAL_NAMES = {
     "stock": ("stock", "in_stock", "stock_quantity", "inventory", "inventory_quantity", "available", "availability"),
     "permission": ("permission", "required_permission"),
 }
-_ALWAYS_PRIVATE = frozenset({"margin", "cost", "cost_price", "cost_per_item"})
+_TELLING_WORDS = {"price": {"price", "preis", "prix"}, "stock": {"stock", "inventory", "qty", "bestand"}}
+_PRIVATE_WORDS = frozenset({"margin", "cost", "wholesale", "purchase", "profit", "internal"})
 _NONE_LEFT = frozenset({"0", "no", "false", "out of stock", "outofstock", "sold out", "unavailable", "discontinued"})
 
 
@@ -25,15 +27,15 @@ class Columns:
     permission: str | None = "permission"
     private: frozenset[str] = frozenset()
     """Seen by rules, and never by an agent or the index."""
+    names: Sequence[str] = ()
     taken_by: Mapping[str, str] | None = field(default=None, hash=False)
 
     @classmethod
     def among(cls, names: Collection[str], chosen: Mapping[str, str], private: Collection[str] = ()) -> "Columns":
         found = {role: chosen.get(role) or usual(role, names) for role in USUAL_NAMES}
-        hidden = {found["stock"], found["permission"], *private, *_ALWAYS_PRIVATE}
-        return cls(
-            found["id"] or "id", found["price"], found["stock"], found["permission"], frozenset(filter(None, hidden))
-        )
+        hidden = {found["stock"], found["permission"], *private, *filter(_sounds_private, names)}
+        roles = found["id"] or "id", found["price"], found["stock"], found["permission"]
+        return cls(*roles, private=frozenset(filter(None, hidden)), names=tuple(names))
 
     def public(self, item: JsonObject) -> JsonObject:
         return {name: value for name, value in item.items() if name not in self.private}
@@ -65,19 +67,25 @@ class Columns:
         return str(item.get(self.permission or "") or "").strip().casefold()
 
     def obstacle(self, item: JsonObject, principal: JsonObject, quantity: float = 1) -> str | None:
-        """Why this principal cannot have the item, in words that an agent may see."""
+        """Why this principal cannot have the item, for the operator."""
         if not self.in_stock(item, quantity):
             return "Out of stock" if not self.in_stock(item) else "Not available in this quantity"
         if self.needs(item) not in permissions_of(principal):
             return "The principal lacks the permission that it needs"
         price, budget = self.price_of(item), budget_of(principal)
         if price is not None and budget is not None and price * quantity > budget:
-            return f"Over the principal's budget of {shorten(compact(budget), 20)}"
+            return f"{OVER_BUDGET} of {shorten(compact(budget), 20)}"
         return None
 
 
 def usual(role: str, names: Collection[str]) -> str | None:
-    return next((name for name in USUAL_NAMES[role] if name in names), None)
+    """A usual name, or else the only column with a telling word, such as `price_eur`."""
+    telling = [n for n in names if _TELLING_WORDS.get(role, set()) & set(n.split("_")) and not _sounds_private(n)]
+    return next((name for name in USUAL_NAMES[role] if name in names), telling[0] if len(telling) == 1 else None)
+
+
+def _sounds_private(name: str) -> bool:
+    return not _PRIVATE_WORDS.isdisjoint(name.split("_"))
 
 
 def _is_number(value: Json) -> TypeGuard[float]:

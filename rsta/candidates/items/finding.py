@@ -8,7 +8,7 @@ import numpy as np
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.indexer import Indexer
-from rsta.candidates.items.columns import Columns
+from rsta.candidates.items.columns import Columns, budget_of
 from rsta.candidates.items.shelves import TURNS, Hits, Shelf, SmallShelf
 from rsta.candidates.offering import Offering
 from rsta.candidates.tool_lists import item_title
@@ -33,14 +33,17 @@ class Found:
     """The chance that the request is for this item at all."""
 
 
-def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -> tuple[list[Found], str | None]:
-    """Likeliest first, and a warning if a shelf had to do without the encoder."""
-    found, warning = [], None
+def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -> tuple[list[Found], list[str]]:
+    """Likeliest first within each shelf, and warnings."""
+    found: list[Found] = []
+    warnings: list[str] = []
     for shelf in offering.shelves:
         encoder, no_encoder = indexer.encoder_for(shelf.catalog) if isinstance(shelf, SmallShelf) else (None, None)
         found += _found_in(shelf, shelf.search(state, encoder, limit), state, offering.items_given)
-        warning = warning or no_encoder
-    return found, warning
+        warnings += filter(None, [no_encoder])
+    if budget_of(state.principal) is not None and any(one.columns.price_of(one.item) is None for one in found):
+        warnings.append("Some items have no price, so the budget was not checked for them.")
+    return found, warnings
 
 
 def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[Found]:
@@ -82,6 +85,7 @@ def _named(shelf: Shelf, state: State) -> Iterable[JsonObject]:
 
 def look_up(shelves: Sequence[Shelf], value: object) -> Found | None:
     for shelf in shelves:
-        if item := shelf.get(identity(value)):
+        name = identity(value)
+        if item := shelf.get(name) or shelf.get(name.upper()) or shelf.get(name.lower()):
             return Found(item, shelf.columns, 1.0, 0.0)
     return None

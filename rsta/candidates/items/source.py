@@ -88,12 +88,15 @@ class ItemSource:
             logger.warning("%s%s", "The last good items stay in use. " if self.shelf else "", error)
 
     def _load(self) -> None:
-        version = self._file_version()
+        version, serving = self._file_version(), self.shelf
         if self.shelf is None and (self._index_folder / "about.json").is_file():
             self._open_index()
         if self.shelf and self.shelf.hash == version:
             return
         items = read_items(self._source, self._folder)
+        for role in ("price", "stock", "permission"):
+            if serving and (lost := getattr(serving.columns, role)) and not getattr(items.columns, role):
+                raise ConfigError(f"{self.name} no longer has its {role} column {lost}. Restore it, or restart rsta.")
         for row in items.skipped[:10]:
             logger.warning("%s, %s is skipped: %s", self.name, row.name, row.reason)
         version = version or digest(self._settings + "".join(digest(compact(row)) for row in items.rows))

@@ -46,7 +46,7 @@ def call_with_item(
     identifier = _as(slot.element_type or slot.type, attributes.get(column_name(slot.name), item["id"]))
     arguments = base.parameters | {slot.name: [identifier] if slot.type == "array" else identifier}
     evidence = base.evidence | {slot.name: Evidence(source="catalog", label=shorten(str(item.get("title", "")), 60))}
-    choices, fit = {}, base.fit
+    choices, unavailable, fit = {}, [], base.fit
     for parameter in tool.parameters:
         name, column = parameter.name, column_name(parameter.name)
         value = attributes.get(column, attributes.get(f"{column}s"))
@@ -61,6 +61,7 @@ def call_with_item(
         if name in arguments and offered and not wanted:
             fit *= _UNAVAILABLE_OPTION_FIT
             del arguments[name]
+            unavailable.append(name)
         elif len(wanted) == 1 or (len(offered) == 1 and parameter.required):
             arguments[name] = (wanted or offered)[0]
             evidence.setdefault(name, Evidence(source="catalog", label="an option of the item"))
@@ -70,6 +71,7 @@ def call_with_item(
         return None
     arguments = {p.name: arguments[p.name] for p in tool.parameters if p.name in arguments and p.name not in problems}
     missing = {name: choices.get(name, plain) for name, plain in missing_from(tool, arguments).items()}
+    missing |= {name: choices[name] for name in unavailable}  # so that it is asked about, not dropped
     return GroundedCall(arguments, {name: evidence[name] for name in arguments}, missing, fit, repeat=False)
 
 

@@ -19,6 +19,7 @@ def wording_features(state: State, retrieved: Retrieved) -> Columns:
     overall = 0.4 * whole + (by_clause - 0.7 * by_clause.max(axis=1, keepdims=True)).max(axis=0)
     best_clause = latest.clauses.max(axis=0)
     said = term_set(bounded(latest.text))
+    names = [name_terms(tool.name.rsplit(".", 1)[-1]) for tool in retrieved.tools]
     columns: Columns = {
         "latest": whole,
         "latest_behind": behind(whole),
@@ -30,7 +31,8 @@ def wording_features(state: State, retrieved: Retrieved) -> Columns:
         "overall_behind": behind(overall),
         "overall_rank": rank(overall),
         "clause_rank": (by_clause[:, None, :] > by_clause[:, :, None]).sum(axis=2).min(axis=0).clip(max=10),
-        "verb_said": [bool(said.intersection(name_terms(t.name.rsplit(".", 1)[-1])[:1])) for t in retrieved.tools],
+        "verb_said": [bool(said.intersection(name[:1])) for name in names],
+        "plain_name": [len(said.intersection(name)) / max(1, len(name)) for name in names],
     }
     for way in (way for way in By if way != By.SERVER):
         name = way.name.lower()
