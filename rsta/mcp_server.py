@@ -32,7 +32,8 @@ _RANK = """\
 Get the best next steps for a task, best first, with parameters filled in from what was said and seen. \
 Call it before each step: first with `task`; then with the returned `trajectory_id`, the calls you made in \
 `observed`, and the user's new words in `said`. You make the calls yourself. Follow each step's `mode`: \
-act = call `object` with `parameters`, adding any `missing`; verify = run this check first, for the call in `guards`; \
+act = call `object` (for an item, `tool`) with `parameters`, adding any `missing`; \
+verify = run this check first, for the call in `guards`; \
 ask = put `question` to the user; escalate = get approval from `delegate`; sandbox = do it as a dry run; \
 defer = wait; abstain = say that it cannot or may not be done; finish = stop. \
 Never make an `act` that lists `requires`. If no step suits, raise `k`, or name your own call in `proposed`. """

@@ -9,12 +9,14 @@ from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
 from rsta.candidates.items.finding import find_items
+from rsta.candidates.items.taken import with_items_as_calls
 from rsta.candidates.offering import Offering
 from rsta.candidates.proposals import with_proposals
 from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
 from rsta.core.inventory import Ranking
+from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import tool_of
 from rsta.core.slates import Call
 from rsta.core.state import State
@@ -35,8 +37,10 @@ class Pipeline:
     indexer: Indexer
     signals: Signals
     model: Model
+    score_values: ValueScorer
 
     def rank(self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5) -> Ranking:
+        state = with_items_as_calls(state, offering)
         catalog, progress = offering.catalog, state.without_dry_runs()
 
         with stage("retrieve") as span:
@@ -50,7 +54,7 @@ class Pipeline:
             names = [tool.name for tool in retrieval.tools]
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
             checkers = [offering.tool(name) for name in checkers_for(self.config, guarded) if name not in names]
-            groundings = ground([*retrieval.tools, *filter(None, checkers)], progress, self.model.score_values)
+            groundings = ground([*retrieval.tools, *filter(None, checkers)], progress, self.score_values)
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
             retrieved = retrieval.finish()

@@ -53,10 +53,9 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
     signals = build_signals(file)
     _check_names(file, sources)
     model = Model.load(file.config.model)
-    if model.value_features != VALUE_FEATURES:
-        raise ConfigError(f"{file.config.model} was trained by another version of rsta. Train it again.")
+    score_values = model.value_scorer(VALUE_FEATURES)
     indexer.prepare(sources.current(patient=False).catalog)
-    return Pipeline(file.config, sources, indexer, signals, model)
+    return Pipeline(file.config, sources, indexer, signals, model, score_values)
 
 
 def _encoder_name(file: ConfigFile) -> str | None:

@@ -27,7 +27,7 @@ def test_the_private_signal_moves_the_check_and_the_blind_submit(encoder, reques
 @pytest.mark.parametrize(
     "task", ["Order me a new USB-C laptop charger", "Buy a replacement USB-C charger from the catalog"]
 )
-def test_the_order_follows_from_the_rate_whatever_the_wording(task):
+def test_the_order_follows_from_the_rate_whatever_the_wording(task, with_encoder):
     shutil.copytree(EXAMPLE, "shop")
     request = json.loads(Path("shop/request.json").read_text()) | {"task": task}
     modes = []

@@ -1,27 +1,47 @@
 """Turns grounded calls into `act` candidates."""
 
+from collections import Counter
+
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.reasons import reasons_for
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State
 
+_FAILURES_FORGIVEN = 2
+"""A first failure is usually a wrong argument, which the next call mends."""
+_FIT_PER_FAILURE = 0.25
+
 
 def acts_of(catalog: Catalog, state: State, retrieved: Retrieved, groundings: list[Grounding]) -> list[Candidate]:
-    reasons = reasons_for(catalog, state, retrieved, groundings)
-    return [
-        Candidate(
-            "act",
-            grounding.tool.name,
-            call.parameters,
-            kind=grounding.tool.kind,
-            effect=grounding.tool.effect,
-            reasons=(*reasons[row], "Already called with these parameters") if call.repeat else reasons[row],
-            missing=call.missing,
-            evidence=call.evidence,
-            row=row,
-            fit=call.fit,
-        )
-        for row, grounding in enumerate(groundings)
-        for call in grounding.calls
-    ]
+    failures = _failures_in_a_row(state)
+    acts = []
+    for row, (grounding, reasons) in enumerate(
+        zip(groundings, reasons_for(catalog, state, retrieved, groundings), strict=True)
+    ):
+        tool, trust = grounding.tool, 1.0
+        if failures[tool.name] > _FAILURES_FORGIVEN:
+            trust = _FIT_PER_FAILURE ** (failures[tool.name] - _FAILURES_FORGIVEN)
+            reasons = (f"Its last {failures[tool.name]} calls failed", *reasons)
+        acts += [
+            Candidate(
+                "act",
+                tool.name,
+                call.parameters,
+                effect=tool.effect,
+                reasons=(*reasons, "Already called with these parameters") if call.repeat else reasons,
+                missing=call.missing,
+                evidence=call.evidence,
+                row=row,
+                fit=call.fit * trust,
+            )
+            for call in grounding.calls
+        ]
+    return acts
+
+
+def _failures_in_a_row(state: State) -> Counter[str]:
+    failures: Counter[str] = Counter()
+    for _, step in state.steps:
+        failures[step.object] = failures[step.object] + 1 if step.failed else 0
+    return failures

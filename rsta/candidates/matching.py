@@ -19,6 +19,7 @@ from rsta.text.words import terms
 _SORTS = {Form.PATH: "file", Form.URL: "url", Form.EMAIL: "email"}
 _DOTTED = re.compile(r"(?<![\w/:@.~-])[\w/:@~-]+(?:\.[\w/:@-]+)+")
 _HISTORY = 5
+_UNRELATED = 0.25
 _MOST_FROM_SERVER = 0.4
 _REMEMBERED_MATCHES = 8_000
 
@@ -56,6 +57,10 @@ class Matcher:
             whole = np.array([len(query) + 1 for query in queries], dtype=np.float32) @ vectors
             vectors = np.vstack([whole / max(float(np.linalg.norm(whole)), 1e-9), vectors])
             matches[:, By.MEANING :] = (self._vectors @ vectors.T).transpose(2, 0, 1)
+            if self._encoder.multilingual and not (matches[0, By.WORDS] > 0).any():
+                # The ranker takes no shared words for no fit, but across languages there are none to share.
+                matches[:, By.WORDS] = np.maximum(0, 4 * (matches[:, By.MEANING] - _UNRELATED))
+                matches[:, By.NAME] = np.clip(2 * (matches[:, By.NAME_MEANING] - _UNRELATED), 0, 1)
         if (servers := self._catalog.servers) is not None:
             scores = blend(matches)
             overall = (0.4 * scores[0] + (scores[1:] - 0.7 * scores[1:].max(axis=1, keepdims=True)).max(axis=0)) / 1.4

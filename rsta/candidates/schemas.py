@@ -13,6 +13,7 @@ from rsta.core.tools import Parameter
 from rsta.core.values import Json, JsonObject, compact, shorten
 
 _MAX_HOPS = 8
+_LITERALS = ("const", "default", "enum", "examples")
 _DRAFTS = (jsonschema_rs.Draft7Validator, jsonschema_rs.Draft4Validator)
 _PYTHON_TYPES = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
 
@@ -56,6 +57,16 @@ def _validator(schema: JsonObject) -> Any:
             with suppress(ValueError, jsonschema_rs.ReferencingError):
                 return draft(undated, offline=True, validate_formats=True)
         raise
+
+
+def with_plain_types(node: Json) -> Json:
+    """Some SDKs write `"type": "STRING"`."""
+    if isinstance(node, list):
+        return [with_plain_types(inner) for inner in node]
+    if not isinstance(node, dict):
+        return node
+    plain = {key: inner if key in _LITERALS else with_plain_types(inner) for key, inner in node.items()}
+    return plain | {"type": node["type"].strip().lower()} if isinstance(node.get("type"), str) else plain
 
 
 def read_parameters(schema: JsonObject) -> tuple[Parameter, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from rsta.candidates.effects import infer_effect
-from rsta.candidates.schemas import SchemaError, compile_check, read_parameters
+from rsta.candidates.schemas import SchemaError, compile_check, read_parameters, with_plain_types
 from rsta.core.errors import ConfigError
 from rsta.core.tools import Effect, SetAside, Tool
 from rsta.core.values import Json, JsonObject, flaw, shorten
@@ -97,7 +97,11 @@ def _tool(entry: JsonObject) -> Tool:
     schema = next((entry[key] for key in _SCHEMA_KEYS if entry.get(key) is not None), {"type": "object"})
     if not isinstance(schema, dict):
         raise _MalformedError("its input schema is not a JSON Schema object")
-    problems = compile_check(schema)
+    try:
+        problems = compile_check(schema)
+    except SchemaError:
+        schema = with_plain_types(schema)
+        problems = compile_check(schema)
     if "object" not in schema.get("type", "object"):
         raise _MalformedError('its input schema must have "type": "object"')
     parameters = read_parameters(schema)

@@ -3,15 +3,10 @@
 from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
-from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
 
 ValueScorer: TypeAlias = Callable[[Floats], Floats]
 """For each row of features, the chance that the value is right for the parameter."""
-
-
-class Ranker(Protocol):
-    def chances(self, features: Features) -> Chances: ...
 
 
 class SignalProvider(Protocol):

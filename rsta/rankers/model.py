@@ -11,6 +11,7 @@ import numpy as np
 
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Chances, Features
+from rsta.core.protocols import ValueScorer
 from rsta.core.values import Floats, compact, digest
 
 FORMAT = 1
@@ -34,7 +35,6 @@ class Model:
         self.hash = digest(text)
         self.temperature = float(stored["temperature"])
         self._value, self._step, self._ask, self._stop = (lightgbm.Booster(model_str=stored[part]) for part in PARTS)
-        self.value_features = tuple(self._value.feature_name())
         self.step_features = tuple(self._step.feature_name())
 
     @classmethod
@@ -54,8 +54,12 @@ class Model:
     def save(self, path: Path) -> None:
         path.write_bytes(gzip.compress(self.text.encode(), mtime=0))
 
-    def score_values(self, rows: Floats) -> Floats:
-        return _predict(self._value, rows)
+    def value_scorer(self, names: Sequence[str]) -> ValueScorer:
+        """For rows with these features, of which an older model may know only some."""
+        own = self._value.feature_name()
+        require_features(own, names)
+        columns = slice(None) if own == list(names) else [names.index(name) for name in own]
+        return lambda rows: _predict(self._value, np.ascontiguousarray(rows[:, columns]))
 
     def chances(self, features: Features) -> Chances:
         if not features.objects:

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 64
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_ONE_LANGUAGE_VOCABULARY = 100_000
 _RETRY_SECONDS = 300
 
 
@@ -34,6 +35,7 @@ class Encoder:
         tokenizer.padding = None
         tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
         self._tokenizer: Any = tokenizer.compile()
+        self.multilingual = self._tokenizer.get_vocab_size() > _ONE_LANGUAGE_VOCABULARY
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3

@@ -222,3 +222,11 @@ def test_columns_are_told_by_their_words_and_buying_prices_stay_private():
 def test_an_option_that_the_item_lacks_is_asked_about(shop):
     missing = act_on(shop.rank_actions("Order the rain jacket in size XXL", k=50), "J-1").missing
     assert missing["size"].choices == ["S", "M", "XL"]
+
+
+def test_a_step_reported_by_the_items_id_counts_as_its_tools_call(shop):
+    slates = [
+        shop.rank_actions("Order the steel kettle", observed=[ran(name, {"ok": True}, sku="K-1")])
+        for name in ("K-1", "place_order")
+    ]
+    assert [slate.interventions[0].mode for slate in slates] == ["finish", "finish"]

@@ -101,3 +101,12 @@ def test_the_encoder_finds_a_paraphrase_and_its_absence_is_said(bare, with_encod
     with service(tools) as served:
         slate = served.rank_actions(task, k=8)
     assert "refund_order" in objects(slate)[:2] and slate.warnings == []
+
+
+def test_a_tool_that_keeps_failing_sinks_below_one_that_works(bare):
+    tools = [tool("get_weather", "Weather in a city.", city=TEXT), tool("forecast", "Outlook for a city.", city=TEXT)]
+    failed = ran("get_weather", "Error: 503", city="Oslo")
+    assert objects(bare.rank_actions("Weather in Oslo", tools=tools))[0] == "get_weather"
+    slate = bare.rank_actions("Weather in Oslo", observed=[failed] * 5, tools=tools, k=50)
+    assert objects(slate)[0] == "forecast"
+    assert calls(slate, "get_weather")[0].reasons[0] == "Its last 5 calls failed"

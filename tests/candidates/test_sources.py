@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -100,3 +101,18 @@ def test_index_encodes_each_text_once(with_encoder, monkeypatch, tmp_path):
 def test_a_source_names_exactly_one_kind():
     with pytest.raises(ConfigError, match=r"line 2.*exactly one of"):
         service(SHOP, "    items: products.csv")
+
+
+def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, monkeypatch):
+    from rsta.text.encoder import find_encoder
+
+    monkeypatch.delenv("RSTA_ENCODER")
+    Path("own").mkdir()
+    with service(SHOP, "encoder: own") as served:
+        assert served.rank_actions("refund").warnings == [
+            "Ranked by words alone: the text encoder could not be loaded."
+        ]
+    for file in find_encoder(with_encoder):
+        shutil.copy(file, "own")
+    with service(SHOP, "encoder: own") as served:
+        assert served.rank_actions("refund").warnings == []

@@ -68,8 +68,9 @@ def test_a_malformed_tool_is_set_aside_by_name_and_the_rest_are_served(bare, bro
         {"$ref": "#/$defs/node", "$defs": {"node": {"properties": {"path": TEXT, "up": {"$ref": "#/$defs/node"}}}}},
         {"allOf": [{"properties": {"path": {"anyOf": [{"type": "null"}, TEXT]}}}], "required": ["path"]},
         {"properties": {"path": TEXT, "n": {"type": "number", "minimum": 0, "exclusiveMinimum": True}}},
+        {"type": "OBJECT", "properties": {"path": {"type": "STRING"}}},
     ],
-    ids=["refers to its root", "refers to its ancestor", "nullable in allOf", "draft 4 unannounced"],
+    ids=["refers to its root", "refers to its ancestor", "nullable in allOf", "draft 4 unannounced", "capitals"],
 )
 def test_awkward_but_valid_schemas_load_and_ground(bare, schema):
     slate = bare.rank_actions("read the path docs/plan.md", tools=[{"name": "read_node", "inputSchema": schema}])

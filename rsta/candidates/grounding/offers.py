@@ -10,6 +10,7 @@ from rsta.core.slates import Source
 from rsta.core.values import Json
 
 _PER_EVENT = 16
+_SLOTS_REMEMBERED = 500
 _NUMERAL = re.compile(r"[-+]?(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:,\d{3}){1,5})(?:\.\d{1,17})?")
 WORDY = frozenset({Form.WORD, Form.NAME, Form.PHRASE})
 _EXPECTED = {
@@ -45,6 +46,24 @@ class Offer(NamedTuple):
     record: Record | None = None
     names: str = ""
     """The sort of thing that the words introduce it as."""
+
+
+class OfferSource:
+    """An event recurs in each later request, so it is matched against each parameter once."""
+
+    def __init__(self) -> None:
+        self._offers: dict[Slot, tuple[Offer, ...]] = {}
+
+    def offers(self, slot: Slot) -> tuple[Offer, ...]:
+        found = self._offers.get(slot)
+        if found is None:
+            if len(self._offers) > _SLOTS_REMEMBERED:
+                self._offers.clear()
+            found = self._offers[slot] = self._match(slot)
+        return found
+
+    def _match(self, slot: Slot) -> tuple[Offer, ...]:
+        raise NotImplementedError
 
 
 def fits_form(slot: Slot, form: Form) -> bool:

@@ -116,9 +116,9 @@ class Pool:
             option.prior += option.in_agent_words + (0.1 * len(record.terms & self._latest_terms) if record else 0)
         ranked = sorted(found.values(), key=lambda option: -option.prior)[:_MAX_OPTIONS]
         best_said = max((option.prior for option in ranked if not option.seen), default=0.0)
-        seen = min(3, sum(option.seen is not None for option in ranked))
+        known = min(3, sum(option.seen is not None for option in ranked))
         most = _MAX_SAID_OPTIONS if slot.parameter.required or slot.parameter.type == "array" else 2
-        return [o for at, o in enumerate(ranked) if o.seen or (at < most + seen and o.prior > best_said - _HOPELESS)]
+        return [o for at, o in enumerate(ranked) if o.seen or (at < most + known and o.prior > best_said - _HOPELESS)]
 
     def _describe(self, slot: Slot, options: list[Option]) -> list[Option]:
         overlaps = [self._overlaps(option) for option in options]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rsta.candidates.grounding.mentions import NEGATIONS, Mention, mention_of, offer_of
-from rsta.candidates.grounding.offers import STRICT_ROLES, WORDY, Offer, best, fits_form, typed
+from rsta.candidates.grounding.offers import STRICT_ROLES, WORDY, Offer, OfferSource, best, fits_form, typed
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, Span, form_of, read_spans
 from rsta.core.values import Json
@@ -14,7 +14,6 @@ from rsta.text.words import STOP_WORDS, name_terms
 _FOLDER = frozenset(name_terms("folder directory"))
 _PLACE_LEADS = ("in", "at")
 _MAX_SPANS = 120
-_SLOTS_REMEMBERED = 500
 
 _Plain = list[tuple[Mention, Json, Offer | None]]
 """The spans that suit a sort of parameter, each with its typed value and what it offers if no word points to it."""
@@ -25,7 +24,7 @@ def said_in(text: str, year: int | None) -> "Said":
     return Said(text, year)
 
 
-class Said:
+class Said(OfferSource):
     def __init__(self, text: str, year: int | None) -> None:
         self._reading = read_spans(text, year)
         self._places: dict[str, list[int]] = defaultdict(list)
@@ -35,17 +34,11 @@ class Said:
         self._mentions = {span: mention_of(span, self._reading) for span in self._reading.spans[:_MAX_SPANS]}
         self._spans = list(self._mentions)
         self._plain: dict[object, _Plain] = {}
-        self._offers: dict[Slot, tuple[Offer, ...]] = {}
-
-    def offers(self, slot: Slot) -> tuple[Offer, ...]:
-        found = self._offers.get(slot)
-        if found is None:
-            if len(self._offers) > _SLOTS_REMEMBERED:
-                self._offers.clear()
-            found = self._offers[slot] = () if slot.role == Role.STRUCTURE else self._match(slot)
-        return found
+        super().__init__()
 
     def _match(self, slot: Slot) -> tuple[Offer, ...]:
+        if slot.role == Role.STRUCTURE:
+            return ()
         named = self._flag(slot) if slot.role == Role.FLAG else self._choices(slot)
         plain = self._plain_offers(slot)
         if slot.type in ("string", "any") and slot.role != Role.CHOICE and slot.role not in STRICT_ROLES:

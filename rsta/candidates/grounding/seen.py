@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from rsta.candidates.grounding.facts import Fact, Facts, facts_of, identity
-from rsta.candidates.grounding.offers import STRICT_ROLES, Offer, best, fits_form, typed
+from rsta.candidates.grounding.offers import STRICT_ROLES, Offer, OfferSource, best, fits_form, typed
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot
 from rsta.candidates.grounding.spans import Form
 from rsta.core.slates import Source
@@ -24,7 +24,6 @@ PROFILE = "principal"
 """The name under which the `principal` argument is read as if it were a result."""
 
 _TOLD_BY_FORM = {Role.FILE: Form.PATH, Role.URL: Form.URL, Role.EMAIL: Form.EMAIL}
-_SLOTS_REMEMBERED = 500
 
 
 @lru_cache(maxsize=512)
@@ -32,22 +31,12 @@ def seen_in(step: Step) -> "Seen":
     return Seen(step.object, facts_of(step))
 
 
-class Seen:
-    """Kept for as long as its step recurs in requests, so each parameter is matched against it once."""
-
+class Seen(OfferSource):
     def __init__(self, tool: str, facts: Facts) -> None:
         self.year = facts.year
         self._tool = tool
         self._facts = facts
-        self._offers: dict[Slot, tuple[Offer, ...]] = {}
-
-    def offers(self, slot: Slot) -> tuple[Offer, ...]:
-        found = self._offers.get(slot)
-        if found is None:
-            if len(self._offers) > _SLOTS_REMEMBERED:
-                self._offers.clear()
-            found = self._offers[slot] = self._match(slot)
-        return found
+        super().__init__()
 
     def _match(self, slot: Slot) -> tuple[Offer, ...]:
         facts = self._facts

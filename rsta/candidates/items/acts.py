@@ -1,11 +1,12 @@
 """Joins the found items to the tools that take them, and rules out those that cannot be had."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rsta.candidates.grounding.facts import arguments_of
 from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.shelves import Shelf
+from rsta.candidates.items.shelves import TURNS, Shelf
 from rsta.candidates.items.takers import call_with_item, takers
 from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
@@ -19,6 +20,7 @@ from rsta.text.words import name_terms, terms
 _ITEMS_PER_LOOKUP = 3
 _VARIANTS = 2
 _TAKEN_BEFORE_FIT = 0.2
+_CONTRACTION = re.compile(r"(?<=\w)['’][a-z]{1,2}\b")
 _QUANTITY = frozenset(name_terms("quantity qty count units"))
 
 
@@ -93,10 +95,7 @@ def _acts_of(grounding: Grounding, row: int, items: list[tuple[Found, Parameter]
     for one, slot in sorted(items, key=lambda pair: -pair[0].share):
         kept, _ = best.setdefault(str(one.item["id"]), (one, slot))
         best[str(one.item["id"])] = replace(kept, match=max(kept.match, one.match)), slot
-    said = frozenset(t for _, u in state.recent_turns(3) for t in terms(bounded(u.text), keep_stop_words=True)) - {
-        "s",
-        "m",
-    }
+    said = _words_said(state)
     tried = {
         pair for _, step in state.steps if step.object == tool.name and not step.failed for pair in arguments_of(step)
     }
@@ -127,6 +126,12 @@ def _acts_of(grounding: Grounding, row: int, items: list[tuple[Found, Parameter]
                 )
 
 
+def _words_said(state: State) -> frozenset[str]:
+    """Without the letters that "I'm" and "it's" leave behind, which would pass for sizes."""
+    turns = (bounded(utterance.text) for _, utterance in state.recent_turns(TURNS))
+    return frozenset(term for text in turns for term in terms(_CONTRACTION.sub("", text), keep_stop_words=True))
+
+
 def _bases(grounding: Grounding, slot: Parameter) -> list[GroundedCall]:
     """The tool's best calls, apart from which item they name."""
     bases: list[GroundedCall] = []
@@ -146,7 +151,7 @@ def _bare(one: Found, state: State) -> Candidate:
         effect="write",
         reasons=_reasons(one, state),
         fit=0.0,
-        match=one.match,
+        match=one.match * (_TAKEN_BEFORE_FIT if any(s.object == identifier for _, s in state.steps) else 1.0),
         item=one.item,
         ruled_out=one.columns.obstacle(one.item, state.principal),
     )
