@@ -65,6 +65,8 @@ def _flaw(value: Json, depth: int) -> list[str] | None:
     if depth == 0:
         return [f"is nested more than {MAX_DEPTH} levels deep; flatten it"]
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(value, dict) and not isinstance(key, str):
+            return ["has a key that is not text; send a JSON value"]
         if found := _flaw(key, 0) or _flaw(inner, depth - 1):
             return [*found, str(key).encode("utf-8", "replace").decode()]
     return None

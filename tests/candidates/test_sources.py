@@ -3,12 +3,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
-from made_tools import SHOP, objects, service, tool
+from made_tools import SHOP, filler, objects, service, tool
+from mcp import Client
 from typer.testing import CliRunner
 
+from rsta.candidates.abilities import abilities
 from rsta.cli.main import app
 from rsta.core.errors import ConfigError
+from rsta.mcp_server import build_server
 
 SERVER = """
 from mcp.server import MCPServer
@@ -116,3 +120,20 @@ def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, m
         shutil.copy(file, "own")
     with service(SHOP, "encoder: own") as served:
         assert served.rank_actions("refund").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("tools", "named"),
+    [
+        (SHOP, ["refund_order"]),
+        ([t | {"name": f"plant.{t['name']}"} for t in filler(100)], ["100 tools from plant", "kiln"]),
+    ],
+)
+def test_an_agent_that_reads_only_the_tool_list_learns_what_is_behind_it(tools, named):
+    async def listed(server):
+        async with Client(server) as client:
+            return client.instructions, (await client.list_tools()).tools[0].description
+
+    with service(tools) as served:
+        texts = anyio.run(listed, build_server(served, abilities(served._pipeline.sources)))
+    assert all(words in text for words in named for text in texts)

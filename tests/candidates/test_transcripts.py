@@ -69,3 +69,8 @@ def test_a_trajectory_cannot_change_hands(bare):
     slate = bare.rank_actions(TASK, principal={"id": "ann"})
     with pytest.raises(rsta.RequestError, match="another principal"):
         bare.rank_actions(trajectory_id=slate.trajectory_id, principal={"id": "bob"})
+
+
+def test_a_result_that_is_not_json_is_named(bare):
+    with pytest.raises(rsta.RequestError, match=r"observed\.0\.result has a key that is not text"):
+        bare.rank_actions(TASK, observed=[ran("count", {1: 2})])
