@@ -1,6 +1,6 @@
 """From a state to a ranked inventory. Serving, training and evaluation all run these stages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,11 +15,14 @@ from rsta.candidates.proposals import with_proposals
 from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
-from rsta.core.inventory import Ranking
+from rsta.core.inventory import Candidate, Ranking
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import tool_of
 from rsta.core.slates import Call
+from rsta.core.standing import HEALTH, Health, Standing
 from rsta.core.state import State
+from rsta.core.tools import Tool
+from rsta.core.values import JsonObject
 from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
@@ -28,6 +31,7 @@ from rsta.signals.join import Signals
 from rsta.traces.spans import stage
 
 RETRIEVED_ITEMS = 12
+_NONE = Standing()
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,9 @@ class Pipeline:
     model: Model
     score_values: ValueScorer
 
-    def rank(self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5) -> Ranking:
+    def rank(
+        self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5, standing: Standing = _NONE
+    ) -> Ranking:
         state = with_items_as_calls(state, offering)
         catalog, progress = offering.catalog, state.without_dry_runs()
 
@@ -65,12 +71,12 @@ class Pipeline:
         with stage("signals"):
             self.signals.refresh()
             self.signals.prefetch(((a, tool_of(a, by_name)) for a in acts if not a.ruled_out), state.principal)
-            signals_for = partial(self.signals.for_call, principal=state.principal)
-            if self.config.signals:
+            signals_for = partial(self.signals_for, principal=state.principal, health=standing.health)
+            if self.config.signals or standing.health or self.config.reads_health:
                 acts = [a if a.ruled_out else replace(a, signals=signals_for(a, tool_of(a, by_name))) for a in acts]
 
         with stage("oversight") as span:
-            inventory = Overseer(self.config, state, by_name, signals_for).complete(acts)
+            inventory = Overseer(self.config, state, standing, by_name, signals_for).complete(acts)
             span.set_attribute("rsta.inventory.size", len(inventory))
 
         with stage("score"):
@@ -81,6 +87,15 @@ class Pipeline:
 
         degraded = [*self.sources.warnings(), *filter(None, [no_encoder]), *about_items, *self.signals.warnings()]
         return Ranking(inventory, features, chances, scores, ranked, list(dict.fromkeys([*degraded, *unusable])))
+
+    def signals_for(
+        self, act: Candidate, tool: Tool, principal: JsonObject, health: Mapping[str, Health]
+    ) -> JsonObject:
+        """The operator's signals, and the built-in one unless theirs has its name."""
+        signals = self.signals.for_call(act, tool, principal)
+        if HEALTH not in self.config.signals and (tool.name in health or self.config.reads_health):
+            signals[HEALTH] = health.get(tool.name, Health()).as_signal()
+        return signals
 
     def close(self) -> None:
         self.sources.close()

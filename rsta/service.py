@@ -4,31 +4,38 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.offering import Offering, brought, offer_text
-from rsta.candidates.trajectories import advance, remember_questions
+from rsta.candidates.trajectories import remember_questions
+from rsta.candidates.witnessed import waiting_calls
 from rsta.config.loader import ConfigFile
+from rsta.core.authority import Caller
 from rsta.core.errors import NotFoundError, RequestError, did_you_mean
 from rsta.core.requests import DescribeRequest, Outcome, RankRequest, parse
 from rsta.core.slates import Description, Receipt, Slate
 from rsta.core.state import Trajectory
 from rsta.core.values import digest, shorten
+from rsta.memory import Memory
 from rsta.pipeline import Pipeline
 from rsta.traces.decisions import Decision
 from rsta.traces.log import Log, StaleTrajectoryError
 from rsta.traces.spans import current_trace_id, stage
 
 _ATTEMPTS = 20
-_NAMED_IN_WARNINGS = 5
+_NAMED_IN_WARNINGS = _REQUESTS_SHOWN = 5
+_NO_TASK = "No task was given, so this order says little. Send `task`."
+_T = TypeVar("_T")
 
 
 class Service:
-    """Made by `rsta.load`. Safe to share between threads. Arguments are those of the MCP tools of the same names."""
+    """Safe to share between threads. Arguments are those of the MCP tools of the same names."""
 
     def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
         self._file = file
@@ -37,33 +44,54 @@ class Service:
         self._clock = clock
         self._offer = lru_cache(maxsize=64)(log.content)
         self._turns = [threading.Lock() for _ in range(64)]
+        self._caller = Caller(principal=file.config.principal)
+        runs = None
+        self._memory = Memory(file.config, log, runs)
+
+    def for_caller(self, caller: Caller | None) -> Self:
+        """The same service as the bearer of a token sees it. For the adapters."""
+        if caller is None:
+            return self
+        view = copy(self)
+        view._caller = caller
+        return view
 
     def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
         """The slate is in the log before it is returned. Raises RequestError or StoreError."""
-        request = parse(RankRequest, {"task": task, **arguments})
+        self._caller.require("agent")
+        return self._slate(parse(RankRequest, {"task": task, **arguments}))
+
+    def _slate(self, request: RankRequest) -> Slate:
+        with stage("rank_actions") as span:
+            slate = self._in_turn(request, self._rank)
+            ids = {"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": slate.trajectory_id}
+            span.set_attributes({**ids, "rsta.k": request.k})
+            return slate
+
+    def _in_turn(self, request: RankRequest, change: Callable[[RankRequest, str], _T]) -> _T:
+        """Requests of one trajectory take turns here; one from another process makes this one start over."""
         id = request.trajectory_id or f"t_{secrets.token_hex(10)}"
-        # Requests of one trajectory take turns here; one from another process makes this one start over.
-        with stage("rank_actions") as span, self._turns[hash(id) % len(self._turns)]:
+        with self._turns[hash(id) % len(self._turns)]:
             for _ in range(_ATTEMPTS):
-                try:
-                    slate = self._rank(request, id)
-                except StaleTrajectoryError:
-                    continue
-                span.set_attributes({"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": id, "rsta.k": request.k})
-                return slate
+                with suppress(StaleTrajectoryError):
+                    return change(request, id)
         raise RequestError("Other requests keep changing this trajectory. Send its requests one at a time.")
 
     def _rank(self, request: RankRequest, id: str) -> Slate:
         with stage("read"):
-            known = self._log.trajectory(id) if request.trajectory_id else Trajectory(id)
-            trajectory, unread = advance(known, request, self._clock())
+            recalled = self._memory.recall(request, id, self._caller, self._clock())
+            known, trajectory = recalled.before, recalled.trajectory
             offer = offer_text(request, self._offer_of(known))
             offering = self._offering(offer)
-            unread += [*_unknown_calls(request, offering), *self._file.staleness()]
+            unread = [*recalled.warnings, *_unknown_calls(request, offering), *self._file.staleness()]
+            unread += [] if any(words.text for _, words in trajectory.state.said) else [_NO_TASK]
             offered = None if offer is None else digest(offer)
             set_aside = _set_aside(offering) if known.revision == 0 or offered != known.offered else []
+            self._memory.count_reported(recalled, offering, whole_transcript=bool(request.messages))
+            standing, requests = self._memory.standing(recalled)
+            proposed = request.proposed or waiting_calls(recalled.calls, standing.approvals, trajectory.state)
 
-        ranking = self._pipeline.rank(offering, trajectory.state, request.proposed, request.k)
+        ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
 
         with stage("record"):
             config, model = self._file, self._pipeline.model
@@ -71,7 +99,7 @@ class Service:
                 slate_id=f"s_{secrets.token_hex(7)}",
                 trajectory_id=id,
                 state=trajectory.state,
-                proposed=request.proposed,
+                proposed=proposed,
                 ranking=replace(ranking, warnings=[*set_aside, *unread, *ranking.warnings]),
                 propensities=[1.0] * len(ranking.order[: request.k]),
                 weights=config.config.weights,
@@ -80,6 +108,7 @@ class Service:
                 config_hash=config.hash,
                 model_hash=model.hash,
                 trace_id=current_trace_id(),
+                approvals=[one.public() for one in requests[-_REQUESTS_SHOWN:]],
             )
             slate = decision.slate()
             referred = {
@@ -101,7 +130,9 @@ class Service:
     def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
         """Raises NotFoundError with the closest name."""
         request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
-        offer = self._offer_of(self._log.trajectory(request.trajectory_id)) if request.trajectory_id else None
+        self._caller.require("agent")
+        id = request.trajectory_id
+        offer = self._offer_of(self._log.trajectory(id, self._caller.id)) if id else None
         offering = self._offering(offer)
         if tool := offering.tool(request.object):
             return Description(
@@ -129,11 +160,12 @@ class Service:
 
     def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
         """`success` is True, False, or None for unknown. The outcome is on disk when this returns."""
+        self._caller.require("agent")
         arguments |= {} if trajectory_id is None else {"trajectory_id": trajectory_id}
         outcome = parse(Outcome, arguments if success is ... else arguments | {"success": success})
         with stage("report_outcome") as span:
             span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
-            return self._log.add_outcome(outcome)
+            return self._log.add_outcome(outcome, self._caller.id)
 
     def close(self) -> None:
         self._pipeline.close()

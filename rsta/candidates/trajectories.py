@@ -1,8 +1,11 @@
 """Adds what a request brings to what the service remembers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rsta.candidates.transcript import read_messages, read_observed
+from rsta.candidates.witnessed import was_witnessed
+from rsta.core.calls import LoggedCall
 from rsta.core.errors import RequestError
 from rsta.core.requests import MAX_MESSAGES, RankRequest
 from rsta.core.slates import Slate
@@ -11,7 +14,9 @@ from rsta.core.state import Event, Question, State, Trajectory, Utterance
 _QUESTIONS_KEPT = 20
 
 
-def advance(trajectory: Trajectory, request: RankRequest, now: float) -> tuple[Trajectory, list[str]]:
+def advance(
+    trajectory: Trajectory, request: RankRequest, now: float, calls: Sequence[LoggedCall] = ()
+) -> tuple[Trajectory, list[str]]:
     """The trajectory after this request, and warnings about its messages."""
     before = trajectory.state
     given_task = (request.task or "").strip()
@@ -20,15 +25,21 @@ def advance(trajectory: Trajectory, request: RankRequest, now: float) -> tuple[T
     warnings: list[str] = []
     if request.messages:
         events, warnings = read_messages(request.messages)
-    if task and not _was_said(task, events):
+    if task and not _was_said(task, events) and (request.messages or not before.events):
         events.insert(0, Utterance("principal", task))
-    events += map(read_observed, request.observed)
+    # An agent may also report a call that it made through the gateway.
+    observed = map(read_observed, request.observed)
+    events += (step for step in observed if not was_witnessed(step.object, step.parameters, calls))
     if given_task and not _was_said(given_task, events):
         events.append(Utterance("principal", given_task))
     if request.said and request.said.strip():
         events.append(Utterance("principal", request.said.strip()))
     if not any(isinstance(event, Utterance) and event.speaker == "principal" for event in events):
-        raise RequestError("There is no task: `messages` holds no words of the user. Add a user message, or `task`.")
+        if request.messages:
+            raise RequestError(
+                "There is no task: `messages` holds no words of the user. Add a user message, or `task`."
+            )
+        events.insert(0, Utterance("principal", ""))  # a call may come to the gateway with no task
     if len(events) > MAX_MESSAGES:
         raise RequestError(
             f"A trajectory holds at most {MAX_MESSAGES} messages and calls. Start a new one with `task`."

@@ -17,7 +17,7 @@ def read_messages(messages: Sequence[JsonObject]) -> tuple[list[Event], list[str
     reader = _Reader()
     for at, message in enumerate(messages):
         reader.read(message, f"messages.{at}")
-    return reader.events, reader.warnings[:3]
+    return [_unwrapped(e) if isinstance(e, Step) else e for e in reader.events], reader.warnings[:3]
 
 
 def read_observed(call: Observed) -> Step:
@@ -26,7 +26,22 @@ def read_observed(call: Observed) -> Step:
     if isinstance(result, dict) and _is_blocks(result.get("content")):
         is_error = is_error or bool(result.get("isError") or result.get("is_error"))
         result = result.get("structuredContent") or result.get("structured_content") or result["content"]
-    return Step(call.object, call.parameters, _result(result), is_error)
+    return _unwrapped(Step(call.object, call.parameters, _result(result), is_error))
+
+
+def _unwrapped(step: Step) -> Step:
+    """A call of the gateway stands for the call that it carried. Clients put their own prefix on a tool's name."""
+    object, parameters = step.parameters.get("object"), step.parameters.get("parameters") or {}
+    if not (
+        step.object.endswith(("run_read", "run_action")) and isinstance(object, str) and isinstance(parameters, dict)
+    ):
+        return step
+    run, result = step.content, step.result
+    if isinstance(run, str) and (start := run.rfind('{"status":"')) >= 0:
+        run, result = Step("", {}, run[start:]).content, run[:start].strip()
+    if not isinstance(run, dict) or "trajectory_id" not in run:
+        return Step(object, parameters, step.result, step.is_error)
+    return Step(object, parameters, run.get("result", result), step.is_error or run.get("status") != "ran")
 
 
 def _is_blocks(content: Json) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from rsta.core.errors import did_you_mean
 from rsta.core.values import Json, shorten
 
-CALL_VARIABLES = ("args", "item", "object", "principal", "signals", "steps", "now")
+CALL_VARIABLES = ("args", "item", "object", "principal", "signals", "steps", "totals", "now")
 CHECK_VARIABLES = (*CALL_VARIABLES, "result")
 
 _STRING = r"""[rRbB]{0,2}(?:\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
@@ -23,6 +23,11 @@ _PRESENCE = re.compile(r"\bhas\(\s*([\w.]+)\s*\)")
 _EXACT_IN_DOUBLE = 2**53
 _BEYOND_CEL = 2**63
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": math.fmod}
+_RESULTS: dict[type, tuple[tuple[str, ...], str]] = {
+    bool: (("BOOL",), "true or false, as in `args.amount > 500`"),
+    float: (("DOUBLE", "INT"), "a number"),
+    str: (("STRING", "DOUBLE", "INT", "BOOL"), "text or a number"),
+}
 
 
 class EvaluationError(Exception):
@@ -77,7 +82,7 @@ def _doubles(value: Json) -> Json:
 class Expression:
     """Tried with every number as a double, then as written, which is what `name.substring(0, 3)` needs."""
 
-    def __init__(self, source: str, variables: tuple[str, ...], result: type[bool] | type[float]) -> None:
+    def __init__(self, source: str, variables: tuple[str, ...], result: type[bool | float | str]) -> None:
         """Raises ValueError with the reason if it does not compile."""
         self.source = source
         self.references = [tuple(filter(None, m.groups())) for m in _REFERENCE.finditer(source) if m[1] in variables]
@@ -97,8 +102,8 @@ class Expression:
         kind = str(self._programs[-1][0].return_type())
         with suppress(RuntimeError):  # plain CEL can more often tell the type of a sum
             kind = str(_environment(variables, False).compile(source).return_type())
-        if kind not in (("BOOL", "DYN") if result is bool else ("DOUBLE", "INT", "DYN")):
-            wanted = "true or false, as in `args.amount > 500`" if result is bool else "a number"
+        kinds, wanted = _RESULTS[result]
+        if kind not in (*kinds, "DYN"):
             raise ValueError(f"the expression gives a {kind.lower()}; it must give {wanted}")
 
     def uses(self, variable: str) -> list[str]:
@@ -122,8 +127,8 @@ class Expression:
             except (RuntimeError, ValueError, TypeError, OverflowError) as error:
                 kind, value = "ERROR", error
             # A failed evaluation does not raise: its value is the error's text, which is truthy.
-            if kind in (("BOOL",) if self._result is bool else ("DOUBLE", "INT")) and value == value:
-                return self._result(value)
+            if kind in _RESULTS[self._result][0] and value == value:
+                return self._result(int(value) if kind == "DOUBLE" and value.is_integer() else value)
             complaint = complaint or (str(value) if kind == "ERROR" else f"it gave a {kind.lower()}")
         raise EvaluationError(shorten(complaint, 200))
 

@@ -16,6 +16,7 @@ from rsta.config.expressions import Expression
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.standing import HEALTH, HEALTH_FIELDS
 from rsta.core.values import Json, canonical, digest, shorten
 from rsta.files.documents import read_document, read_text
 from rsta.files.stamps import file_stamp
@@ -23,6 +24,7 @@ from rsta.files.stamps import file_stamp
 Place: TypeAlias = Sequence[str | int]
 
 DEFAULT_FILE = Path("rsta.yaml")
+_SECRET_KEYS = {"headers", "url", "http", "oauth", "base_url", "webhook", "secret"}
 _VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -124,16 +126,24 @@ def _check_names(file: ConfigFile) -> None:
         names.add((section, entry.name))
     for place, expression in file.expressions():
         for name in expression.uses("signals"):
-            if name not in file.config.signals:
+            if name not in (*file.config.signals, HEALTH):
                 remedy = did_you_mean(name, file.config.signals) or " Declare it under `signals:`."
                 raise ConfigError(file.at(place, f"there is no signal named {name!r}.{remedy}"))
+        for name in expression.uses("totals"):
+            if name not in file.config.totals:
+                remedy = did_you_mean(name, file.config.totals) or " Declare it under `totals:`."
+                raise ConfigError(file.at(place, f"there is no total named {name!r}.{remedy}"))
+        for reference in () if HEALTH in file.config.signals else expression.references:
+            if reference[:2] == ("signals", HEALTH) and reference[2:] and reference[2] not in HEALTH_FIELDS:
+                advice = f"{did_you_mean(reference[2], HEALTH_FIELDS)} It has {', '.join(HEALTH_FIELDS)}."
+                raise ConfigError(file.at(place, f"the signal {HEALTH} has no field {reference[2]!r}.{advice}"))
 
 
 def _advice(problem: ErrorDetails) -> str:
     place = problem["loc"]
     key = str(next((part for part in reversed(place) if isinstance(part, str)), ""))
     # A value from the environment may be a secret, and these keys are where secrets go.
-    given = "what it has" if {"headers", "url", "http"} & set(place) else shorten(repr(problem["input"]), 40)
+    given = "what it has" if _SECRET_KEYS & set(place) else shorten(repr(problem["input"]), 40)
     if problem["type"] == "extra_forbidden":
         known = _keys_at(place[:-1])
         return f"unknown key `{key}`.{did_you_mean(key, known)} Known here: {', '.join(known)}."

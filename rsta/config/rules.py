@@ -12,6 +12,7 @@ from rsta.config.expressions import CALL_VARIABLES, CHECK_VARIABLES, Expression
 from rsta.core.errors import did_you_mean
 
 Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forbid", "discourage"]
+Answer: TypeAlias = Literal["elicitation", "link", "relay"]
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)")
@@ -21,15 +22,19 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
-def _expression(variables: tuple[str, ...], result: type[bool] | type[float]) -> PlainValidator:
+def expression_of(variables: tuple[str, ...], result: type[bool | float | str]) -> PlainValidator:
     def compile_it(given: object) -> Expression:
         if not isinstance(given, str | int | float):
             raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
-        if result is float and not isinstance(given, str) and not 0 <= given <= 1:
-            raise ValueError(f"a probability runs from 0 to 1, so {given} is none; write 40% as 0.4")
         return Expression(str(given).lower() if isinstance(given, bool) else str(given), variables, result)
 
     return PlainValidator(compile_it)
+
+
+def _probability(given: object) -> object:
+    if isinstance(given, int | float) and not 0 <= given <= 1:
+        raise ValueError(f"a probability runs from 0 to 1, so {given} is none; write 40% as 0.4")
+    return given
 
 
 def _seconds(given: object) -> object:
@@ -40,7 +45,7 @@ def _seconds(given: object) -> object:
     return sum(float(amount) * _UNITS[unit] for amount, unit in _DURATION.findall(given))
 
 
-def _one_or_more(given: object) -> object:
+def one_or_more(given: object) -> object:
     return [str(given)] if isinstance(given, str | int) else given
 
 
@@ -50,7 +55,7 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 File: TypeAlias = Annotated[Path, AfterValidator(_beside_the_file)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
-Names: TypeAlias = Annotated[list[str], BeforeValidator(_one_or_more), Field(min_length=1)]
+Names: TypeAlias = Annotated[list[str], BeforeValidator(one_or_more), Field(min_length=1)]
 
 
 def glob_pattern(globs: list[str]) -> re.Pattern[str]:
@@ -68,14 +73,14 @@ class Check(Section):
     verify: str
     arguments: dict[str, Annotated[str, AfterValidator(_value_path)]] | None = Field(default=None, alias="with")
     """Where each parameter of the check comes from, if the names do not tell."""
-    passes: Annotated[Expression | None, _expression(CHECK_VARIABLES, bool)] = None
+    passes: Annotated[Expression | None, expression_of(CHECK_VARIABLES, bool)] = None
     within: Seconds | None = None
 
 
 class Scoped(Section):
     name: str = Field(min_length=1)
     object: Names = ["*"]
-    when: Annotated[Expression | None, _expression(CALL_VARIABLES, bool)] = None
+    when: Annotated[Expression | None, expression_of(CALL_VARIABLES, bool)] = None
     say: str | None = None
 
     @cached_property
@@ -102,14 +107,24 @@ class Rule(Scoped):
     require: Annotated[Requirement | Check, PlainValidator(_requirement)]
     delegate: str = "approver"
     """Who decides, when approval is required."""
+    accept: Annotated[list[Answer], BeforeValidator(one_or_more), Field(min_length=1)] = ["elicitation", "link"]
+    """The ways in which the gateway takes a confirmation."""
 
     @property
     def check(self) -> Check | None:
         return self.require if isinstance(self.require, Check) else None
 
+    @property
+    def expressions(self) -> list[Expression]:
+        return list(filter(None, (self.when, self.check.passes if self.check else None)))
+
 
 class Risk(Scoped):
-    probability: Annotated[Expression, _expression(CALL_VARIABLES, float)]
+    probability: Annotated[Expression, expression_of(CALL_VARIABLES, float), BeforeValidator(_probability)]
     loss: float | None = Field(default=None, ge=0)
     check: Check | None = None
     detects: float = Field(default=0.9, ge=0, le=1)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return list(filter(None, (self.when, self.probability, self.check.passes if self.check else None)))

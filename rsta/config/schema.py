@@ -1,13 +1,18 @@
 """The shape of rsta.yaml."""
 
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from rsta.config.gateway import Approvals, Auth, Http
 from rsta.config.rules import File, Risk, Rule, Section
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
 from rsta.config.sources import Source
+from rsta.config.totals import Total
+from rsta.core.requests import Principal
+from rsta.core.standing import HEALTH
 from rsta.core.utility import Costs, Weights
 
 
@@ -19,9 +24,22 @@ class Config(Section):
     sources: list[Source] = []
     servers: dict[str, Server] = Field(default={}, alias="mcpServers")
     signals: dict[str, Signal] = {}
+    totals: dict[str, Total] = {}
     risks: list[Risk] = []
     rules: list[Rule] = []
     weights: Weights = Weights()
     costs: Costs = Costs()
     encoder: Annotated[str | Literal[False] | None, BeforeValidator(_off)] = None
     model: File | None = None
+    expose: Literal["slate", "passthrough"] = "slate"
+    shadow: bool = False
+    approvals: Approvals = Approvals()
+    principal: Principal | None = None
+    """Fixed for callers without a token."""
+    auth: Auth | None = None
+    http: Http = Http()
+
+    @cached_property
+    def reads_health(self) -> bool:
+        entries: list[Rule | Risk] = [*self.rules, *self.risks]
+        return any(expression.may_read(HEALTH) for entry in entries for expression in entry.expressions)

@@ -16,6 +16,14 @@ class NotFoundError(RequestError):
     """The request names a trajectory, slate or tool that does not exist."""
 
 
+class ForbiddenError(RequestError):
+    """The caller's token does not allow this."""
+
+
+class ConflictError(RequestError):
+    """The approval has already been decided, used or has expired."""
+
+
 class ConfigError(RstaError):
     """The configuration, or a file it names, cannot be used. May quote the file, so it is for the operator only."""
 

@@ -35,6 +35,8 @@ class Candidate:
     requires: tuple[str, ...] = ()
     guards: Call | None = None
     question: str | None = None
+    wait_seconds: int | None = None
+    approval_id: str | None = None
 
     row: int | None = None
     """The row of features that describes its tool."""
@@ -62,6 +64,8 @@ class Candidate:
     """For a check, the share of each of that act's hazards that it would reveal."""
     unblocks: float | None = None
     """For a step that meets a rule, the chance that the act may go ahead after it."""
+    outlasts: str | None = None
+    """For waiting that no rule asks for, the hazard that may be gone afterwards."""
     own: int | None = None
     """For a check that is also a possible step in its own right, that step's position."""
 
@@ -81,6 +85,8 @@ class Candidate:
             requires=list(self.requires),
             guards=self.guards,
             question=self.question,
+            wait_seconds=self.wait_seconds,
+            approval_id=self.approval_id,
         )
 
 

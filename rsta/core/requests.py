@@ -1,9 +1,11 @@
 """What a caller sends, checked once for MCP, REST and Python alike."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from rsta.core.errors import RequestError, did_you_mean
@@ -27,6 +29,14 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _has_plain_budget(principal: dict[str, Any]) -> dict[str, Any]:
+    for place in (principal, principal.get("limits")):
+        if isinstance(place, dict) and type(place.get("budget")) not in (int, float, type(None)):
+            raise ValueError("the principal's `budget` must be a plain number in the catalog's currency, such as 200")
+    return principal
+
+
+Principal = Annotated[dict[str, Any], AfterValidator(_has_plain_budget)]
 _Text = Annotated[str, Field(max_length=MAX_TEXT)]
 _Id = Annotated[str, Field(min_length=1, max_length=200)]
 _Term = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
@@ -72,7 +82,7 @@ class RankRequest(_Request):
     """Rank these tools (MCP, OpenAI or Anthropic form) instead of the service's."""
     items: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)
     """Rank these items: objects with `id`, `title` and any attributes."""
-    principal: dict[str, Any] | None = None
+    principal: Principal | None = None
     """Who you act for: `id`, `budget` (a number), `permissions` (a list), `history` (items, oldest first), and more."""
     k: Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(_not_boolean)] = 5
     """How many steps to return."""
@@ -81,12 +91,44 @@ class RankRequest(_Request):
     def _has_a_task(self) -> Self:
         if not (self.trajectory_id or self.messages or (self.task or "").strip()):
             raise ValueError("there is no task; send `task` (text), `messages`, or the `trajectory_id` of a slate")
-        for place in (self.principal, (self.principal or {}).get("limits")):
-            if isinstance(place, dict) and type(place.get("budget")) not in (int, float, type(None)):
-                raise ValueError(
-                    "the principal's `budget` must be a plain number in the catalog's currency, such as 200"
-                )
         return self
+
+
+class RunRequest(_Request):
+    object: Annotated[str, Field(min_length=1, max_length=1_000)]
+    """The `object` of a step, or any tool's name."""
+    parameters: dict[str, Any] = {}
+    """The tool's arguments."""
+    trajectory_id: _Id | None = None
+    """From the last result or slate. Checks count only within one trajectory."""
+    task: _Text | None = None
+    """With the first call: all that the principal wants, in their words."""
+    said: _Text | None = None
+    """The principal's words since the last call, verbatim."""
+    intervention_id: _Id | None = None
+    """The `id` of the step that this follows."""
+    approval_id: _Id | None = None
+    """From a held call. If that call has run since, you get its result again."""
+    idempotency_key: _Id | None = None
+    """Your own id for this write. A retry with it gives the first result, and runs nothing."""
+    principal: Principal | None = None
+    """Who you act for, as for rank_actions."""
+    k: Annotated[int, Field(ge=0, le=MAX_K), BeforeValidator(_not_boolean)] = 5
+    """How many next steps to return; 0 for none."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        """Models write `arguments` as in MCP, send an object as JSON text, and fill what they do not want with ""."""
+        if not isinstance(given, dict):
+            return given
+        given = {key: value for key, value in given.items() if value != "" or key == "object"}
+        if "arguments" in given and given.get("parameters") is None:
+            given["parameters"] = given.pop("arguments")
+        if isinstance(given.get("parameters"), str):
+            with suppress(ValueError, RecursionError):
+                given["parameters"] = json.loads(given["parameters"])
+        return given
 
 
 class DescribeRequest(_Request):
@@ -141,7 +183,8 @@ def _advice(kind: type[_Request], problem: ErrorDetails) -> str:
     if problem["type"] == "missing":
         return f"`{place}` is required; add it."
     if place == "k":
-        return f"`k` must be a whole number from 1 to {MAX_K}, not {shorten(repr(problem['input']), 30)}."
+        least = 0 if kind is RunRequest else 1
+        return f"`k` must be a whole number from {least} to {MAX_K}, not {shorten(repr(problem['input']), 30)}."
     if problem["type"] in ("string_too_long", "too_long"):
         unit = "characters" if problem["type"] == "string_too_long" else "entries"
         return f"`{place}` has {len(problem['input'])} {unit}; send at most {problem['ctx']['max_length']}."

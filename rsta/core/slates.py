@@ -8,6 +8,7 @@ from rsta.core.tools import Effect, Kind
 
 Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
 Source: TypeAlias = Literal["principal", "profile", "result", "call", "enum", "default", "catalog", "proposal"]
+ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
 
 
 def _empty(value: object) -> bool:
@@ -42,6 +43,16 @@ class Evidence(_Frozen):
     label: str
 
 
+class Request(_Frozen):
+    """The state of a request for approval or confirmation."""
+
+    id: str
+    object: str
+    status: ApprovalStatus
+    delegate: str
+    reason: str | None = Field(default=None, exclude_if=_empty)
+
+
 class Intervention(_Frozen):
     """One next step."""
 
@@ -64,6 +75,10 @@ class Intervention(_Frozen):
     guards: Call | None = Field(default=None, exclude_if=_empty)
     """The call that this oversight protects."""
     question: str | None = Field(default=None, exclude_if=_empty)
+    wait_seconds: int | None = Field(default=None, exclude_if=_empty)
+    """For `defer`: when to look again."""
+    approval_id: str | None = Field(default=None, exclude_if=_empty)
+    """The request that the step waits for, or that has decided it."""
 
 
 class Slate(_Frozen):
@@ -73,6 +88,28 @@ class Slate(_Frozen):
     trajectory_id: str
     interventions: list[Intervention]
     warnings: list[str]
+    approvals: list[Request] = Field(default=[], exclude_if=_empty)
+    """This trajectory's requests that no call has used."""
+
+
+class Run(_Frozen):
+    """How a call through the gateway went."""
+
+    status: Literal["ran", "held", "refused", "failed", "unknown"]
+    trajectory_id: str
+    result: Any
+    """The upstream's structured content, else its text. Null if it gave no answer."""
+    next: Slate | None
+    message: str | None = Field(default=None, exclude_if=_empty)
+    """What happened and what to do, unless the call simply ran."""
+    requires: list[str] = Field(default=[], exclude_if=_empty)
+    """Names of the rules that stopped it."""
+    approval_id: str | None = Field(default=None, exclude_if=_empty)
+    replayed: bool = Field(default=False, exclude_if=_empty)
+    """This is the stored result of an earlier call, and nothing ran now."""
+    content: list[dict[str, Any]] = []
+    """The upstream's MCP content blocks."""
+    is_error: bool = False
 
 
 class Description(_Frozen):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from rsta.core.authority import LOCAL
 from rsta.core.values import Json, JsonObject, compact, digest, flaw
 
 Speaker: TypeAlias = Literal["principal", "agent", "system"]
@@ -150,8 +151,11 @@ class Trajectory:
 
     id: str
     revision: int = 0
-    """How many slates it has had."""
+    """How often it has been written."""
     task: str = ""
     state: State = State(())
     offered: str | None = None
     """The content hash of the tools and items that came with a request, if any did."""
+    caller_id: str = LOCAL
+    calls: tuple[int, ...] = ()
+    """The gateway's calls that are already among the events."""

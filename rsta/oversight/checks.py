@@ -35,7 +35,7 @@ def verdict(check: Check, call: CallContext, checker: Tool) -> Verdict:
 
 
 def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> Verdict:
-    state = call.situation.state
+    state = call.situation.believed
     for at, step in reversed(state.steps):
         if not is_run_of(step, arguments, binding, call, checker):
             continue
@@ -95,7 +95,7 @@ def was_rehearsed(call: CallContext) -> bool:
     if flag is None or call.arguments.get(flag) is True:
         return flag is not None
     rehearsal = call.arguments | {flag: True}
-    for _, step in reversed(call.situation.state.steps):
+    for _, step in reversed(call.situation.believed.steps):
         if step.object == call.tool.name and same_value(call.tool.with_defaults(step.parameters), rehearsal):
             return step.result is not None and not step.failed
     return False

@@ -8,10 +8,14 @@ from itertools import islice, product
 from typing import Any
 
 from rsta.config.expressions import EvaluationError, Expression
+from rsta.config.schema import Config
+from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate
+from rsta.core.standing import Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
+from rsta.oversight.totals import tally
 from rsta.signals.sources import AWAITED, UNAVAILABLE
 
 _MAX_COMBINATIONS = 1_000
@@ -20,12 +24,22 @@ _MAX_COMBINATIONS = 1_000
 class Situation:
     """The part of the context that all calls of a decision share."""
 
-    def __init__(self, state: State) -> None:
-        self.state = state
+    def __init__(self, config: Config, state: State, standing: Standing) -> None:
+        self.config, self.state, self.standing = config, state, standing
+        self.believed = standing.witnessed or state
+        """The calls that count for a rule."""
+
+    @cached_property
+    def requests(self) -> dict[str, list[Approval]]:
+        """By `call_key`."""
+        found: dict[str, list[Approval]] = {}
+        for approval in self.standing.approvals:
+            found.setdefault(call_key(approval.object, approval.parameters), []).append(approval)
+        return found
 
     @cached_property
     def variables(self) -> JsonObject:
-        state = self.state
+        state = self.believed
         steps = [
             {
                 "object": step.object,
@@ -38,7 +52,7 @@ class Situation:
             }
             for at, step in state.steps
         ]
-        return {"principal": state.principal, "steps": steps, "now": datetime.fromtimestamp(state.now, UTC)}
+        return {"principal": self.state.principal, "steps": steps, "now": datetime.fromtimestamp(state.now, UTC)}
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,7 @@ class CallContext:
         A row that cannot be evaluated raises only at the end, so that it cannot hide one that decides the matter.
         """
         rows = self._rows(expression)
+        extra["totals"] = {name: self._total(name) for name in self._totals_read(expression)}
         combinations = product(*rows.values())
         failure = None
         for combination in islice(combinations, _MAX_COMBINATIONS):
@@ -74,6 +89,20 @@ class CallContext:
         if failure:
             raise failure
 
+    def _totals_read(self, expression: Expression) -> list[str]:
+        whole = ("totals",) in expression.references
+        return list(self.situation.config.totals) if whole else expression.uses("totals")
+
+    def _total(self, name: str) -> float:
+        """With this call in it."""
+        situation, total = self.situation, self.situation.config.totals[name]
+        own = tally(total, self.tool, self.act.parameters, situation.state.principal)
+        return own.amount + situation.standing.total(own.definition, own.key, situation.state.now - total.within)
+
+    def _with_its_totals(self, expression: Expression) -> list[Expression]:
+        totals = self.situation.config.totals
+        return [expression, *(part for name in self._totals_read(expression) for part in totals[name].expressions)]
+
     def _rows(self, expression: Expression) -> dict[str, list[Json]]:
         signals = self.act.signals.items()
         return {name: rows if isinstance(rows, list) else [rows] for name, rows in signals if expression.may_read(name)}
@@ -84,13 +113,14 @@ class CallContext:
     def awaited(self, expression: Expression) -> bool:
         """Whether filling the call's missing parameters could make the expression computable."""
         lacks_key = any(AWAITED in rows for rows in self._rows(expression).values())
-        return lacks_key or any(name in self.act.missing for name in expression.uses("args"))
+        needed = (name for part in self._with_its_totals(expression) for name in part.uses("args"))
+        return lacks_key or any(name in self.act.missing for name in needed)
 
     def public_cause(self, expression: Expression) -> str:
         """Why it could not be evaluated, worked out without the error's text, which may quote a signal."""
-        for variable in ("args", "item", "principal"):
-            for name in expression.uses(variable):
-                if name not in self.variables[variable] and (variable, name) not in expression.optional:
+        for part, variable in product(self._with_its_totals(expression), ("args", "item", "principal")):
+            for name in part.uses(variable):
+                if name not in self.variables[variable] and (variable, name) not in part.optional:
                     return f"it needs {variable}.{name}"
         if names := self.unavailable(expression):
             return f"the signal {names[0]} is unavailable for this call"

@@ -1,17 +1,18 @@
 """Applies the operator's rules and declared risks to one call."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rsta.config.expressions import EvaluationError, Expression
 from rsta.config.rules import Check, Risk, Rule
-from rsta.config.schema import Config
-from rsta.core.inventory import Hazard
+from rsta.core.approvals import Approval, call_key
+from rsta.core.inventory import Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
 from rsta.oversight.checks import Verdict, verdict, was_rehearsed
 from rsta.oversight.context import CallContext
+from rsta.oversight.outages import FAILING, failure_chance, failure_reason
 from rsta.oversight.questions import is_confirmed, is_declined
 
 DOUBTED = "not wanted"
@@ -36,6 +37,7 @@ class Unmet:
     need: Need
     reason: str
     due: Verdict | None = None
+    pending: Approval | None = None
 
 
 @dataclass(slots=True)
@@ -45,32 +47,72 @@ class Findings:
     hazards: list[Hazard] = field(default_factory=list)
     checks_due: list[tuple[Risk, Verdict]] = field(default_factory=list)
     confirmed: bool = False
+    forbidden_by: list[str] = field(default_factory=list)
+    granted: list[Approval] = field(default_factory=list)
+    rejected: Approval | None = None
     reasons: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def examine(call: CallContext, config: Config, checkers: Mapping[str, Tool]) -> Findings:
+def names_of(act: Candidate) -> tuple[str | None, ...]:
+    """What rules match. One on an item also holds when the agent names it only as an argument."""
+    return act.object, act.tool, str(act.item["id"]) if act.item and act.effect != "read" else None
+
+
+def apply_rules(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
+    """The part that the gateway enforces."""
     findings = Findings()
-    act = call.act
-    # A rule on an item also holds when the agent names it only as an argument.
-    names = act.object, act.tool, str(act.item["id"]) if act.item and act.effect != "read" else None
-    for rule in config.rules:
-        if rule.covers(*names):
+    for rule in call.situation.config.rules:
+        if rule.covers(*names_of(call.act)):
             _apply_rule(rule, call, checkers, findings)
-    for risk in config.risks:
-        if risk.covers(*names):
-            _apply_risk(risk, call, checkers, findings)
-    if act.effect != "read" and (doubt := _doubt(call)) and not is_confirmed(act, call.situation.state):
-        findings.hazards.append(Hazard(DOUBTED, doubt[0], _loss(call)))
-        findings.reasons.append(doubt[1])
+    if findings.unmet and call.situation.standing.approvals:
+        _apply_decisions(call, findings)
     return findings
 
 
-def _doubt(call: CallContext) -> tuple[float, str] | None:
+def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
+    findings = apply_rules(call, checkers)
+    act = call.act
+    for risk in call.situation.config.risks:
+        if risk.covers(*names_of(act)):
+            _apply_risk(risk, call, checkers, findings)
+    if act.effect != "read" and (doubt := _doubt(call, findings)) and not is_confirmed(act, call.situation.state):
+        findings.hazards.append(Hazard(DOUBTED, doubt[0], _loss(call)))
+        findings.reasons.append(doubt[1])
+    if (health := call.situation.standing.health.get(call.tool.name)) and (chance := failure_chance(health, call)):
+        findings.hazards.append(Hazard(FAILING, chance, 0.0))
+        findings.reasons.append(failure_reason(health, call))
+    return findings
+
+
+def _apply_decisions(call: CallContext, findings: Findings) -> None:
+    """A decision counts for this very call, and only for the rules that its request named."""
+    requests = call.situation.requests.get(call_key(call.tool.name, call.act.parameters), [])
+    unmet, findings.unmet = findings.unmet, []
+    for one in unmet:
+        about = {r.status: r for r in requests if r.kind == one.need and one.rule.name in r.rules}
+        if rejected := about.get("rejected"):
+            why = f": {rejected.reason}" if rejected.reason else ""
+            findings.forbidden = findings.forbidden or f"Rejected by the {rejected.delegate}{why}"
+            findings.forbidden_by.append(one.rule.name)
+            findings.rejected = rejected
+        elif approved := about.get("approved"):
+            findings.granted.append(approved)
+            findings.confirmed = True
+            findings.reasons.append(
+                f"{'Confirmed' if one.need == 'confirm' else 'Approved'} by the {approved.delegate}"
+            )
+        else:
+            findings.unmet.append(replace(one, pending=about.get("pending")))
+
+
+def _doubt(call: CallContext, findings: Findings) -> tuple[float, str] | None:
     """The chance that the principal does not want this write, and why one might think so."""
     act = call.act
     if is_declined(act, call.situation.state):
         return 1.0, "The principal said not to"
+    if findings.granted:
+        return None
     if act.unsourced:
         return _DOUBTED_HARM, f"Nobody said, and no result holds, this {act.unsourced[0]}"
     return (_DOUBTED_HARM, "Already called with these parameters") if act.repeats else None
@@ -95,15 +137,23 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
     reason = rule.say or f"Rule {rule.name}: this {_DEFAULT_SAY[rule.require]}"
     if rule.require == "forbid":
         findings.forbidden = findings.forbidden or reason
+        findings.forbidden_by.append(rule.name)
         findings.notes.append(f"Forbidden by rule {rule.name}")
     elif rule.require == "discourage":
         _discourage(rule, reason, call, findings)
-    elif rule.require == "confirm" and is_confirmed(call.act, call.situation.state):
+    elif rule.require == "confirm" and _yes_counts(rule, call):
         findings.reasons.append("The principal confirmed it")
         findings.confirmed = True
     elif not (rule.require == "sandbox" and was_rehearsed(call)):
         incomplete = call.act.missing and rule.require == "confirm"
         findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
+
+
+def _yes_counts(rule: Rule, call: CallContext) -> bool:
+    """A slate believes the conversation until the gateway has held a call, and then only as far as the gateway will."""
+    standing = call.situation.standing
+    believed = not standing.enforcing and (standing.witnessed is None or "relay" in rule.accept)
+    return believed and is_confirmed(call.act, call.situation.state)
 
 
 def _hold(rule: Rule, when: Expression, call: CallContext, findings: Findings) -> None:
@@ -138,6 +188,7 @@ def _require_check(
     findings.notes += filter(None, [found.note])
     if found.status == "failed":
         findings.forbidden = findings.forbidden or f"{check.verify} did not pass, and rule {rule.name} requires it to"
+        findings.forbidden_by.append(rule.name)
     elif found.status == "passed":
         findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
     elif found.binding.lacks:

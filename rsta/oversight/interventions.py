@@ -7,15 +7,18 @@ from typing import Any
 
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
+from rsta.core.approvals import Approval
 from rsta.core.inventory import OVER_BUDGET, Candidate
 from rsta.core.retrieved import Grounding, tool_of
 from rsta.core.slates import Call, Delegate, Evidence, Mode
+from rsta.core.standing import Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.checks import Verdict, check_call, dry_run_flag
 from rsta.oversight.context import CallContext, Situation
 from rsta.oversight.findings import DOUBTED, Findings, Unmet, examine
+from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question, value_question
 from rsta.text.clauses import refused_terms
 
@@ -38,11 +41,11 @@ class Overseer:
         self,
         config: Config,
         state: State,
+        standing: Standing,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
     ) -> None:
-        self._config = config
-        self._situation = Situation(state)
+        self._situation = Situation(config, state, standing)
         self._groundings = groundings
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._signals_for = signals_for
@@ -56,6 +59,8 @@ class Overseer:
                 self._inventory += list(self._oversight(position, *pair))
         self._inventory += _refusals(acts)
         state = self._situation.state
+        if not any(utterance.text for _, utterance in state.said):
+            return self._inventory  # without a task, nothing is known to be done or impossible
         self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
         if state.steps or len(state.said) > 1 or refused_terms(state.latest_words):
             self._inventory.append(
@@ -65,13 +70,14 @@ class Overseer:
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
         call = CallContext(act, tool_of(act, self._groundings), self._situation)
-        return call, examine(call, self._config, self._tools)
+        return call, examine(call, self._tools)
 
     def _oversight(self, position: int, call: CallContext, findings: Findings) -> Iterator[Candidate]:
         act = call.act
         about = partial(_about, act, serves=position)
         if findings.forbidden:
-            yield about("abstain", findings.forbidden, effect=None, missing={}, evidence={})
+            decided = findings.rejected and findings.rejected.id
+            yield about("abstain", findings.forbidden, effect=None, missing={}, evidence={}, approval_id=decided)
             return
         requires = _requires(findings)
         for unmet in findings.unmet:
@@ -80,6 +86,11 @@ class Overseer:
             if risk.check and (check := self._check(risk.check.verify, due, call, findings)):
                 reason = risk.say or f"Can catch a problem before {act.object} runs"
                 yield replace(check, reasons=(reason,), serves=position)
+        if any(hazard.name == FAILING for hazard in findings.hazards) and not findings.unmet:
+            health = self._situation.standing.health[call.tool.name]
+            seconds, recovers = recovery(health, call)
+            reason = failure_reason(health, call)
+            yield about("defer", reason, wait_seconds=seconds, unblocks=recovers, outlasts=FAILING)
         doubted = any(hazard.name == DOUBTED for hazard in findings.hazards)
         if doubted and act.proposed:
             question = consent_question(act, call.tool)
@@ -96,6 +107,8 @@ class Overseer:
         """The step that meets a rule."""
         act, need, reason = call.act, unmet.need, unmet.reason
         unblocks = _UNBLOCKS[need]
+        if request := unmet.pending:
+            return self._awaiting(request, unmet, call)
         if need == "verify" and unmet.rule.check and unmet.due:
             if check := self._check(unmet.rule.check.verify, unmet.due, call, findings):
                 return replace(check, reasons=(reason,), unblocks=unblocks)
@@ -110,7 +123,24 @@ class Overseer:
                 return replace(step, unblocks=unblocks)
             reason, unblocks = f"Rule {unmet.rule.name} needs a dry run that is not allowed", _UNBLOCKS["approval"]
         delegate = Delegate(id=unmet.rule.delegate, protocol="approval")
-        return _about(act, "escalate", reason, delegate=delegate, unblocks=unblocks)
+        step = _about(act, "escalate", reason, delegate=delegate, unblocks=unblocks)
+        opens = need == "approval" and unmet.rule.require != "forbid" and self._situation.standing.runs(call.tool.name)
+        return replace(step, reasons=(reason, "Running it opens the request")) if opens else step
+
+    def _awaiting(self, request: Approval, unmet: Unmet, call: CallContext) -> Candidate:
+        """Nobody is asked twice, unless the agent itself is to carry the question."""
+        act, unblocks = call.act, _UNBLOCKS[unmet.need]
+        if unmet.need == "confirm" and "relay" in unmet.rule.accept:
+            question = consent_question(act, call.tool)
+            return _about(act, "ask", unmet.reason, question=question, unblocks=unblocks, approval_id=request.id)
+        waited = self._situation.state.now - request.created_at
+        step = _about(act, "defer", unmet.reason, unblocks=unblocks, approval_id=request.id)
+        return replace(
+            step,
+            reasons=(f"The request is pending with the {request.delegate}", unmet.reason),
+            delegate=Delegate(id=request.delegate, protocol=request.kind),
+            wait_seconds=round(min(max(30.0, waited / 2), 900.0)),
+        )
 
     def _rehearsal(self, call: CallContext, reason: str) -> Candidate | None:
         """None if the dry run, which is another call, is forbidden."""
@@ -170,6 +200,7 @@ def _judged(call: CallContext, findings: Findings) -> Candidate:
         hazards=tuple(findings.hazards),
         ruled_out=findings.forbidden,
         notes=tuple(findings.notes),
+        approval_id=findings.granted[0].id if findings.granted else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import prod
 
 from rsta.core.inventory import Candidate, Chances, Hazard, Score
@@ -108,6 +109,9 @@ class _Scorer:
         p, must_ask = self._p(act), self._must_ask(position)
         if step.mode == "abstain":
             return p * _REFUSAL_SERVES * self._weights.completion
+        if step.outlasts:
+            later = replace(act, hazards=tuple(hazard for hazard in act.hazards if hazard.name != step.outlasts))
+            return p * ((step.unblocks or 0.0) * max(0.0, self._worth(later)) - self._cost(step))
         if _is_plain_question(step):
             return p * must_ask * (self._worth_afterwards(position) - self._cost(step))
         # No more than the task is worth: else a large enough loss would lift the check of a call nobody will make.

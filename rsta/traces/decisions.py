@@ -1,13 +1,13 @@
 """A logged decision, and the bytes that it is stored as."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
-from rsta.core.slates import Call, Slate
+from rsta.core.slates import Call, Request, Slate
 from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject
@@ -28,6 +28,7 @@ class Decision:
     config_hash: str
     model_hash: str
     trace_id: str | None = None
+    approvals: list[Request] = field(default_factory=list)
 
     def slate(self) -> Slate:
         shown = self.ranking.order[: len(self.propensities)]
@@ -36,6 +37,7 @@ class Decision:
             trajectory_id=self.trajectory_id,
             interventions=[self.ranking.inventory[at].public(f"{self.slate_id}.{n}") for n, at in enumerate(shown, 1)],
             warnings=self.ranking.warnings,
+            approvals=self.approvals,
         )
 
 
@@ -58,6 +60,7 @@ class Body:
     warnings: list[str]
     weights: JsonObject
     costs: JsonObject
+    approvals: list[Request] = field(default_factory=list)
 
     def ranking(self, names: list[str], packed: bytes) -> Ranking:
         columns = np.frombuffer(zlib.decompress(packed), dtype="<f2").reshape(len(names), len(self.objects))
@@ -89,6 +92,7 @@ def pack(decision: Decision, feature_names_hash: str) -> tuple[bytes, bytes]:
         warnings=ranking.warnings,
         weights=decision.weights.model_dump(),
         costs=decision.costs.model_dump(),
+        approvals=decision.approvals,
     )
     columns = ranking.features.values.T.astype("<f2").tobytes()
     return zlib.compress(_BODY.dump_json(body, exclude_defaults=True), 2), zlib.compress(columns, 1)

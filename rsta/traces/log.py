@@ -3,37 +3,31 @@
 import json
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
-from functools import lru_cache
 
 import sqlalchemy as sa
 
+from rsta.core.authority import LOCAL
 from rsta.core.errors import NotFoundError, RequestError
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
-from rsta.core.state import Event, Question, State, Trajectory, event_from_json
+from rsta.core.state import Question, State, Trajectory
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import canonical, compact, digest, shorten
 from rsta.traces.database import Database
 from rsta.traces.decisions import Decision, pack, unpack
-from rsta.traces.schema import contents, messages, outcomes, slates, trajectories
+from rsta.traces.messages import absent, load_events, store_events
+from rsta.traces.schema import contents, outcomes, slates, trajectories
 
 Contents = Mapping[str, tuple[str, str]]
 """By hash: the kind and the text of a catalog, configuration, model or offer."""
 
-_HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
-_KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
-_BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
+_TRAJECTORY = sa.select(trajectories).where(trajectories.c.id == sa.bindparam("id"))
 
 
 class StaleTrajectoryError(Exception):
     """Another request continued the trajectory first."""
-
-
-@lru_cache(maxsize=4_096)
-def _event(body: str) -> Event:
-    return event_from_json(json.loads(body))
 
 
 class Log:
@@ -45,25 +39,9 @@ class Log:
         state = trajectory.state
         names = compact(decision.ranking.features.names)
         body, features = pack(decision, digest(names))
-        memory = {
-            "task": trajectory.task,
-            "messages": [event.key for event in state.events],
-            "times": state.times,
-            "principal": state.principal,
-            "questions": [asdict(question) for question in state.questions],
-            "offered": trajectory.offered,
-        }
-        owner = state.principal.get("id")
-        row = {"updated_at": state.now, "revision": trajectory.revision + 1, "memory": compact(memory)}
-        row["principal_id"] = None if owner is None else str(owner)
         with self.database.writing() as connection:
-            if trajectory.revision == 0:
-                connection.execute(trajectories.insert(), row | {"id": trajectory.id, "created_at": state.now})
-            else:
-                unchanged = (trajectories.c.id == trajectory.id) & (trajectories.c.revision == trajectory.revision)
-                if not connection.execute(trajectories.update().where(unchanged), row).rowcount:
-                    raise StaleTrajectoryError
-            _store_once(connection, state.events, {**referred, digest(names): ("feature names", names)})
+            _save(connection, trajectory)
+            _store_contents(connection, {**referred, digest(names): ("feature names", names)})
             slate = {
                 "id": decision.slate_id,
                 "trajectory_id": trajectory.id,
@@ -78,16 +56,34 @@ class Log:
             }
             connection.execute(slates.insert(), slate)
 
-    def trajectory(self, id: str) -> Trajectory:
+    def save(self, trajectory: Trajectory) -> None:
+        """Without a slate."""
+        with self.database.writing() as connection:
+            _save(connection, trajectory)
+
+    def trajectory(self, id: str, caller_id: str = LOCAL) -> Trajectory:
         with self.database.reading() as connection:
-            row = connection.execute(sa.select(trajectories).where(trajectories.c.id == id)).first()
-            if row is None:
-                raise _no_trajectory(id)
+            row = _owned(connection, id, caller_id)
             memory = json.loads(row.memory)
-            events = _events(connection, memory["messages"])
+            events = load_events(connection, memory["messages"])
         questions = tuple(Question(**question) for question in memory["questions"])
         state = State(events, tuple(memory["times"]), memory["principal"], questions, row.updated_at)
-        return Trajectory(id, row.revision, memory["task"], state, memory["offered"])
+        return Trajectory(
+            id, row.revision, memory["task"], state, memory["offered"], caller_id, tuple(memory.get("calls", ()))
+        )
+
+    def trajectory_showing(self, intervention_id: str, caller_id: str) -> str:
+        slate_id, _, place = intervention_id.rpartition(".")
+        query = sa.select(slates.c.trajectory_id, slates.c.shown).join(trajectories)
+        with self.database.reading() as connection:
+            row = connection.execute(
+                query.where(slates.c.id == slate_id, trajectories.c.caller_id == caller_id)
+            ).first()
+        if row is None or place not in map(str, range(1, row.shown + 1)):
+            raise NotFoundError(
+                f"No slate showed {shorten(intervention_id, 60)}. Use a step's `id`, or leave out `intervention_id`."
+            )
+        return str(row.trajectory_id)
 
     def content(self, hash: str) -> str:
         with self.database.reading() as connection:
@@ -106,7 +102,7 @@ class Log:
                     "Give a `slate_id` that rsta returned, with RSTA_DATA_DIR as the server had it."
                 )
             body = unpack(row.decision)
-            events = _events(connection, body.messages)
+            events = load_events(connection, body.messages)
         return Decision(
             slate_id=row.id,
             trajectory_id=row.trajectory_id,
@@ -120,17 +116,17 @@ class Log:
             config_hash=row.config_hash,
             model_hash=row.model_hash,
             trace_id=row.trace_id,
+            approvals=body.approvals,
         )
 
-    def add_outcome(self, outcome: Outcome) -> Receipt:
+    def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:
         """A report without an id is known by its content, so that its retry too counts once."""
         report = canonical(outcome.model_dump(exclude={"outcome_id"}, exclude_defaults=True))
         trajectory_id, id = outcome.trajectory_id, outcome.outcome_id or f"o_{digest(report)[:16]}"
         with self.database.writing() as connection:
+            _owned(connection, trajectory_id, caller_id)
             shown = sa.select(slates.c.id, slates.c.shown).where(slates.c.trajectory_id == trajectory_id)
             offered = {f"{row.id}.{n + 1}" for row in connection.execute(shown) for n in range(row.shown)}
-            if not offered:
-                raise _no_trajectory(trajectory_id)
             if unknown := [taken for taken in outcome.taken if taken not in offered]:
                 raise RequestError(
                     f"`taken` names {shorten(unknown[0], 60)}, which no slate of this trajectory showed. "
@@ -161,21 +157,41 @@ def _no_trajectory(id: str) -> NotFoundError:
     )
 
 
-def _events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event, ...]:
-    bodies = {row.hash: row.body for row in connection.execute(_BODIES, {"hashes": list(hashes)})}
-    return tuple(_event(bodies[hash]) for hash in hashes)
+def _owned(connection: sa.Connection, id: str, caller_id: str) -> sa.Row[*tuple[object, ...]]:
+    """Another caller's trajectory is not even said to exist."""
+    row = connection.execute(_TRAJECTORY, {"id": id}).first()
+    if row is None or row.caller_id != caller_id:
+        raise _no_trajectory(id)
+    return row
 
 
-def _absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:
-    wanted = set(hashes)
-    return wanted - set(connection.scalars(_KNOWN[table], {"hashes": list(wanted)}))
+def _save(connection: sa.Connection, trajectory: Trajectory) -> None:
+    """`trajectory` still has the revision that it was read with."""
+    state = trajectory.state
+    memory = {
+        "task": trajectory.task,
+        "messages": [event.key for event in state.events],
+        "times": state.times,
+        "principal": state.principal,
+        "questions": [asdict(question) for question in state.questions],
+        "offered": trajectory.offered,
+        "calls": trajectory.calls,
+    }
+    owner = state.principal.get("id")
+    row = {"updated_at": state.now, "revision": trajectory.revision + 1, "memory": compact(memory)}
+    row["principal_id"] = None if owner is None else str(owner)
+    if trajectory.revision == 0:
+        new = {"id": trajectory.id, "created_at": state.now, "caller_id": trajectory.caller_id}
+        connection.execute(trajectories.insert(), row | new)
+    else:
+        unchanged = (trajectories.c.id == trajectory.id) & (trajectories.c.revision == trajectory.revision)
+        if not connection.execute(trajectories.update().where(unchanged), row).rowcount:
+            raise StaleTrajectoryError
+    store_events(connection, state.events)
 
 
-def _store_once(connection: sa.Connection, events: Sequence[Event], referred: Contents) -> None:
-    bodies = {event.key: event.body for event in events}
-    if new := _absent(connection, messages, bodies):
-        connection.execute(messages.insert(), [{"hash": hash, "body": bodies[hash]} for hash in new])
-    for hash in _absent(connection, contents, referred):
+def _store_contents(connection: sa.Connection, referred: Contents) -> None:
+    for hash in absent(connection, contents, referred):
         kind, text = referred[hash]
         body = zlib.compress(text.encode("utf-8", "surrogatepass"), 1)
         connection.execute(contents.insert(), {"hash": hash, "kind": kind, "body": body})

@@ -1,6 +1,19 @@
 """The log's tables. A change here needs a migration, which a test enforces."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -28,6 +41,7 @@ trajectories = Table(
     Column("principal_id", Text, index=True),
     Column("revision", Integer, nullable=False),
     Column("memory", Text, nullable=False),
+    Column("caller_id", Text, nullable=False, server_default="local"),
 )
 
 slates = Table(
@@ -54,4 +68,69 @@ outcomes = Table(
     Column("source", String(16), nullable=False),
     Column("success", Boolean),
     Column("report", Text, nullable=False),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
+    Column("created_at", Double, nullable=False),
+    # While a call runs this is its deadline, after which its process counts as dead.
+    Column("settled_at", Double, nullable=False, index=True),
+    Column("object", Text, nullable=False),
+    Column("parameters", Text, nullable=False),
+    Column("effect", String(16)),
+    Column("status", String(16), nullable=False),
+    Column("verdict", String(16), nullable=False),
+    Column("context", Text, nullable=False),
+    Column("idempotency", String(32)),
+    Column("step_hash", String(32)),
+    Column("reply", LargeBinary),
+    Column("retry_at", Double),
+    UniqueConstraint("idempotency", name="uq_calls_idempotency"),
+)
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("holder", String(32), nullable=False),
+    Column("call_key", String(32), nullable=False),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("expires_at", Double, nullable=False),
+    Column("request", Text, nullable=False),
+    Column("decided_at", Double),
+    Column("decided_by", Text),
+    Column("channel", String(16)),
+    Column("reason", Text),
+    Column("call_id", Integer, ForeignKey("calls.id"), index=True),
+    Column("announce_at", Double, index=True),
+    Column("link_hash", String(64), index=True),
+    Index("ix_approvals_holder", "holder", "expires_at"),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("source", String(32), primary_key=True),
+    Column("definition", String(32), primary_key=True),
+    Column("key", String(32), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("amount", Double, nullable=False),
+    Column("witnessed", Boolean, nullable=False),
+    Index("ix_tallies_key", "definition", "key", "created_at"),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("hash", String(64), primary_key=True),
+    Column("name", Text, nullable=False, index=True),
+    Column("authority", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double),
+    Column("revoked_at", Double),
 )

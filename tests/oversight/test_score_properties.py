@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Chances
 from rsta.core.retrieved import GroundedCall, Grounding
+from rsta.core.standing import Standing
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights
@@ -60,7 +61,7 @@ def inventory_of(rules=(), risks=(), proposed=None):
         for row, (name, effect) in enumerate(EFFECTS.items())
         for id, fit in (("a", 1.0), ("b", 0.37))
     ]
-    return Overseer(Config.model_validate(named), STATE, GROUNDINGS, lambda act, tool: {}).complete(acts)
+    return Overseer(Config.model_validate(named), STATE, Standing(), GROUNDINGS, lambda act, tool: {}).complete(acts)
 
 
 def slate_of(inventory, chances, weights=Weights(), costs=Costs()):  # noqa: B008

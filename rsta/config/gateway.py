@@ -1,0 +1,52 @@
+"""How people are asked, and who may call over HTTP."""
+
+from typing import Annotated, Self, TypeAlias
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from rsta.config.rules import File, Names, Seconds, Section
+
+
+def _web_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError("write an address that starts with http:// or https:// and a host")
+    return url
+
+
+Address: TypeAlias = Annotated[str, AfterValidator(_web_address)]
+
+
+class Approvals(Section):
+    expire: Seconds = Field(default=86_400, gt=0)
+    """How long a request waits for a decision, and then an approval for its call."""
+    rejection_lasts: Seconds = 3_600
+    webhook: Address | None = Field(default=None, repr=False)
+    secret: str | None = Field(default=None, min_length=1, repr=False)
+
+
+class Http(Section):
+    url: Address | None = None
+    """Where people and clients reach this service."""
+    hosts: Names | None = None
+    origins: Names | None = None
+
+
+class Auth(Section):
+    issuer: str = Field(min_length=1)
+    audience: str = Field(min_length=1)
+    jwks_url: Address | None = None
+    public_key: File | None = None
+    roles_claim: str = "roles"
+    principal_claim: str = "principal"
+
+    @model_validator(mode="after")
+    def _has_keys(self) -> Self:
+        if (self.jwks_url is None) == (self.public_key is None):
+            raise ValueError("give exactly one of `jwks_url` and `public_key` (a PEM file)")
+        return self

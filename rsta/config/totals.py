@@ -1,0 +1,34 @@
+"""Running totals that rules can read."""
+
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from rsta.config.expressions import Expression
+from rsta.config.rules import Names, Seconds, Section, expression_of, glob_pattern, one_or_more
+from rsta.core.values import canonical, digest
+
+_VARIABLES = ("args", "object", "principal")
+
+
+class Total(Section):
+    object: Names
+    when: Annotated[Expression | None, expression_of(_VARIABLES, bool)] = None
+    sum: Annotated[Expression | None, expression_of(_VARIABLES, float)] = None
+    """Without it, each call counts 1."""
+    by: Annotated[list[Annotated[Expression, expression_of(_VARIABLES, str)]], BeforeValidator(one_or_more)] = []
+    within: Seconds = Field(gt=0)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [*filter(None, (self.when, self.sum)), *self.by]
+
+    @cached_property
+    def definition(self) -> str:
+        """Names what is counted, so a new name or window keeps the count and any other change starts one."""
+        sources = [expression and expression.source for expression in (self.when, self.sum, *self.by)]
+        return digest(canonical([self.object, sources]))
+
+    def covers(self, tool: str) -> bool:
+        return bool(glob_pattern(self.object).match(tool))

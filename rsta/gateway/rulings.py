@@ -1,0 +1,115 @@
+"""Puts one exact call to the rules, as the gateway enforces them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from rsta.candidates.items.acts import obstacle_to
+from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.takers import takers
+from rsta.candidates.offering import Offering
+from rsta.config.rules import Rule
+from rsta.core.approvals import Approval
+from rsta.core.calls import Verdict
+from rsta.core.inventory import OVER_BUDGET, Candidate
+from rsta.core.standing import Health, Standing
+from rsta.core.state import State
+from rsta.core.tools import Tool
+from rsta.core.values import JsonObject, same_value
+from rsta.oversight.context import CallContext, Situation
+from rsta.oversight.findings import Unmet, apply_rules, names_of
+from rsta.pipeline import Pipeline
+
+
+@dataclass
+class Ruling:
+    refusal: str | None = None
+    refused_by: list[str] = field(default_factory=list)
+    rejected: Approval | None = None
+    unmet: list[Unmet] = field(default_factory=list)
+    granted: list[Approval] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """For the operator: they may quote a signal."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return "refused" if self.refusal else "held" if self.unmet else "clear"
+
+    @property
+    def rules(self) -> list[str]:
+        return list(dict.fromkeys(self.refused_by if self.refusal else (one.rule.name for one in self.unmet)))
+
+
+class Case:
+    """A call with its signals. Fetching them may be slow, so it comes before the transaction in which `rule` runs.
+
+    The call is looked at once for each item that it names, and for both the principal of the request and the verified
+    one. All must be clear, which is why nothing that a request says can widen its authority.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        offering: Offering,
+        tool: Tool,
+        arguments: JsonObject,
+        principal: JsonObject,
+        verified: JsonObject | None,
+        health: Mapping[str, Health],
+    ) -> None:
+        self.tool, self.arguments = tool, arguments
+        self._config, self._offering = pipeline.config, offering
+        principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
+        plain = Candidate("act", tool.name, arguments, effect=tool.effect)
+        items: list[Found | None] = [*_items(offering, tool, arguments)]
+        self.views = [
+            (replace(plain, item=one.item, ruled_out=_obstacle(one, plain, who)) if one else plain, who)
+            for who in principals
+            for one in (items or [None])
+        ]
+        self.rules: list[Rule] = [
+            rule for rule in self._config.rules if any(rule.covers(*names_of(act)) for act, _ in self.views)
+        ]
+        if self.rules and (self._config.signals or self._config.reads_health):
+            pipeline.signals.refresh()
+            self.views = [
+                (replace(act, signals=pipeline.signals_for(act, tool, who, health)), who) for act, who in self.views
+            ]
+
+    @property
+    def signals(self) -> JsonObject:
+        return self.views[0][0].signals
+
+    def rule(self, state: State, standing: Standing) -> Ruling:
+        """`state` gives the clock and the conversation; the calls that count are `standing.witnessed`."""
+        checks = (rule.check.verify for rule in self.rules if rule.check)
+        checkers = {name: tool for name in checks if (tool := self._offering.tool(name))}
+        ruling = Ruling(refusal=next(filter(None, (act.ruled_out for act, _ in self.views)), None))
+        for act, who in self.views if self.rules else ():
+            situation = Situation(self._config, replace(state, principal=who), replace(standing, enforcing=True))
+            findings = apply_rules(CallContext(act, self.tool, situation), checkers)
+            ruling.refusal = ruling.refusal or findings.forbidden
+            ruling.rejected = ruling.rejected or findings.rejected
+            ruling.refused_by += findings.forbidden_by
+            known = {(one.rule.name, one.need) for one in ruling.unmet}
+            ruling.unmet += [one for one in findings.unmet if (one.rule.name, one.need) not in known]
+            ruling.granted += findings.granted
+            ruling.notes += findings.notes
+        return ruling
+
+
+def _items(offering: Offering, tool: Tool, arguments: JsonObject) -> list[Found]:
+    found = []
+    for shelf in offering.shelves:
+        slot = takers([tool], shelf.columns).get(tool.name)
+        given = tool.with_defaults(arguments).get(slot.name) if slot else None
+        values = given if isinstance(given, list) else [] if given is None else [given]
+        found += [one for value in values if (one := look_up([shelf], value))]
+    return found
+
+
+def _obstacle(one: Found, act: Candidate, principal: JsonObject) -> str | None:
+    """Stock and permissions are private; the budget is the principal's own fact."""
+    cause = act.effect != "read" and obstacle_to(one, act.parameters, State((), principal=principal))
+    if not cause:
+        return None
+    return cause if cause.startswith(OVER_BUDGET) else "The item is not available to this principal"
