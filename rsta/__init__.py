@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
-    from rsta.core.slates import Description, Intervention, Receipt, Slate
-    from rsta.service import Service
+    from rsta.core.slates import Description, Intervention, Receipt, Run, Slate
+    from rsta.gateway.service import Service
     from rsta.wiring import load
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Receipt",
     "RequestError",
     "RstaError",
+    "Run",
     "Service",
     "Slate",
     "StoreError",

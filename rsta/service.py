@@ -1,4 +1,4 @@
-"""The three operations of the contract: read the state, run the pipeline, record, answer."""
+"""The three operations that advise: read the state, run the pipeline, record, answer."""
 
 import secrets
 import threading
@@ -34,7 +34,7 @@ _NO_TASK = "No task was given, so this order says little. Send `task`."
 _T = TypeVar("_T")
 
 
-class Service:
+class Adviser:
     """Safe to share between threads. Arguments are those of the MCP tools of the same names."""
 
     def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
@@ -45,7 +45,7 @@ class Service:
         self._offer = lru_cache(maxsize=64)(log.content)
         self._turns = [threading.Lock() for _ in range(64)]
         self._caller = Caller(principal=file.config.principal)
-        runs = None
+        runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
         self._memory = Memory(file.config, log, runs)
 
     def for_caller(self, caller: Caller | None) -> Self:

@@ -14,9 +14,9 @@ from rsta.checkup import mismatches
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
 from rsta.core.errors import ConfigError, did_you_mean
+from rsta.gateway.service import Service
 from rsta.pipeline import Pipeline
 from rsta.rankers.model import Model
-from rsta.service import Service
 from rsta.signals.build import build_signals
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.traces.database import Database, database_path

@@ -8,12 +8,15 @@ from typing import Annotated
 
 import typer
 
+from rsta.cli.approvals import approvals
+from rsta.cli.calls import calls
 from rsta.cli.demo import demo
 from rsta.cli.doctor import doctor
 from rsta.cli.explain import explain
 from rsta.cli.index import index
 from rsta.cli.init import init
 from rsta.cli.inventory import inventory
+from rsta.cli.keys import keys
 from rsta.cli.rank import rank
 from rsta.cli.serve import serve
 from rsta.core.errors import RstaError
@@ -21,12 +24,14 @@ from rsta.core.errors import RstaError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, init, serve),
-    "Look": (rank, inventory, explain),
+    "Look": (rank, inventory, explain, calls),
     "Maintain": (doctor, index),
 }
 for group, commands in _GROUPS.items():
     for command in commands:
         app.command(rich_help_panel=group)(command)
+app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
+app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 
 
 def _print_version(asked: bool) -> None:

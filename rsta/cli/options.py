@@ -5,6 +5,8 @@ from typing import Annotated, TypeAlias
 
 import typer
 
+from rsta.core.errors import RequestError
+
 ConfigOption: TypeAlias = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="The service's settings. Default: rsta.yaml, if present."),
@@ -16,3 +18,15 @@ ToolsOption: TypeAlias = Annotated[
     ),
 ]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def seconds_of(duration: str, flag: str) -> float:
+    from pydantic import TypeAdapter, ValidationError
+
+    from rsta.config.rules import Seconds
+
+    try:
+        seconds: float = TypeAdapter(Seconds).validate_python(duration)
+    except ValidationError:
+        raise RequestError(f"{flag} takes a duration such as 30m, 2h or 90d, not {duration!r}.") from None
+    return seconds

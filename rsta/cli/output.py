@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -37,8 +38,8 @@ def print_json(value: Json) -> None:
     print(json.dumps(value, indent=2))
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Numbers go to the right, and only the wide columns give way in a narrow terminal."""
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], whole: Sequence[str] = ()) -> None:
+    """Numbers go to the right, and only the wide columns give way in a narrow terminal, unless kept `whole`."""
     cells = [[cell if isinstance(cell, Text) else plain(str(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False, show_edge=False)
     for at, header in enumerate(headers):
@@ -47,7 +48,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
             header,
             overflow="fold",
             justify="right" if any(column) and all(map(_NUMBER.fullmatch, column)) else "left",
-            no_wrap=all(len(text) <= _NEVER_WRAPPED for text in column),
+            no_wrap=header in whole or all(len(text) <= _NEVER_WRAPPED for text in column),
         )
     for row in cells:
         table.add_row(*row)
@@ -55,6 +56,10 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     with output.capture() as drawn:
         output.print(table)
     print("\n".join(line.rstrip(" ") for line in drawn.get().splitlines()))
+
+
+def time_text(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(seconds))
 
 
 def mode_text(step: JsonObject) -> Text:

@@ -15,40 +15,42 @@ from rsta.cli.options import ConfigOption, ToolsOption
 from rsta.core.errors import ConfigError
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
-
-    from rsta.service import Service
+    from rsta.gateway.service import Service
+    from rsta.mcp_server.server import RstaServer
 
 
 def serve(
     config: ConfigOption = None,
     tools: ToolsOption = None,
-    http: Annotated[bool, typer.Option("--http", help="Serve MCP at /mcp and REST under /v1, on loopback.")] = False,
+    http: Annotated[bool, typer.Option("--http", help="Serve MCP at /mcp and REST under /v1.")] = False,
+    host: Annotated[
+        str | None, typer.Option(help="With --http. Default: 127.0.0.1. Beyond loopback, callers need tokens.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="With --http. Default: 8000; 0 takes a free one.")
     ] = None,
 ) -> None:
     """Serve slates over MCP: on stdio, or with --http beside the REST routes."""
-    if port is not None and not http:
-        raise ConfigError("--port is for --http. Add --http, or leave out --port to serve on stdio.")
+    if (port is not None or host is not None) and not http:
+        flag = "--port" if port is not None else "--host"
+        raise ConfigError(f"{flag} is for --http. Add --http, or leave out {flag} to serve on stdio.")
 
     gc.disable()  # start-up makes no garbage worth looking for
     import anyio
 
     from rsta.candidates.abilities import abilities
     from rsta.config.loader import load_config
-    from rsta.mcp_server import build_server, parseable, serve_stdio
+    from rsta.mcp_server.server import RstaServer
+    from rsta.mcp_server.streams import serve_stdio
     from rsta.wiring import build_pipeline, build_service
 
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
     with build_service(file, pipeline) as service, _closed_on_signal(service):
-        server = build_server(service, abilities(pipeline.sources))
+        server = RstaServer(service, abilities(pipeline.sources))
         _tune_interpreter()
         if http:
-            from rsta.http.app import build_app
-
-            _serve_http(build_app(service, server, parseable), 8000 if port is None else port)
+            _serve_http(service, server, (host or "127.0.0.1").strip("[]"), 8000 if port is None else port)
         else:
             anyio.run(serve_stdio, server)
 
@@ -89,17 +91,33 @@ def _closed_on_signal(service: "Service") -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _serve_http(app: "FastAPI", port: int) -> None:
+def _serve_http(service: "Service", server: "RstaServer", host: str, port: int) -> None:
     import uvicorn
 
+    from rsta.http.app import build_app
+    from rsta.http.sites import Sites, is_loopback
+    from rsta.http.tokens import Tokens
+    from rsta.mcp_server.streams import parseable
+
+    settings, tokens = service.config.http, Tokens(service.keys, service.config.auth)
+    if not tokens.required and not all(map(is_loopback, [host, *Sites(settings, host).names])):
+        raise ConfigError(
+            "Beyond loopback (by --host, `http.url` or `http.hosts`) callers need tokens, and there are none. "
+            "Make one with `rsta keys create NAME`, or name your issuer under `auth:`."
+        )
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise ConfigError(f"Cannot listen on port {port} ({cause}). Choose another with --port.") from None
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        raise ConfigError(
+            f"Cannot listen on port {port} of {host} ({cause}). Choose another with --port or --host."
+        ) from None
     # Accepted sockets inherit this; asyncio sets it only on listeners that it made itself.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    print(f"rsta serves MCP at {address}/mcp and REST docs at {address}/docs", file=sys.stderr, flush=True)
-    settings = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
-    uvicorn.Server(settings).run([listener])
+    own = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    address = (settings.url or own).rstrip("/")
+    if settings.url or is_loopback(host):
+        service.executor.announcer.address = address
+    app = build_app(service, server, parseable, Sites(settings, host), tokens, address)
+    print(f"rsta serves MCP at {own}/mcp and REST docs at {own}/docs", file=sys.stderr, flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)).run([listener])

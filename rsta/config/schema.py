@@ -43,3 +43,8 @@ class Config(Section):
     def reads_health(self) -> bool:
         entries: list[Rule | Risk] = [*self.rules, *self.risks]
         return any(expression.may_read(HEALTH) for entry in entries for expression in entry.expressions)
+
+    @property
+    def passes_through(self) -> bool:
+        entries: list[Config | Server | Source] = [self, *self.servers.values(), *self.sources]
+        return any(entry.expose == "passthrough" for entry in entries)

@@ -1,6 +1,6 @@
 """Who is calling, and whom they may act for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
 
@@ -9,6 +9,8 @@ from rsta.core.values import Json, JsonObject, same_value, shorten
 
 Role: TypeAlias = Literal["agent", "approver", "operator"]
 LOCAL = "local"
+CALLER = "rsta.caller"
+"""Where an ASGI scope holds the caller."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Caller:
     """What a token or the operator has fixed. None if nobody has, and requests are believed."""
     acts_for: tuple[str, ...] = ()
     """Globs of the ids that it may name, where `principal` has none."""
-    delegates: tuple[str, ...] = field(default=("*",))
+    delegates: tuple[str, ...] = ("*",)
     """Globs of the delegates whose requests it may decide."""
 
     def require(self, role: Role) -> None:

@@ -170,11 +170,11 @@ def parse(kind: type[Parsed], arguments: object) -> Parsed:
         raise RequestError(advice(kind, error.errors())) from None
 
 
-def advice(kind: type[_Request], problems: Sequence[ErrorDetails]) -> str:
+def advice(kind: type[BaseModel], problems: Sequence[ErrorDetails]) -> str:
     return " ".join(_advice(kind, problem) for problem in problems[:5])
 
 
-def _advice(kind: type[_Request], problem: ErrorDetails) -> str:
+def _advice(kind: type[BaseModel], problem: ErrorDetails) -> str:
     place = shorten(".".join(map(str, problem["loc"])), 80)
     if problem["type"] == "extra_forbidden":
         owner = {"observed": Observed, "proposed": Call}.get(str(problem["loc"][0]), kind)

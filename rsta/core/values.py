@@ -39,6 +39,15 @@ def shorten(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def visible(text: str) -> str:
+    """For someone who must decide on it: line breaks, invisible characters and changes of direction are spelt out."""
+    return "".join(letter if letter.isprintable() else json.dumps(letter)[1:-1] for letter in text)
+
+
+def visible_json(value: Json) -> str:
+    return visible(json.dumps(value, ensure_ascii=False))
+
+
 def flaw(value: Json) -> str | None:
     """Where and why a value is not plain, finite JSON within the nesting limit; None if it is."""
     found = _flaw(value, MAX_DEPTH)

@@ -12,15 +12,23 @@ from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rsta.core.errors import NotFoundError, RequestError, StoreError
-from rsta.core.requests import UNREADABLE, Outcome, RankRequest, advice
-from rsta.http.guard import MAX_BODY, Guard, replaying
+from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError, StoreError
+from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, advice
+from rsta.gateway.service import Service
+from rsta.http.approvals import Decision, approval_routes
+from rsta.http.guard import MAX_BODY, RESOURCE_METADATA, Guard, replaying
 from rsta.http.routes import router
-from rsta.service import Service
+from rsta.http.sites import Sites
+from rsta.http.tokens import Tokens
+
+_STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
+_BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
 
 
-def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], bytes]) -> FastAPI:
-    """`prepare` is given each MCP message before `server` is."""
+def build_app(
+    service: Service, server: Server[Any], prepare: Callable[[bytes], bytes], sites: Sites, tokens: Tokens, address: str
+) -> FastAPI:
+    """`prepare` is given each MCP message before `server` is. `address` is where clients reach the app."""
     # `Guard` checks Host, Origin and size for every route, this one included; `prepare` may then lengthen a message.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp = server.streamable_http_app(max_request_body_size=8 * MAX_BODY, transport_security=unchecked)
@@ -35,11 +43,17 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
         summary="Tells an acting agent what to do next.",
         version=version("rsta"),
         lifespan=lifespan,
+        redoc_url=None,
         telemetry={"exclude": _untraced, "operation_spans": False, "logs": False},
     )
     app.include_router(router(service))
+    app.include_router(approval_routes(service.desk))
+    if tokens.auth:
+        resource = {"resource": f"{address}/mcp", "authorization_servers": [tokens.auth.issuer]}
+        for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
+            app.get(path, include_in_schema=False)(lambda: resource)
     app.router.add_route("/mcp", _Prepared(mcp, prepare), include_in_schema=False)  # type: ignore[arg-type]
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, sites, tokens, address)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(400, _unreadable)
     app.add_exception_handler(RequestError, _refused)
@@ -59,11 +73,12 @@ class _Prepared:
 def _untraced(scope: Mapping[str, Any]) -> bool:
     """An MCP call carries its trace in `_meta`; without the header as well, its HTTP span would be a stray trace."""
     has_header = any(name == b"traceparent" for name, _ in scope["headers"])
-    return bool(scope["path"] == "/healthz" or (scope["path"] == "/mcp" and not has_header))
+    is_secret = scope["path"].startswith("/confirm/")
+    return bool(is_secret or scope["path"] == "/healthz" or (scope["path"] == "/mcp" and not has_header))
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
-    status = 404 if isinstance(error, NotFoundError) else 503 if isinstance(error, StoreError) else 422
+    status = _STATUSES.get(type(error), 422)
     return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status == 503 else None)
 
 
@@ -75,8 +90,9 @@ async def _invalid(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
     if (first := error.errors()[0])["type"] == "json_invalid":
         return JSONResponse({"detail": f"The body is not JSON: correct it at character {first['loc'][-1]}."}, 400)
-    if not isinstance(error.body, dict):
+    in_body = first["loc"][0] == "body" and request.url.path.startswith("/v1/")
+    if in_body and not isinstance(error.body, dict):
         return JSONResponse({"detail": "Send a JSON object, with the header Content-Type: application/json."}, 400)
     problems = [problem | {"loc": problem["loc"][1:]} for problem in error.errors()]
-    kind = Outcome if request.url.path.endswith("/outcomes") else RankRequest
+    kind = _BODIES.get(request.url.path.rsplit("/", 1)[-1], Decision)
     return JSONResponse({"detail": advice(kind, problems)}, 422)

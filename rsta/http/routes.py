@@ -1,24 +1,32 @@
 """The REST routes."""
 
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+import anyio.to_thread
+from fastapi import APIRouter, Body, Depends, Request
+from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
-from rsta.core.requests import Outcome, RankRequest
-from rsta.core.slates import Description, Receipt, Slate
-from rsta.service import Service
+from rsta.core.authority import CALLER, Caller
+from rsta.core.requests import Outcome, RankRequest, RunRequest
+from rsta.core.slates import Description, Receipt, Run, Slate
+from rsta.gateway.executor import MOST_AT_ONCE, Door
+from rsta.gateway.service import Service
 
 
 class Problem(BaseModel):
     detail: str
 
 
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
+PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": Problem, "description": meaning}
     for status, meaning in {
         400: "The body is not JSON",
-        404: "No such trajectory, tool or item",
+        401: "A token is needed, or is not valid",
+        403: "The token does not allow this",
+        404: "No such trajectory, tool, item or request",
+        409: "The request for approval is no longer pending",
         413: "The body is too large",
         422: "The request is wrong; `detail` says what to change",
         503: "The log cannot be written; try again",
@@ -34,23 +42,50 @@ _RANK = Body(openapi_examples={"With its own tools": {"value": {"task": "Will it
 _OUTCOME = Body(openapi_examples={"Success": {"value": {"trajectory_id": "from a slate", "success": True}}})
 
 
+_BEARER = HTTPBearer(auto_error=False, description="Needed once the operator has made a key or named an issuer.")
+
+
+async def caller_of(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller | None:
+    """The guard has checked the token; naming the scheme here puts it in the docs."""
+    caller: Caller | None = request.scope[CALLER]
+    return caller
+
+
+Calling = Annotated[Caller | None, Depends(caller_of)]
+
+
 def router(service: Service) -> APIRouter:
-    routes = APIRouter()
+    routes = APIRouter(responses=PROBLEMS)
+    threads = anyio.CapacityLimiter(MOST_AT_ONCE)
 
-    @routes.post("/v1/rank", operation_id="rank_actions", responses=_PROBLEMS)
-    def rank_actions(request: Annotated[RankRequest, _RANK]) -> Slate:
+    @routes.post("/v1/rank", operation_id="rank_actions")
+    def rank_actions(caller: Calling, request: Annotated[RankRequest, _RANK]) -> Slate:
         """The best next steps for a task, best first."""
-        return service.rank_actions(**dict(request) | _calls_as_json(request))
+        return service.for_caller(caller).rank_actions(**dict(request) | _calls_as_json(request))
 
-    @routes.get("/v1/actions/{object:path}", operation_id="describe_action", responses=_PROBLEMS)
-    def describe_action(object: str, trajectory_id: str | None = None) -> Description:
+    @routes.get("/v1/actions/{object:path}", operation_id="describe_action")
+    def describe_action(caller: Calling, object: str, trajectory_id: str | None = None) -> Description:
         """One tool or item in full."""
-        return service.describe_action(object, trajectory_id=trajectory_id)
+        return service.for_caller(caller).describe_action(object, trajectory_id=trajectory_id)
 
-    @routes.post("/v1/outcomes", operation_id="report_outcome", responses=_PROBLEMS)
-    def report_outcome(outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
+    @routes.post("/v1/outcomes", operation_id="report_outcome")
+    def report_outcome(caller: Calling, outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
         """How a trajectory ended. Safe to retry."""
-        return service.report_outcome(**dict(outcome))
+        return service.for_caller(caller).report_outcome(**dict(outcome))
+
+    async def run(caller: Caller | None, request: RunRequest, door: Door) -> Run:
+        work = partial(service.for_caller(caller).run, dict(request), door)
+        return (await anyio.to_thread.run_sync(work, limiter=threads)).run
+
+    @routes.post("/v1/run/read", operation_id="run_read")
+    async def run_read(caller: Calling, request: RunRequest) -> Run:
+        """Runs a read-only tool upstream, and refuses any other. `status` says how it went."""
+        return await run(caller, request, Door(read_only=True))
+
+    @routes.post("/v1/run/action", operation_id="run_action")
+    async def run_action(caller: Calling, request: RunRequest) -> Run:
+        """Runs any tool upstream, if the rules allow. `status` says how it went."""
+        return await run(caller, request, Door())
 
     @routes.get("/healthz", operation_id="health")
     async def health() -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Requests for approval. Each change of state is one guarded update, so two processes cannot both make it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import sqlalchemy as sa
 
@@ -41,6 +41,11 @@ def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: 
     return [_approval(row, now) for row in connection.execute(query, {"holder": holder, "since": now - 86_400})]
 
 
+def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
+    waiting = (approvals.c.holder == holder) & (approvals.c.expires_at > now) & (approvals.c.status == "pending")
+    return connection.execute(sa.select(sa.func.count()).where(waiting)).scalar_one()
+
+
 def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
     row = connection.execute(sa.select(approvals).where(approvals.c.id == id)).first()
     if row is None:
@@ -53,7 +58,7 @@ def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Ap
     return None if row is None else _approval(row, now)
 
 
-def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -> Iterator[Approval]:
+def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -> Generator[Approval]:
     """Newest first."""
     query = sa.select(approvals).order_by(_NEWEST_FIRST)
     if pending_only:
@@ -93,6 +98,11 @@ def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) ->
         unused = (approvals.c.id == id) & (approvals.c.status == "approved")
         if not connection.execute(approvals.update().where(unused), {"status": "used", "call_id": call_id}).rowcount:
             raise ConflictError(f"The approval {id} has just been used or withdrawn. Send the call again.")
+
+
+def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) -> None:
+    for request in pending:
+        connection.execute(approvals.update().where(approvals.c.id == request.id), {"expires_at": now})
 
 
 def release(connection: sa.Connection, call_id: int) -> None:

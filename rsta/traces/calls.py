@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import asdict
 
 import sqlalchemy as sa
@@ -88,7 +88,7 @@ def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
 
 def calls_since(
     connection: sa.Connection, since: float, now: float, *, newest_first: bool = False
-) -> Iterator[tuple[LoggedCall, Circumstances]]:
+) -> Generator[tuple[LoggedCall, Circumstances]]:
     query = _WITH_STEPS.add_columns(calls.c.context).where(calls.c.settled_at >= since)
     with connection.execute(query.order_by(calls.c.id.desc() if newest_first else calls.c.id)) as rows:
         for row in rows:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from rsta.core.authority import LOCAL
 from rsta.core.errors import NotFoundError, RequestError
+from rsta.core.inventory import Candidate
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
@@ -72,9 +73,10 @@ class Log:
             id, row.revision, memory["task"], state, memory["offered"], caller_id, tuple(memory.get("calls", ()))
         )
 
-    def trajectory_showing(self, intervention_id: str, caller_id: str) -> str:
+    def intervention(self, intervention_id: str, caller_id: str) -> tuple[str, Candidate]:
+        """The trajectory that showed it, and the step."""
         slate_id, _, place = intervention_id.rpartition(".")
-        query = sa.select(slates.c.trajectory_id, slates.c.shown).join(trajectories)
+        query = sa.select(slates.c.trajectory_id, slates.c.shown, slates.c.decision).join(trajectories)
         with self.database.reading() as connection:
             row = connection.execute(
                 query.where(slates.c.id == slate_id, trajectories.c.caller_id == caller_id)
@@ -83,7 +85,8 @@ class Log:
             raise NotFoundError(
                 f"No slate showed {shorten(intervention_id, 60)}. Use a step's `id`, or leave out `intervention_id`."
             )
-        return str(row.trajectory_id)
+        body = unpack(row.decision)
+        return row.trajectory_id, body.inventory[body.order[int(place) - 1]]
 
     def content(self, hash: str) -> str:
         with self.database.reading() as connection:

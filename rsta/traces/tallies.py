@@ -33,3 +33,8 @@ def add_tallies(connection: sa.Connection, source: int | str, found: Iterable[Ta
 
 def drop_tallies(connection: sa.Connection, call_id: int) -> None:
     connection.execute(tallies.delete().where(tallies.c.source == str(call_id)))
+
+
+def counted_until(connection: sa.Connection, definition: str) -> float:
+    latest = sa.select(sa.func.max(tallies.c.created_at)).where(tallies.c.definition == definition, tallies.c.witnessed)
+    return connection.scalar(latest) or 0.0

@@ -1,0 +1,125 @@
+"""Decides whether a call goes out. One transaction holds the rules, the approvals it uses and the totals it adds to."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import sqlalchemy as sa
+
+from rsta.candidates.offering import Offering
+from rsta.candidates.witnessed import witnessed_state
+from rsta.config.rules import Rule
+from rsta.config.schema import Config
+from rsta.core.approvals import Approval, call_key
+from rsta.core.calls import COUNTED, CallStatus, Circumstances
+from rsta.core.errors import NotFoundError
+from rsta.core.requests import RunRequest
+from rsta.core.slates import Call
+from rsta.core.standing import Standing
+from rsta.core.state import State, Trajectory
+from rsta.core.tools import Tool
+from rsta.core.values import canonical, digest
+from rsta.gateway.requests import requests_for, take_relayed_yes
+from rsta.gateway.rulings import Case, Ruling
+from rsta.gateway.targets import InvalidCallError
+from rsta.memory import in_force
+from rsta.oversight.totals import tallies
+from rsta.traces.approvals import find_request, holder_of, lapse, unused_requests, use
+from rsta.traces.calls import add_call, call_by_key, calls_of, calls_since
+from rsta.traces.tallies import add_tallies, counted_until, total
+
+
+@dataclass(frozen=True)
+class Admission:
+    call_id: int
+    goes_out: bool = False
+    earlier: bool = False
+    """The request repeats the call of this id."""
+    ruling: Ruling = field(default_factory=Ruling)
+    requests: list[Approval] = field(default_factory=list)
+
+
+class Gate:
+    """For one call, within a transaction that no other writer shares."""
+
+    def __init__(self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: Case) -> None:
+        self._connection, self._config, self._trajectory, self._case = connection, config, trajectory, case
+        self._state = trajectory.state
+        self._holder = holder_of(trajectory.caller_id, self._state.principal)
+        self._key = call_key(case.tool.name, case.arguments)
+
+    def admit(self, request: RunRequest, circumstances: Circumstances, timeout: float) -> Admission:
+        connection, case, now = self._connection, self._case, self._state.now
+        idempotency = request.idempotency_key and digest(canonical([self._holder, request.idempotency_key]))
+        if (earlier := self._earlier(idempotency, request.approval_id)) is not None:
+            return Admission(earlier, earlier=True)
+        ruling, known = (
+            self._ruling() if case.rules or request.approval_id else (case.rule(self._state, Standing()), [])
+        )
+        requests = []
+        if ruling.verdict == "held" and not self._config.shadow:
+            requests = requests_for(connection, case, ruling.unmet, self._trajectory, self._config.approvals)
+            if take_relayed_yes(connection, requests, self._trajectory):
+                ruling, known = self._ruling()
+                requests = requests_for(connection, case, ruling.unmet, self._trajectory, self._config.approvals)
+        goes_out = ruling.verdict == "clear" or self._config.shadow
+        status: CallStatus = "running" if goes_out else "refused" if ruling.refusal else "held"
+        reasons = " ".join([ruling.refusal] if ruling.refusal else (one.reason for one in ruling.unmet))
+        id = add_call(
+            connection,
+            self._trajectory.id,
+            Call(object=case.tool.name, parameters=case.arguments),
+            replace(circumstances, signals=case.signals, rules=ruling.rules, message=reasons, notes=ruling.notes),
+            effect=case.tool.effect,
+            status=status,
+            verdict=ruling.verdict,
+            times=(now, now + timeout if goes_out else now),
+            idempotency=idempotency if goes_out else None,
+        )
+        if goes_out:
+            # Also those that no rule asked for this time: they were for this call, and it has now had its turn.
+            requests = [one for one in known if one.status == "approved"]
+            use(connection, requests, id)
+            lapse(connection, [one for one in known if one.status == "pending"], now)
+            amounts = tallies(self._config.totals.values(), case.tool, case.arguments, self._state.principal)
+            add_tallies(connection, id, amounts, now)
+        return Admission(id, goes_out, ruling=ruling, requests=requests)
+
+    def _earlier(self, idempotency: str | None, approval_id: str | None) -> int | None:
+        if idempotency and (call := call_by_key(self._connection, idempotency, self._state.now)):
+            if call_key(call.object, call.parameters) != self._key:
+                raise InvalidCallError("This `idempotency_key` belongs to a different call. Use a new one for each.")
+            return call.id
+        # An id that is not for this caller and call counts for nothing, and the call is judged without it.
+        with suppress(NotFoundError):
+            if approval_id and (found := find_request(self._connection, approval_id, self._state.now)):
+                ours = holder_of(found.caller_id, {"id": found.principal_id}) == self._holder
+                return found.call_id if ours and call_key(found.object, found.parameters) == self._key else None
+        return None
+
+    def _ruling(self) -> tuple[Ruling, list[Approval]]:
+        connection, state = self._connection, self._state
+        known = in_force(unused_requests(connection, self._holder, state.now, key=self._key), state, self._config)
+        witnessed = State((), now=state.now)
+        if any(map(_reads_steps, self._case.rules)):
+            witnessed = witnessed_state(calls_of(connection, self._trajectory.id, state.now), state.now)
+        standing = Standing(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
+        return self._case.rule(state, standing), known
+
+
+def _reads_steps(rule: Rule) -> bool:
+    """Loading a long trajectory is most of what a call costs, and a plain condition on arguments can do without."""
+    plain = rule.require in ("approval", "confirm", "wait", "forbid", "discourage")
+    named = {reference[0] for expression in rule.expressions for reference in expression.references}
+    return not (plain and named <= {"args", "item", "object", "principal", "signals", "totals", "now"})
+
+
+def count_the_past(connection: sa.Connection, config: Config, offering: Offering, now: float) -> None:
+    """A total that is new or changed starts from the calls already in its window, not from 0."""
+    for one in config.totals.values():
+        since = max(now - one.within, counted_until(connection, one.definition))
+        for call, circumstances in calls_since(connection, since, now):
+            if call.status in COUNTED and one.covers(call.object):
+                tool = offering.tool(call.object) or Tool(call.object, "", "write", {})
+                amounts = tallies([one], tool, call.parameters, circumstances.principal)
+                add_tallies(connection, call.id, amounts, call.created_at)

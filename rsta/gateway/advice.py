@@ -1,0 +1,58 @@
+"""Tells an agent why its call did not simply run, and what would change that."""
+
+from collections.abc import Callable, Sequence
+
+from rsta.core.approvals import Approval
+from rsta.core.replies import Reply
+from rsta.core.values import compact, shorten
+from rsta.gateway.requests import MAX_PENDING, needs_a_person
+from rsta.gateway.rulings import Ruling
+from rsta.oversight.findings import Unmet
+
+
+def _sentence(text: str) -> str:
+    return text if not text or text.rstrip()[-1:] in ".!?" else f"{text}."
+
+
+def why_stopped(ruling: Ruling, requests: Sequence[Approval], shown: Callable[[str], str], *, links: bool) -> str:
+    """`shown` gives a tool's name as this agent knows it; `links` says whether one can reach the principal."""
+    if ruling.refusal:
+        return (
+            f"Refused, and nothing ran. {_sentence(ruling.refusal)} Do not retry; tell the user, or find another way."
+        )
+    parts = [f"{_sentence(one.reason)} {_remedy(one, requests, shown, links)}" for one in ruling.unmet]
+    return " ".join(["Held, and nothing ran.", *dict.fromkeys(parts)])
+
+
+def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], str], links: bool) -> str:
+    request = next((one for one in requests if one.kind == unmet.need and unmet.rule.name in one.rules), None)
+    if request and request.kind == "approval":
+        return f"The {request.delegate} has the request {request.id}. Send the same call again once it is approved."
+    if request and "relay" in request.accept:
+        return "Ask the user, then send the same call again with their answer in `said`."
+    if request and links and "link" in request.accept:
+        return f"The user is being sent a link to confirm it ({request.id}). Send the same call again once they have."
+    if request:
+        return (
+            f"The user has not confirmed it, and cannot be sent a link; an operator can record their answer to "
+            f"{request.id}. Send the same call again after that."
+        )
+    if needs_a_person(unmet):
+        return f"{MAX_PENDING} of your requests are pending, so no more are opened until some are decided."
+    if unmet.need == "verify" and unmet.rule.check and unmet.due:
+        arguments = f" with {shorten(compact(unmet.due.arguments), 200)}" if unmet.due.arguments else ""
+        return f"Run {shown(unmet.rule.check.verify)}{arguments} here, in this trajectory, then send the call again."
+    if unmet.need == "sandbox":
+        return "Make its dry run here, in this trajectory, then send the call again."
+    if unmet.need == "wait":
+        return "Send it again later."
+    return "Correct the call if a value is absent or wrong; otherwise only the operator can mend this."
+
+
+def why_not_done(reply: Reply) -> str | None:
+    problem = _sentence(reply.problem)
+    if reply.status == "unknown":
+        return f"{problem} It may or may not have taken effect: look before you try again.".strip()
+    if reply.status == "unsent":
+        return f"{problem} Nothing ran, so it is safe to try again.".strip()
+    return problem or None

@@ -1,0 +1,208 @@
+"""Takes one call from the request to its logged result."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from rsta.config.loader import ConfigFile
+from rsta.core.approvals import Approval
+from rsta.core.calls import Circumstances
+from rsta.core.errors import StoreError
+from rsta.core.replies import Reply
+from rsta.core.requests import RunRequest
+from rsta.core.slates import Call, Run
+from rsta.core.state import Step, Trajectory
+from rsta.core.values import Json, JsonObject, compact
+from rsta.gateway.admission import Admission, Gate, count_the_past
+from rsta.gateway.advice import why_not_done, why_stopped
+from rsta.gateway.requests import needs_a_person
+from rsta.gateway.rulings import Case
+from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
+from rsta.gateway.webhook import Announcer
+from rsta.pipeline import Pipeline
+from rsta.traces.approvals import announce_once, release
+from rsta.traces.calls import add_call, call_by_id, kept_reply, settle_call
+from rsta.traces.database import Database
+from rsta.traces.health import HealthWatch
+from rsta.traces.spans import current_trace_id, stage
+from rsta.traces.tallies import drop_tallies
+
+logger = logging.getLogger(__name__)
+
+MOST_AT_ONCE = 256
+"""Each adapter gives calls this many threads of their own, so that slow upstreams cannot starve ranking."""
+MAX_REMEMBERED = 1_000_000
+"""Characters of a result that rules and later slates see."""
+_GRACE_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Door:
+    """How a call came in."""
+
+    read_only: bool = False
+    passed_through: bool = False
+    elicits: bool = False
+    """The adapter can put a question to the principal."""
+    session: str = ""
+    """Tells apart the connections of one caller that names no trajectory."""
+
+
+@dataclass(frozen=True)
+class Executed:
+    run: Run
+    reply: Reply | None = None
+    to_confirm: list[Approval] = field(default_factory=list)
+    """What the adapter should now ask the principal."""
+
+
+class Executor:
+    def __init__(
+        self, file: ConfigFile, pipeline: Pipeline, database: Database, health: HealthWatch, clock: Callable[[], float]
+    ) -> None:
+        self._file, self._config, self._pipeline = file, file.config, pipeline
+        self._database, self._health, self._clock = database, health, clock
+        self._past_is_counted = not self._config.totals
+        self.targets = Targets(pipeline.sources, all_pass=self._config.expose == "passthrough")
+        self.announcer = Announcer(database, self._config.approvals, clock)
+        self.announcer.address = self._config.http.url
+
+    def execute(
+        self, request: RunRequest, trajectory: Trajectory, verified: JsonObject | None, door: Door, taker: str | None
+    ) -> Executed:
+        circumstances = Circumstances(
+            trajectory.caller_id,
+            trajectory.state.principal,
+            verified,
+            intervention_id=request.intervention_id,
+            config_hash=self._file.hash,
+            trace_id=current_trace_id(),
+        )
+        try:
+            object = self.targets.passed(request.object) if door.passed_through else request.object
+            target = self.targets.find(object, request.parameters, read_only=door.read_only, taker=taker)
+            with stage("admit"):
+                admission = self._admit(request, target, trajectory, circumstances)
+        except InvalidCallError as error:
+            return Executed(self._invalid(request, trajectory, circumstances, error))
+        if admission.earlier:
+            reply = self._earlier_reply(admission.call_id)
+            return Executed(_answer(reply, trajectory.id, request.approval_id, replayed=True), reply)
+        if not admission.goes_out:
+            return self._stopped(admission, trajectory, door)
+        with stage("upstream"):
+            principal_id = (verified or {}).get("id")
+            reply = target.runner.run(
+                target.tool, target.arguments, None if principal_id is None else str(principal_id)
+            )
+        self._settle(admission, target, reply, keep=bool(request.idempotency_key or admission.requests))
+        return Executed(_answer(reply, trajectory.id, next((one.id for one in admission.requests), None)), reply)
+
+    def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: Circumstances) -> Admission:
+        health = self._health.current(self._clock()) if self._config.reads_health else {}
+        case = Case(
+            self._pipeline, target.offering, target.tool, target.arguments, seen.principal, seen.verified, health
+        )
+        with self._database.writing() as connection:
+            # Read only now: finding the tool, its signals and the lock may each have taken a while.
+            trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
+            if not self._past_is_counted:
+                count_the_past(connection, self._config, target.offering, trajectory.state.now)
+            gate = Gate(connection, self._config, trajectory, case)
+            admission = gate.admit(request, seen, target.runner.call_timeout + _GRACE_SECONDS)
+        self._past_is_counted = True
+        return admission
+
+    def _settle(self, admission: Admission, target: Target, reply: Reply, *, keep: bool) -> None:
+        result = (
+            None if reply.status == "unknown" else _remembered(reply.problem if reply.result == "" else reply.result)
+        )
+        step = Step(target.tool.name, target.arguments, result, reply.status == "failed")
+        try:
+            with self._database.writing() as connection:
+                settle_call(connection, admission.call_id, step, reply, self._clock(), keep=keep)
+                if reply.status == "unsent":
+                    release(connection, admission.call_id)
+                if reply.status in ("unsent", "failed"):
+                    drop_tallies(connection, admission.call_id)
+        except StoreError:
+            # The call has happened, so the agent must hear how it went. The log keeps it as unknown.
+            logger.error("The result of call %d could not be logged.", admission.call_id)
+
+    def _earlier_reply(self, call_id: int) -> Reply:
+        """Waits if that call is still out, whichever process sent it."""
+        while True:
+            with self._database.reading() as connection:
+                status = call_by_id(connection, call_id, self._clock()).status
+                if status == "unsent":
+                    return Reply("unsent", problem="The upstream could not be reached")
+                if status != "running":
+                    lost = Reply("unknown", problem="rsta stopped while this call was out")
+                    return kept_reply(connection, call_id) or lost
+            time.sleep(0.02)
+
+    def _stopped(self, admission: Admission, trajectory: Trajectory, door: Door) -> Executed:
+        ruling, requests = admission.ruling, admission.requests
+        # The principal is not troubled while a check or a wait still stands in the way.
+        confirmations = [one for one in requests if one.kind == "confirm" and all(map(needs_a_person, ruling.unmet))]
+        to_confirm = [one for one in confirmations if door.elicits and "elicitation" in one.accept]
+        linked = [one for one in confirmations if one not in to_confirm and "link" in one.accept]
+        if linked and self.announcer.sends_links:
+            with self._database.writing() as connection:
+                for one in linked:
+                    announce_once(connection, one.id, self._clock())
+        self.announcer.wake()
+        shown = self.targets.names().shown if door.passed_through else str
+        run = Run(
+            status="refused" if ruling.refusal else "held",
+            trajectory_id=trajectory.id,
+            result=None,
+            next=None,
+            message=why_stopped(ruling, requests, shown, links=self.announcer.sends_links),
+            requires=ruling.rules,
+            approval_id=next((one.id for one in [*requests, ruling.rejected] if one), None),
+            is_error=bool(ruling.refusal),
+        )
+        return Executed(run, to_confirm=to_confirm)
+
+    def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: Circumstances, error: Exception) -> Run:
+        call, now = Call(object=request.object, parameters=request.parameters), self._clock()
+        with self._database.writing() as connection:
+            seen = replace(seen, message=str(error))
+            add_call(
+                connection,
+                trajectory.id,
+                call,
+                seen,
+                effect=None,
+                status="refused",
+                verdict="invalid",
+                times=(now, now),
+            )
+        if isinstance(error, UpstreamDownError):
+            return _answer(Reply("unsent", problem=str(error)), trajectory.id, None)
+        message = f"Refused, and nothing ran. {error}"
+        return Run(
+            status="refused", trajectory_id=trajectory.id, result=None, next=None, message=message, is_error=True
+        )
+
+
+def _remembered(result: Json) -> Json:
+    text = result if isinstance(result, str) else compact(result)
+    return result if len(text) <= MAX_REMEMBERED else text[:MAX_REMEMBERED]
+
+
+def _answer(reply: Reply, trajectory_id: str, approval_id: str | None, *, replayed: bool = False) -> Run:
+    answered = reply.content or reply.structured is not None or reply.status == "ran"
+    return Run(
+        status="failed" if reply.status == "unsent" else reply.status,
+        trajectory_id=trajectory_id,
+        result=reply.result if answered else None,
+        next=None,
+        message=why_not_done(reply),
+        approval_id=approval_id,
+        replayed=replayed,
+        content=reply.content,
+        is_error=reply.status != "ran",
+    )

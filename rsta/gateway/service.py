@@ -1,0 +1,101 @@
+"""The service with its two operations that execute."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from rsta.config.loader import ConfigFile
+from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError
+from rsta.core.requests import RankRequest, RunRequest, parse
+from rsta.core.slates import Run
+from rsta.core.state import Trajectory
+from rsta.core.values import JsonObject, canonical
+from rsta.gateway.desk import Desk
+from rsta.gateway.executor import Door, Executed, Executor
+from rsta.gateway.sessions import Sessions
+from rsta.pipeline import Pipeline
+from rsta.service import Adviser
+from rsta.traces.keys import Keys
+from rsta.traces.log import Log
+from rsta.traces.spans import stage
+
+logger = logging.getLogger(__name__)
+
+
+class Service(Adviser):
+    """Made by `rsta.load`."""
+
+    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
+        super().__init__(file, pipeline, log, clock)
+        self.config, self.sources = file.config, pipeline.sources
+        self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
+        self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
+        self._sessions = Sessions()
+
+    def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
+        """Like `run_action`, but refuses a tool that is not read-only."""
+        return self.run({"object": object, "parameters": parameters, **arguments}, Door(read_only=True)).run
+
+    def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
+        """A call that is held, refused or fails is a `Run` too. Raises RequestError or StoreError only if nothing ran."""
+        return self.run({"object": object, "parameters": parameters, **arguments}, Door()).run
+
+    def run(self, arguments: JsonObject, door: Door) -> Executed:
+        """For the adapters."""
+        self._caller.require("agent")
+        request = parse(RunRequest, arguments)
+        with stage("run") as span:
+            trajectory, taker = self._trajectory_for(request, door)
+            verified = self._caller.verified(trajectory.state.principal)
+            executed = self.executor.execute(request, trajectory, verified, door, taker)
+            span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
+            if request.k == 0 or executed.to_confirm:
+                return executed
+            return replace(executed, run=self._with_next(executed.run, request.k))
+
+    def take_answer(self, request_id: str, *, yes: bool) -> None:
+        """What the client's own form gave. One that comes too late changes nothing, and the call then says so."""
+        self._caller.require("agent")
+        with suppress(NotFoundError, ConflictError):
+            self.desk.answer_form(self._caller, request_id, yes=yes)
+
+    def _trajectory_for(self, request: RunRequest, door: Door) -> tuple[Trajectory, str | None]:
+        """With the request's words in it; and the tool that the followed step named for an item."""
+        id, taker = request.trajectory_id, None
+        if request.intervention_id:
+            shown_in, step = self._log.intervention(request.intervention_id, self._caller.id)
+            if id not in (None, shown_in):
+                raise RequestError("`intervention_id` is from another trajectory. Send a step of this one, or none.")
+            id, taker = shown_in, step.tool
+        # Not validated again, since a call may start a trajectory that has no task.
+        update = RankRequest.model_construct(
+            trajectory_id=id, task=request.task, said=request.said, principal=request.principal
+        )
+        if door.passed_through and id is None:
+            # The token is part of the key, since its limits are part of the trajectory.
+            key = (self._caller.id, canonical([self._caller.principal, request.principal]), door.session)
+            return self._sessions.trajectory(key, self._clock(), lambda: self._in_turn(update, self._remember)), None
+        return self._in_turn(update, self._remember), taker
+
+    def _remember(self, update: RankRequest, id: str) -> Trajectory:
+        trajectory = self._memory.recall(update, id, self._caller, self._clock()).trajectory
+        if not update.trajectory_id or update.task or update.said or update.principal:
+            self._log.save(trajectory)
+        return trajectory
+
+    def _with_next(self, run: Run, k: int) -> Run:
+        """Whatever goes wrong here, the agent must still learn what became of its call."""
+        try:
+            return run.model_copy(update={"next": self._slate(RankRequest(trajectory_id=run.trajectory_id, k=k))})
+        except Exception as error:
+            cause = str(error) if isinstance(error, RequestError) else "The server's log has the cause."
+            if not isinstance(error, RstaError):
+                logger.exception("The slate after a call failed")
+            return run.model_copy(update={"message": f"{run.message or ''} There is no next slate. {cause}".strip()})
+
+    def close(self) -> None:
+        self.executor.announcer.close()
+        super().close()

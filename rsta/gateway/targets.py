@@ -1,0 +1,117 @@
+"""Finds the tool and upstream that a request means. Only the service's own definitions count."""
+
+from dataclasses import dataclass
+
+from rsta.candidates.grounding.facts import identity
+from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.takers import takers
+from rsta.candidates.offering import Offering
+from rsta.candidates.sources import Sources
+from rsta.core.errors import did_you_mean
+from rsta.core.replies import Runner
+from rsta.core.tools import Tool
+from rsta.core.values import JsonObject, shorten
+from rsta.gateway.arguments import as_meant, faults
+from rsta.gateway.names import Names
+
+
+class InvalidCallError(Exception):
+    """The call cannot run whatever the rules say. The message is for the agent."""
+
+
+class UpstreamDownError(InvalidCallError):
+    """The tool may well exist, on a server that has not answered."""
+
+
+@dataclass(frozen=True)
+class Target:
+    offering: Offering
+    tool: Tool
+    arguments: JsonObject
+    runner: Runner
+
+
+class Targets:
+    def __init__(self, sources: Sources, *, all_pass: bool) -> None:
+        self._sources, self._all_pass = sources, all_pass
+        self._names = Names([], all_pass=all_pass)
+
+    def names(self) -> Names:
+        self._sources.current()
+        if (tools := self._sources.exposed()) is not self._names.tools:
+            self._names = Names(tools, all_pass=self._all_pass)
+        return self._names
+
+    def passed(self, name: str) -> str:
+        """The object behind a name of the tool list."""
+        names = self.names()
+        if object := names.passed(name):
+            return object
+        if rivals := [names.shown(object) for object in names.meanings(name) if names.shown(object) != object]:
+            raise InvalidCallError(f"{name} may be {' or '.join(rivals[:5])}. Name one.")
+        name, troubles = shorten(name, 80), " ".join(self._sources.warnings())
+        raise InvalidCallError(f"There is no tool {name}.{did_you_mean(name, names.listed)} {troubles}".strip())
+
+    def find(self, object: str, arguments: JsonObject, *, read_only: bool, taker: str | None = None) -> Target:
+        """`taker` is the tool that a slate named for an item."""
+        self._sources.await_object(object)
+        offering = self._sources.current()
+        tool = offering.tool(object)
+        if tool is None:
+            if item := look_up(offering.shelves, object):
+                name, arguments = _taking(item, offering, arguments, read_only, taker)
+            else:
+                name = self._spelt_otherwise(object, offering)
+            self._sources.await_object(name)
+            offering = self._sources.current()
+            if (tool := offering.tool(name)) is None:
+                raise InvalidCallError(f"{name} has just been withdrawn. Ask for a new slate.")
+        runner = self._sources.runner(tool.name)
+        if runner is None:
+            raise InvalidCallError(
+                f"rsta has no upstream for {tool.name}. Call it where it lives, and report it in `observed`."
+            )
+        if read_only and tool.effect != "read":
+            raise InvalidCallError(f"{tool.name} is not read-only, so run_read refuses it. Use run_action.")
+        arguments = as_meant(tool, arguments)
+        if problems := faults(tool, arguments):
+            listed = "; ".join(problems[:5]).rstrip(".?")
+            raise InvalidCallError(f"The arguments do not fit {tool.name}: {listed}. describe_action has the schema.")
+        return Target(offering, tool, arguments, runner)
+
+    def _spelt_otherwise(self, object: str, offering: Offering) -> str:
+        meant, name = self.names().meanings(object), shorten(object, 80)
+        if len(meant) == 1:
+            return meant[0]
+        if meant:
+            raise InvalidCallError(f"{name} may be {' or '.join(meant[:5])}. Name one.")
+        if aside := next((entry for entry in offering.catalog.set_aside if entry.name == name), None):
+            raise InvalidCallError(f"{name} is set aside: {aside.reason}.")
+        if trouble := self._sources.trouble_with(object):
+            raise UpstreamDownError(trouble)
+        remedy = "Use an `object` from a slate."
+        raise InvalidCallError(f"There is no tool or item {name}.{did_you_mean(name, offering.catalog.rows)} {remedy}")
+
+
+def _taking(
+    item: Found, offering: Offering, arguments: JsonObject, read_only: bool, taker: str | None
+) -> tuple[str, JsonObject]:
+    """The call of the one tool that takes the item with these arguments."""
+    id = item.item["id"]
+    tools = [tool for tool in offering.catalog.tools if (tool.effect == "read") == read_only or tool.name == taker]
+    slots = takers([tool for tool in tools if taker in (None, tool.name)], item.columns)
+    calls = {name: {slot.name: [id] if slot.type == "array" else id} | arguments for name, slot in slots.items()}
+    fitting = [
+        tool.name
+        for tool in tools
+        if tool.name in calls and arguments.keys() <= {p.name for p in tool.parameters}
+        if not faults(tool, as_meant(tool, calls[tool.name]))
+    ]
+    names = fitting or list(calls)
+    if len(names) != 1:
+        among = f" ({', '.join(names[:5])})" if names else ""
+        raise InvalidCallError(f"{id} is an item. Send the `tool` of its step{among} as `object`.")
+    given = calls[names[0]][slots[names[0]].name]
+    if identity(id).casefold() not in {identity(v).casefold() for v in (given if isinstance(given, list) else [given])}:
+        raise InvalidCallError(f"`{slots[names[0]].name}` names another item than {id}. Make the two agree.")
+    return names[0], calls[names[0]]

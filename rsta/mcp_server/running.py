@@ -1,0 +1,125 @@
+"""Calls that execute: run_read, run_action and passed-through tools, with the principal's confirmation on the way."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+import anyio
+import anyio.to_thread
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from rsta.core.approvals import Approval
+from rsta.core.values import JsonObject, compact, visible_json
+from rsta.gateway.executor import MOST_AT_ONCE, Door, Executed
+from rsta.gateway.service import Service
+from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
+from rsta.mcp_server.streams import arguments_of
+
+Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
+_T = TypeVar("_T")
+
+_ANSWER_SECONDS = 600
+_FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal")
+_FORM = {
+    "type": "object",
+    "properties": {"confirm": {"type": "boolean", "title": "Go ahead", "default": True}},
+    "required": ["confirm"],
+}
+
+
+def is_modern(context: ServerRequestContext[Any]) -> bool:
+    return context.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+
+def session_of(context: ServerRequestContext[Any]) -> str:
+    return "" if context.request is None else str(context.request.headers.get("mcp-session-id", ""))
+
+
+class Running:
+    def __init__(self) -> None:
+        self._threads = anyio.CapacityLimiter(MOST_AT_ONCE)
+
+    async def _aside(self, work: Callable[[], _T]) -> _T:
+        return await anyio.to_thread.run_sync(work, limiter=self._threads)
+
+    async def answer(
+        self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> Answer:
+        arguments, passed = arguments_of(params), params.name not in ("run_read", "run_action")
+        if passed:
+            meta: JsonObject = dict(params.meta or {})
+            arguments = {"object": params.name, "parameters": arguments, "k": 0}
+            arguments |= {name: meta[f"rsta/{name}"] for name in _FROM_META if f"rsta/{name}" in meta}
+        door = Door(params.name == "run_read", passed, _can_elicit(context), session_of(context))
+        answers: dict[str, Any] = dict(params.input_responses or {}) if is_modern(context) else {}
+        trajectory_id = params.request_state if answers else None
+        while True:
+            if trajectory_id:
+                # The first round has recorded the words. A question that got no answer goes out as a link instead.
+                arguments = arguments | {"said": None} | ({} if passed else {"trajectory_id": trajectory_id})
+                door = replace(door, elicits=False)
+                for id, yes in ((id, _meaning(answer)) for id, answer in answers.items()):
+                    if yes is not None:
+                        await self._aside(partial(service.take_answer, id, yes=yes))
+            executed = await self._aside(partial(service.run, arguments, door))
+            if not executed.to_confirm:
+                return _passed_on(executed, is_modern(context)) if passed else _with_status(executed)
+            trajectory_id = executed.run.trajectory_id
+            questions = {request.id: _question(request) for request in executed.to_confirm}
+            if is_modern(context):
+                asked: dict[str, Any] = {id: types.ElicitRequest(params=form) for id, form in questions.items()}
+                return types.InputRequiredResult(input_requests=asked, request_state=trajectory_id)
+            with suppress(MCPError, ValueError), anyio.move_on_after(_ANSWER_SECONDS):
+                for id, form in questions.items():
+                    answers[id] = await context.session.elicit_form(form.message, _FORM, context.request_id)
+
+
+def _can_elicit(context: ServerRequestContext[Any]) -> bool:
+    capabilities = context.session.client_capabilities
+    modes = capabilities.elicitation if capabilities else None
+    has_forms = modes is not None and (modes.form is not None or modes.url is None)
+    return has_forms and (is_modern(context) or context.session.can_send_request)
+
+
+def _question(request: Approval) -> types.ElicitRequestFormParams:
+    """The whole call, since the yes is for exactly that."""
+    lines = [*request.reasons, f"Go ahead with {request.object}?", visible_json(request.parameters)]
+    return types.ElicitRequestFormParams(message="\n".join(lines), requested_schema=_FORM)
+
+
+def _meaning(answer: object) -> bool | None:
+    if not isinstance(answer, types.ElicitResult) or answer.action == "cancel":
+        return None
+    return answer.action == "accept" and (answer.content or {}).get("confirm", True) is True
+
+
+def _with_status(executed: Executed) -> types.CallToolResult:
+    run = executed.run
+    structured = run.model_dump(mode="json", exclude=OUTSIDE_THE_STRUCTURE)
+    # Many clients show a model only the blocks, which need the result only if the upstream's do not have it.
+    summary = {key: value for key, value in structured.items() if key != "result" or (value and not run.content)}
+    blocks = [*run.content, {"type": "text", "text": compact(summary)}]
+    return types.CallToolResult.model_validate(
+        {"content": blocks, "structuredContent": structured, "isError": run.is_error}
+    )
+
+
+def _passed_on(executed: Executed, modern: bool) -> types.CallToolResult:
+    """An agent that knows nothing of rsta must not take a held call for a done one, so that is an error here."""
+    run, structured = executed.run, executed.reply.structured if executed.reply else None
+    said = (
+        [{"type": "text", "text": run.message}] if run.message and (run.status != "failed" or not run.content) else []
+    )
+    about = run.model_dump(include={"status", "trajectory_id", "requires", "approval_id", "replayed"})
+    return types.CallToolResult.model_validate(
+        {
+            "content": [*run.content, *said],
+            "structuredContent": structured if modern or isinstance(structured, dict) else None,
+            "isError": run.status != "ran",
+            "_meta": {"rsta/run": about},
+        }
+    )

@@ -1,0 +1,80 @@
+"""Answers the two methods that an agent uses."""
+
+import logging
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import anyio.to_thread
+from mcp import types
+from mcp.server import NotificationOptions, Server
+from mcp.server.context import ServerRequestContext
+from mcp.server.models import InitializationOptions
+
+from rsta.core.authority import CALLER
+from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
+from rsta.core.values import compact, shorten
+from rsta.gateway.names import OWN_TOOLS
+from rsta.gateway.service import Service
+from rsta.mcp_server.changes import Changes
+from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
+from rsta.mcp_server.running import Answer, Running
+from rsta.mcp_server.streams import arguments_of
+
+logger = logging.getLogger(__name__)
+
+
+class RstaServer(Server[Any]):
+    def __init__(self, service: Service, abilities: str) -> None:
+        runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
+        self._service, self._own = service, own_tools(abilities, runs=runs)
+        self._running = Running()
+        self._changes = Changes(service.sources) if runs and service.config.passes_through else None
+        super().__init__(
+            "rsta",
+            version=version("rsta"),
+            instructions=instructions(abilities, runs=runs, passes_all=passes_all),
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=self._changes.listen if self._changes else None,
+        )
+
+    def create_initialization_options(
+        self, notification_options: NotificationOptions | None = None, *others: Any, **named: Any
+    ) -> InitializationOptions:
+        ours = NotificationOptions(tools_changed=self._changes is not None)
+        return super().create_initialization_options(notification_options or ours, *others, **named)
+
+    async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
+        if self._changes is None:
+            return types.ListToolsResult(tools=self._own)
+        self._changes.watch(context)
+        names = await anyio.to_thread.run_sync(self._service.executor.targets.names)
+        passed = [passed_tool(name, tool.definition) for name, tool in names.listed.items()]
+        return types.ListToolsResult(tools=passed + self._own)
+
+    async def _call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Answer:
+        try:
+            # Over HTTP the guard has put the caller there; if it somehow has not, this fails rather than trusts.
+            service = self._service.for_caller(None if context.request is None else context.request.scope[CALLER])
+            return await self._dispatch(service, context, params)
+        except Exception as error:
+            message = str(error)
+            if not isinstance(error, RstaError) or isinstance(error, ConfigError):
+                logger.exception("%s failed", shorten(params.name, 80))
+                message = "rsta failed on this request. The server's log has the cause; tell its operator."
+            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+
+    async def _dispatch(
+        self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> Answer:
+        if params.name in ("run_read", "run_action") or (self._changes and params.name not in OWN_TOOLS):
+            return await self._running.answer(service, context, params)
+        if params.name not in OWN_TOOLS:
+            name, names = shorten(params.name, 80), [tool.name for tool in self._own]
+            where = "with run_read or run_action" if service.sources.can_run else "where they live"
+            known = f"rsta's tools are {', '.join(names)}; the tools in a slate you call {where}."
+            raise RequestError(f"Unknown tool {name}.{did_you_mean(name, names)} {known}")
+        answer = await anyio.to_thread.run_sync(partial(getattr(service, params.name), **arguments_of(params)))
+        content = answer.model_dump(mode="json")
+        return types.CallToolResult(content=[types.TextContent(text=compact(content))], structured_content=content)
