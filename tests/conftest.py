@@ -1,10 +1,18 @@
 """Keeps every test away from the user's state, settings, collector and model hub."""
 
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 _SETTINGS = ("RSTA_", "OTEL_")
+
+
+def _give_up(reason):
+    (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,8 +42,7 @@ def _downloaded_encoder():
     try:
         find_encoder(DEFAULT_ENCODER)
     except Exception as error:  # the hub client's errors share no base class
-        give_up = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        give_up(f"The encoder {DEFAULT_ENCODER} cannot be downloaded: {error}")
+        _give_up(f"The encoder {DEFAULT_ENCODER} cannot be downloaded: {error}")
     return DEFAULT_ENCODER
 
 
@@ -44,3 +51,37 @@ def with_encoder(_isolated_test, _downloaded_encoder, monkeypatch):
     """Turns the real encoder on, and gives its name. Without a model hub the test is skipped; in CI it fails."""
     monkeypatch.setenv("RSTA_ENCODER", _downloaded_encoder)
     return _downloaded_encoder
+
+
+@pytest.fixture
+def git_server(tmp_path):
+    """The `mcpServers` entry of the reference git server. Its repository `tmp_path / "repo"` has one commit."""
+    repo = tmp_path / "repo"
+    repo.mkdir()
+    (repo / "notes.txt").write_text("first\n")
+    env = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    identity = [["config", "user.name", "Test"], ["config", "user.email", "test@example.com"]]
+    for command in (["init", "-b", "main"], *identity, ["add", "."], ["commit", "-m", "Start the notes"]):
+        subprocess.run(
+            ["git", *command], cwd=repo, env=env | {"PATH": os.environ["PATH"]}, check=True, capture_output=True
+        )
+    arguments = ["-m", "mcp_server_git", "--repository", str(repo)]
+    return {"command": sys.executable, "args": arguments, "env": env, "timeout": 60}
+
+
+@pytest.fixture
+def filesystem_server(tmp_path):
+    """The entry of the reference filesystem server, which may use `tmp_path / "files"`. That holds `hello.txt`."""
+    script = Path(sys.prefix, "servers/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
+    if not (script.is_file() and shutil.which("node")):
+        _give_up("The reference filesystem server is not installed. Run: bash .ci/servers.sh")
+    files = tmp_path / "files"
+    files.mkdir()
+    (files / "hello.txt").write_text("hello\n")
+    return {"command": "node", "args": [str(script), str(files)], "timeout": 60}
+
+
+@pytest.fixture
+def reference_servers(git_server, filesystem_server):
+    """Both, as the value of `mcpServers`."""
+    return {"git": git_server, "files": filesystem_server}
