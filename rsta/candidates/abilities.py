@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from rsta.candidates.sources import Sources, ToolServer
+from rsta.candidates.sources import Sources
+from rsta.candidates.tool_servers import ToolServer
 from rsta.core.values import shorten
 from rsta.text.words import STOP_WORDS, spoken
 

@@ -3,110 +3,56 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.indexer import PATIENCE_SECONDS
 from rsta.candidates.items.source import ItemSource
+from rsta.candidates.listings import Exposed, Listing
 from rsta.candidates.offering import Offering
-from rsta.candidates.tool_lists import read_tool_file, read_tools, with_prefix
-from rsta.config.servers import Server
-from rsta.core.errors import ConfigError, RstaError
+from rsta.candidates.tool_files import ToolFile
+from rsta.candidates.tool_servers import ToolServer
+from rsta.core.replies import Runner
 from rsta.core.tools import SetAside, Tool
-from rsta.core.values import Json
-from rsta.files.stamps import file_stamp
+
+__all__ = ["Exposed", "Sources", "ToolFile", "ToolServer"]
 
 logger = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 30
-_LOGGED = 20
+STRAGGLER_SECONDS = 1.5
+_LOOK_SECONDS = 0.02
 
 
-@dataclass(frozen=True, eq=False)
-class Listing:
-    tools: list[Tool] = field(default_factory=list)
-    set_aside: list[SetAside] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Merged:
+    listings: list[Listing] = field(default_factory=list)
+    catalog: Catalog = field(default_factory=lambda: Catalog([]))
+    owners: dict[str, tuple[Tool, ToolFile | ToolServer, Listing]] = field(default_factory=dict)
 
-
-def _listing(entries: Sequence[Json], skipped: Sequence[SetAside] = ()) -> Listing:
-    tools, malformed = read_tools(entries)
-    for entry in [*skipped, *malformed][:_LOGGED]:
-        logger.warning("%s is set aside: %s.", entry.name, entry.reason)
-    return Listing(tools, [*skipped, *malformed])
-
-
-class ToolFile:
-    loading = False
-
-    def __init__(self, path: Path, prefix: str | None = None) -> None:
-        self.name = path.name
-        self.trouble: str | None = None
-        self._path, self._prefix = path.absolute(), prefix
-        self._stamp = file_stamp(path)
-        self.listing = self._read()
-
-    def _read(self) -> Listing:
-        entries, skipped = read_tool_file(self._path)
-        return _listing([with_prefix(entry, self._prefix) for entry in entries] if self._prefix else entries, skipped)
-
-    def refresh(self) -> None:
-        if (stamp := file_stamp(self._path)) != self._stamp:
-            self._stamp = stamp
-            try:
-                self.listing, self.trouble = self._read(), None
-            except ConfigError as error:
-                self.trouble = str(error)
-                logger.warning("The last good tools stay in use. %s", error)
-
-    def wait(self, seconds: float | None) -> None:
-        """A file is read at once."""
-
-
-class ToolServer:
-    """Asked for its tools in the background, and again now and then until it has answered."""
-
-    def __init__(self, name: str, server: Server, folder: Path) -> None:
-        self.name = name
-        self.trouble: str | None = None
-        self.listing = Listing()
-        self._server, self._folder = server, folder
-        self._ask()
-
-    def _ask(self) -> None:
-        self._asked_at = time.monotonic()
-        self._worker = threading.Thread(target=self._list, name="rsta-upstream", daemon=True)
-        self._worker.start()
-
-    def _list(self) -> None:
-        from rsta.upstreams.listing import list_server
-
-        try:
-            self.listing, self.trouble = _listing(list_server(self.name, self._server, self._folder)), None
-        except RstaError as error:
-            self.trouble = str(error)
-            logger.warning("%s", error)
-
-    @property
-    def loading(self) -> bool:
-        return self._worker.is_alive()
-
-    def refresh(self) -> None:
-        if self.trouble and not self.loading and time.monotonic() - self._asked_at > _RETRY_SECONDS:
-            self._ask()
-
-    def wait(self, seconds: float | None) -> None:
-        self._worker.join(seconds)
+    @cached_property
+    def exposed(self) -> list[Exposed]:
+        return [
+            Exposed(name, source.label, listing.original(tool), source.settings.expose == "passthrough")
+            for name, (tool, source, listing) in self.owners.items()
+            if source.runner
+        ]
 
 
 class Sources:
     def __init__(self, tools: Sequence[ToolFile | ToolServer], items: Sequence[ItemSource]) -> None:
         self.tools, self.items = list(tools), list(items)
+        self.can_run = any(source.runner for source in self.tools)
+        self._servers = [source for source in self.tools if isinstance(source, ToolServer)]
         self._deadline = time.monotonic() + PATIENCE_SECONDS
+        self._starting = True
         self._lock = threading.Lock()
-        self._listings: list[Listing] = []
-        self._offering = Offering(Catalog([]))
+        self._merged = _Merged()
+        self._offering = Offering(self._merged.catalog)
+        self._subscribers: list[Callable[[], None]] = []
+        for source in self.tools:
+            source.on_change = self._announce
 
     def wait(self) -> None:
         """Until every source has been read or has failed."""
@@ -115,29 +61,81 @@ class Sources:
 
     def current(self, patient: bool = True) -> Offering:
         """The first requests wait a little for sources that are still on their way."""
-        for source in (*self.tools, *self.items) if patient else ():
-            source.wait(max(0.0, self._deadline - time.monotonic()))
+        if patient and self._starting:
+            self._wait_for_start()
         with self._lock:
             for source in (*self.tools, *self.items):
                 source.refresh()
             listings = [source.listing for source in self.tools]
+            if listings != self._merged.listings:
+                self._merged = self._merge(listings)
             shelves = tuple(source.shelf for source in self.items if source.shelf)
-            if listings != self._listings or shelves != self._offering.shelves:
-                catalog = self._offering.catalog if listings == self._listings else self._merged(listings)
-                self._listings, self._offering = listings, Offering(catalog, shelves)
+            if self._merged.catalog is not self._offering.catalog or shelves != self._offering.shelves:
+                self._offering = Offering(self._merged.catalog, shelves)
             return self._offering
 
-    def _merged(self, listings: list[Listing]) -> Catalog:
-        kept: dict[str, tuple[Tool, str]] = {}
+    def _wait_for_start(self) -> None:
+        """Once some servers have answered, the others get only a moment more."""
+        while late := [server for server in self._servers if server.loading and server.answered_at is None]:
+            answers = [server.answered_at + STRAGGLER_SECONDS for server in self._servers if server.answered_at]
+            if time.monotonic() >= min(self._deadline, max(answers, default=self._deadline)):
+                break
+            late[0].wait(_LOOK_SECONDS)
+        for source in self.items:
+            source.wait(max(0.0, self._deadline - time.monotonic()))
+        self._starting = False
+
+    def _merge(self, listings: list[Listing]) -> _Merged:
+        owners: dict[str, tuple[Tool, ToolFile | ToolServer, Listing]] = {}
         set_aside = [entry for listing in listings for entry in listing.set_aside]
         for source, listing in zip(self.tools, listings, strict=True):
             for tool in listing.tools:
-                first, origin = kept.setdefault(tool.name, (tool, source.name))
+                first, origin, _ = owners.setdefault(tool.name, (tool, source, listing))
                 if first.definition != tool.definition:
                     remedy = "give one of the sources a `prefix`"
-                    reason = f"{source.name} repeats a name of {origin}, whose tool is served; {remedy}"
+                    reason = f"{source.name} repeats a name of {origin.name}, whose tool is served; {remedy}"
                     set_aside.append(SetAside(tool.name, reason, collision=True))
-        return Catalog([tool for tool, _ in kept.values()], set_aside)
+        return _Merged(listings, Catalog([tool for tool, _, _ in owners.values()], set_aside), owners)
+
+    def runner(self, object: str) -> Runner | None:
+        """Who runs the tool that is served under this name. None for a tool of a plain list."""
+        self.current(patient=False)
+        owner = self._merged.owners.get(object)
+        return owner[1].runner if owner else None
+
+    def exposed(self, patient: bool = True) -> list[Exposed]:
+        """The same list until some source's tools change."""
+        self.current(patient)
+        return self._merged.exposed
+
+    def await_object(self, object: str) -> None:
+        """Waits for the server that would own this name, if it is starting or its list is in doubt, and no other."""
+        for server in self._servers_of(object):
+            server.runner.want()
+            server.wait(server.settings.timeout)
+
+    def trouble_with(self, object: str) -> str | None:
+        """For agents, so it quotes no setting."""
+        for server in self._servers_of(object):
+            if fault := server.runner.fault:
+                return f"The server {server.name} is down: it {fault.cause}. rsta keeps trying, so come back later."
+            if server.answered_at is None:
+                return f"The server {server.name} has not listed its tools yet. Try again in a moment."
+        return None
+
+    def _servers_of(self, object: str) -> list[ToolServer]:
+        """A name with dots may fit several, until one of them has listed it."""
+        if owner := self._merged.owners.get(object):
+            return [owner[1]] if isinstance(owner[1], ToolServer) else []
+        return [server for server in self._servers if object.startswith(f"{server.name}.")]
+
+    def subscribe(self, callback: Callable[[], None]) -> None:
+        """It is called after the tools have changed, on a thread of its own, so it may use these sources."""
+        self._subscribers.append(callback)
+
+    def _announce(self) -> None:
+        for callback in self._subscribers:
+            threading.Thread(target=_call, args=(callback,), name="rsta-tools-changed", daemon=True).start()
 
     def warnings(self) -> list[str]:
         """For agents, so they never quote a file."""
@@ -153,5 +151,17 @@ class Sources:
         return warnings
 
     def close(self) -> None:
+        loops = [source.runner.loop for source in self.tools if source.runner]
+        for loop in loops:
+            loop.stop()
         for source in self.items:
             source.close()
+        for loop in loops:
+            loop.join()
+
+
+def _call(callback: Callable[[], None]) -> None:
+    try:
+        callback()
+    except Exception:
+        logger.exception("A change of tools could not be announced.")

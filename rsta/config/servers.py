@@ -5,26 +5,13 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rsta.config.rules import File, Seconds, Section
+from rsta.config.rules import File, Seconds
+from rsta.config.upstreams import HTTP_KEYS, Text, Texts, Upstream
 
 Transport: TypeAlias = Literal["stdio", "http", "sse"]
 
 # These only steer a client's own interface. Its standing approvals mean nothing to rsta's rules.
 _CLIENT_KEYS = ("alwaysAllow", "autoApprove", "description")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-
-
-def _text(given: object) -> str:
-    """YAML reads `8080` and `true` as other types, but a process takes only text."""
-    if not isinstance(given, str | int | float) or "\0" in str(given):
-        raise ValueError("this must be one piece of text; put it in quotes")
-    return str(given).lower() if isinstance(given, bool) else str(given)
-
-
-def _mapping(given: object) -> object:
-    if not isinstance(given, dict):
-        raise ValueError("write names with their values, as in {NAME: value}")
-    return given
 
 
 def _transport(given: object) -> object:
@@ -34,22 +21,19 @@ def _transport(given: object) -> object:
     return name
 
 
-Text: TypeAlias = Annotated[str, BeforeValidator(_text)]
-Texts: TypeAlias = Annotated[dict[str, Text], BeforeValidator(_mapping)]
-
-
-class Server(Section):
+class Server(Upstream):
     command: Text | None = Field(default=None, repr=False)
     args: list[Text] = Field(default=[], repr=False)
     env: Texts = Field(default={}, repr=False)
     cwd: File | None = None
     url: Text | None = Field(default=None, repr=False)
-    headers: Texts = Field(default={}, repr=False)
     type: Annotated[Transport | None, BeforeValidator(_transport)] = None
     transport: Annotated[Transport | None, BeforeValidator(_transport)] = None
     disabled: bool = False
     timeout: Seconds = 10
     """For starting, connecting and listing together."""
+    protocol: Literal["auto", "legacy", "modern"] = "auto"
+    principal_meta: bool = False
 
     @property
     def stated_transport(self) -> Transport | None:
@@ -76,6 +60,10 @@ class Server(Section):
             raise ValueError("`args`, `env` and `cwd` are for a `command`; give a `url` its credentials in `headers`")
         if self.command and self.headers:
             raise ValueError("`headers` are for a `url`; give a `command` its credentials in `env`")
+        if self.command and (misplaced := [key for key in HTTP_KEYS if getattr(self, key)]):
+            raise ValueError(f"`{misplaced[0]}` is for a `url`; a `command` has `env` and `principal_meta`")
+        if self.stated_transport == "sse" and self.protocol == "modern":
+            raise ValueError("the transport sse has only the legacy protocol; remove `protocol`")
         if not self.timeout:
             raise ValueError("`timeout` must be more than 0")
         return self
@@ -84,9 +72,4 @@ class Server(Section):
     def _sendable(self) -> Self:
         if any(not name or "=" in name or "\0" in name for name in self.env):
             raise ValueError("a name in `env` is empty or holds `=`; write {NAME: value}")
-        if not all(map(_HEADER_NAME.fullmatch, self.headers)):
-            raise ValueError("a name in `headers` holds a space, colon or the like; write {Name: value}")
-        for name, value in self.headers.items():
-            if not (value.isascii() and value.strip().isprintable()):
-                raise ValueError(f"the header {name} must be one line of ASCII text")
         return self

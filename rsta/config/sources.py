@@ -5,12 +5,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from rsta.config.rules import File, Names, Seconds, Section
+from rsta.config.rules import File, Names, Seconds
+from rsta.config.upstreams import HTTP_KEYS, Address, Upstream
 
 _FOR_ITEMS = ("id", "title", "price", "stock", "permission", "private", "taken_by", "decimal", "sheet")
+_FOR_CALLS = (*HTTP_KEYS, "expose", "call_timeout")
 
 
-class Source(Section):
+class Source(Upstream):
     tools: File | None = None
     openapi: File | None = None
     items: File | None = None
@@ -19,6 +21,7 @@ class Source(Section):
     cache: Seconds = 300
 
     prefix: str | None = Field(default=None, min_length=1)
+    base_url: Address | None = Field(default=None, repr=False)
 
     id: str | None = None
     title: str | None = None
@@ -46,7 +49,10 @@ class Source(Section):
             )
         if (self.sql is None) != (self.url is None):
             raise ValueError("`sql` and `url` go together: the query for the items, and the database's URL")
-        unused = {"prefix"} if self.has_items else set(_FOR_ITEMS)
+        unused = {"prefix", "include", "exclude"} if self.has_items else set(_FOR_ITEMS)
+        unused |= set() if self.openapi else {"base_url", *_FOR_CALLS}
         if misplaced := sorted((unused | (set() if self.sql else {"cache"})) & self.model_fields_set):
             raise ValueError(f"`{misplaced[0]}` has no meaning for this kind of source; remove it")
+        if not self.base_url and (idle := sorted(self.model_fields_set.intersection(_FOR_CALLS))):
+            raise ValueError(f"`{idle[0]}` is for running operations, which needs `base_url`; add that")
         return self

@@ -16,6 +16,9 @@ from rsta.core.values import Json, JsonObject, compact
 
 _RSTA = re.compile(r"(?:.*[/\\])?rsta(?:\.exe|[@=:\[].*)?")
 _OTHER_URL_KEYS = ("serverUrl", "httpUrl")
+# A client's `oauth` is a login in a browser, which has nothing in common with rsta's key of that name.
+_COPIED = Server.model_fields.keys() - {"oauth"}
+_OWN_KEYS = ("include", "exclude", "expose", "call_timeout", "protocol", "principal_header", "principal_meta")
 _LONGEST_LIKELY_SECONDS = 600
 
 
@@ -53,7 +56,7 @@ def convert(clients: dict[Path, JsonObject], folder: Path) -> Servers:
             result.entries[name] = _entry(name, settings, path, f"{path}: {given}", folder, variables)
             if name != given:
                 result.notes.append(f"{given} of {path} is named {name}, since another server has its name.")
-            if unknown := sorted(entry.keys() - Server.model_fields.keys() - {*_OTHER_URL_KEYS}):
+            if unknown := sorted(entry.keys() - _COPIED - {*_OTHER_URL_KEYS}):
                 result.notes.append(f"{name}: rsta has no use for {', '.join(unknown)}, so that is not copied.")
     result.variables = list(variables.needed.values())
     return result
@@ -63,7 +66,7 @@ def _settings(entry: Json) -> Json:
     if not isinstance(entry, dict):
         return entry
     entry = {("url" if key in _OTHER_URL_KEYS else key): value for key, value in entry.items()}
-    settings = {key: value for key, value in entry.items() if key in Server.model_fields and value is not None}
+    settings = {key: value for key, value in entry.items() if key in _COPIED and value is not None}
     if isinstance(timeout := settings.get("timeout"), int | float) and timeout > _LONGEST_LIKELY_SECONDS:
         settings["timeout"] = timeout / 1000  # Some clients count milliseconds.
     return settings
@@ -125,6 +128,7 @@ def _entry(name: str, settings: JsonObject, path: Path, origin: str, folder: Pat
         entry["url"] = rewritten(settings["url"], in_url(masked(settings["url"])), "url")
         entry["headers"] = hidden(server.headers, "headers")
     entry["timeout"] = server.timeout if "timeout" in settings else None
+    entry |= {key: settings.get(key) for key in _OWN_KEYS}
     return {key: value for key, value in entry.items() if value}
 
 

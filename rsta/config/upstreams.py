@@ -1,0 +1,98 @@
+"""What MCP servers and OpenAPI sources have in common. Values may be secret, so no error or repr quotes one."""
+
+import re
+from functools import cached_property
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from rsta.config.rules import Names, Seconds, Section, glob_pattern
+
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HTTP_KEYS = ("headers", "oauth", "principal_header")
+
+
+def _text(given: object) -> str:
+    """YAML reads `8080` and `true` as other types, but a process takes only text."""
+    if not isinstance(given, str | int | float) or "\0" in str(given):
+        raise ValueError("this must be one piece of text; put it in quotes")
+    return str(given).lower() if isinstance(given, bool) else str(given)
+
+
+def _mapping(given: object) -> object:
+    if not isinstance(given, dict):
+        raise ValueError("write names with their values, as in {NAME: value}")
+    return given
+
+
+def _address(given: str) -> str:
+    if not re.match(r"https?://[^\s/]", given, re.IGNORECASE):
+        raise ValueError("it must start with http:// or https:// and a host")
+    return given
+
+
+def _scope(given: object) -> str:
+    return " ".join(map(_text, given)) if isinstance(given, list) else _text(given)
+
+
+Text: TypeAlias = Annotated[str, BeforeValidator(_text)]
+Texts: TypeAlias = Annotated[dict[str, Text], BeforeValidator(_mapping)]
+Address: TypeAlias = Annotated[Text, AfterValidator(_address)]
+
+
+class OAuth(Section):
+    """The client credentials grant."""
+
+    token_url: Address = Field(repr=False)
+    client_id: Text = Field(repr=False)
+    client_secret: Text = Field(repr=False)
+    scope: Annotated[str, BeforeValidator(_scope)] | None = None
+    audience: Text | None = None
+    resource: Text | None = None
+    auth_method: Literal["basic", "post"] | None = None
+    """Where the secret goes. Unless this says so, both are tried."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            raise ValueError("it needs keys, as in {token_url: ..., client_id: ..., client_secret: ...}")
+        return given
+
+
+class Upstream(Section):
+    include: Names | None = None
+    exclude: Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = []
+    expose: Literal["slate", "passthrough"] = "slate"
+    call_timeout: Seconds = 60
+    headers: Texts = Field(default={}, repr=False)
+    oauth: OAuth | None = Field(default=None, repr=False)
+    principal_header: Text | None = None
+
+    def offers(self, name: str) -> bool:
+        """`name` is the upstream's own."""
+        included, excluded = self._patterns
+        return bool(included.match(name)) and not (self.exclude and excluded.match(name))
+
+    @cached_property
+    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        return glob_pattern(self.include or ["*"]), glob_pattern(self.exclude)
+
+    @model_validator(mode="after")
+    def _callable(self) -> Self:
+        if not self.call_timeout:
+            raise ValueError("`call_timeout` must be more than 0")
+        if not all(map(HEADER_NAME.fullmatch, self.headers)):
+            raise ValueError("a name in `headers` holds a space, colon or the like; write {Name: value}")
+        for name, value in self.headers.items():
+            if not (value.isascii() and value.strip().isprintable()):
+                raise ValueError(f"the header {name} must be one line of ASCII text")
+        taken = {name.lower() for name in self.headers}
+        if self.oauth and "authorization" in taken:
+            raise ValueError("`oauth` sets the Authorization header; remove that from `headers`")
+        if self.principal_header is not None:
+            if not HEADER_NAME.fullmatch(self.principal_header):
+                raise ValueError("`principal_header` is the name of a header, such as X-User-Id")
+            if self.principal_header.lower() in {*taken, "authorization", "host", "content-type", "content-length"}:
+                raise ValueError("`principal_header` names a header that is already in use; choose another")
+        return self
