@@ -108,7 +108,7 @@ def _serve_http(service: "Service", server: "RstaServer", host: str, port: int) 
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise ConfigError(
             f"Cannot listen on port {port} of {host} ({cause}). Choose another with --port or --host."
         ) from None

@@ -40,7 +40,7 @@ class Service(Adviser):
         return self.run({"object": object, "parameters": parameters, **arguments}, Door(read_only=True)).run
 
     def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
-        """A call that is held, refused or fails is a `Run` too. Raises RequestError or StoreError only if nothing ran."""
+        """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
         return self.run({"object": object, "parameters": parameters, **arguments}, Door()).run
 
     def run(self, arguments: JsonObject, door: Door) -> Executed:

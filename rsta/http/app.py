@@ -21,7 +21,7 @@ from rsta.http.routes import router
 from rsta.http.sites import Sites
 from rsta.http.tokens import Tokens
 
-_STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
+_STATUSES: dict[type, int] = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
 
 

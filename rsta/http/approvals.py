@@ -18,7 +18,7 @@ from rsta.http.routes import PROBLEMS, caller_of
 _HEADERS = {
     "cache-control": "no-store",
     "referrer-policy": "same-origin",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
 }
 _STYLE = """\
 body{font:1rem/1.5 system-ui;max-width:36rem;margin:3rem auto;padding:0 1rem;overflow-wrap:anywhere}

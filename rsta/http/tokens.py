@@ -53,7 +53,7 @@ class Tokens:
 
     def _from_jwt(self, auth: Auth, token: str) -> Caller:
         try:
-            key = self._key_set.get_signing_key_from_jwt(token) if self._key_set else self._public_key
+            key: Any = self._key_set.get_signing_key_from_jwt(token) if self._key_set else self._public_key
             claims = jwt.decode(
                 token,
                 key,
