@@ -9,7 +9,9 @@ from pathlib import Path
 from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.source import ItemSource
-from rsta.candidates.sources import Sources, ToolFile, ToolServer
+from rsta.candidates.sources import Sources
+from rsta.candidates.tool_files import ToolFile
+from rsta.candidates.tool_servers import ToolServer
 from rsta.checkup import mismatches
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
@@ -77,7 +79,7 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
             if source.has_items:
                 items.append(ItemSource(source, file.folder, cache_folder()))
             elif source.path:
-                tools.append(ToolFile(source.path, source.prefix))
+                tools.append(ToolFile(source.path, source))
         except ConfigError as error:
             raise ConfigError(file.at(("sources", number), str(error))) from None
     tools += map(ToolFile, tool_files)

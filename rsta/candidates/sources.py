@@ -17,7 +17,7 @@ from rsta.candidates.tool_servers import ToolServer
 from rsta.core.replies import Runner
 from rsta.core.tools import SetAside, Tool
 
-__all__ = ["Exposed", "Sources", "ToolFile", "ToolServer"]
+__all__ = ["Exposed", "Sources"]
 
 logger = logging.getLogger(__name__)
 

@@ -23,10 +23,9 @@ logger = logging.getLogger(__name__)
 class ToolFile:
     loading = False
 
-    def __init__(self, path: Path, source: Source | str | None = None) -> None:
-        """`source` is its entry under `sources`, or only a prefix."""
+    def __init__(self, path: Path, source: Source | None = None) -> None:
         self.name = path.name
-        self.settings = source if isinstance(source, Source) else Source(tools=path, prefix=source)
+        self.settings = source or Source(tools=path)
         self.label = self.settings.prefix or path.stem
         self.trouble: str | None = None
         self.on_change: Callable[[], None] = lambda: None
