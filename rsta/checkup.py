@@ -67,8 +67,14 @@ def mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
     ]
     if entry.check and not catalog.get(name := entry.check.verify):
         found.append(f"its check {name} is no tool.{did_you_mean(name, catalog.rows)}")
+    form = entry.dry_run if isinstance(entry, Rule) else None
+    if form and form.tool and not catalog.get(form.tool):
+        found.append(f"its dry run {form.tool} is no tool.{did_you_mean(form.tool, catalog.rows)}")
     covered = [tool for tool in catalog.tools if entry.covers(tool.name)]
     taken = {parameter.name for tool in covered for parameter in tool.parameters}
+    for tool in filter(None, [catalog.get(form.tool)] if form.tool else covered) if form else ():
+        lacking = (form.parameters.keys() if form else set()) - {parameter.name for parameter in tool.parameters}
+        found += [f"{tool.name} has no parameter {name} for its dry run." for name in sorted(lacking)]
     for name in entry.when.uses("args") if entry.when and covered else ():
         if name not in taken:
             found.append(f"no tool that it covers has the argument {name}.{did_you_mean(name, taken)}")

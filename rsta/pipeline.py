@@ -22,7 +22,9 @@ from rsta.core.slates import Call
 from rsta.core.standing import HEALTH, Health, Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
-from rsta.core.values import JsonObject
+from rsta.core.values import Json, JsonObject
+from rsta.oversight.context import Situation
+from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
@@ -47,7 +49,7 @@ class Pipeline:
         self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5, standing: Standing = _NONE
     ) -> Ranking:
         state = with_items_as_calls(state, offering)
-        catalog, progress = offering.catalog, state.without_dry_runs()
+        catalog, progress = offering.catalog, state.without_dry_runs(partial(is_named_dry_run, rules=self.config.rules))
 
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
@@ -76,7 +78,8 @@ class Pipeline:
                 acts = [a if a.ruled_out else replace(a, signals=signals_for(a, tool_of(a, by_name))) for a in acts]
 
         with stage("oversight") as span:
-            inventory = Overseer(self.config, state, standing, by_name, signals_for).complete(acts)
+            situation = Situation(self.config, state, standing, offering.tool, self.signals.by_key)
+            inventory = Overseer(situation, by_name, signals_for).complete(acts)
             span.set_attribute("rsta.inventory.size", len(inventory))
 
         with stage("score"):
@@ -89,13 +92,18 @@ class Pipeline:
         return Ranking(inventory, features, chances, scores, ranked, list(dict.fromkeys([*degraded, *unusable])))
 
     def signals_for(
-        self, act: Candidate, tool: Tool, principal: JsonObject, health: Mapping[str, Health]
+        self,
+        act: Candidate,
+        tool: Tool,
+        principal: JsonObject,
+        health: Mapping[str, Health],
+        given: Mapping[str, Json] = {},
     ) -> JsonObject:
-        """The operator's signals, and the built-in one unless theirs has its name."""
-        signals = self.signals.for_call(act, tool, principal)
+        """The operator's signals, and the built-in one unless theirs has its name. `given` rows stand in."""
+        signals = self.signals.for_call(act, tool, principal, without=given)
         if HEALTH not in self.config.signals and (tool.name in health or self.config.reads_health):
             signals[HEALTH] = health.get(tool.name, Health()).as_signal()
-        return signals
+        return signals | {name: row for name, row in given.items() if name in (*self.config.signals, HEALTH)}
 
     def close(self) -> None:
         self.sources.close()

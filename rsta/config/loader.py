@@ -2,29 +2,25 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from pydantic import ValidationError
 
-from rsta.config.expressions import Expression
-from rsta.config.rules import Risk, Rule
+from rsta.config.definitions import Definitions
+from rsta.config.expressions import CHECK_VARIABLES, Expression
+from rsta.config.functions import FUNCTIONS
+from rsta.config.mistakes import Place, line_of, mistakes
+from rsta.config.rules import Risk, Rule, source_of
 from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.standing import HEALTH, HEALTH_FIELDS
-from rsta.core.values import Json, canonical, digest, shorten
+from rsta.core.values import Json, JsonObject, canonical, digest
 from rsta.files.documents import read_document, read_text
 from rsta.files.stamps import file_stamp
 
-Place: TypeAlias = Sequence[str | int]
-
 DEFAULT_FILE = Path("rsta.yaml")
-_SECRET_KEYS = {"headers", "url", "http", "oauth", "base_url", "webhook", "secret"}
 _VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -49,7 +45,7 @@ class ConfigFile:
         return self.path.parent.absolute() if self.path else Path.cwd()
 
     def at(self, place: Place, message: str) -> str:
-        return f"{self.path}, line {_line(self.text, place)}: {message}"
+        return f"{self.path}, line {line_of(self.text, place)}: {message}"
 
     def expressions(self) -> Iterator[tuple[Place, Expression]]:
         for section, entry, number in self.rules_and_risks():
@@ -81,11 +77,9 @@ def load_config(path: Path | None) -> ConfigFile:
         raise ConfigError(bare.at((), "the file must hold keys such as `sources:` and `rules:`."))
     document = _expand({key: value for key, value in document.items() if value is not None}, (), bare)
     try:
-        config = Config.model_validate(document, context={"folder": bare.folder})
+        config = Config.model_validate(document, context={"folder": bare.folder, "let": _definitions(document, bare)})
     except ValidationError as error:
-        # A misspelt key is also a missing one; naming it once is enough.
-        problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
-        raise ConfigError("\n".join(bare.at(p["loc"], _advice(p)) for p in problems[:5])) from None
+        raise ConfigError("\n".join(bare.at(*mistake) for mistake in mistakes(error, Config))) from None
     loaded = ConfigFile(config, path, text, digest(text + canonical(document)), path.absolute(), file_stamp(path))
     _check_names(loaded)
     return loaded
@@ -116,6 +110,17 @@ def _expand(node: Json, place: Place, file: ConfigFile) -> Json:
     return _VARIABLE.sub(value, node) if isinstance(node, str) else node
 
 
+def _definitions(document: JsonObject, file: ConfigFile) -> Definitions:
+    definitions = Definitions((*CHECK_VARIABLES, *FUNCTIONS))
+    entries = document.get("let")
+    for head, source in entries.items() if isinstance(entries, dict) else ():
+        try:
+            Expression(definitions.add(head, source_of(source)), CHECK_VARIABLES, object, definitions.by_name)
+        except ValueError as error:
+            raise ConfigError(file.at(("let", head), f"`{head}`: {error}.")) from None
+    return definitions
+
+
 def _check_names(file: ConfigFile) -> None:
     names: set[tuple[str, str]] = set()
     for section, entry, number in file.rules_and_risks():
@@ -126,7 +131,10 @@ def _check_names(file: ConfigFile) -> None:
         names.add((section, entry.name))
     for place, expression in file.expressions():
         for name in expression.uses("signals"):
-            if name not in (*file.config.signals, HEALTH):
+            if name in file.config.signals and file.config.signals[name].by == "lookup":
+                raise ConfigError(file.at(place, f"the signal {name} joins no call. Write lookup({name!r}, KEY)."))
+        for name in (*(name for name in expression.uses("signals") if name != HEALTH), *expression.lookups):
+            if name not in file.config.signals:
                 remedy = did_you_mean(name, file.config.signals) or " Declare it under `signals:`."
                 raise ConfigError(file.at(place, f"there is no signal named {name!r}.{remedy}"))
         for name in expression.uses("totals"):
@@ -137,59 +145,3 @@ def _check_names(file: ConfigFile) -> None:
             if reference[:2] == ("signals", HEALTH) and reference[2:] and reference[2] not in HEALTH_FIELDS:
                 advice = f"{did_you_mean(reference[2], HEALTH_FIELDS)} It has {', '.join(HEALTH_FIELDS)}."
                 raise ConfigError(file.at(place, f"the signal {HEALTH} has no field {reference[2]!r}.{advice}"))
-
-
-def _advice(problem: ErrorDetails) -> str:
-    place = problem["loc"]
-    key = str(next((part for part in reversed(place) if isinstance(part, str)), ""))
-    # A value from the environment may be a secret, and these keys are where secrets go.
-    given = "what it has" if _SECRET_KEYS & set(place) else shorten(repr(problem["input"]), 40)
-    if problem["type"] == "extra_forbidden":
-        known = _keys_at(place[:-1])
-        return f"unknown key `{key}`.{did_you_mean(key, known)} Known here: {', '.join(known)}."
-    if problem["type"] == "missing":
-        return f"`{key}` is missing here. Add it."
-    if problem["type"] == "value_error":
-        return f"`{key}`: {problem['msg'].removeprefix('Value error, ')}."
-    if problem["type"] == "model_type":
-        return f"`{key}` needs entries with keys ({', '.join(_keys_at(place))}), not {given}."
-    if problem["type"] == "list_type":
-        return f"`{key}` must be a list. Start each entry with a dash."
-    return f"`{key}`: {problem['msg']}, not {given}."
-
-
-def _keys_at(place: Place) -> list[str]:
-    model: type[BaseModel] = Config
-    inside_mapping = False
-    for part in place:
-        fields = {field.alias or name: field for name, field in model.model_fields.items()}
-        if inside_mapping or part not in fields:
-            inside_mapping = False
-            continue
-        annotation = fields[str(part)].annotation
-        inside_mapping = getattr(annotation, "__origin__", None) is dict
-        model = _model_in(annotation) or model
-    return [field.alias or name for name, field in model.model_fields.items()]
-
-
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
-
-
-def _line(text: str, place: Place) -> int:
-    """The line of the deepest part of `place` that the file has."""
-    try:
-        node = YAML().compose(text)
-    except YAMLError:
-        return 1
-    line = 0
-    for part in place:
-        children = node.value if node is not None and isinstance(node.value, list) else []
-        if isinstance(part, int) and node.id == "sequence" and part < len(children):
-            node = children[part]
-            line = node.start_mark.line
-        elif pair := next((p for p in children if isinstance(p, tuple) and p[0].value == part), None):
-            node, line = pair[1], pair[0].start_mark.line
-    return line + 1

@@ -4,11 +4,22 @@ import re
 from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
+from rsta.config.definitions import Definitions
 from rsta.config.expressions import CALL_VARIABLES, CHECK_VARIABLES, Expression
+from rsta.config.functions import read_time
 from rsta.core.errors import did_you_mean
 
 Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forbid", "discourage"]
@@ -22,13 +33,25 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
+def source_of(given: object) -> str:
+    if not isinstance(given, str | int | float):
+        raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
+    return str(given).lower() if isinstance(given, bool) else str(given)
+
+
 def expression_of(variables: tuple[str, ...], result: type[bool | float | str]) -> PlainValidator:
-    def compile_it(given: object) -> Expression:
-        if not isinstance(given, str | int | float):
-            raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
-        return Expression(str(given).lower() if isinstance(given, bool) else str(given), variables, result)
+    def compile_it(given: object, info: ValidationInfo) -> Expression:
+        definitions = (info.context or {}).get("let") or Definitions()
+        return Expression(definitions.expand(source_of(given)), variables, result, definitions.by_name)
 
     return PlainValidator(compile_it)
+
+
+def _moment(given: object) -> float:
+    try:
+        return read_time(str(given)).timestamp()
+    except (ValueError, OverflowError):
+        raise ValueError(f"{given!r} is not a time; write it like 2030-01-31T15:00:00+01:00") from None
 
 
 def _probability(given: object) -> object:
@@ -55,6 +78,7 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 File: TypeAlias = Annotated[Path, AfterValidator(_beside_the_file)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
+Moment: TypeAlias = Annotated[float, BeforeValidator(_moment)]
 Names: TypeAlias = Annotated[list[str], BeforeValidator(one_or_more), Field(min_length=1)]
 
 
@@ -77,6 +101,19 @@ class Check(Section):
     within: Seconds | None = None
 
 
+class DryRun(Section):
+    """The harmless form of a call, where that is not a flag."""
+
+    tool: str | None = None
+    parameters: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _differs(self) -> Self:
+        if not (self.tool or self.parameters):
+            raise ValueError("give the `tool` that makes the dry run, the `parameters` that make a call one, or both")
+        return self
+
+
 class Scoped(Section):
     name: str = Field(min_length=1)
     object: Names = ["*"]
@@ -91,9 +128,9 @@ class Scoped(Section):
         return any(name is not None and self.pattern.match(name) for name in names)
 
 
-def _requirement(given: Any) -> Any:
+def _requirement(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, dict):
-        return Check.model_validate(given)
+        return Check.model_validate(given, context=info.context)
     if isinstance(given, list):
         raise ValueError("a rule has one requirement; write one rule for each")
     known = get_args(Requirement)
@@ -109,6 +146,16 @@ class Rule(Scoped):
     """Who decides, when approval is required."""
     accept: Annotated[list[Answer], BeforeValidator(one_or_more), Field(min_length=1)] = ["elicitation", "link"]
     """The ways in which the gateway takes a confirmation."""
+    retry_after: Seconds = Field(default=300, ge=1)
+    """For `wait`: when to look again, if that cannot be worked out."""
+    dry_run: DryRun | None = None
+
+    @model_validator(mode="after")
+    def _keys_suit_the_requirement(self) -> Self:
+        for key, requirement in (("retry_after", "wait"), ("dry_run", "sandbox")):
+            if key in self.model_fields_set and self.require != requirement:
+                raise ValueError(f"`{key}` goes only with `require: {requirement}`. Remove it")
+        return self
 
     @property
     def check(self) -> Check | None:

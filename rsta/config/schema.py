@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from rsta.config.gateway import Approvals, Auth, Http
-from rsta.config.rules import File, Risk, Rule, Section
+from rsta.config.rules import File, Moment, Risk, Rule, Section
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
 from rsta.config.sources import Source
@@ -25,6 +25,9 @@ class Config(Section):
     servers: dict[str, Server] = Field(default={}, alias="mcpServers")
     signals: dict[str, Signal] = {}
     totals: dict[str, Total] = {}
+    let: dict[str, str | bool | int | float] = {}
+    clock: Moment | None = None
+    """Fixes `now` in expressions."""
     risks: list[Risk] = []
     rules: list[Rule] = []
     weights: Weights = Weights()

@@ -12,7 +12,7 @@ from rsta.core.errors import did_you_mean
 SourceKind: TypeAlias = Literal["file", "sql", "http", "provider"]
 
 _SETTINGS: dict[SourceKind, tuple[str, ...]] = {
-    "file": ("decimal", "sheet"),
+    "file": ("decimal", "sheet", "path"),
     "sql": ("url", "decimal", "cache", "keep"),
     "http": ("headers", "cache", "keep"),
     "provider": ("options", "cache", "keep"),
@@ -33,6 +33,8 @@ class Signal(Section):
 
     decimal: Literal[".", ","] | None = None
     sheet: str | None = Field(default=None, coerce_numbers_to_str=True)
+    path: str | None = Field(default=None, min_length=1)
+    """Where the rows are in a JSON document."""
     url: str | None = None
     headers: dict[str, str] = {}
     options: dict[str, Any] = {}
@@ -56,10 +58,11 @@ class Signal(Section):
     @classmethod
     def _names_a_value(cls, by: str | None) -> str | None:
         scope, *path = (by or "").split(".")
-        if by in (None, "object") or (scope in _SCOPES and path and all(path)):
+        if by in (None, "object", "lookup") or (scope in _SCOPES and path and all(path)):
             return by
-        suggestion = "" if scope in _SCOPES else did_you_mean(scope, (*_SCOPES, "object"))
-        raise ValueError(f"{by!r} names no value.{suggestion} Write args.NAME, item.NAME, principal.NAME or object")
+        suggestion = "" if scope in _SCOPES else did_you_mean(scope, (*_SCOPES, "object", "lookup"))
+        known = "args.NAME, item.NAME, principal.NAME, object or lookup"
+        raise ValueError(f"{by!r} names no value.{suggestion} Write {known}")
 
     @field_validator("http")
     @classmethod

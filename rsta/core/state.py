@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -113,12 +114,10 @@ class State:
         """The principal's utterances, with their positions."""
         return [(at, e) for at, e in enumerate(self.events) if isinstance(e, Utterance) and e.speaker == "principal"]
 
-    def without_dry_runs(self) -> "State":
+    def without_dry_runs(self, also: Callable[[Step], bool] = lambda step: False) -> "State":
         """For judging what is left to do: a dry run has done nothing."""
-        if not any(step.is_dry_run for _, step in self.steps):
-            return self
-        events = tuple(e for e in self.events if not (isinstance(e, Step) and e.is_dry_run))
-        return State(events, principal=self.principal)
+        events = tuple(e for e in self.events if not (isinstance(e, Step) and (e.is_dry_run or also(e))))
+        return self if len(events) == len(self.events) else State(events, principal=self.principal)
 
     def recent_turns(self, count: int) -> list[tuple[int, Utterance]]:
         """The task and the latest of `said`."""

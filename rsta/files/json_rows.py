@@ -1,9 +1,10 @@
-"""Rows from JSON Lines, or from one JSON document that holds a list of objects."""
+"""Rows from JSON Lines, or from one JSON document that holds objects in a list or by id."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.values import Json, JsonObject
 from rsta.files.cells import column_name
 from rsta.files.grid import Grid
@@ -29,6 +30,32 @@ def read_json_rows(head: Sequence[str], rest: Iterable[str], name: str, keys: Se
         values = _by_line(chain(head, rest), grid)
     grid.add_records(_objects(values, grid))
     return grid
+
+
+def rows_under(document: Json, path: str, name: str, keys: Sequence[str]) -> Grid:
+    rest = path.removeprefix(".")
+    while rest:
+        known = list(document) if isinstance(document, dict) else []
+        part, _, rest = (rest, "", "") if rest in known else rest.partition(".")  # a key may hold a dot itself
+        if part not in known:
+            there = f"The keys there are {', '.join(known[:10])}." if known else "There are no keys there."
+            raise ConfigError(f"{name} has no {part!r} on the path {path}.{did_you_mean(part, known[:1_000])} {there}")
+        document = document[part]
+    if not isinstance(document, dict | list):
+        raise ConfigError(f"{name} has a single value at {path}. Give the path of a list of rows, or of rows by id.")
+    grid = Grid(name, "record")
+    rows = _by_id(document, keys) if isinstance(document, dict) else document
+    grid.add_records(_objects(enumerate(rows, 1), grid))
+    return grid
+
+
+def _by_id(rows: JsonObject, keys: Sequence[str]) -> list[JsonObject]:
+    """Each id fills the key column of a row that has none. A bare value is a row with the column `value`."""
+    found = []
+    for id, row in rows.items():
+        row = row if isinstance(row, dict) else {"value": row}
+        found.append(row if not keys or keys[0] in map(column_name, row) else {keys[0]: id} | row)
+    return found
 
 
 def _by_line(lines: Iterable[str], grid: Grid) -> Iterator[tuple[int, Json]]:
@@ -61,7 +88,20 @@ def _listed(text: str, name: str, keys: Sequence[str]) -> Iterator[tuple[int, Js
         lists = [entries for entries in lists if entries] or lists
         if len(lists) == 1:
             values = lists[0]
+        elif values[0] and all(isinstance(row, dict) for row in values[0].values()):
+            _refuse_wrapper(values[0], name)
+            values = _by_id(values[0], keys)
     return enumerate(values, 1)
+
+
+def _refuse_wrapper(rows: JsonObject, name: str) -> None:
+    """Read as rows by id, {"orders": {"o1": {...}}} would leave every order without a row."""
+    for id, row in rows.items():
+        if row and all(isinstance(inner, dict) for inner in row.values()):
+            raise ConfigError(
+                f"{name}: {id!r} may be one row or a table of rows. "
+                f"For a signal, write `path: {id}` if it is the table, or `path: .` if it is a row."
+            )
 
 
 def _objects(values: Iterable[tuple[int, Json]], grid: Grid) -> Iterator[tuple[int, JsonObject]]:

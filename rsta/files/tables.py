@@ -14,8 +14,9 @@ from rsta.files.cells import column_name
 from rsta.files.columns import Column, text_column, typed_column
 from rsta.files.decoding import open_text, read_bytes
 from rsta.files.delimited import read_delimited
+from rsta.files.documents import read_document
 from rsta.files.grid import HEADER_ROWS, MAX_BYTES, Grid, missing_keys
-from rsta.files.json_rows import looks_like_json, read_json_rows
+from rsta.files.json_rows import looks_like_json, read_json_rows, rows_under
 from rsta.files.numerals import Mark
 from rsta.files.parquet import read_parquet
 from rsta.files.workbooks import read_workbook
@@ -45,14 +46,16 @@ def read_table(
     text: Sequence[str] = (),
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
+    under: str | None = None,
 ) -> Table:
     """Tells the format by content, and raises ConfigError if the file as a whole cannot be used.
 
     `keys` must exist and be filled. They and the `text` columns, which may be absent, stay text; the other columns
-    are typed. `decimal` settles numbers that can be read in two ways, such as 1,234.
+    are typed. `decimal` settles numbers that can be read in two ways, such as 1,234. `under` is the dotted path
+    of the rows in a JSON document.
     """
     keys = [column_name(key) for key in keys]
-    return _table(_grid(path, keys, sheet), keys, text, decimal)
+    return _table(_grid(path, keys, sheet, under), keys, text, decimal)
 
 
 def table_from_records(
@@ -75,8 +78,11 @@ def table_from_records(
     return _table(grid, [column_name(key) for key in keys], text, decimal)
 
 
-def _grid(path: Path, keys: Sequence[str], sheet: str | None) -> Grid:
-    name, data = str(path), read_bytes(path, MAX_BYTES)
+def _grid(path: Path, keys: Sequence[str], sheet: str | None, under: str | None) -> Grid:
+    name = str(path)
+    if under is not None:
+        return rows_under(read_document(path), under, name, keys)
+    data = read_bytes(path, MAX_BYTES)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, name, keys, sheet)
     if sheet is not None:

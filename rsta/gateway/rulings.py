@@ -1,5 +1,6 @@
 """Puts one exact call to the rules, as the gateway enforces them."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -14,8 +15,8 @@ from rsta.core.inventory import OVER_BUDGET, Candidate
 from rsta.core.standing import Health, Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
-from rsta.core.values import JsonObject, same_value
-from rsta.oversight.context import CallContext, Situation
+from rsta.core.values import Json, JsonObject, same_value
+from rsta.oversight.context import CallContext, Situation, looked_up_as
 from rsta.oversight.findings import Unmet, apply_rules, names_of
 from rsta.pipeline import Pipeline
 
@@ -55,9 +56,13 @@ class Case:
         principal: JsonObject,
         verified: JsonObject | None,
         health: Mapping[str, Health],
+        recorded: JsonObject | None = None,
     ) -> None:
+        """`recorded` signals, in the form of `signals`, stand in for those of the sources."""
         self.tool, self.arguments = tool, arguments
         self._config, self._offering = pipeline.config, offering
+        self._fetch, self._recorded = pipeline.signals.by_key, recorded or {}
+        self._looked_up: JsonObject = {}
         principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
         plain = Candidate("act", tool.name, arguments, effect=tool.effect)
         items: list[Found | None] = [*_items(offering, tool, arguments)]
@@ -72,20 +77,32 @@ class Case:
         if self.rules and (self._config.signals or self._config.reads_health):
             pipeline.signals.refresh()
             self.views = [
-                (replace(act, signals=pipeline.signals_for(act, tool, who, health)), who) for act, who in self.views
+                (replace(act, signals=pipeline.signals_for(act, tool, who, health, self._recorded)), who)
+                for act, who in self.views
             ]
+            wanted = (name for rule in self.rules for part in rule.expressions for name in part.lookups)
+            if any(not self._config.signals[name].is_table for name in wanted):
+                self.rule(State((), now=time.time()), Standing())  # fetches the rows whose keys the call alone gives
 
     @property
     def signals(self) -> JsonObject:
-        return self.views[0][0].signals
+        """After `rule`, also the rows that it looked up."""
+        return self.views[0][0].signals | self._looked_up
+
+    def _row(self, signal: str, key: str) -> Json:
+        name = looked_up_as(signal, key)
+        if name not in self._looked_up:
+            self._looked_up[name] = self._recorded[name] if name in self._recorded else self._fetch(signal, key)
+        return self._looked_up[name]
 
     def rule(self, state: State, standing: Standing) -> Ruling:
         """`state` gives the clock and the conversation; the calls that count are `standing.witnessed`."""
         checks = (rule.check.verify for rule in self.rules if rule.check)
         checkers = {name: tool for name in checks if (tool := self._offering.tool(name))}
         ruling = Ruling(refusal=next(filter(None, (act.ruled_out for act, _ in self.views)), None))
+        standing = replace(standing, enforcing=True)
         for act, who in self.views if self.rules else ():
-            situation = Situation(self._config, replace(state, principal=who), replace(standing, enforcing=True))
+            situation = Situation(self._config, replace(state, principal=who), standing, self._offering.tool, self._row)
             findings = apply_rules(CallContext(act, self.tool, situation), checkers)
             ruling.refusal = ruling.refusal or findings.forbidden
             ruling.rejected = ruling.rejected or findings.rejected

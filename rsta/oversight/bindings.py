@@ -7,7 +7,9 @@ from rsta.config.rules import Check
 from rsta.core.state import Step
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
+from rsta.files.cells import as_text
 from rsta.oversight.context import CallContext
+from rsta.oversight.history import named_values
 from rsta.text.words import name_terms
 
 _ID_TERMS = frozenset(name_terms("id sku uuid"))
@@ -59,6 +61,14 @@ def is_run_of(step: Step, arguments: JsonObject, binding: Binding, call: CallCon
         return not any(p.required for p in checker.parameters if p.name in binding.loose)
     ours = [value for name, value in call.act.parameters.items() if name not in binding.pairs.values()]
     return any(same_value(value, own) for value in theirs for own in ours)
+
+
+def records_named(arguments: JsonObject, *, only_ids: bool = False) -> set[str]:
+    """The ids, and other texts unless ids are there and are all that is wanted. Any other number is a quantity."""
+    values = list(named_values(arguments))
+    ids = [value for name, value in values if _identifiers([name])]
+    texts = [] if ids and only_ids else [value for _, value in values if isinstance(value, str)]
+    return {(as_text(value) or "").casefold() for value in (*ids, *texts)} - {""}
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ from rsta.config.rules import Check
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Evidence, Missing
-from rsta.core.state import names_dry_run
+from rsta.core.state import Step
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
-from rsta.oversight.bindings import Binding, bind, is_run_of
+from rsta.oversight.bindings import Binding, bind, is_run_of, records_named
 from rsta.oversight.context import CallContext
+from rsta.oversight.dry_runs import is_dry_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +37,13 @@ def verdict(check: Check, call: CallContext, checker: Tool) -> Verdict:
 
 def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> Verdict:
     state = call.situation.believed
+    since: list[Step] = []
     for at, step in reversed(state.steps):
         if not is_run_of(step, arguments, binding, call, checker):
+            since.append(step)
             continue
         expired = check.within is not None and state.now - state.times[at] > check.within
-        if step.failed or step.result is None or expired:
+        if step.failed or step.result is None or expired or any(_changes(one, step, call) for one in since):
             break
         try:
             passed = check.passes is None or all(call.evaluate(check.passes, result=step.content))
@@ -49,6 +52,14 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
             return Verdict("due", binding, arguments, note)
         return Verdict("passed" if passed else "failed", binding, arguments)
     return Verdict("due", binding, arguments)
+
+
+def _changes(step: Step, check: Step, call: CallContext) -> bool:
+    """Whether a later call may have changed the record that the check looked at."""
+    tool = call.situation.tool(step.object)
+    if tool is None or tool.effect == "read" or step.failed or is_dry_run(step, tool, call.situation.config.rules):
+        return False
+    return not records_named(check.parameters, only_ids=True).isdisjoint(records_named(step.parameters))
 
 
 def check_call(call: CallContext, checker: Grounding, due: Verdict) -> Candidate:
@@ -83,19 +94,3 @@ def check_call(call: CallContext, checker: Grounding, due: Verdict) -> Candidate
             for name in parameters
         },
     )
-
-
-def dry_run_flag(tool: Tool) -> str | None:
-    return next((p.name for p in tool.parameters if p.type == "boolean" and names_dry_run(p.name)), None)
-
-
-def was_rehearsed(call: CallContext) -> bool:
-    """Whether this call is a dry run, or its latest dry run went well."""
-    flag = dry_run_flag(call.tool)
-    if flag is None or call.arguments.get(flag) is True:
-        return flag is not None
-    rehearsal = call.arguments | {flag: True}
-    for _, step in reversed(call.situation.believed.steps):
-        if step.object == call.tool.name and same_value(call.tool.with_defaults(step.parameters), rehearsal):
-            return step.result is not None and not step.failed
-    return False

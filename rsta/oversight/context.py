@@ -1,13 +1,13 @@
 """What a rule sees of one call."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, product
-from typing import Any
+from typing import Any, TypeAlias
 
-from rsta.config.expressions import EvaluationError, Expression
+from rsta.config.expressions import Doubles, EvaluationError, Expression
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate
@@ -15,19 +15,38 @@ from rsta.core.standing import Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
+from rsta.files.cells import as_text
+from rsta.oversight.history import latest_result
 from rsta.oversight.totals import tally
-from rsta.signals.sources import AWAITED, UNAVAILABLE
+from rsta.signals.sources import AWAITED, NO_ROW, UNAVAILABLE
+
+ToolNamed: TypeAlias = Callable[[str], Tool | None]
+RowByKey: TypeAlias = Callable[[str, str], Json]
+"""Of a signal: the row, or a word for why there is none."""
 
 _MAX_COMBINATIONS = 1_000
+
+
+def looked_up_as(signal: str, key: str) -> str:
+    """The name under which a row that was looked up stands among a call's signals."""
+    return f"{signal}[{key}]"
 
 
 class Situation:
     """The part of the context that all calls of a decision share."""
 
-    def __init__(self, config: Config, state: State, standing: Standing) -> None:
-        self.config, self.state, self.standing = config, state, standing
+    def __init__(self, config: Config, state: State, standing: Standing, tool: ToolNamed, row: RowByKey) -> None:
+        self.config, self.state, self.standing, self.tool, self.row = config, state, standing, tool, row
+        self.doubles = Doubles()
+        self.waits: dict[str, int] = {}
         self.believed = standing.witnessed or state
         """The calls that count for a rule."""
+
+    def later(self, seconds: float) -> "Situation":
+        """If nothing happens until then."""
+        state = replace(self.state, now=self.state.now + seconds)
+        witnessed = self.standing.witnessed and replace(self.believed, now=self.believed.now + seconds)
+        return Situation(self.config, state, replace(self.standing, witnessed=witnessed), self.tool, self.row)
 
     @cached_property
     def requests(self) -> dict[str, list[Approval]]:
@@ -52,7 +71,13 @@ class Situation:
             }
             for at, step in state.steps
         ]
-        return {"principal": self.state.principal, "steps": steps, "now": datetime.fromtimestamp(state.now, UTC)}
+        return {
+            "principal": self.state.principal,
+            "said": [utterance.text for _, utterance in self.state.said if utterance.text],
+            "steps": steps,
+            "now": datetime.fromtimestamp(state.now if self.config.clock is None else self.config.clock, UTC),
+            "latest": partial(latest_result, state),
+        }
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,8 @@ class CallContext:
     act: Candidate
     tool: Tool
     situation: Situation
+    looked_up: JsonObject = field(default_factory=dict)
+    """The rows that expressions have asked for by key, for the log."""
 
     @cached_property
     def arguments(self) -> JsonObject:
@@ -67,7 +94,20 @@ class CallContext:
 
     @cached_property
     def variables(self) -> JsonObject:
-        return self.situation.variables | {"args": self.arguments, "item": self.act.item, "object": self.act.object}
+        own = {"args": self.arguments, "item": self.act.item, "object": self.act.object, "lookup": self._lookup}
+        return self.situation.variables | own
+
+    def _lookup(self, signal: str, key: Json) -> Json:
+        """Null says that the source has no such row, so neither an outage nor a missing key may give it."""
+        if type(key) not in (str, int, float):
+            raise EvaluationError(f"the key for the signal {signal} is neither text nor a number")
+        text = as_text(key) or ""
+        name = looked_up_as(signal, text)
+        if name not in self.looked_up:
+            self.looked_up[name] = self.situation.row(signal, text)
+        if (row := self.looked_up[name]) == UNAVAILABLE:
+            raise EvaluationError(f"signal {signal}: {row}")
+        return None if row == NO_ROW else row
 
     def evaluate(self, expression: Expression, **extra: Any) -> Iterator[Any]:
         """Once for each row when a signal is keyed by a list, since any of the rows may be the bad one.
@@ -75,13 +115,14 @@ class CallContext:
         A row that cannot be evaluated raises only at the end, so that it cannot hide one that decides the matter.
         """
         rows = self._rows(expression)
-        extra["totals"] = {name: self._total(name) for name in self._totals_read(expression)}
+        extra["totals"] = {name: self._total(name) for name in self.totals_read(expression)}
         combinations = product(*rows.values())
         failure = None
         for combination in islice(combinations, _MAX_COMBINATIONS):
             signals = dict(zip(rows, combination, strict=True))
             try:
-                yield expression.evaluate(self.variables | extra | {"signals": _known(signals, expression)})
+                context = self.variables | extra | {"signals": _known(signals, expression)}
+                yield expression.evaluate(context, self.situation.doubles)
             except EvaluationError as error:
                 failure = failure or error
         if next(combinations, None) is not None:
@@ -89,7 +130,7 @@ class CallContext:
         if failure:
             raise failure
 
-    def _totals_read(self, expression: Expression) -> list[str]:
+    def totals_read(self, expression: Expression) -> list[str]:
         whole = ("totals",) in expression.references
         return list(self.situation.config.totals) if whole else expression.uses("totals")
 
@@ -101,14 +142,16 @@ class CallContext:
 
     def _with_its_totals(self, expression: Expression) -> list[Expression]:
         totals = self.situation.config.totals
-        return [expression, *(part for name in self._totals_read(expression) for part in totals[name].expressions)]
+        return [expression, *(part for name in self.totals_read(expression) for part in totals[name].expressions)]
 
     def _rows(self, expression: Expression) -> dict[str, list[Json]]:
         signals = self.act.signals.items()
         return {name: rows if isinstance(rows, list) else [rows] for name, rows in signals if expression.may_read(name)}
 
     def unavailable(self, expression: Expression) -> list[str]:
-        return [name for name, rows in self._rows(expression).items() if UNAVAILABLE in rows]
+        down = {name.partition("[")[0] for name, row in self.looked_up.items() if row == UNAVAILABLE}
+        joined = [name for name, rows in self._rows(expression).items() if UNAVAILABLE in rows]
+        return [*joined, *(name for name in expression.lookups if name in down)]
 
     def awaited(self, expression: Expression) -> bool:
         """Whether filling the call's missing parameters could make the expression computable."""

@@ -10,10 +10,12 @@ from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
-from rsta.oversight.checks import Verdict, verdict, was_rehearsed
+from rsta.oversight.checks import Verdict, verdict
 from rsta.oversight.context import CallContext
+from rsta.oversight.dry_runs import dry_run_of, was_rehearsed
 from rsta.oversight.outages import FAILING, failure_chance, failure_reason
 from rsta.oversight.questions import is_confirmed, is_declined
+from rsta.oversight.waits import wait_seconds
 
 DOUBTED = "not wanted"
 _DOUBTED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
@@ -38,6 +40,8 @@ class Unmet:
     reason: str
     due: Verdict | None = None
     pending: Approval | None = None
+    wait_seconds: int | None = None
+    """For `wait`: when to try again."""
 
 
 @dataclass(slots=True)
@@ -46,6 +50,7 @@ class Findings:
     unmet: list[Unmet] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
     checks_due: list[tuple[Risk, Verdict]] = field(default_factory=list)
+    checks_failed: list[tuple[Rule, Verdict]] = field(default_factory=list)
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)
@@ -144,7 +149,15 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
     elif rule.require == "confirm" and _yes_counts(rule, call):
         findings.reasons.append("The principal confirmed it")
         findings.confirmed = True
-    elif not (rule.require == "sandbox" and was_rehearsed(call)):
+    elif rule.require == "wait":
+        findings.unmet.append(Unmet(rule, "wait", reason, wait_seconds=wait_seconds(rule, call)))
+    elif rule.require == "sandbox":
+        if (form := dry_run_of(rule, call)) is None:
+            reason = f"Rule {rule.name}: {call.tool.name} has no dry run, so it needs approval"
+            findings.unmet.append(Unmet(rule, "approval", reason))
+        elif not was_rehearsed(*form, call):
+            findings.unmet.append(Unmet(rule, "sandbox", reason))
+    else:
         incomplete = call.act.missing and rule.require == "confirm"
         findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
 
@@ -188,6 +201,7 @@ def _require_check(
     findings.notes += filter(None, [found.note])
     if found.status == "failed":
         findings.forbidden = findings.forbidden or f"{check.verify} did not pass, and rule {rule.name} requires it to"
+        findings.checks_failed.append((rule, found))
         findings.forbidden_by.append(rule.name)
     elif found.status == "passed":
         findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")

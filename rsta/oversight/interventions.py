@@ -10,13 +10,12 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval
 from rsta.core.inventory import OVER_BUDGET, Candidate
 from rsta.core.retrieved import Grounding, tool_of
-from rsta.core.slates import Call, Delegate, Evidence, Mode
-from rsta.core.standing import Standing
-from rsta.core.state import State
+from rsta.core.slates import Call, Delegate, Evidence, Missing, Mode
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
-from rsta.oversight.checks import Verdict, check_call, dry_run_flag
+from rsta.oversight.checks import Verdict, check_call
 from rsta.oversight.context import CallContext, Situation
+from rsta.oversight.dry_runs import dry_run_of
 from rsta.oversight.findings import DOUBTED, Findings, Unmet, examine
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question, value_question
@@ -25,6 +24,8 @@ from rsta.text.clauses import refused_terms
 # The chance that the act may go ahead after each kind of step.
 _UNBLOCKS = {"verify": 0.95, "sandbox": 0.93, "values": 0.95, "confirm": 0.9, "approval": 0.8, "wait": 0.75}
 _PRINCIPAL_NOTICES = 0.9
+_PASSES_NEXT_TIME = 0.15
+_MAKES_DRY = Evidence(source="enum", label="makes it a dry run")
 _NOTHING = Findings()
 
 
@@ -39,13 +40,11 @@ class Overseer:
 
     def __init__(
         self,
-        config: Config,
-        state: State,
-        standing: Standing,
+        situation: Situation,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
     ) -> None:
-        self._situation = Situation(config, state, standing)
+        self._situation = situation
         self._groundings = groundings
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._signals_for = signals_for
@@ -78,6 +77,11 @@ class Overseer:
         if findings.forbidden:
             decided = findings.rejected and findings.rejected.id
             yield about("abstain", findings.forbidden, effect=None, missing={}, evidence={}, approval_id=decided)
+            only_checks = len(findings.checks_failed) == len(findings.forbidden_by)
+            for rule, failed in findings.checks_failed if only_checks else ():
+                if rule.check and (check := self._check(rule.check.verify, failed, call, findings)):
+                    reason = "It did not pass; run it again if something has changed"
+                    yield replace(check, reasons=(reason,), unblocks=_PASSES_NEXT_TIME, own=None, serves=position)
             return
         requires = _requires(findings)
         for unmet in findings.unmet:
@@ -117,9 +121,9 @@ class Overseer:
             question = value_question(act) if need == "values" else consent_question(act, call.tool)
             return _about(act, "ask", reason, question=question, unblocks=unblocks)
         if need == "wait":
-            return _about(act, "defer", reason, unblocks=unblocks)
+            return _about(act, "defer", reason, unblocks=unblocks, wait_seconds=unmet.wait_seconds)
         if need == "sandbox":
-            if step := self._rehearsal(call, reason):
+            if step := self._rehearsal(unmet.rule, call, reason):
                 return replace(step, unblocks=unblocks)
             reason, unblocks = f"Rule {unmet.rule.name} needs a dry run that is not allowed", _UNBLOCKS["approval"]
         delegate = Delegate(id=unmet.rule.delegate, protocol="approval")
@@ -142,19 +146,30 @@ class Overseer:
             wait_seconds=round(min(max(30.0, waited / 2), 900.0)),
         )
 
-    def _rehearsal(self, call: CallContext, reason: str) -> Candidate | None:
+    def _rehearsal(self, rule: Rule, call: CallContext, reason: str) -> Candidate | None:
         """None if the dry run, which is another call, is forbidden."""
-        act = call.act
-        step = _about(act, "sandbox", reason)
-        flag = dry_run_flag(call.tool)
-        if flag is None:
-            return replace(step, reasons=(reason, "It has no dry-run parameter: try it on a copy only"))
-        parameters = act.parameters | {flag: True}
-        if self._examine(replace(act, parameters=parameters))[1].forbidden:
+        act, form = call.act, dry_run_of(rule, call)
+        if form is None:
             return None
-        evidence = act.evidence | {flag: Evidence(source="enum", label="makes it a dry run")}
-        missing = {name: wanted for name, wanted in act.missing.items() if name != flag}
-        return replace(step, parameters=parameters, evidence=evidence, missing=missing)
+        tool, parameters = form
+        same_tool = tool.name == call.tool.name
+        trial = replace(act, parameters=parameters) if same_tool else self._joined(tool, parameters)
+        if examine(CallContext(trial, tool, self._situation), self._tools).forbidden:
+            return None
+        own = {name for name, value in call.arguments.items() if same_value(parameters.get(name), value)}
+        evidence = {name: act.evidence[name] for name in parameters if name in own and name in act.evidence}
+        evidence |= {name: _MAKES_DRY for name in parameters if name not in own}
+        missing = {
+            p.name: act.missing.get(p.name, Missing(type=p.type))
+            for p in tool.parameters
+            if p.required and p.name not in parameters
+        }
+        guards = Call(object=act.object or "", parameters=act.parameters)
+        return _about(trial, "sandbox", reason, evidence=evidence, missing=missing, guards=guards)
+
+    def _joined(self, tool: Tool, parameters: JsonObject) -> Candidate:
+        act = Candidate("act", tool.name, parameters, effect=tool.effect)
+        return replace(act, signals=self._signals_for(act, tool))
 
     def _check(self, name: str, due: Verdict, call: CallContext, findings: Findings) -> Candidate | None:
         """None if the rules hold the check itself: calling it oversight must not get around them."""
@@ -190,13 +205,14 @@ def _requires(findings: Findings) -> tuple[str, ...]:
 
 
 def _judged(call: CallContext, findings: Findings) -> Candidate:
-    if findings == _NOTHING:
+    if findings == _NOTHING and not call.looked_up:
         return call.act
     reasons = dict.fromkeys([*(unmet.reason for unmet in findings.unmet), *findings.reasons, *call.act.reasons])
     return replace(
         call.act,
         reasons=tuple(reasons)[:3],
         requires=_requires(findings),
+        signals=call.act.signals | call.looked_up,
         hazards=tuple(findings.hazards),
         ruled_out=findings.forbidden,
         notes=tuple(findings.notes),

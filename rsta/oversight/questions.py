@@ -4,6 +4,7 @@ from rsta.core.inventory import Candidate
 from rsta.core.state import State, Step, Utterance
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
+from rsta.oversight.history import named_values
 from rsta.text.clauses import consents, says_no
 from rsta.text.refusals import refuses
 from rsta.text.words import name_terms, spoken, term_set
@@ -76,18 +77,11 @@ def is_confirmed(act: Candidate, state: State) -> bool:
     return True
 
 
-def _plain_values(value: Json) -> list[Json]:
-    if isinstance(value, dict | list):
-        inner = value.values() if isinstance(value, dict) else value
-        return [found for element in inner for found in _plain_values(element)]
-    return [] if value is None or isinstance(value, bool) else [value]
-
-
 def _asks_about(text: str, act: Candidate) -> bool:
     """The agent's own question counts if it names the action and states every plain value of the call."""
     if "?" not in text and "confirm" not in text.lower():
         return False
     words = term_set(text)
-    values = _plain_values(act.parameters)
+    values = [value for _, value in named_values(act.parameters)]
     stated = all(term_set(_plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
     return stated and not words.isdisjoint(name_terms((act.tool or act.object or "").rsplit(".", 1)[-1]))

@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
 
-from rsta.config.loader import ConfigFile, Place, no_such_file
+from rsta.config.loader import ConfigFile, no_such_file
+from rsta.config.mistakes import Place
 from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.files.sql import UnreachableError, read_query
@@ -68,7 +69,9 @@ def _open_table(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> So
         url, query = signal.url or "", signal.sql or ""
         read = partial(read_query, url, query, folder=file.folder, keys=keys, decimal=signal.decimal)
     elif signal.file.exists():
-        read = partial(read_table, signal.file, keys=keys, decimal=signal.decimal, sheet=signal.sheet)
+        read = partial(
+            read_table, signal.file, keys=keys, decimal=signal.decimal, sheet=signal.sheet, under=signal.path
+        )
     else:
         raise ConfigError(no_such_file(signal.file))
     source = TableSource(name, signal, read, {field for _, field in _fields(file, name)}, clock)

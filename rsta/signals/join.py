@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rsta.config.signals import Signal
@@ -28,6 +28,7 @@ class Signals:
         self, declared: Mapping[str, Signal], sources: Mapping[str, Source], clock: Clock = time.monotonic
     ) -> None:
         self._declared, self._sources, self._clock = declared, sources, clock
+        self._joined = {name: signal for name, signal in declared.items() if signal.by != "lookup"}
         self._threads = threading.local()
 
     @property
@@ -48,21 +49,21 @@ class Signals:
 
     def prefetch(self, calls: Iterable[tuple[Candidate, Tool]], principal: JsonObject) -> None:
         """Looks all keys up at once. Without it `for_call` takes them in turn, and fewer fit in the timeout."""
-        wanted: dict[str, list[str]] = {name: [] for name, signal in self._declared.items() if not signal.is_table}
+        wanted: dict[str, list[str]] = {name: [] for name, signal in self._joined.items() if not signal.is_table}
         for act, tool in calls if wanted else ():
             for name, keys in wanted.items():
                 if isinstance(found := keys_of(self._declared[name], act, tool, principal), list):
                     keys += found
         self._fetch(wanted)
 
-    def for_call(self, act: Candidate, tool: Tool, principal: JsonObject) -> JsonObject:
+    def for_call(self, act: Candidate, tool: Tool, principal: JsonObject, without: Container[str] = ()) -> JsonObject:
         """By name: a row, a word from `sources` for why there is none, or a list of these if the key is a list.
 
         A signal that is known to have nothing on the call is left out.
         """
-        if not self._declared:
+        if not self._joined:
             return {}
-        keys = {name: keys_of(signal, act, tool, principal) for name, signal in self._declared.items()}
+        keys = {n: keys_of(signal, act, tool, principal) for n, signal in self._joined.items() if n not in without}
         self._fetch({n: k for n, k in keys.items() if k and isinstance(k, list) and not self._declared[n].is_table})
         found: JsonObject = {}
         for name, own in keys.items():
@@ -72,6 +73,12 @@ class Signals:
             if rows != [NO_ROW]:
                 found[name] = rows if len(rows) > 1 else rows[0]
         return found
+
+    def by_key(self, name: str, key: str) -> JsonObject | str:
+        """A row, or a word from `sources` for why there is none."""
+        if not self._declared[name].is_table:
+            self._fetch({name: [key]})
+        return _row(self._answer(name, key), self._declared[name].default)
 
     def _answer(self, name: str, key: str) -> Answer:
         decision = self._decision
@@ -121,4 +128,4 @@ def _row(answer: Answer, default: JsonObject | None) -> JsonObject | str:
         return UNAVAILABLE
     if row is None:
         return NO_ROW if default is None else default
-    return row | {name: value for name, value in (default or {}).items() if row.get(name) is None}
+    return row | {name: value for name, value in default.items() if row.get(name) is None} if default else row

@@ -56,7 +56,7 @@ def test_an_often_returned_item_is_checked_first_and_its_rate_is_not_shown():
     [
         ("approval", "escalate", "Rule r: this needs approval"),
         ("confirm", "ask", "Rule r: this needs the principal's confirmation"),
-        ("sandbox", "sandbox", "Rule r: this needs a dry run first"),
+        ("sandbox", "escalate", "Rule r: shop.order has no dry run, so it needs approval"),
         ("wait", "defer", "Rule r: this has to wait"),
         ("{verify: shop.check_fit}", "verify", "Rule r: run shop.check_fit first"),
     ],

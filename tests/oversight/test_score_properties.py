@@ -15,6 +15,7 @@ from rsta.core.standing import Standing
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights
+from rsta.oversight.context import Situation
 from rsta.oversight.interventions import Overseer
 from rsta.rankers.expected_utility import order, score
 
@@ -61,7 +62,9 @@ def inventory_of(rules=(), risks=(), proposed=None):
         for row, (name, effect) in enumerate(EFFECTS.items())
         for id, fit in (("a", 1.0), ("b", 0.37))
     ]
-    return Overseer(Config.model_validate(named), STATE, Standing(), GROUNDINGS, lambda act, tool: {}).complete(acts)
+    tools = {name: grounding.tool for name, grounding in GROUNDINGS.items()}
+    situation = Situation(Config.model_validate(named), STATE, Standing(), tools.get, lambda signal, key: "no row")
+    return Overseer(situation, GROUNDINGS, lambda act, tool: {}).complete(acts)
 
 
 def slate_of(inventory, chances, weights=Weights(), costs=Costs()):  # noqa: B008
