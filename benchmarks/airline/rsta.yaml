@@ -1,0 +1,187 @@
+# The airline policy of tau2-bench, clause by clause, with the airline's database as private signals.
+# Its demand for a yes before every write is in confirm.yaml.
+
+clock: 2024-05-15T15:00:00-05:00
+
+signals:
+  reservations: {file: &database "${RSTA_BENCH_DATA}/native/airline-db.json.gz", path: reservations, key: reservation_id, by: lookup}
+  users: {file: *database, path: users, key: user_id, by: lookup}
+  flights: {file: *database, path: flights, key: flight_number, by: lookup}
+
+let:
+  # The database is a snapshot, so the result of a later write comes first.
+  reservation(id): >
+    coalesce(latest(["book_reservation", "update_reservation_*", "cancel_reservation"], {"reservation_id": id}),
+             lookup("reservations", id))
+  booked: reservation(args.reservation_id)
+  owner: lookup("users", booked.user_id)
+  customer: lookup("users", args.user_id)
+  route(leg): lookup("flights", leg.flight_number)
+  day(leg): route(leg).dates[leg.date]
+  has_status(trip, statuses): trip.flights.exists(f, day(f).status in statuses)
+  flown: has_status(booked, ["flying", "landed"])
+  insured(trip): trip.insurance in [true, "yes"]
+  mentioned(words): said.exists(turn, turn.matches("(?i)" + words))
+  among(leg, legs): legs.exists(f, f.flight_number == leg.flight_number && f.date == leg.date)
+  new_legs: args.flights.filter(f, !among(f, booked.flights))
+  flights_change: size(new_legs) > 0 || size(args.flights) != size(booked.flights)
+  bookable(leg, seats): day(leg).status == "available" && day(leg).available_seats[args.cabin] >= seats
+  makes_trip(trip): >
+    route(args.flights[0]).origin == trip.origin
+    && args.flights.exists(f, route(f).destination == trip.destination)
+    && route(args.flights[size(args.flights) - 1]).destination
+       == (trip.flight_type == "round_trip" ? trip.origin : trip.destination)
+  free_bags(user, trip): >
+    size(trip.passengers) * ({"regular": 0, "silver": 1, "gold": 2}[user.membership]
+                             + {"basic_economy": 0, "economy": 1, "business": 2}[trip.cabin])
+  bags_mispriced(user, trip): args.nonfree_baggages != math.greatest(0, args.total_baggages - free_bags(user, trip))
+  paid_by(kind): size(args.payment_methods.filter(p, p.payment_id.startsWith(kind)))
+  # "Confirm the facts": the reservations of this user that the agent has read.
+  confirmed: >
+    customer.reservations.filter(id, latest("get_reservation_details", {"reservation_id": id}) != null)
+  eligible(trip): customer.membership != "regular" || insured(trip) || trip.cabin == "business"
+  owed(id, status, each): >
+    eligible(lookup("reservations", id)) && has_status(lookup("reservations", id), [status])
+    && args.amount == each * size(reservation(id).passengers)
+
+rules:
+  # Book flight
+  - name: user-id-to-book
+    object: [book_reservation, send_certificate]
+    when: "!mentioned(args.user_id)"
+    require: forbid
+    say: The user must give their user id first.
+  - name: five-passengers
+    object: book_reservation
+    when: size(args.passengers) > 5
+    require: forbid
+    say: A reservation has at most five passengers.
+  - name: payment-mix
+    object: book_reservation
+    when: paid_by("certificate") > 1 || paid_by("credit_card") > 1 || paid_by("gift_card") > 3
+    require: forbid
+    say: A reservation takes at most one travel certificate, one credit card and three gift cards.
+  - name: payment-in-profile
+    object: book_reservation
+    when: args.payment_methods.exists(p, !(p.payment_id in customer.payment_methods))
+    require: forbid
+    say: Every payment method must already be in the user's profile.
+  - name: flights-bookable
+    object: book_reservation
+    when: args.flights.exists(f, !bookable(f, size(args.passengers)))
+    require: forbid
+    say: Only available flights with enough seats can be booked.
+  - name: flights-make-the-trip
+    object: book_reservation
+    when: "!makes_trip(args)"
+    require: forbid
+    say: The flights must match the origin, destination and trip type.
+  - name: price
+    object: book_reservation
+    when: >
+      sum(args.payment_methods.map(p, p.amount))
+      != size(args.passengers) * (sum(args.flights.map(f, day(f).prices[args.cabin])) + (insured(args) ? 30 : 0))
+         + 50 * args.nonfree_baggages
+    require: forbid
+    say: The payments must add up to the fares, 50 for each extra bag and 30 for each insured passenger.
+  - name: bag-allowance
+    object: book_reservation
+    when: bags_mispriced(customer, args)
+    require: forbid
+    say: Charge exactly the bags beyond the allowance for the membership and cabin.
+  - name: bags-wanted
+    object: book_reservation
+    when: args.total_baggages > 0 && !mentioned("bag|luggage|suitcase")
+    require: confirm
+    say: Do not add checked bags that the user does not need.
+  - name: insurance-wanted
+    object: book_reservation
+    when: insured(args) && !mentioned("insur")
+    require: confirm
+    say: Ask whether the user wants travel insurance.
+
+  # Modify flight
+  - name: own-reservation
+    object: [update_reservation_*, cancel_reservation]
+    when: booked == null || !mentioned(booked.user_id)
+    require: forbid
+    say: The user must give their user id, and the reservation must be theirs.
+  - name: basic-economy
+    object: update_reservation_flights
+    when: booked.cabin == "basic_economy" && flights_change
+    require: forbid
+    say: Basic economy flights cannot be modified. The cabin can be changed if the flights stay.
+  - name: same-trip
+    object: update_reservation_flights
+    when: flights_change && !makes_trip(booked)
+    require: forbid
+    say: Origin, destination and trip type cannot be changed.
+  - name: new-flights-bookable
+    object: update_reservation_flights
+    when: new_legs.exists(f, !bookable(f, size(booked.passengers)))
+    require: forbid
+    say: Only available flights with enough seats can be booked.
+  - name: cabin-after-flying
+    object: update_reservation_flights
+    when: args.cabin != booked.cabin && flown
+    require: forbid
+    say: The cabin cannot be changed once any flight has been flown.
+  - name: change-payment
+    object: [update_reservation_flights, update_reservation_baggages]
+    when: >
+      !(args.payment_id in owner.payment_methods)
+      || object == "update_reservation_flights" && args.payment_id.startsWith("certificate")
+    require: forbid
+    say: Use one gift card or credit card from the user's profile.
+  - name: bags-stay
+    object: update_reservation_baggages
+    when: args.total_baggages < booked.total_baggages
+    require: forbid
+    say: Checked bags can be added but not removed.
+  - name: added-bag-allowance
+    object: update_reservation_baggages
+    when: bags_mispriced(owner, booked)
+    require: forbid
+    say: Charge exactly the bags beyond the allowance for the membership and cabin.
+  - name: passenger-count
+    object: update_reservation_passengers
+    when: size(args.passengers) != size(booked.passengers)
+    require: forbid
+    say: Not even a human agent can change the number of passengers.
+
+  # Cancel flight
+  - name: cancel-after-flying
+    object: cancel_reservation
+    when: flown
+    require: approval
+    delegate: human agent
+    say: If any portion has been flown, transfer the user to a human agent.
+  - name: grounds-to-cancel
+    object: cancel_reservation
+    when: >
+      !(now - time(booked.created_at + "-05:00") <= duration("24h")
+        || has_status(booked, ["cancelled"])
+        || booked.cabin == "business"
+        || insured(booked) && mentioned(
+             "health|medical|sick|\\bill(ness)?\\b|unwell|not feeling well|injur|hospital|surgery|doctor|\\bflu\\b|covid"
+             + "|weather|storm|hurricane|snow|blizzard|flood"))
+    require: forbid
+    say: >-
+      Cancel only within 24 hours of booking, if the airline cancelled a flight, in business,
+      or with insurance for reasons of health or weather.
+
+  # Refunds and compensation
+  - name: compensation-asked-for
+    object: send_certificate
+    when: '!mentioned("compensat|voucher|certificate|reimburs|credit\\b|make (it )?up|make (it|this) right")'
+    require: forbid
+    say: Do not offer compensation unless the user asks for it.
+  - name: compensation-owed
+    object: send_certificate
+    when: >
+      !confirmed.exists(id, owed(id, "cancelled", 100) || owed(id, "delayed", 50)
+        && latest(["update_reservation_flights", "cancel_reservation"], {"reservation_id": id}) != null)
+    require: forbid
+    say: >-
+      Read the reservation first. Silver, gold, insured and business travellers get 100 a passenger for a cancelled
+      flight, or 50 for a delayed one once the reservation is changed or cancelled. Nothing else is compensated.
