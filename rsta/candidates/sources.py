@@ -75,10 +75,11 @@ class Sources:
             return self._offering
 
     def _wait_for_start(self) -> None:
-        """Once some servers have answered, the others get only a moment more."""
+        """Once some servers have answered, the others get only a moment more. Beside files, they get half the time."""
+        deadline = self._deadline - (PATIENCE_SECONDS / 2 if len(self._servers) < len(self.tools) else 0)
         while late := [server for server in self._servers if server.loading and server.answered_at is None]:
             answers = [server.answered_at + STRAGGLER_SECONDS for server in self._servers if server.answered_at]
-            if time.monotonic() >= min(self._deadline, max(answers, default=self._deadline)):
+            if time.monotonic() >= min(deadline, max(answers, default=deadline)):
                 break
             late[0].wait(_LOOK_SECONDS)
         for source in self.items:

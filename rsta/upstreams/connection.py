@@ -156,13 +156,18 @@ class Connection:
             except UpstreamError as error:
                 failures = 1 if time.monotonic() - failed_at > _STEADY_SECONDS + self._server.timeout else failures + 1
                 self._settle(error)
-                # Restarting a server that is only busy would lose its state, and the calls under way.
-                hopeless = self._entries is None or (failures >= _LISTS_BEFORE_RESTART and not self._calls)
-                if hopeless or self._session is None or self._session.wire.ended:
+                if not self._worth_keeping(failures):
                     self._session = None
                     await self._dialler.hang_up()
                 await self._pause(min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(failures - 1, 20)))
                 failed_at = time.monotonic()
+
+    def _worth_keeping(self, failures: int) -> bool:
+        """Restarting a server that is only busy would lose its state, and the calls under way."""
+        if self._session is None or self._session.wire.ended or self._entries is None:
+            return False
+        stateless = self._session.wire.modern and self._server.url
+        return bool(self._calls) or (failures < _LISTS_BEFORE_RESTART and not stateless)
 
     async def _refresh(self) -> None:
         try:

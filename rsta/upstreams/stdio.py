@@ -120,22 +120,27 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         if pipe := process.get_pipe_transport(0):
             pipe.close()
         try:
-            for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
-                if await self._exits_soon():
-                    return
-                with suppress(OSError):
-                    if sys.platform == "win32":
-                        process.kill()
-                    else:
-                        os.killpg(process.get_pid(), number)
-            await self._exits_soon()
-        finally:
+            if not await self._exits_soon():
+                _signal(process, kill=False)
+                await self._exits_soon()
+        finally:  # Also when closing is cut short: the transport would kill only the tether.
+            if not self._exited.is_set():
+                _signal(process, kill=True)
+                await self._exits_soon()
             process.close()
 
     async def _exits_soon(self) -> bool:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._exited.wait(), _GRACE_SECONDS)
         return self._exited.is_set()
+
+
+def _signal(process: asyncio.SubprocessTransport, *, kill: bool) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.get_pid(), signal.SIGKILL if kill else signal.SIGTERM)
 
 
 def _cannot_start(why: str | None) -> UpstreamError:

@@ -103,6 +103,14 @@ def test_a_servers_own_children_end_with_it_even_if_it_ignores_its_input_and_sig
 
 
 @needs_proc
+def test_closing_while_a_stubborn_server_is_being_stopped_leaves_no_child(connect):
+    sources = connect(shop=child("stubborn", timeout=0.3))
+    assert eventually(started) and trouble(sources)
+    sources.close()
+    assert eventually(lambda: running() == [])
+
+
+@needs_proc
 def test_no_child_outlives_an_rsta_that_is_killed():
     script = (
         "import json, pathlib, sys; from rsta.upstreams.connection import Connection, Server;"
