@@ -1,0 +1,76 @@
+"""The mock bank behind a real service, with a clock that tests can move."""
+
+import json
+import secrets
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from rsta.cli.main import app
+from rsta.config.loader import load_config
+from rsta.core.authority import Caller
+from rsta.gateway.service import Service
+from rsta.wiring import build_pipeline, open_log
+
+SERVER = {"command": sys.executable, "args": ["-S", str(Path(__file__).with_name("mock_bank.py"))], "timeout": 60}
+OPERATOR = Caller("manager", frozenset({"operator"}))
+PAY, CHECK = "bank.pay", "bank.check_payee"
+LARGE = {"name": "large", "object": PAY, "when": "args.amount > 500", "require": "approval", "say": "It is large."}
+CHECKED = {"name": "checked", "object": PAY, "require": {"verify": CHECK, "passes": "result.genuine", "within": "10m"}}
+CONFIRMED = {"name": "sure", "object": "bank.close_account", "require": "confirm", "say": "Closing is final."}
+
+
+def write_config(folder, *rules, server=None, **settings):
+    folder.mkdir(exist_ok=True)
+    config = {"mcpServers": {"bank": SERVER | (server or {})}, "rules": rules} | settings
+    (folder / "rsta.yaml").write_text(json.dumps(config))
+    return folder / "rsta.yaml"
+
+
+def received(folder, *, about=None):
+    """What reached the upstream."""
+    journal = folder / "calls.jsonl"
+    calls = map(json.loads, journal.read_text().splitlines()) if journal.exists() else []
+    return [call for call in calls if about is None or about in call["arguments"].values()]
+
+
+def fresh():
+    """A payee or account that no other test has used."""
+    return f"P-{secrets.token_hex(4)}"
+
+
+class Bank:
+    def __init__(self, folder, config):
+        self.folder, self.skipped = folder, 0.0
+        file = load_config(config)
+        clock = lambda: time.time() + self.skipped  # noqa: E731
+        self.service = Service(file, build_pipeline(file, []), open_log(folder / "state"), clock)
+
+    def pay(self, amount, payee="bob", memo=None, **more):
+        parameters = {"payee": payee, "amount": amount} | ({"memo": memo} if memo else {})
+        return self.service.run_action(PAY, parameters, **more)
+
+    def decide(self, run, yes=True, reason=None):
+        return self.service.desk.decide(OPERATOR, run.approval_id, yes=yes, channel="command", reason=reason)
+
+    def requests(self, *, pending_only=True):
+        return self.service.desk.listed(OPERATOR, pending_only=pending_only, limit=1_000)
+
+    def received(self, about=None):
+        return received(self.folder, about=about)
+
+
+@contextmanager
+def open_bank(folder, *rules, **settings):
+    bank = Bank(folder, write_config(folder, *rules, **settings))
+    with bank.service:
+        yield bank
+
+
+def command(state, *arguments):
+    """What `rsta ... --json` prints."""
+    invoked = CliRunner().invoke(app, [*arguments, "--json"], env={"RSTA_DATA_DIR": str(state)}, catch_exceptions=False)
+    return json.loads(invoked.stdout)
