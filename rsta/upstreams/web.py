@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from email.utils import mktime_tz, parsedate_tz
-from functools import cached_property
+from functools import cache, cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from urllib.parse import quote
 
@@ -45,7 +45,7 @@ class Web:
         # Callers share this client, so a cookie that one of them earns must not be kept.
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
         timeout = httpx2.Timeout(None, connect=self._connect_seconds)
-        return httpx2.AsyncClient(timeout=timeout, limits=_LIMITS, cookies=no_cookies)
+        return httpx2.AsyncClient(timeout=timeout, limits=_LIMITS, cookies=no_cookies, verify=_trust())
 
     def naming(self, principal_id: str | None) -> dict[str, str]:
         """Percent-encoded, so that any id is one header value and no two ids are the same value."""
@@ -115,6 +115,12 @@ class Web:
     async def close(self) -> None:
         if "_client" in vars(self):
             await self._client.aclose()
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    """Shared, since reading the certificates takes tens of milliseconds."""
+    return httpx2.create_ssl_context()
 
 
 @contextmanager
