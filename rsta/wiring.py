@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from rsta.candidates.tool_servers import ToolServer
 from rsta.checkup import mismatches
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
-from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.gateway.service import Service
 from rsta.pipeline import Pipeline
 from rsta.rankers.model import Model
@@ -41,7 +42,11 @@ def load(
 
 def build_service(file: ConfigFile, pipeline: Pipeline, data_dir: Path | None = None) -> Service:
     export_from_environment()
-    return Service(file, pipeline, open_log(data_dir))
+    try:
+        return Service(file, pipeline, open_log(data_dir))
+    except StoreError:
+        pipeline.close()
+        raise
 
 
 def open_log(data_dir: Path | None = None) -> Log:
@@ -51,11 +56,13 @@ def open_log(data_dir: Path | None = None) -> Log:
 def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
     loader = EncoderLoader(_encoder_name(file))
     indexer = Indexer(loader, cache_folder())
-    sources = _sources(file, tool_files)
-    signals = build_signals(file)
-    _check_names(file, sources)
-    model = Model.load(file.config.model)
-    score_values = model.value_scorer(VALUE_FEATURES)
+    with ExitStack() as on_error:
+        sources = on_error.enter_context(closing(_sources(file, tool_files)))
+        signals = on_error.enter_context(closing(build_signals(file)))
+        _check_names(file, sources)
+        model = Model.load(file.config.model)
+        score_values = model.value_scorer(VALUE_FEATURES)
+        on_error.pop_all()
     indexer.prepare(sources.current(patient=False).catalog)
     return Pipeline(file.config, sources, indexer, signals, model, score_values)
 

@@ -1,9 +1,11 @@
 """Runs the examples in the README and the docs."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,7 +25,8 @@ def blocks(language):
 
 
 @pytest.fixture(autouse=True)
-def _examples(tmp_path):
+def _examples(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
 
@@ -39,7 +42,7 @@ def test_each_program_runs(block):
     exec(block, names)
     if "service" in names:
         names["service"].close()
-    assert names.keys() & {"slate", "Levels"}
+    assert names.keys() & {"slate", "run", "Levels"}
 
 
 @blocks("json")

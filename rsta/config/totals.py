@@ -1,5 +1,6 @@
 """Running totals that rules can read."""
 
+import re
 from functools import cached_property
 from typing import Annotated
 
@@ -30,5 +31,9 @@ class Total(Section):
         sources = [expression and expression.source for expression in (self.when, self.sum, *self.by)]
         return digest(canonical([self.object, sources]))
 
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return glob_pattern(self.object)
+
     def covers(self, tool: str) -> bool:
-        return bool(glob_pattern(self.object).match(tool))
+        return bool(self.pattern.match(tool))

@@ -45,7 +45,7 @@ def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], s
     if unmet.need == "sandbox":
         return "Make its dry run here, in this trajectory, then send the call again."
     if unmet.need == "wait":
-        return "Send it again later."
+        return f"Send it again in {unmet.wait_seconds:,} seconds." if unmet.wait_seconds else "Send it again later."
     return "Correct the call if a value is absent or wrong; otherwise only the operator can mend this."
 
 

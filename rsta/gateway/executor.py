@@ -104,7 +104,7 @@ class Executor:
         case = Case(
             self._pipeline, target.offering, target.tool, target.arguments, seen.principal, seen.verified, health
         )
-        with self._database.writing() as connection:
+        with self._database.writing(flush=target.tool.effect != "read" or bool(case.rules)) as connection:
             # Read only now: finding the tool, its signals and the lock may each have taken a while.
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
             if not self._past_is_counted:
@@ -120,7 +120,8 @@ class Executor:
         )
         step = Step(target.tool.name, target.arguments, result, reply.status == "failed")
         try:
-            with self._database.writing() as connection:
+            # If a power cut loses this, the call counts as unknown, which is safe.
+            with self._database.writing(flush=False) as connection:
                 settle_call(connection, admission.call_id, step, reply, self._clock(), keep=keep)
                 if reply.status == "unsent":
                     release(connection, admission.call_id)

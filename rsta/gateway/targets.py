@@ -20,7 +20,7 @@ class InvalidCallError(Exception):
 
 
 class UpstreamDownError(InvalidCallError):
-    """The tool may well exist, on a server that has not answered."""
+    """The call may be sound, but a source that it needs has not answered."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,6 @@ class Targets:
         self._names = Names([], all_pass=all_pass)
 
     def names(self) -> Names:
-        self._sources.current()
         if (tools := self._sources.exposed()) is not self._names.tools:
             self._names = Names(tools, all_pass=self._all_pass)
         return self._names
@@ -55,9 +54,10 @@ class Targets:
     def find(self, object: str, arguments: JsonObject, *, read_only: bool, taker: str | None = None) -> Target:
         """`taker` is the tool that a slate named for an item."""
         self._sources.await_object(object)
-        offering = self._sources.current()
-        tool = offering.tool(object)
-        if tool is None:
+        offering = self._sources.current(patient=False)
+        if not offering.tool(object) or self._sources.items:
+            offering = self._sources.current()
+        if (tool := offering.tool(object)) is None:
             if item := look_up(offering.shelves, object):
                 name, arguments = _taking(item, offering, arguments, read_only, taker)
             else:
@@ -73,6 +73,10 @@ class Targets:
             )
         if read_only and tool.effect != "read":
             raise InvalidCallError(f"{tool.name} is not read-only, so run_read refuses it. Use run_action.")
+        if tool.effect != "read" and (lost := next((s.name for s in self._sources.items if not s.shelf), None)):
+            raise UpstreamDownError(
+                f"{lost} has not been read, so its stock, prices and permissions cannot be checked."
+            )
         arguments = as_meant(tool, arguments)
         if problems := faults(tool, arguments):
             listed = "; ".join(problems[:5]).rstrip(".?")

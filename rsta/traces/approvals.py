@@ -9,6 +9,7 @@ from rsta.core.approvals import Approval, Channel, call_key
 from rsta.core.errors import ConflictError, NotFoundError
 from rsta.core.values import JsonObject, canonical, digest, shorten
 from rsta.traces.schema import approvals
+from rsta.traces.statements import Prepared
 
 _FIXED = {"kind", "object", "parameters", "rules", "reasons", "delegate", "accept", "caller_id", "principal_id"}
 _CHANGING = Approval.model_fields.keys() - _FIXED
@@ -19,6 +20,7 @@ _UNUSED = (
     .where(approvals.c.status != "used")
     .order_by(approvals.c.created_at)
 )
+_OF_HOLDER, _OF_CALL = Prepared(_UNUSED), Prepared(_UNUSED.where(approvals.c.call_key == sa.bindparam("key")))
 
 
 def holder_of(caller_id: str, principal: JsonObject) -> str:
@@ -37,8 +39,10 @@ def add_request(connection: sa.Connection, request: Approval) -> None:
 
 def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: str | None = None) -> list[Approval]:
     """Oldest first. Those that expired within a day are kept, so that a slate can say so."""
-    query = _UNUSED if key is None else _UNUSED.where(approvals.c.call_key == key)
-    return [_approval(row, now) for row in connection.execute(query, {"holder": holder, "since": now - 86_400})]
+    query = _OF_HOLDER if key is None else _OF_CALL
+    return [
+        _approval(row, now) for row in query.rows(connection, {"holder": holder, "since": now - 86_400, "key": key})
+    ]
 
 
 def count_pending(connection: sa.Connection, holder: str, now: float) -> int:

@@ -13,16 +13,19 @@ from rsta.core.slates import Call
 from rsta.core.state import Step
 from rsta.core.tools import Effect
 from rsta.core.values import compact
-from rsta.traces.messages import event_of, store_events
+from rsta.traces.messages import event_of, store_event
 from rsta.traces.schema import calls, messages
+from rsta.traces.statements import Prepared
 
 _PLAIN = [column for column in calls.c if column.name not in ("context", "reply")]
 _WITH_STEPS = sa.select(*_PLAIN, messages.c.body).outerjoin(messages, messages.c.hash == calls.c.step_hash)
-_OF_TRAJECTORY = _WITH_STEPS.where(calls.c.trajectory_id == sa.bindparam("id")).order_by(calls.c.id)
+_OF_TRAJECTORY = Prepared(_WITH_STEPS.where(calls.c.trajectory_id == sa.bindparam("id")).order_by(calls.c.id))
 _BY_ID = _WITH_STEPS.where(calls.c.id == sa.bindparam("id"))
 _BY_KEY = _WITH_STEPS.where(calls.c.idempotency == sa.bindparam("key"))
-_INSERT = calls.insert()
-_UPDATE = calls.update().where(calls.c.id == sa.bindparam("call"))
+_SETTLED = ("step_hash", "reply", "retry_at")
+_INSERT = Prepared(calls.insert().returning(calls.c.id), *(c.name for c in calls.c if c.name not in ("id", *_SETTLED)))
+_THIS_CALL = calls.update().where(calls.c.id == sa.bindparam("call"))
+_SETTLE = Prepared(_THIS_CALL, "status", "settled_at", *_SETTLED)
 
 
 def add_call(
@@ -50,9 +53,7 @@ def add_call(
         "context": compact({key: value for key, value in vars(circumstances).items() if value not in (None, "", [])}),
         "idempotency": idempotency,
     }
-    key = connection.execute(_INSERT, row).inserted_primary_key
-    assert key is not None
-    return int(key[0])
+    return int(_INSERT.rows(connection, row)[0].id)
 
 
 def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, now: float, *, keep: bool) -> None:
@@ -60,16 +61,16 @@ def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, no
     row: dict[str, object] = {"call": id, "status": reply.status, "settled_at": now}
     row["retry_at"] = now + reply.retry_after if reply.retry_after else None
     if reply.status == "unsent":
-        row["idempotency"] = None
+        connection.execute(_THIS_CALL, {"call": id, "idempotency": None})
     else:
-        store_events(connection, [step])
+        store_event(connection, step)
         row["step_hash"] = step.key
         row["reply"] = zlib.compress(compact(asdict(reply)).encode(), 1) if keep else None
-    connection.execute(_UPDATE, row)
+    _SETTLE.rows(connection, row)
 
 
 def calls_of(connection: sa.Connection, trajectory_id: str, now: float) -> list[LoggedCall]:
-    return [_logged(row, now) for row in connection.execute(_OF_TRAJECTORY, {"id": trajectory_id})]
+    return [_logged(row, now) for row in _OF_TRAJECTORY.rows(connection, {"id": trajectory_id})]
 
 
 def call_by_id(connection: sa.Connection, id: int, now: float) -> LoggedCall:

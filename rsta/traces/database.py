@@ -52,6 +52,7 @@ class Database:
         sa.event.listen(self._engine, "connect", _prepare)
         # SQLite makes a second writer poll; within one process a lock hands over at once.
         self._writer = threading.Lock()
+        self._writing: sa.Connection | None = None
         try:
             self._open()
         except (SQLAlchemyError, StoreError) as error:
@@ -65,12 +66,22 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        with self._writer, _explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def writing(self, *, flush: bool = True) -> Iterator[sa.Connection]:
+        """Without `flush`, what is written survives the end of the process, but perhaps not a power cut."""
+        with self._writer, _explained():
+            connection = self._writing = self._writing or self._engine.connect()
+            with connection.begin():
+                driver: Any = connection.connection.driver_connection
+                driver.execute(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
+                driver.execute("BEGIN IMMEDIATE")
+                yield connection
 
     def close(self) -> None:
+        # A write that hangs must not hold up the exit.
+        if self._writing and self._writer.acquire(timeout=1):
+            self._writing.close()
+            self._writing = None
+            self._writer.release()
         self._engine.dispose()
 
     def _open(self) -> None:
@@ -118,16 +129,16 @@ def _write_ahead(connection: sa.Connection) -> None:
             time.sleep(0.02)
 
 
-def _cause(error: SQLAlchemyError) -> str:
+def _cause(error: SQLAlchemyError | sqlite3.Error) -> str:
     """SQLAlchemy's own message quotes the statement's values, which hold signals."""
-    return str(getattr(error, "orig", None) or type(error).__name__)
+    return str(error if isinstance(error, sqlite3.Error) else getattr(error, "orig", None) or type(error).__name__)
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
         yield
-    except SQLAlchemyError as error:
+    except (SQLAlchemyError, sqlite3.Error) as error:
         cause = _cause(error)
         logger.error("The log failed: %s", cause)
         raise StoreError(

@@ -58,8 +58,8 @@ class Log:
             connection.execute(slates.insert(), slate)
 
     def save(self, trajectory: Trajectory) -> None:
-        """Without a slate."""
-        with self.database.writing() as connection:
+        """Without a slate. The call that follows flushes it."""
+        with self.database.writing(flush=False) as connection:
             _save(connection, trajectory)
 
     def trajectory(self, id: str, caller_id: str = LOCAL) -> Trajectory:

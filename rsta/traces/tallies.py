@@ -6,29 +6,31 @@ import sqlalchemy as sa
 
 from rsta.core.standing import Tally
 from rsta.traces.schema import tallies
+from rsta.traces.statements import Prepared
 
-_SUM = sa.select(sa.func.coalesce(sa.func.sum(tallies.c.amount), 0.0)).where(
+_SUM = sa.select(sa.func.coalesce(sa.func.sum(tallies.c.amount), 0.0).label("sum")).where(
     tallies.c.definition == sa.bindparam("definition"),
     tallies.c.key == sa.bindparam("key"),
     tallies.c.created_at > sa.bindparam("since"),
 )
-_SUM_WITNESSED = _SUM.where(tallies.c.witnessed)
-_OF_SOURCE = sa.select(tallies.c.definition).where(tallies.c.source == sa.bindparam("source"))
+_SUMS = {False: Prepared(_SUM), True: Prepared(_SUM.where(tallies.c.witnessed))}
+_OF_SOURCE = Prepared(sa.select(tallies.c.definition).where(tallies.c.source == sa.bindparam("source")))
+_INSERT = Prepared(tallies.insert(), *tallies.c.keys())
 
 
 def total(connection: sa.Connection, definition: str, key: str, since: float, *, witnessed_only: bool) -> float:
     values = {"definition": definition, "key": key, "since": since}
-    return float(connection.execute(_SUM_WITNESSED if witnessed_only else _SUM, values).scalar_one())
+    return float(_SUMS[witnessed_only].rows(connection, values)[0].sum)
 
 
 def add_tallies(connection: sa.Connection, source: int | str, found: Iterable[Tally], at: float) -> None:
     """`source` is the id of a call that the gateway saw, or a hash for one that was only reported. Each counts once."""
     if found := list(found):
-        counted = set(connection.scalars(_OF_SOURCE, {"source": str(source)}))
+        counted = {row.definition for row in _OF_SOURCE.rows(connection, {"source": str(source)})}
         common = {"source": str(source), "created_at": at, "witnessed": isinstance(source, int)}
         for tally in (tally for tally in found if tally.definition not in counted):
             row = {"definition": tally.definition, "key": tally.key, "amount": tally.amount}
-            connection.execute(tallies.insert(), common | row)
+            _INSERT.rows(connection, common | row)
 
 
 def drop_tallies(connection: sa.Connection, call_id: int) -> None:

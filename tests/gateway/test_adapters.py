@@ -189,7 +189,7 @@ def test_a_confirmation_goes_through_the_clients_own_form(site, family, tool):
 
 def test_without_a_form_the_principal_gets_a_link_that_works_once(site):
     account, browser = f"{fresh()}<script>", site.server.client
-    close = lambda: site.send(
+    close = lambda: site.send(  # noqa: E731
         "agent", "POST", "/v1/run/action", {"object": "bank.close_account", "parameters": {"account_id": account}}
     )
     held = close()

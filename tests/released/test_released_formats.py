@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from bank import LARGE, PAY, open_bank
 
 import rsta
 from rsta.learning.replay import explanation
@@ -33,6 +34,19 @@ def test_a_released_log_opens_replays_and_continues(format, tmp_path):
     with rsta.load(data_dir=tmp_path) as service:
         later = service.rank_actions(trajectory_id=slates[0]["trajectory_id"], said="Yes", k=50)
     assert ("submit_order", "TRAVEL-45") in [(step.object, step.parameters.get("sku")) for step in later.interventions]
+
+
+def test_released_approvals_keys_totals_and_results_still_count(tmp_path):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state" / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0002.sqlite.gz").read_bytes()))
+    totals = {"paid": {"object": PAY, "sum": "args.amount", "by": "args.payee", "within": "36500d"}}
+    capped = {"name": "capped", "object": PAY, "when": "totals.paid > 1000", "require": "forbid"}
+    with open_bank(tmp_path, LARGE, capped, totals=totals) as bank:
+        statuses = {one.parameters["payee"]: one.status for one in bank.requests(pending_only=False)}
+        assert statuses == {"used": "used", "approved": "approved", "pending": "pending", "rejected": "rejected"}
+        assert bank.pay(900, "used", idempotency_key="first").replayed
+        assert [bank.pay(*payment).status for payment in [(900, "approved"), (200, "used")]] == ["ran", "refused"]
+        assert bank.service.keys.caller("rsta_sample", 0).principal == {"id": "u1"}
 
 
 @pytest.mark.parametrize("model", sorted(HERE.glob("model-*.json.gz")), ids=lambda path: path.name)
