@@ -31,11 +31,17 @@ let:
     && args.flights.exists(f, route(f).destination == trip.destination)
     && route(args.flights[size(args.flights) - 1]).destination
        == (trip.flight_type == "round_trip" ? trip.origin : trip.destination)
+  level(cabin): '{"basic_economy": 0, "economy": 1, "business": 2}[cabin]'
   free_bags(user, trip): >
-    size(trip.passengers) * ({"regular": 0, "silver": 1, "gold": 2}[user.membership]
-                             + {"basic_economy": 0, "economy": 1, "business": 2}[trip.cabin])
+    size(trip.passengers) * ({"regular": 0, "silver": 1, "gold": 2}[user.membership] + level(trip.cabin))
   bags_mispriced(user, trip): args.nonfree_baggages != math.greatest(0, args.total_baggages - free_bags(user, trip))
   paid_by(kind): size(args.payment_methods.filter(p, p.payment_id.startsWith(kind)))
+  paid_with(id): booked.payment_history.exists(p, p.payment_id == id)
+  # By its id or last digits, by its kind, or as the method that paid for the reservation.
+  provided(method): >
+    mentioned(method.id) || has(method.last_four) && mentioned(method.last_four)
+    || mentioned(method.source == "gift_card" ? "gift ?card" : "credit card|visa|mastercard")
+    || mentioned("(original|same) (\\w+ ){0,2}(payment|method|card)") && paid_with(method.id)
   # "Confirm the facts": the reservations of this user that the agent has read.
   confirmed: >
     customer.reservations.filter(id, latest("get_reservation_details", {"reservation_id": id}) != null)
@@ -133,6 +139,13 @@ rules:
       || object == "update_reservation_flights" && args.payment_id.startsWith("certificate")
     require: forbid
     say: Use one gift card or credit card from the user's profile.
+  - name: payment-provided
+    object: update_reservation_flights
+    when: >
+      args.payment_id in owner.payment_methods && !provided(owner.payment_methods[args.payment_id])
+      && !(level(args.cabin) < level(booked.cabin) && paid_with(args.payment_id))  // a refund to where it came from
+    require: confirm
+    say: The user must say which card pays or is refunded.
   - name: bags-stay
     object: update_reservation_baggages
     when: args.total_baggages < booked.total_baggages
