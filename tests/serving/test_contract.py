@@ -35,7 +35,7 @@ def test_an_agent_ranks_continues_describes_and_reports(door, shared_state):
     first, second = play(door)
     trajectory = first["trajectory_id"]
 
-    assert ("act", "get_order", {"order_id": "W1001"}) in steps(first)[:2]
+    assert ("verify", "get_order", {"order_id": "W1001"}) in steps(first)[:2]
     assert "BOOT-42" not in json.dumps(first)
     assert second["trajectory_id"] == trajectory
     assert second["slate_id"] != first["slate_id"]
