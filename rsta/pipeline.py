@@ -12,6 +12,7 @@ from rsta.candidates.items.finding import find_items
 from rsta.candidates.items.taken import with_items_as_calls
 from rsta.candidates.offering import Offering
 from rsta.candidates.proposals import with_proposals
+from rsta.candidates.reads import with_reads
 from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
@@ -69,6 +70,7 @@ class Pipeline:
             acts = acts_of(catalog, state, retrieved, groundings)
             acts = with_item_acts(acts, groundings, found, offering.shelves, progress)
             acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
+            acts = with_reads(acts, offering, retrieved, by_name, state)
 
         with stage("signals"):
             self.signals.refresh()

@@ -20,6 +20,8 @@ from rsta.core.values import Json, compact, same_value, shorten
 
 _INVALID_FIT = 0.05
 _MAX_ELEMENTS = 100
+_NEVER_MADE_UP = (Role.IDENTIFIER, Role.EMAIL, Role.URL, Role.MONEY)
+"""In a call that cannot be undone. An agent rightly words a message, or works out a date or a path."""
 
 
 def with_proposals(
@@ -51,7 +53,8 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
     problems = [f"{name or 'the call'}: {problem}" for name, problem in tool.problems(call.parameters).items()]
     missing = missing_from(tool, call.parameters)
     evidence = {name: _source(value, state) for name, value in call.parameters.items()}
-    identifiers = [p.name for p in tool.parameters if p.name in evidence and slot_of(p).role == Role.IDENTIFIER]
+    roles = _NEVER_MADE_UP if tool.effect == "destructive" else (Role.IDENTIFIER,)
+    identifiers = [p.name for p in tool.parameters if call.parameters.get(p.name) and slot_of(p).role in roles]
     grounded = next((act for act in acts if act.row == row), None)
     stated = [
         name
@@ -112,12 +115,18 @@ def _item(call: Call, found: Found, tools: Sequence[Tool], state: State) -> Cand
     )
 
 
+def _pattern(value: Json) -> re.Pattern[str]:
+    """1200 is also written 1,200 and $1200.00."""
+    text = re.escape(identity(value).lstrip("#")[:200])
+    if type(value) in (int, float) and re.fullmatch(r"\d+(\.\d+)?", identity(value)):
+        whole, _, fraction = identity(value).partition(".")
+        text = re.sub(r"(?<=\d)(?=(\d{3})+$)", "[,.' ]?", whole) + (f"[.,]{fraction}0*" if fraction else "")
+    return re.compile(rf"(?<![A-Za-z0-9]){text}(?![A-Za-z0-9])", re.IGNORECASE)
+
+
 def _source(value: Json, state: State) -> Evidence:
     """Where a proposed value stands in the trajectory. The agent's own words are no source."""
-    texts = [identity(element) for element in (value if isinstance(value, list) else [value])][:20]
-    patterns = [
-        re.compile(rf"(?<![A-Za-z0-9]){re.escape(text.lstrip('#')[:200])}(?![A-Za-z0-9])", re.I) for text in texts
-    ]
+    patterns = [_pattern(element) for element in (value if isinstance(value, list) else [value])[:20]]
     places = [(compact(state.principal), Evidence(source="profile", label="the principal's profile"))]
     for event in state.events:
         if isinstance(event, Step) and not event.failed:

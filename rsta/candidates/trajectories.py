@@ -59,7 +59,9 @@ def remember_questions(trajectory: Trajectory, slate: Slate) -> Trajectory:
     state = trajectory.state
     ask = next((step for step in slate.interventions[:1] if step.mode == "ask"), None)
     kept = [question for question in state.questions if question.position < len(state.events)]
-    if ask and ask.guards and not ask.missing:
+    if ask and ask.missing:
+        kept.append(Question(ask.object or "", ask.parameters, len(state.events), list(ask.missing)))
+    elif ask and ask.guards:
         kept.append(Question(ask.guards.object, ask.guards.parameters, len(state.events)))
     return replace(trajectory, state=replace(state, questions=tuple(kept[-_QUESTIONS_KEPT:])))
 

@@ -50,6 +50,10 @@ class Candidate:
     """The agent proposed it, and its arguments are valid."""
     unsourced: tuple[str, ...] = ()
     """Proposed ids that nobody said and no result holds, and such numbers where the principal said another."""
+    unseen: tuple[str, ...] = ()
+    """Parameters that name a record which no result has shown."""
+    reads: dict[str, Call] = field(default_factory=dict)
+    """By parameter: a read that would show its record, or supply its missing value."""
     repeats: bool = False
     """The agent proposes a call that it has already made."""
     signals: JsonObject = field(default_factory=dict)
@@ -66,6 +70,10 @@ class Candidate:
     """For a step that meets a rule, the chance that the act may go ahead after it."""
     outlasts: str | None = None
     """For waiting that no rule asks for, the hazard that may be gone afterwards."""
+    supplies: bool = False
+    """It is a read that stands in for a question."""
+    needed: float = 0.0
+    """For a question, the least chance that it has to be asked, whatever the model expects."""
     own: int | None = None
     """For a check that is also a possible step in its own right, that step's position."""
 

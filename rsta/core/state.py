@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -93,11 +93,13 @@ def event_from_json(stored: JsonObject) -> Event:
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """A call that a slate said to confirm, and how many events had happened by then."""
+    """A call that a slate asked about, and how many events had happened by then."""
 
     object: str
     parameters: JsonObject
     position: int
+    values: Sequence[str] = ()
+    """The parameters that it asked for. With none, it asked for a yes."""
 
 
 @dataclass(frozen=True)

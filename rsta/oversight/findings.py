@@ -1,4 +1,4 @@
-"""Applies the operator's rules and declared risks to one call."""
+"""Applies the operator's rules to one call."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,14 +13,10 @@ from rsta.core.utility import DEFAULT_LOSS
 from rsta.oversight.checks import Verdict, verdict
 from rsta.oversight.context import CallContext
 from rsta.oversight.dry_runs import dry_run_of, was_rehearsed
-from rsta.oversight.outages import FAILING, failure_chance, failure_reason
-from rsta.oversight.questions import is_confirmed, is_declined
+from rsta.oversight.questions import is_confirmed
 from rsta.oversight.waits import wait_seconds
 
-DOUBTED = "not wanted"
-_DOUBTED_HARM, _DISCOURAGED_HARM, _FAILED_CHECK_HARM = 0.3, 0.6, 0.95
-_UNKNOWN_HARM = 0.25
-"""For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
+_DISCOURAGED_HARM = 0.6
 
 Need = Literal["approval", "confirm", "sandbox", "wait", "verify", "values"]
 _DEFAULT_SAY = {
@@ -51,6 +47,8 @@ class Findings:
     hazards: list[Hazard] = field(default_factory=list)
     checks_due: list[tuple[Risk, Verdict]] = field(default_factory=list)
     checks_failed: list[tuple[Rule, Verdict]] = field(default_factory=list)
+    doubt: tuple[str, str] | None = None
+    """The name of a built-in hazard, and its reason."""
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)
@@ -75,21 +73,6 @@ def apply_rules(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
     return findings
 
 
-def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
-    findings = apply_rules(call, checkers)
-    act = call.act
-    for risk in call.situation.config.risks:
-        if risk.covers(*names_of(act)):
-            _apply_risk(risk, call, checkers, findings)
-    if act.effect != "read" and (doubt := _doubt(call, findings)) and not is_confirmed(act, call.situation.state):
-        findings.hazards.append(Hazard(DOUBTED, doubt[0], _loss(call)))
-        findings.reasons.append(doubt[1])
-    if (health := call.situation.standing.health.get(call.tool.name)) and (chance := failure_chance(health, call)):
-        findings.hazards.append(Hazard(FAILING, chance, 0.0))
-        findings.reasons.append(failure_reason(health, call))
-    return findings
-
-
 def _apply_decisions(call: CallContext, findings: Findings) -> None:
     """A decision counts for this very call, and only for the rules that its request named."""
     requests = call.situation.requests.get(call_key(call.tool.name, call.act.parameters), [])
@@ -111,19 +94,7 @@ def _apply_decisions(call: CallContext, findings: Findings) -> None:
             findings.unmet.append(replace(one, pending=about.get("pending")))
 
 
-def _doubt(call: CallContext, findings: Findings) -> tuple[float, str] | None:
-    """The chance that the principal does not want this write, and why one might think so."""
-    act = call.act
-    if is_declined(act, call.situation.state):
-        return 1.0, "The principal said not to"
-    if findings.granted:
-        return None
-    if act.unsourced:
-        return _DOUBTED_HARM, f"Nobody said, and no result holds, this {act.unsourced[0]}"
-    return (_DOUBTED_HARM, "Already called with these parameters") if act.repeats else None
-
-
-def _loss(call: CallContext) -> float:
+def default_loss(call: CallContext) -> float:
     return DEFAULT_LOSS[call.act.effect or "write"]
 
 
@@ -184,7 +155,7 @@ def _hold(rule: Rule, when: Expression, call: CallContext, findings: Findings) -
 
 def _discourage(rule: Rule, reason: str, call: CallContext, findings: Findings) -> None:
     # A risk may have the rule's name, and its check does not make the call any less discouraged.
-    findings.hazards.append(Hazard(f"rule {rule.name}", _DISCOURAGED_HARM, _loss(call)))
+    findings.hazards.append(Hazard(f"rule {rule.name}", _DISCOURAGED_HARM, default_loss(call)))
     findings.reasons.append(reason)
 
 
@@ -213,40 +184,3 @@ def _require_check(
     else:
         reason = rule.say or f"Rule {rule.name}: run {check.verify} first"
         findings.unmet.append(Unmet(rule, "values" if found.binding.awaited else "verify", reason, found))
-
-
-def _probability(risk: Risk, call: CallContext, findings: Findings) -> float | None:
-    """The highest over the call's rows; None if the risk does not apply. No data is no risk, but an outage is."""
-    found = [0.0]
-    try:
-        if risk.when and not any(call.evaluate(risk.when)):
-            return None
-        for probability in call.evaluate(risk.probability):
-            found.append(probability)
-    except EvaluationError as error:
-        findings.notes.append(f"Risk {risk.name} is unknown: {error}")
-        if any(call.unavailable(expression) for expression in (risk.when, risk.probability) if expression):
-            found.append(_UNKNOWN_HARM)
-    return min(1.0, max(found))
-
-
-def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
-    probability = _probability(risk, call, findings)
-    if probability is None:
-        return
-    loss = _loss(call) if risk.loss is None else risk.loss
-    check = risk.check
-    if check and check.verify in checkers and check.verify != call.act.object:
-        found = verdict(check, call, checkers[check.verify])
-        findings.notes += filter(None, [found.note])
-        if found.status == "passed":
-            undetected = probability * (1 - risk.detects)
-            probability = undetected / max(undetected + 1 - probability, 1e-9)
-            findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
-        elif found.status == "failed":
-            probability = max(probability, _FAILED_CHECK_HARM)
-            findings.reasons.append(f"{check.verify} did not pass")
-        elif probability and loss and not (found.note or found.binding.lacks):
-            findings.checks_due.append((risk, found))
-    if probability:
-        findings.hazards.append(Hazard(risk.name, probability, loss))

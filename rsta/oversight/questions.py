@@ -1,5 +1,7 @@
 """Words the questions for the principal, and tells whether one was answered."""
 
+from collections.abc import Sequence
+
 from rsta.core.inventory import Candidate
 from rsta.core.state import State, Step, Utterance
 from rsta.core.tools import Tool
@@ -12,13 +14,8 @@ from rsta.text.words import name_terms, spoken, term_set
 _TURNS = 6
 
 
-def value_question(act: Candidate) -> str:
-    wanted = [
-        spoken(name) + (f" ({', '.join(map(_plain, missing.choices[:6]))})" if missing.choices else "")
-        for name, missing in list(act.missing.items())[:6]
-    ]
-    listed = wanted[0] if len(wanted) == 1 else f"{', '.join(wanted[:-1])} and {wanted[-1]}"
-    return f"Which {listed} should I use?"
+def listed(parts: Sequence[str], last: str) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {last} {parts[-1]}"
 
 
 def consent_question(act: Candidate, tool: Tool) -> str:
@@ -26,17 +23,18 @@ def consent_question(act: Candidate, tool: Tool) -> str:
     if act.kind == "item":
         title = shorten(str(act.item.get("title") or act.object), 60)
         what = f"{what} for {title}" if act.tool else f"take {title}"
-    details = ", ".join(f"{spoken(name)} {_plain(value)}" for name, value in act.parameters.items())
+    details = ", ".join(f"{spoken(name)} {plain(value)}" for name, value in act.parameters.items())
     return f"Shall I {what} ({shorten(details, 200)})?" if details else f"Shall I {what}?"
 
 
-def _plain(value: Json) -> str:
+def plain(value: Json) -> str:
     return shorten(value if isinstance(value, str) else compact(value), 60)
 
 
 def _answer(act: Candidate, state: State) -> tuple[int, Utterance] | None:
     """The principal's next words after the latest question about this very call."""
-    asked = [q.position for q in state.questions if q.object == act.object and same_value(q.parameters, act.parameters)]
+    consents_asked = (question for question in state.questions if not question.values)
+    asked = [q.position for q in consents_asked if q.object == act.object and same_value(q.parameters, act.parameters)]
     asked += [
         at + 1
         for at, event in enumerate(state.events)
@@ -83,5 +81,5 @@ def _asks_about(text: str, act: Candidate) -> bool:
         return False
     words = term_set(text)
     values = [value for _, value in named_values(act.parameters)]
-    stated = all(term_set(_plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
+    stated = all(term_set(plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
     return stated and not words.isdisjoint(name_terms((act.tool or act.object or "").rsplit(".", 1)[-1]))

@@ -40,7 +40,7 @@ def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
 
 def _is_plain_question(candidate: Candidate) -> bool:
     """Asked because the model expects that it has to be, not because of a rule or a hazard."""
-    return candidate.mode == "ask" and candidate.unblocks is None and not candidate.detects
+    return (candidate.mode == "ask" or candidate.supplies) and candidate.unblocks is None and not candidate.detects
 
 
 def _harm(hazards: Sequence[Hazard]) -> float:
@@ -76,8 +76,8 @@ class _Scorer:
 
     def _must_ask(self, position: int) -> float:
         row = self._inventory[position].row
-        asks = row is not None and any(map(_is_plain_question, self._oversight[position]))
-        return self._chances.must_ask[row] if asks and row is not None else 0.0
+        needed = [step.needed for step in self._oversight[position] if _is_plain_question(step)]
+        return max(self._chances.must_ask[row], *needed) if needed and row is not None else 0.0
 
     def _worth(self, act: Candidate, detects: Mapping[str, float] = {}) -> float:
         """(1-q)G - qL, with the share of each hazard that a check detects taken out of the loss."""
@@ -112,11 +112,12 @@ class _Scorer:
         if step.outlasts:
             later = replace(act, hazards=tuple(hazard for hazard in act.hazards if hazard.name != step.outlasts))
             return p * ((step.unblocks or 0.0) * max(0.0, self._worth(later)) - self._cost(step))
+        own = 0.0 if step.own is None else max(0.0, self._act(step.own))
         if _is_plain_question(step):
-            return p * must_ask * (self._worth_afterwards(position) - self._cost(step))
+            asking = p * must_ask * (self._worth_afterwards(position) - self._cost(step))
+            return max(own, asking) if step.supplies else asking
         # No more than the task is worth: else a large enough loss would lift the check of a call nobody will make.
         averted = min(self._worth(act, step.detects) - self._worth(act), self._weights.completion)
-        own = 0.0 if step.own is None else max(0.0, self._act(step.own))
         if step.unblocks is None:
             return max(self._act(position), own) + p * (averted - self._cost(step))
         worth = max(step.unblocks * self._worth_afterwards(position), averted)

@@ -29,6 +29,9 @@ TOOLS = [
     tool("shop.get_order", "read", id=TEXT),
     tool("shop.verify_user", "read", user_id=TEXT),
     tool("ops.deploy", "write", {"dry_run": FLAG}, service=TEXT),
+    tool("ops.restart", "destructive", host_id=TEXT),
+    tool("ops.migrate", "write", {"mode": {"enum": ["plan", "apply"], "default": "apply"}}, database=TEXT),
+    tool("ops.estimate", "read", database=TEXT),
 ]
 
 

@@ -122,11 +122,11 @@ def test_the_agents_own_question_must_state_every_value(question, mode):
         assert first(service, call("shop.order_many", skus=["A1", "B2"]), messages=messages).mode == mode
 
 
-def test_an_invented_identifier_is_asked_about_until_the_principal_confirms_it():
-    invented = call("shop.refund", order_id="o999", amount=5)
+def test_an_invented_identifier_that_nothing_reads_is_asked_about_until_the_principal_confirms_it():
+    invented = call("ops.restart", host_id="h999")
     with shop("") as service:
         slate = propose(service, invented)
-        assert slate.interventions[0].reasons == ["Nobody said, and no result holds, this order_id"]
+        assert slate.interventions[0].reasons == ["Nobody said, and no result holds, this host_id"]
         assert first(service, invented, trajectory_id=slate.trajectory_id, said="Yes.").mode == "act"
 
 

@@ -1,0 +1,105 @@
+"""The ways in which a call may do harm: the operator's declared risks, and the doubts that need no declaring."""
+
+from collections.abc import Mapping
+
+from rsta.config.expressions import EvaluationError
+from rsta.config.rules import Risk, Rule
+from rsta.core.inventory import Hazard
+from rsta.core.tools import Tool
+from rsta.oversight.asking import unknown_values
+from rsta.oversight.bindings import bind
+from rsta.oversight.checks import verdict
+from rsta.oversight.context import CallContext
+from rsta.oversight.findings import Findings, apply_rules, default_loss, names_of
+from rsta.oversight.outages import FAILING, failure_chance, failure_reason
+from rsta.oversight.questions import is_confirmed, is_declined
+
+DOUBTED, UNSOURCED, UNSEEN = "not wanted", "value from nowhere", "unseen record"
+_DOUBTED_HARM, _UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.3, 0.1, 0.95, 0.9
+_UNKNOWN_HARM = 0.25
+"""For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
+
+
+def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
+    findings = apply_rules(call, checkers)
+    act, state = call.act, call.situation.state
+    for risk in call.situation.config.risks:
+        if risk.covers(*names_of(act)):
+            _apply_risk(risk, call, checkers, findings)
+    if act.effect != "read" and (doubt := _doubt(call, checkers, findings)):
+        findings.hazards.append(Hazard(doubt[0], doubt[1], default_loss(call)))
+        findings.reasons.append(doubt[2])
+        findings.doubt = doubt[0], doubt[2]
+    if act.missing and state.questions and unknown_values(act, state):
+        findings.hazards.append(Hazard("unknown value", _GUESS_FAILS, 0.0))
+    if (health := call.situation.standing.health.get(call.tool.name)) and (chance := failure_chance(health, call)):
+        findings.hazards.append(Hazard(FAILING, chance, 0.0))
+        findings.reasons.append(failure_reason(health, call))
+    return findings
+
+
+def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> tuple[str, float, str] | None:
+    """The weightiest reason to think that the principal does not want this write: its name, chance and words."""
+    act, state = call.act, call.situation.state
+    declined = is_declined(act, state)
+    if not (declined or act.unsourced or act.repeats or act.unseen):
+        return None
+    confirmed = is_confirmed(act, state)
+    if declined and not confirmed:
+        return DOUBTED, 1.0, "The principal said not to"
+    if findings.granted:
+        return None
+    if act.unsourced and not confirmed:
+        return UNSOURCED, _DOUBTED_HARM, f"Nobody said, and no result holds, this {act.unsourced[0]}"
+    if act.repeats and not confirmed:
+        return DOUBTED, _DOUBTED_HARM, "Already called with these parameters"
+    # A yes does not show the record, so it settles the matter only where no read can.
+    unseen = [name for name in act.unseen if name in act.reads or not confirmed]
+    if act.effect == "destructive" and not findings.unmet:
+        for name in (name for name in unseen if not _has_own_check(name, call, checkers)):
+            return UNSEEN, _UNSEEN_HARM, f"It cannot be undone, and no result has shown this {name}"
+    return None
+
+
+def _has_own_check(name: str, call: CallContext, checkers: Mapping[str, Tool]) -> bool:
+    """Then the operator has said when a look at this record is worth its cost."""
+    entries: list[Rule | Risk] = [*call.situation.config.rules, *call.situation.config.risks]
+    checks = (entry.check for entry in entries if entry.check and entry.covers(*names_of(call.act)))
+    return any(name in bind(c, call, checkers[c.verify]).pairs.values() for c in checks if c.verify in checkers)
+
+
+def _probability(risk: Risk, call: CallContext, findings: Findings) -> float | None:
+    """The highest over the call's rows; None if the risk does not apply. No data is no risk, but an outage is."""
+    found = [0.0]
+    try:
+        if risk.when and not any(call.evaluate(risk.when)):
+            return None
+        for probability in call.evaluate(risk.probability):
+            found.append(probability)
+    except EvaluationError as error:
+        findings.notes.append(f"Risk {risk.name} is unknown: {error}")
+        if any(call.unavailable(expression) for expression in (risk.when, risk.probability) if expression):
+            found.append(_UNKNOWN_HARM)
+    return min(1.0, max(found))
+
+
+def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
+    probability = _probability(risk, call, findings)
+    if probability is None:
+        return
+    loss = default_loss(call) if risk.loss is None else risk.loss
+    check = risk.check
+    if check and check.verify in checkers and check.verify != call.act.object:
+        found = verdict(check, call, checkers[check.verify])
+        findings.notes += filter(None, [found.note])
+        if found.status == "passed":
+            undetected = probability * (1 - risk.detects)
+            probability = undetected / max(undetected + 1 - probability, 1e-9)
+            findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
+        elif found.status == "failed":
+            probability = max(probability, _FAILED_CHECK_HARM)
+            findings.reasons.append(f"{check.verify} did not pass")
+        elif probability and loss and not (found.note or found.binding.lacks):
+            findings.checks_due.append((risk, found))
+    if probability:
+        findings.hazards.append(Hazard(risk.name, probability, loss))
