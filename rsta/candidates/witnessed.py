@@ -6,7 +6,7 @@ from dataclasses import replace
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, LoggedCall
 from rsta.core.slates import Call
-from rsta.core.state import State, Trajectory
+from rsta.core.state import State, Step, Trajectory
 from rsta.core.values import same_value
 from rsta.text.clauses import consents
 
@@ -30,8 +30,12 @@ def was_witnessed(object: str, parameters: object, calls: Sequence[LoggedCall]) 
 
 
 def witnessed_state(calls: Sequence[LoggedCall], now: float) -> State:
-    """In the order in which they were sent, each as old as its start: a slow check knows no more than a quick one."""
-    sent = [(call.step, call.created_at) for call in calls if call.step]
+    """In the order in which they were sent, each as old as its start: a slow check knows no more than a quick one.
+
+    Calls that are still out are there without a result, or parallel ones would each seem the first.
+    """
+    out = (call for call in calls if call.step or call.status == "running")
+    sent = [(call.step or Step(call.object, call.parameters), call.created_at) for call in out]
     return State(tuple(step for step, _ in sent), tuple(at for _, at in sent), now=now)
 
 

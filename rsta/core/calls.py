@@ -30,6 +30,11 @@ class Circumstances:
     config_hash: str = ""
     trace_id: str | None = None
 
+    @property
+    def counted_for(self) -> JsonObject:
+        """The principal whose totals the call adds to: a request must not move it under another key."""
+        return self.principal if self.verified is None else self.principal | self.verified
+
 
 @dataclass(frozen=True)
 class LoggedCall:

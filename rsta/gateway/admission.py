@@ -81,7 +81,7 @@ class Gate:
             requests = [one for one in known if one.status == "approved"]
             use(connection, requests, id)
             lapse(connection, [one for one in known if one.status == "pending"], now)
-            amounts = tallies(self._config.totals.values(), case.tool, case.arguments, self._state.principal)
+            amounts = tallies(self._config.totals.values(), case.tool, case.arguments, circumstances.counted_for)
             add_tallies(connection, id, amounts, now)
         return Admission(id, goes_out, ruling=ruling, requests=requests)
 
@@ -121,5 +121,5 @@ def count_the_past(connection: sa.Connection, config: Config, offering: Offering
         for call, circumstances in calls_since(connection, since, now):
             if call.status in COUNTED and one.covers(call.object):
                 tool = offering.tool(call.object) or Tool(call.object, "", "write", {})
-                amounts = tallies([one], tool, call.parameters, circumstances.principal)
+                amounts = tallies([one], tool, call.parameters, circumstances.counted_for)
                 add_tallies(connection, call.id, amounts, call.created_at)

@@ -153,6 +153,19 @@ def test_calls_at_the_same_moment_cannot_share_the_room_in_a_total(serve):
     assert statuses.count("ran") == len(banks[0].received()) == 3
 
 
+def test_parallel_calls_see_each_other_as_earlier_steps(serve):
+    bank = serve({"name": "once", "object": PAY, "when": "steps.exists(s, s.object == object)", "require": "forbid"})
+    id = bank.service.rank_actions("Pay bob").trajectory_id
+    with ThreadPoolExecutor(4) as pool:
+        statuses = list(pool.map(lambda n: bank.pay(n, memo="slow", trajectory_id=id, k=0).status, range(4)))
+    assert sorted(statuses) == ["ran", "refused", "refused", "refused"]
+
+
+def test_a_request_cannot_move_its_calls_under_another_key(serve):
+    bank = serve(OVER_DAILY, totals={"paid": DAILY["paid"] | {"by": "principal.team"}}, principal={"team": 7})
+    assert [bank.pay(600, principal={"team": team}).status for team in (1, 2)] == ["ran", "held"]
+
+
 def test_a_new_total_starts_from_the_calls_in_its_window(serve):
     serve().pay(600)
     assert serve(OVER_DAILY, totals=DAILY).pay(600).status == "held"

@@ -133,11 +133,17 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("post", "/v1/rank"): "rank_actions",
         ("get", "/v1/actions/{object}"): "describe_action",
         ("post", "/v1/outcomes"): "report_outcome",
+        ("post", "/v1/run/read"): "run_read",
+        ("post", "/v1/run/action"): "run_action",
+        ("get", "/v1/approvals"): "list_approvals",
+        ("get", "/v1/approvals/{id}"): "get_approval",
+        ("post", "/v1/approvals/{id}/approve"): "approve",
+        ("post", "/v1/approvals/{id}/reject"): "reject",
         ("get", "/healthz"): "health",
     }
     schemas = document["components"]["schemas"]
     assert set(schemas["RankRequest"]["properties"]) == RANK_ARGUMENTS
-    assert set(schemas["Intervention"]["properties"]) == ALWAYS | IF_NOT_EMPTY
+    assert set(schemas["Intervention"]["properties"]) == ALWAYS | IF_NOT_EMPTY | {"wait_seconds", "approval_id"}
     for status, body in (("200", {"task": TASK, "k": 50}), ("422", {"k": 0}), ("404", {"trajectory_id": "t_0"})):
         response = http.rest.post("/v1/rank", body)
         schema = routes["post", "/v1/rank"]["responses"][status]["content"]["application/json"]["schema"]

@@ -66,8 +66,8 @@ def test_a_signal_ends_the_server_with_its_spans_sent_and_its_log_in_one_file(st
 def test_a_port_in_use_stops_start_up_with_a_remedy():
     with socket.create_server(("127.0.0.1", 0)) as taken, Server("--http", "--port", taken.getsockname()[1]) as server:
         assert server.wait() == 2
-        cause = f"port {taken.getsockname()[1]} ({os.strerror(errno.EADDRINUSE)})"
-        assert server.stderr == f"rsta: Cannot listen on {cause}. Choose another with --port.\n"
+        cause = f"port {taken.getsockname()[1]} of 127.0.0.1 ({os.strerror(errno.EADDRINUSE)})"
+        assert server.stderr == f"rsta: Cannot listen on {cause}. Choose another with --port or --host.\n"
         assert server.stdout == []
 
 
