@@ -93,6 +93,7 @@ class Expression:
         asked = [match for match in _ASKING.finditer(source) if match[1]]
         if asked and "signals" not in variables:
             raise ValueError(f"{asked[0][1]}() cannot be used here. Use only {', '.join(variables)}")
+        self.references += [("steps",) for match in asked if match[1] == "latest"]
         self.lookups = [match[3] for match in asked if match[1] == "lookup"]
         """The signals that it looks up by key."""
         if None in self.lookups:
@@ -121,7 +122,7 @@ class Expression:
         return list(dict.fromkeys(ref[1] for ref in self.references if ref[0] == variable and len(ref) > 1))
 
     def reads(self, *variables: str) -> bool:
-        return not self._variables.isdisjoint(variables)
+        return any(reference[0] in variables for reference in self.references)
 
     def may_read(self, signal: str) -> bool:
         return any(ref[0] == "signals" and ref[1:2] in ((), (signal,)) for ref in self.references)
