@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from rsta.config.gateway import Approvals, Auth, Http
+from rsta.config.learning import Learning
 from rsta.config.rules import File, Moment, Risk, Rule, Section
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
@@ -34,6 +35,7 @@ class Config(Section):
     costs: Costs = Costs()
     encoder: Annotated[str | Literal[False] | None, BeforeValidator(_off)] = None
     model: File | None = None
+    learning: Learning = Learning()
     expose: Literal["slate", "passthrough"] = "slate"
     shadow: bool = False
     approvals: Approvals = Approvals()

@@ -18,7 +18,7 @@ from rsta.core.errors import StoreError
 
 logger = logging.getLogger(__name__)
 
-HEAD = "0002"
+HEAD = "0003"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 10
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals

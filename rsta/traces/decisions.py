@@ -14,6 +14,21 @@ from rsta.core.values import JsonObject
 
 
 @dataclass(frozen=True)
+class Policy:
+    """What chose the order, beyond the bundled model. Positions are those of the inventory."""
+
+    learned_hash: str | None = None
+    lead_chances: dict[int, float] = field(default_factory=dict)
+    """The probability with which each step could have come first. Empty if the order was not drawn."""
+    drawn: int | None = None
+    """The step that exploration moved to the front."""
+    shadow_hash: str | None = None
+    shadow_lead: int | None = None
+    risk_signals: dict[str, bool] = field(default_factory=dict)
+    """Signal fields that stand for risk: true if more is riskier, false if only a declared risk knows how."""
+
+
+@dataclass(frozen=True)
 class Decision:
     slate_id: str
     trajectory_id: str
@@ -29,6 +44,7 @@ class Decision:
     model_hash: str
     trace_id: str | None = None
     approvals: list[Request] = field(default_factory=list)
+    policy: Policy = field(default_factory=Policy)
 
     def slate(self) -> Slate:
         shown = self.ranking.order[: len(self.propensities)]
@@ -61,6 +77,7 @@ class Body:
     weights: JsonObject
     costs: JsonObject
     approvals: list[Request] = field(default_factory=list)
+    policy: Policy = field(default_factory=Policy)
 
     def ranking(self, names: list[str], packed: bytes) -> Ranking:
         columns = np.frombuffer(zlib.decompress(packed), dtype="<f2").reshape(len(names), len(self.objects))
@@ -93,6 +110,7 @@ def pack(decision: Decision, feature_names_hash: str) -> tuple[bytes, bytes]:
         weights=decision.weights.model_dump(),
         costs=decision.costs.model_dump(),
         approvals=decision.approvals,
+        policy=decision.policy,
     )
     columns = ranking.features.values.T.astype("<f2").tobytes()
     return zlib.compress(_BODY.dump_json(body, exclude_defaults=True), 2), zlib.compress(columns, 1)

@@ -120,6 +120,7 @@ class Log:
             model_hash=row.model_hash,
             trace_id=row.trace_id,
             approvals=body.approvals,
+            policy=body.policy,
         )
 
     def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -42,6 +43,9 @@ trajectories = Table(
     Column("revision", Integer, nullable=False),
     Column("memory", Text, nullable=False),
     Column("caller_id", Text, nullable=False, server_default="local"),
+    Column("imported", Boolean, nullable=False, server_default=false()),
+    # Runs of one task share it, and are never split between training and testing. Null: known by its first words.
+    Column("task_key", Text),
 )
 
 slates = Table(
@@ -133,4 +137,24 @@ keys = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double),
     Column("revoked_at", Double),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("hash", String(32), ForeignKey("contents.hash"), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("report", Text, nullable=False),
+)
+
+# The last row is in force. A null stands for the bundled model alone, or for no shadow.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("serving", Integer, ForeignKey("models.id")),
+    Column("shadow", Integer, ForeignKey("models.id")),
+    Column("basis", String(16), nullable=False),
 )

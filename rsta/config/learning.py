@@ -1,0 +1,22 @@
+"""How the service learns from its log."""
+
+from pydantic import Field
+
+from rsta.config.rules import Names, Section
+
+
+class Exploration(Section):
+    rate: float = Field(default=0.0, ge=0, le=0.5)
+    """The share of slates whose first step is drawn."""
+    among: int = Field(default=3, ge=1, le=20)
+    """How many other steps may be drawn."""
+    floor: float = Field(default=0.02, gt=0, le=1)
+    """The least score that such a step needs, as a share of the leader's."""
+    seed: int = 0
+
+
+class Learning(Section):
+    auto: bool = False
+    explore: Exploration = Exploration()
+    riskier: Names | None = None
+    """Signal fields, as SIGNAL.FIELD, of which more must never make a call more attractive."""
