@@ -37,30 +37,16 @@ class Log:
 
     def record(self, decision: Decision, trajectory: Trajectory, referred: Contents) -> None:
         """One transaction. `trajectory` still has the revision that it was read with."""
-        state = trajectory.state
-        names = compact(decision.ranking.features.names)
-        body, features = pack(decision, digest(names))
+        row, names = slate_row(decision)
         with self.database.writing() as connection:
-            _save(connection, trajectory)
-            _store_contents(connection, {**referred, digest(names): ("feature names", names)})
-            slate = {
-                "id": decision.slate_id,
-                "trajectory_id": trajectory.id,
-                "created_at": state.now,
-                "trace_id": decision.trace_id,
-                "catalog_hash": decision.catalog_hash,
-                "config_hash": decision.config_hash,
-                "model_hash": decision.model_hash,
-                "shown": len(decision.propensities),
-                "decision": body,
-                "features": features,
-            }
-            connection.execute(slates.insert(), slate)
+            save_trajectory(connection, trajectory)
+            store_contents(connection, {**referred, **names})
+            connection.execute(slates.insert(), row)
 
     def save(self, trajectory: Trajectory) -> None:
         """Without a slate. The call that follows flushes it."""
         with self.database.writing(flush=False) as connection:
-            _save(connection, trajectory)
+            save_trajectory(connection, trajectory)
 
     def trajectory(self, id: str, caller_id: str = LOCAL) -> Trajectory:
         with self.database.reading() as connection:
@@ -169,7 +155,26 @@ def _owned(connection: sa.Connection, id: str, caller_id: str) -> sa.Row[*tuple[
     return row
 
 
-def _save(connection: sa.Connection, trajectory: Trajectory) -> None:
+def slate_row(decision: Decision) -> tuple[dict[str, object], Contents]:
+    """The row, and the names of its features, which are stored apart."""
+    names = compact(decision.ranking.features.names)
+    body, features = pack(decision, digest(names))
+    row: dict[str, object] = {
+        "id": decision.slate_id,
+        "trajectory_id": decision.trajectory_id,
+        "created_at": decision.state.now,
+        "trace_id": decision.trace_id,
+        "catalog_hash": decision.catalog_hash,
+        "config_hash": decision.config_hash,
+        "model_hash": decision.model_hash,
+        "shown": len(decision.propensities),
+        "decision": body,
+        "features": features,
+    }
+    return row, {digest(names): ("feature names", names)}
+
+
+def save_trajectory(connection: sa.Connection, trajectory: Trajectory) -> None:
     """`trajectory` still has the revision that it was read with."""
     state = trajectory.state
     memory = {
@@ -194,7 +199,7 @@ def _save(connection: sa.Connection, trajectory: Trajectory) -> None:
     store_events(connection, state.events)
 
 
-def _store_contents(connection: sa.Connection, referred: Contents) -> None:
+def store_contents(connection: sa.Connection, referred: Contents) -> None:
     for hash in absent(connection, contents, referred):
         kind, text = referred[hash]
         body = zlib.compress(text.encode("utf-8", "surrogatepass"), 1)
