@@ -51,7 +51,7 @@ def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator[
 
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
-            report = _Reporter(bars)
+            report = Reporter(bars)
             for source in pipeline.sources.items:
                 while source.loading:
                     report(f"Indexing {source.name}", *source.progress)
@@ -65,7 +65,7 @@ def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator[
         yield pipeline
 
 
-class _Reporter:
+class Reporter:
     """Bars on a terminal; in a log, a line for each tenth."""
 
     def __init__(self, bars: Progress) -> None:

@@ -13,6 +13,7 @@ from rsta.cli.calls import calls
 from rsta.cli.demo import demo
 from rsta.cli.doctor import doctor
 from rsta.cli.explain import explain
+from rsta.cli.importing import import_
 from rsta.cli.index import index
 from rsta.cli.init import init
 from rsta.cli.inventory import inventory
@@ -30,6 +31,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
 for group, commands in _GROUPS.items():
     for command in commands:
         app.command(rich_help_panel=group)(command)
+app.command("import", rich_help_panel="Learn")(import_)
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 

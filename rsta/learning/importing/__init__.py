@@ -1,0 +1,1 @@
+"""Brings runs that were recorded elsewhere into the log."""

@@ -1,0 +1,87 @@
+"""Imports files of runs, and counts what became of them."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rsta.config.loader import ConfigFile
+from rsta.core.errors import ConfigError, RequestError
+from rsta.learning.importing.decisions import rebuild
+from rsta.learning.importing.formats import runs_in
+from rsta.learning.importing.runs import Found, Problem, Run, checked
+from rsta.pipeline import Pipeline
+from rsta.traces.imports import add_run, imported_at, update_outcome
+from rsta.traces.log import Log
+
+_WARNINGS_KEPT = 10
+
+
+@dataclass
+class Summary:
+    """The counts of decisions and outcomes are those of the new runs."""
+
+    runs: int = 0
+    decisions: int = 0
+    successes: int = 0
+    failures: int = 0
+    without_outcome: int = 0
+    unchanged: int = 0
+    outcomes_updated: int = 0
+    skipped: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))[:_WARNINGS_KEPT]
+
+
+class Importer:
+    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log) -> None:
+        self._file, self._pipeline, self._database = file, pipeline, log.database
+        self._untimed = time.time()
+        self.summary = Summary()
+
+    def import_files(self, paths: Sequence[Path], progress: Callable[[int, int], None] = lambda *_: None) -> Summary:
+        """Reads the files twice, so that only one of them is in memory at a time."""
+        total = sum(1 for _ in _everything(paths))
+        for done, found in enumerate(_everything(paths), 1):
+            if isinstance(found, Problem):
+                self.summary.skipped.append(found)
+                continue
+            try:
+                self._add(checked(found.run), found.place)
+            except RequestError as error:
+                self.summary.skipped.append(Problem(found.place, str(error)))
+            progress(done, total)
+        return self.summary
+
+    def _add(self, run: Run, place: str) -> None:
+        summary, outcome = self.summary, run.ending()
+        if (at := imported_at(self._database, run.trajectory_id)) is not None:
+            if run.time is None and not summary.runs:
+                self._untimed = at  # a resumed import ends as an unbroken one would have
+            changed = outcome is not None and update_outcome(self._database, outcome)
+            summary.outcomes_updated += changed
+            summary.unchanged += not changed
+            return
+        at = self._untimed if run.time is None else run.time
+        built = rebuild(self._file, self._pipeline, run, at)
+        parts = built.trajectory, built.decisions, built.referred
+        if not add_run(self._database, *parts, started_at=at, task_key=run.task_id, outcome=outcome):
+            summary.unchanged += 1
+            return
+        success = outcome and outcome.success
+        summary.runs += 1
+        summary.decisions += len(built.decisions)
+        summary.successes += success is True
+        summary.failures += success is False
+        summary.without_outcome += success is None
+        summary.warn([f"{place}: {text}" if "messages." in text else text for text in built.warnings])
+
+
+def _everything(paths: Sequence[Path]) -> Iterator[Found | Problem]:
+    for path in paths:
+        try:
+            yield from runs_in(path)
+        except ConfigError as error:
+            yield Problem(str(path), str(error))
