@@ -1,25 +1,25 @@
 """Reads and writes trajectories, decisions and outcomes."""
 
 import json
-import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import sqlalchemy as sa
 
 from rsta.core.authority import LOCAL
-from rsta.core.errors import NotFoundError, RequestError
+from rsta.core.errors import NotFoundError
 from rsta.core.inventory import Candidate
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
 from rsta.core.utility import Costs, Weights
-from rsta.core.values import canonical, compact, digest, shorten
+from rsta.core.values import compact, digest, shorten
 from rsta.traces.database import Database
 from rsta.traces.decisions import Decision, pack, unpack
 from rsta.traces.messages import absent, load_events, store_events
-from rsta.traces.schema import contents, outcomes, slates, trajectories
+from rsta.traces.outcomes import add_agent_outcome, outcomes_of
+from rsta.traces.schema import contents, slates, trajectories
 
 Contents = Mapping[str, tuple[str, str]]
 """By hash: the kind and the text of a catalog, configuration, model or offer."""
@@ -110,34 +110,13 @@ class Log:
         )
 
     def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:
-        """A report without an id is known by its content, so that its retry too counts once."""
-        report = canonical(outcome.model_dump(exclude={"outcome_id"}, exclude_defaults=True))
-        trajectory_id, id = outcome.trajectory_id, outcome.outcome_id or f"o_{digest(report)[:16]}"
         with self.database.writing() as connection:
-            _owned(connection, trajectory_id, caller_id)
-            shown = sa.select(slates.c.id, slates.c.shown).where(slates.c.trajectory_id == trajectory_id)
-            offered = {f"{row.id}.{n + 1}" for row in connection.execute(shown) for n in range(row.shown)}
-            if unknown := [taken for taken in outcome.taken if taken not in offered]:
-                raise RequestError(
-                    f"`taken` names {shorten(unknown[0], 60)}, which no slate of this trajectory showed. "
-                    "Use the `id` of each intervention that you followed, or leave `taken` out."
-                )
-            same = (outcomes.c.trajectory_id == trajectory_id) & (outcomes.c.id == id)
-            earlier = connection.scalar(sa.select(outcomes.c.report).where(same))
-            if earlier is None:
-                row = {"trajectory_id": trajectory_id, "id": id, "created_at": time.time(), "source": "agent"}
-                connection.execute(outcomes.insert(), row | {"success": outcome.success, "report": report})
-            elif earlier != report:
-                raise RequestError(
-                    f"A different outcome is already logged as {id}. Send a correction under a new `outcome_id`."
-                )
-        return Receipt(outcome_id=id, trajectory_id=trajectory_id, duplicate=earlier is not None)
+            _owned(connection, outcome.trajectory_id, caller_id)
+            return add_agent_outcome(connection, outcome)
 
-    def outcomes(self, trajectory_id: str) -> list[Outcome]:
-        """Oldest first."""
-        query = sa.select(outcomes).where(outcomes.c.trajectory_id == trajectory_id).order_by(outcomes.c.created_at)
+    def outcomes(self, trajectory_id: str) -> Sequence[Outcome]:
         with self.database.reading() as connection:
-            return [Outcome(**json.loads(row.report), outcome_id=row.id) for row in connection.execute(query)]
+            return outcomes_of(connection, trajectory_id)
 
 
 def _no_trajectory(id: str) -> NotFoundError:
