@@ -15,9 +15,10 @@ from rsta.text.words import spoken
 
 _RIVAL, _TIE = 0.25, 0.4
 """Shares of the likeliest call's fit, in which a tool's n-th call already counts 1/n."""
-_ASKS_IN_A_TIE = 0.7
+_ASKS_IN_A_TIE, _NOT_CHOSEN = 0.7, 0.2
 _NAMING = ("identifier", "file", "folder", "email", "name")
 _CHOICES = 6
+_NOT = re.compile(r"\b(?:not|except|keep|instead of)\W+(?:\w+\W+)?$", re.IGNORECASE)
 _DOES_NOT_KNOW = re.compile(
     r"\b(?:(?:do not|don['’]?t|dont|can ?not|can['’]t) (?:\w+ )?(?:know|remember|recall|have|find|say|tell)"
     r"|no (?:idea|clue)|not sure|unsure|dunno|forg[eo]t)",
@@ -73,6 +74,26 @@ def choice_question(acts: Sequence[Candidate], grounding: Grounding, state: Stat
     )
 
 
+def with_choices_made(acts: Sequence[Candidate], state: State) -> list[Candidate]:
+    """The calls that take a value which the principal named in answer go before the tool's others."""
+    made = list(acts)
+    for name, reply in answers([name for question in state.questions for name in question.values], state).items():
+        for object in dict.fromkeys(act.object for act in acts if name in act.parameters):
+            rivals = [at for at, act in enumerate(made) if act.object == object and name in act.parameters]
+            chosen = [at for at in rivals if _names(reply, made[at].parameters[name])]
+            if chosen and (fit := max(made[at].fit for at in chosen)):
+                gain = max(made[at].fit for at in rivals) / fit
+                for at in rivals:
+                    made[at] = replace(made[at], fit=made[at].fit * (gain if at in chosen else _NOT_CHOSEN))
+    return made
+
+
+def _names(words: str, value: Json) -> bool:
+    """Other than in "not A-17"."""
+    found = re.search(rf"(?<![^\W_]){re.escape(plain(value).lstrip('#'))}(?![^\W_])", words, re.IGNORECASE)
+    return found is not None and not _NOT.search(words[max(0, found.start() - 20) : found.start()])
+
+
 def _only_difference(one: Candidate, other: Candidate) -> str | None:
     if one.parameters.keys() != other.parameters.keys():
         return None
@@ -81,8 +102,7 @@ def _only_difference(one: Candidate, other: Candidate) -> str | None:
 
 
 def _was_named(value: Json, state: State) -> bool:
-    text = plain(value).lstrip("#").casefold()
-    return any(text in words.casefold() for words in (state.agent_words, *(turn.text for _, turn in state.said)))
+    return any(_names(words, value) for words in (state.agent_words, *(turn.text for _, turn in state.said)))
 
 
 def _choices(acts: Sequence[Candidate], name: str) -> list[str]:

@@ -11,7 +11,7 @@ from rsta.core.retrieved import Grounding, tool_of
 from rsta.core.slates import Delegate
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
-from rsta.oversight.asking import answers, choice_question, unknown_values, value_question
+from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, Situation
 from rsta.oversight.findings import Findings, Unmet
 from rsta.oversight.hazards import UNSEEN, UNSOURCED, examine
@@ -49,6 +49,7 @@ class Overseer:
         self._choices: dict[str, Candidate | None] = {}
 
     def complete(self, acts: Sequence[Candidate]) -> list[Candidate]:
+        acts = with_choices_made(acts, self._situation.state)
         examined = [None if act.ruled_out else self._examine(act) for act in acts]
         self._inventory += [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
         for position, pair in enumerate(examined):

@@ -1,10 +1,14 @@
 """A small shop, served under the rules that a test gives."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from textwrap import dedent
 
 import rsta
+from rsta.config.loader import load_config
+from rsta.gateway.service import Service
+from rsta.wiring import build_pipeline, open_log
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 LIST = {"type": "array", "items": TEXT}
@@ -64,3 +68,17 @@ def first(service, proposal, *observed, **more):
 def offers(slate, proposal):
     """The interventions that name this very call."""
     return [step for step in slate.interventions if call(step.object, **step.parameters) == proposal]
+
+
+class Clock:
+    def __init__(self, time="2030-01-05T22:30:00+00:00"):  # a Saturday
+        self.now = datetime.fromisoformat(time).timestamp()
+
+    def __call__(self):
+        return self.now
+
+
+def timed_shop(config, clock):
+    shop(config).close()
+    file = load_config(None)
+    return Service(file, build_pipeline(file, []), open_log(), clock)
