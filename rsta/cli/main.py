@@ -19,6 +19,7 @@ from rsta.cli.init import init
 from rsta.cli.inventory import inventory
 from rsta.cli.keys import keys
 from rsta.cli.rank import rank
+from rsta.cli.rules import rules
 from rsta.cli.serve import serve
 from rsta.core.errors import RstaError
 
@@ -33,6 +34,7 @@ for group, commands in _GROUPS.items():
         app.command(rich_help_panel=group)(command)
 app.command("import", rich_help_panel="Learn")(import_)
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
+app.add_typer(rules, name="rules", rich_help_panel="Oversee")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 
 

@@ -1,6 +1,7 @@
 """Words the mistakes in a YAML file, and finds their lines."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -60,16 +61,21 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
+@lru_cache(maxsize=1)
+def _nodes(text: str) -> Any:
+    try:
+        return YAML().compose(text)
+    except YAMLError:
+        return None
+
+
 def line_of(text: str, place: Place) -> int:
     """The line of the deepest part of `place` that the file has."""
-    try:
-        node = YAML().compose(text)
-    except YAMLError:
-        return 1
+    node = _nodes(text)
     line = 0
     for part in place:
         children = node.value if node is not None and isinstance(node.value, list) else []
-        if isinstance(part, int) and node.id == "sequence" and part < len(children):
+        if isinstance(part, int) and part < len(children) and node.id == "sequence":
             node = children[part]
             line = node.start_mark.line
         elif pair := next((p for p in children if isinstance(p, tuple) and p[0].value == part), None):

@@ -57,8 +57,10 @@ class Case:
         verified: JsonObject | None,
         health: Mapping[str, Health],
         recorded: JsonObject | None = None,
+        *,
+        first_view_only: bool = False,
     ) -> None:
-        """`recorded` signals, in the form of `signals`, stand in for those of the sources."""
+        """`recorded` signals stand in for those of the sources. The log has only those of the first view."""
         self.tool, self.arguments = tool, arguments
         self._config, self._offering = pipeline.config, offering
         self._fetch, self._recorded = pipeline.signals.by_key, recorded or {}
@@ -76,10 +78,9 @@ class Case:
         ]
         if self.rules and (self._config.signals or self._config.reads_health):
             pipeline.signals.refresh()
-            self.views = [
-                (replace(act, signals=pipeline.signals_for(act, tool, who, health, self._recorded)), who)
-                for act, who in self.views
-            ]
+            for at, (act, who) in enumerate(self.views):
+                given = {} if at and first_view_only else self._recorded
+                self.views[at] = replace(act, signals=pipeline.signals_for(act, tool, who, health, given)), who
             wanted = (name for rule in self.rules for part in rule.expressions for name in part.lookups)
             if any(not self._config.signals[name].is_table for name in wanted):
                 self.rule(State((), now=time.time()), Standing())  # fetches the rows whose keys the call alone gives

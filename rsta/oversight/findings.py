@@ -16,6 +16,7 @@ from rsta.oversight.dry_runs import dry_run_of, was_rehearsed
 from rsta.oversight.questions import is_confirmed
 from rsta.oversight.waits import wait_seconds
 
+CONFIRMED = "The principal confirmed it"
 _DISCOURAGED_HARM = 0.6
 
 Need = Literal["approval", "confirm", "sandbox", "wait", "verify", "values"]
@@ -118,7 +119,7 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
     elif rule.require == "discourage":
         _discourage(rule, reason, call, findings)
     elif rule.require == "confirm" and _yes_counts(rule, call):
-        findings.reasons.append("The principal confirmed it")
+        findings.reasons.append(CONFIRMED)
         findings.confirmed = True
     elif rule.require == "wait":
         findings.unmet.append(Unmet(rule, "wait", reason, wait_seconds=wait_seconds(rule, call)))
