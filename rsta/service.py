@@ -24,6 +24,7 @@ from rsta.core.state import Trajectory
 from rsta.core.values import digest, shorten
 from rsta.memory import Memory
 from rsta.pipeline import Pipeline
+from rsta.policy import Chooser
 from rsta.traces.decisions import Decision
 from rsta.traces.log import Log, StaleTrajectoryError
 from rsta.traces.spans import current_trace_id, stage
@@ -47,6 +48,7 @@ class Adviser:
         self._caller = Caller(principal=file.config.principal)
         runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
         self._memory = Memory(file.config, log, runs)
+        self._chooser = Chooser(file.config, log, pipeline.model)
 
     def for_caller(self, caller: Caller | None) -> Self:
         """The same service as the bearer of a token sees it. For the adapters."""
@@ -92,6 +94,8 @@ class Adviser:
             proposed = request.proposed or waiting_calls(recalled.calls, standing.approvals, trajectory.state)
 
         ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
+        with stage("choose"):
+            ranking, propensities, policy = self._chooser.choose(ranking, trajectory.state, offering, request.k)
 
         with stage("record"):
             config, model = self._file, self._pipeline.model
@@ -101,7 +105,8 @@ class Adviser:
                 state=trajectory.state,
                 proposed=proposed,
                 ranking=replace(ranking, warnings=[*set_aside, *unread, *ranking.warnings]),
-                propensities=[1.0] * len(ranking.order[: request.k]),
+                propensities=propensities,
+                policy=policy,
                 weights=config.config.weights,
                 costs=config.config.costs,
                 catalog_hash=offering.hash,

@@ -18,9 +18,11 @@ from rsta.cli.index import index
 from rsta.cli.init import init
 from rsta.cli.inventory import inventory
 from rsta.cli.keys import keys
+from rsta.cli.models import models
 from rsta.cli.rank import rank
 from rsta.cli.rules import rules
 from rsta.cli.serve import serve
+from rsta.cli.train import evaluate, train
 from rsta.core.errors import RstaError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -33,6 +35,9 @@ for group, commands in _GROUPS.items():
     for command in commands:
         app.command(rich_help_panel=group)(command)
 app.command("import", rich_help_panel="Learn")(import_)
+app.command(rich_help_panel="Learn")(train)
+app.command(rich_help_panel="Learn")(evaluate)
+app.add_typer(models, name="models", rich_help_panel="Learn")
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
 app.add_typer(rules, name="rules", rich_help_panel="Oversee")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rsta.cli.options import ConfigOption, ToolsOption
+from rsta.cli.train import training_beside
 from rsta.core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def serve(
 
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
-    with build_service(file, pipeline) as service, _closed_on_signal(service):
+    with build_service(file, pipeline) as service, _closed_on_signal(service), training_beside(file):
         server = RstaServer(service, abilities(pipeline.sources))
         _tune_interpreter()
         if http:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
 from rsta.core.inventory import Ranking
 from rsta.core.values import JsonObject
+from rsta.policy import Models
 from rsta.rankers.expected_utility import order, score
+from rsta.rankers.exploration import led_by
 from rsta.rankers.model import Model
 from rsta.traces.decisions import Decision
 from rsta.traces.log import Log
@@ -23,10 +25,15 @@ class Replay:
 def replay(log: Log, slate_id: str | None) -> Replay:
     """Needs only the log: not the configuration, the signal files or the encoder."""
     decision = log.decision(slate_id)
-    model = Model(log.content(decision.model_hash))
-    inventory = decision.ranking.inventory
-    scores = score(inventory, model.chances(decision.ranking.features), decision.weights, decision.costs)
-    return Replay(decision, model, order(inventory, scores))
+    models, policy, inventory = Models(log), decision.policy, decision.ranking.inventory
+    model = models.base(decision.model_hash)
+    chances = model.chances(decision.ranking.features)
+    ranked = order(inventory, score(inventory, chances, decision.weights, decision.costs))
+    if policy.learned_hash:
+        learned = models.learned(policy.learned_hash)
+        scene = learned.scene(replace(decision.ranking, chances=chances), decision.state, model.hash)
+        ranked = learned.rerank(scene, decision.weights, decision.costs).order
+    return Replay(decision, model, led_by(ranked, policy.drawn))
 
 
 def explanation(log: Log, slate_id: str | None) -> JsonObject:
@@ -38,7 +45,9 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
         "trajectory_id": decision.trajectory_id,
         "trace_id": decision.trace_id,
         "time": decision.state.now,
-        "hashes": {"catalog": decision.catalog_hash, "config": decision.config_hash, "model": decision.model_hash},
+        "hashes": {"catalog": decision.catalog_hash, "config": decision.config_hash, "model": decision.model_hash}
+        | ({"learned": learned} if (learned := decision.policy.learned_hash) else {}),
+        "explored": decision.policy.drawn is not None,
         "replays_to_same_order": replayed.order == ranking.order,
         "events": [event.as_json() for event in decision.state.events],
         "warnings": ranking.warnings,

@@ -2,13 +2,14 @@
 
 import zlib
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
 from rsta.core.slates import Call, Request, Slate
-from rsta.core.state import State
+from rsta.core.state import Event, State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject
 
@@ -79,7 +80,26 @@ class Body:
     approvals: list[Request] = field(default_factory=list)
     policy: Policy = field(default_factory=Policy)
 
-    def ranking(self, names: list[str], packed: bytes) -> Ranking:
+    def decision(self, row: Any, events: tuple[Event, ...], feature_names: list[str]) -> Decision:
+        """`row` is the one of `slates` that holds it."""
+        return Decision(
+            slate_id=row.id,
+            trajectory_id=row.trajectory_id,
+            state=State(events, tuple(self.times), self.principal, now=row.created_at),
+            proposed=self.proposed,
+            ranking=self._ranking(feature_names, row.features),
+            propensities=self.propensities,
+            weights=Weights(**self.weights),
+            costs=Costs(**self.costs),
+            catalog_hash=row.catalog_hash,
+            config_hash=row.config_hash,
+            model_hash=row.model_hash,
+            trace_id=row.trace_id,
+            approvals=self.approvals,
+            policy=self.policy,
+        )
+
+    def _ranking(self, names: list[str], packed: bytes) -> Ranking:
         columns = np.frombuffer(zlib.decompress(packed), dtype="<f2").reshape(len(names), len(self.objects))
         features = Features(tuple(names), tuple(self.objects), columns.T.astype(np.float32, order="C"))
         return Ranking(

@@ -13,7 +13,6 @@ from rsta.core.inventory import Candidate
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
-from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest, shorten
 from rsta.traces.database import Database
 from rsta.traces.decisions import Decision, pack, unpack
@@ -92,22 +91,11 @@ class Log:
                 )
             body = unpack(row.decision)
             events = load_events(connection, body.messages)
-        return Decision(
-            slate_id=row.id,
-            trajectory_id=row.trajectory_id,
-            state=State(events, tuple(body.times), body.principal, now=row.created_at),
-            proposed=body.proposed,
-            ranking=body.ranking(json.loads(self.content(body.feature_names_hash)), row.features),
-            propensities=body.propensities,
-            weights=Weights(**body.weights),
-            costs=Costs(**body.costs),
-            catalog_hash=row.catalog_hash,
-            config_hash=row.config_hash,
-            model_hash=row.model_hash,
-            trace_id=row.trace_id,
-            approvals=body.approvals,
-            policy=body.policy,
-        )
+        return body.decision(row, events, json.loads(self.content(body.feature_names_hash)))
+
+    def latest_slate_id(self) -> str | None:
+        with self.database.reading() as connection:
+            return connection.scalar(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(1))
 
     def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:
         with self.database.writing() as connection:

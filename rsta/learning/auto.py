@@ -1,0 +1,49 @@
+"""Trains again whenever enough has happened since the last try."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+
+from filelock import FileLock, Timeout
+
+from rsta.config.loader import ConfigFile
+from rsta.core.errors import RstaError
+from rsta.core.values import JsonObject
+from rsta.learning.training import train
+from rsta.traces.history import lessons
+from rsta.traces.log import Log
+from rsta.traces.registry import Registry
+
+logger = logging.getLogger(__name__)
+
+LEAST_NEW, LEAST_GROWTH = 20, 0.2
+"""Each try is another chance to promote by luck, so tries get rarer as the log grows."""
+_ALWAYS_ENOUGH = 10_000
+
+
+def keep_training(
+    log: Log, file: ConfigFile, every: float, goes_on: Callable[[], bool], *, promote: bool = True
+) -> Iterator[JsonObject]:
+    """Gives each run's report. Of several processes on one log only one trains, and another takes over if it ends."""
+    lock, tried_at = FileLock(f"{log.database.path}.training"), None
+    while goes_on():
+        try:
+            if not lock.is_locked:
+                lock.acquire(blocking=False)
+            if tried_at is None:
+                tried_at = max(
+                    (entry.report.get("lessons", 0) for entry in Registry(log.database).entries()), default=0
+                )
+            count = lessons(log)
+            if count - tried_at >= min(max(LEAST_NEW, LEAST_GROWTH * tried_at), _ALWAYS_ENOUGH):
+                tried_at = count
+                yield train(log, file, lambda *_: None, promote=promote)
+        except Timeout:
+            pass
+        except Exception as error:
+            logger.error(
+                "Training failed, and the model that serves stays: %s", error, exc_info=not isinstance(error, RstaError)
+            )
+        deadline = time.monotonic() + every
+        while goes_on() and time.monotonic() < deadline:
+            time.sleep(min(0.2, every))

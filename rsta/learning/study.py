@@ -1,0 +1,130 @@
+"""Splits the log by task and time, and trains what each held-out block is tested with."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rsta.core.utility import Costs, Weights
+from rsta.core.values import JsonObject
+from rsta.learning import fit, trial
+from rsta.learning.episodes import Progress, newest, read_episodes, revisit
+from rsta.learning.estimators import Comparison
+from rsta.learning.value import Steps, credited, mishaps, train_steps, utility_scale
+from rsta.rankers.learned.model import Learned
+from rsta.rankers.learned.value import StepModel
+from rsta.rankers.model import Model
+from rsta.traces.log import Log
+
+_BLOCKS = 4
+_ONE_BLOCK_FROM = 1_000
+"""With this many new tasks the newest quarter is test enough. With fewer, each quarter is held out in turn."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    base: Model
+    weights: Weights
+    costs: Costs
+    risk_signals: Mapping[str, bool]
+
+
+class Study:
+    def __init__(self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress) -> None:
+        """`seen` are the episodes that a model under test was trained on, so none of them is held out."""
+        self._log, self._setup, self._progress, self._now = log, setup, progress, time.time()
+        self.bundled = Learned(setup.base, risk_signals=setup.risk_signals)
+        self.episodes = read_episodes(log, setup.weights, setup.risk_signals, self._now, progress)
+        fresh = [episode for episode in self.episodes if episode.key not in seen]
+        # Tasks with an outcome are the scarce ones, so they are shared out among the blocks on their own.
+        ended = list(dict.fromkeys(e.task for e in fresh if e.ending.success is not None))
+        others = list(dict.fromkeys([*ended, *(e.task for e in fresh)]))[len(ended) :]
+        blocks = {task: at * _BLOCKS // len(tasks) for tasks in (ended, others) for at, task in enumerate(tasks)}
+        most = 1 if len(ended or others) >= _ONE_BLOCK_FROM else _BLOCKS
+        self.blocks = {task: block for task, block in blocks.items() if block < most}
+        self.held_out = [episode for episode in fresh if episode.task in self.blocks]
+        self._scale = utility_scale(self.episodes, setup.weights)
+        self._credited, self._states = credited(self.episodes, self._scale)
+        self._mishaps = mishaps(self.episodes)
+        self._values: dict[int | None, StepModel | None] = {}
+
+    @cached_property
+    def _examples(self) -> list[fit.Example]:
+        successes = newest((e for e in self.episodes if e.ending.success and e.decisions), fit.MOST_DECISIONS)
+        features, examples = list(self._setup.base.step_features), []
+        for done, (episode, _, moves) in enumerate(revisit(self._log, successes, self._now)):
+            self._progress("Reading successes", done, len(successes))
+            for move in moves:
+                if move.decision:
+                    scene = self.bundled.scene(move.ranking, move.state, move.decision.model_hash)
+                    examples.append(fit.example_of(move, scene, features, episode.task, 1.0))
+        return [example for example in examples if example]
+
+    def _outside(self, steps: Steps, block: int | None) -> Steps:
+        return steps if block is None else steps.only([self.blocks.get(task) != block for task in steps.tasks])
+
+    def _value(self, block: int | None) -> StepModel | None:
+        if block not in self._values:
+            self._values[block] = train_steps(self._outside(self._credited, block), self._setup.risk_signals)
+        return self._values[block]
+
+    def train(self, parts: Sequence[str], without: int | None = None) -> Learned:
+        """On all but one block's tasks, or on all."""
+        setup, learned = self._setup, self.bundled
+        if "fit" in parts:
+            examples = [one for one in self._examples if without is None or self.blocks.get(one.task) != without]
+            learned = replace(learned, fit=fit.train_fit(examples, list(setup.base.step_features), setup.risk_signals))
+        if "value" in parts:
+            learned = replace(learned, value=self._value(without))
+        if "mishap" in parts:
+            calls = self._outside(self._mishaps, without)
+            learned = replace(learned, mishap=train_steps(calls, setup.risk_signals, of_mishaps=True))
+        return learned
+
+    def mark(self, *models: trial.ByTask) -> list[trial.Marks]:
+        ended = sorted(self.held_out, key=lambda episode: episode.ending.success is None)
+        expectation = trial.Expectation(self._states, lambda task: self._value(self.blocks[task]), self._scale)
+        settings = self._setup.weights, self._setup.costs
+        tested = newest(ended, trial.MOST_DECISIONS)
+        return trial.mark(self._log, tested, models, settings, expectation, self._now, self._progress)
+
+    def errors(self, part: str, before: trial.ByTask, after: trial.ByTask) -> Comparison | None:
+        """Of `value` or `mishap`, on the held-out steps."""
+        every, held_out = self._credited if part == "value" else self._mishaps, {e.key for e in self.held_out}
+        steps = every.only([key in held_out for key in every.keys])
+        blocks = np.array([self.blocks[task] for task in steps.tasks])
+        predictions = np.zeros((2, len(blocks)))
+        for block in set(blocks.tolist()):
+            own = steps.only((blocks == block).tolist())
+            for side, of_task in enumerate((before, after)):
+                model = getattr(of_task(own.tasks[0]), part)
+                blind = self._blind(part, block)
+                predictions[side, blocks == block] = model.predict(own.rows) if model else blind(own)
+        return trial.compare_errors(steps, *predictions.tolist())
+
+    def _blind(self, part: str, block: int) -> Callable[[Steps], list[float]]:
+        """The best guess without seeing the step, so that no model gets credit for knowing the state or the mean."""
+
+        def guess(steps: Steps) -> list[float]:
+            others = self._outside(self._credited if part == "value" else self._mishaps, block)
+            if part == "value" and (model := train_steps(others, {}, of_state=True)):
+                guessed = model.predict(steps.situations)
+                # Where the state has nothing left to tell, 0 is the harder guess to beat.
+                if steps.weight @ (steps.target - guessed) ** 2 < steps.weight @ steps.target**2:
+                    return [float(value) for value in guessed]
+            mean = float(np.average(others.target, weights=others.weight)) if part != "value" and others.tasks else 0.0
+            return [mean] * len(steps.tasks)
+
+        return guess
+
+    def compare(self, before: trial.ByTask, after: trial.ByTask, marks: Sequence[trial.Marks] = ()) -> JsonObject:
+        marks = marks or self.mark(before, after)
+        found = trial.compare_marks(*marks) | {part: self.errors(part, before, after) for part in ("value", "mishap")}
+        return {
+            "trajectories": len(self.held_out),
+            "tasks": len({episode.task for episode in self.held_out}),
+            "measures": {name: asdict(one) for name, one in found.items() if one},
+            "estimates": trial.estimates(*marks),
+        }

@@ -1,0 +1,112 @@
+"""Trains the value model: how much better tasks end after a step than its state usually yields, and its mishaps."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+
+from rsta.core.utility import Weights
+from rsta.core.values import digest
+from rsta.learning.boosting import COMMON, dataset
+from rsta.learning.episodes import Episode
+from rsta.rankers.learned.scenes import directions
+from rsta.rankers.learned.tables import Row, Vocabulary
+from rsta.rankers.learned.value import StepModel, evidence_key
+
+_SETTINGS = COMMON | {"learning_rate": 0.1, "num_leaves": 8, "min_data_in_leaf": 5, "min_sum_hessian_in_leaf": 1.0}
+_STATE_FOLDS = 5
+_LEAST_ROWS, _LEAST_MISHAPS = 10, 3
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Taken steps, with what is to be predicted of each."""
+
+    tasks: list[str]
+    keys: list[str]
+    """Of their episodes."""
+    situations: list[Row]
+    rows: list[Row]
+    target: NDArray[np.float64]
+    weight: NDArray[np.float64]
+
+    def only(self, wanted: Sequence[bool]) -> "Steps":
+        kept = np.flatnonzero(wanted).tolist()
+        lists: list[list[Any]] = [self.tasks, self.keys, self.situations, self.rows]
+        tasks, keys, situations, rows = ([values[at] for at in kept] for values in lists)
+        return Steps(tasks, keys, situations, rows, self.target[kept], self.weight[kept])
+
+
+def _steps(entries: Sequence[tuple[Episode, Row, Row, float, float]]) -> Steps:
+    return Steps(
+        [entry[0].task for entry in entries],
+        [entry[0].key for entry in entries],
+        [entry[1] for entry in entries],
+        [entry[2] for entry in entries],
+        np.array([entry[3] for entry in entries], dtype=np.float64),
+        np.array([entry[4] for entry in entries], dtype=np.float64),
+    )
+
+
+def utility_scale(episodes: Sequence[Episode], weights: Weights) -> float:
+    """The spread of utility; but small differences, as of cost among successes, are not blown up to look large."""
+    utilities = [episode.ending.utility for episode in episodes if episode.ending.utility is not None]
+    return max(float(np.std(utilities)) if utilities else 0.0, weights.completion / 2)
+
+
+def credited(episodes: Sequence[Episode], scale: float) -> tuple[Steps, dict[int, StepModel]]:
+    """Each step with the utility that followed it, less what its state usually yields; and the models of that, by fold.
+
+    The state's value comes from other tasks and sees the signals, or checks would seem to cause the failures that
+    they accompany. Each trajectory weighs once.
+    """
+    entries = []
+    for episode in episodes:
+        ran = [sample for sample in episode.samples if sample.ran]
+        if (utility := episode.ending.utility) is not None:
+            entries += [(episode, s.situation, s.step, utility / scale, s.selection / len(ran)) for s in ran]
+    steps = _steps(entries)
+    folds = np.array([state_fold(task) for task in steps.tasks])
+    usual, models = np.zeros(len(folds)), {}
+    for fold in range(_STATE_FOLDS):
+        if model := train_steps(steps.only((folds != fold).tolist()), {}, of_state=True):
+            models[fold] = model
+            usual[folds == fold] = model.predict([steps.situations[at] for at in np.flatnonzero(folds == fold)])
+        else:
+            usual[folds == fold] = steps.target[folds == fold]
+    return Steps(steps.tasks, steps.keys, steps.situations, steps.rows, steps.target - usual, steps.weight), models
+
+
+def state_fold(task: str) -> int:
+    return int(digest(task), 16) % _STATE_FOLDS
+
+
+def mishaps(episodes: Sequence[Episode]) -> Steps:
+    """Every call whose fate is known, whether or not anyone reported how its task ended."""
+    calls = [(episode, [sample for sample in episode.samples if sample.mishap is not None]) for episode in episodes]
+    return _steps([(e, s.situation, s.step, float(bool(s.mishap)), len(own) ** -0.5) for e, own in calls for s in own])
+
+
+def train_steps(
+    steps: Steps, risk_signals: Mapping[str, bool], *, of_state: bool = False, of_mishaps: bool = False
+) -> StepModel | None:
+    """With `of_state`, from what was known before the choice alone. None if there is nothing to learn."""
+    rows = steps.situations if of_state else steps.rows
+    if len(rows) < _LEAST_ROWS or (of_mishaps and steps.target.sum() < _LEAST_MISHAPS):
+        return None
+    vocabulary = Vocabulary.of(rows)
+    signs = directions(vocabulary.names, risk_signals)
+    # Only a call's own risk bears on whether it goes wrong, and there more is worse.
+    constraints = [0 if of_state else int(sign < 0) if of_mishaps else sign for sign in signs]
+    settings = _SETTINGS | {"objective": "regression", "monotone_constraints": constraints}
+    if of_mishaps:
+        settings |= {"objective": "binary", "min_sum_hessian_in_leaf": 0.1, "lambda_l2": 2, "learning_rate": 0.15}
+    data = dataset(vocabulary.matrix(rows), steps.target, vocabulary.categorical, steps.weight)
+    booster = lightgbm.train(settings, data, int(np.clip(2 * steps.weight.sum() ** 0.5, 20, 150)))
+    local = not (of_state or of_mishaps)
+    seen = {(task, evidence_key(row, local=local)) for task, row in zip(steps.tasks, rows, strict=True)}
+    return StepModel(booster, vocabulary, dict(sorted(Counter(key for _, key in seen).items())), local)

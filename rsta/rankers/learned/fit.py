@@ -1,0 +1,77 @@
+"""Corrects the bundled model's chance that each tool is next, from what this service's successful runs did."""
+
+from dataclasses import asdict, dataclass, replace
+
+import lightgbm
+import numpy as np
+
+from rsta.core.inventory import Chances, Features
+from rsta.core.values import Floats, JsonObject
+from rsta.rankers.learned.scenes import RISK, Scene
+from rsta.rankers.learned.tables import Row, Vocabulary
+from rsta.rankers.model import softmax
+
+
+def prior_of(chances: Chances) -> Floats:
+    """The bundled model's score, which the trees add to."""
+    right = np.asarray(chances.right, dtype=np.float64)
+    return np.log(np.maximum(right / max(right.sum(), 1e-300), 1e-5)).astype(np.float32)
+
+
+def tool_rows(scene: Scene) -> list[Row]:
+    """What only this service can know of each retrieved tool."""
+    ranking, steps = scene.ranking, scene.state.steps
+    before_last = steps[-2][1].object if len(steps) > 1 else ""
+    rows: list[Row] = [
+        scene.context | {"tool=": name, "before_last=": before_last} for name in ranking.features.objects
+    ]
+    for act in sorted(ranking.inventory, key=lambda act: act.fit):
+        if act.mode == "act" and act.row is not None and (act.signals or act.effect == "read"):
+            own = scene.signals_of(act)
+            # Tools share one softmax, so one of two that fell with a common risk would lift the other.
+            plain = {name: value for name, value in own.items() if name != RISK and not scene.stands_for_risk(name)}
+            rows[act.row] |= plain | scene.surroundings(act, own)
+    return rows
+
+
+def columns_of(features: Features, names: list[str]) -> Floats:
+    """A feature that an older decision lacks is absent, as LightGBM understands NaN."""
+    if list(features.names) == names:
+        return features.values
+    places = {name: at for at, name in enumerate(features.names)}
+    padded = np.column_stack([features.values, np.full(len(features.objects), np.nan, dtype=np.float32)])
+    return np.ascontiguousarray(padded[:, [places.get(name, -1) for name in names]])
+
+
+@dataclass(frozen=True)
+class Fit:
+    booster: lightgbm.Booster
+    features: list[str]
+    """Those of the bundled model. In the matrix, the prior and then the vocabulary's columns follow them."""
+    vocabulary: Vocabulary
+    tasks: dict[str, int]
+    """By tool, in how many tasks it was expected or called."""
+
+    def familiar(self, scene: Scene, prior: Floats) -> float:
+        """Near 0 for a request unlike any in the log, which keeps the bundled order."""
+        tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
+        return float((np.exp(prior) @ (tasks / (tasks + 0.5))) ** 2)
+
+    def correct(self, scene: Scene) -> Chances:
+        chances, features = scene.ranking.chances, scene.ranking.features
+        if len(chances.right) < 2:
+            return chances
+        prior = prior_of(chances)
+        matrix = np.column_stack([columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))])
+        added = np.asarray(self.booster.predict(matrix, num_threads=1), dtype=np.float32)
+        share = softmax(prior + np.float32(self.familiar(scene, prior)) * added)
+        return replace(chances, right=(share.astype(float) * sum(chances.right)).tolist())
+
+    def as_json(self) -> JsonObject:
+        stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
+        return stored | {"trees": self.booster.model_to_string()}
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Fit":
+        booster = lightgbm.Booster(model_str=stored["trees"])
+        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"])

@@ -1,0 +1,114 @@
+"""What one training run made, and how it reorders a ranking."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rsta.core.errors import ConfigError
+from rsta.core.inventory import Candidate, Features, Ranking, Score
+from rsta.core.state import State
+from rsta.core.utility import Costs, Weights
+from rsta.core.values import compact, digest
+from rsta.rankers.expected_utility import order, score
+from rsta.rankers.learned.fit import Fit, columns_of
+from rsta.rankers.learned.scenes import Scene, action_of
+from rsta.rankers.learned.value import StepModel
+from rsta.rankers.model import Model
+
+FORMAT = 1
+PARTS = ("fit", "value", "mishap")
+_SHARPNESS = 2.5
+"""A step that ends a standard deviation better is worth e to this power times as much."""
+_STRONGEST = 4.0
+_WORTH_SAYING = 2.0
+_BETTER, _WORSE = "Tasks have ended better after this step", "Tasks have ended worse after this step"
+_GOES_WRONG = "Such calls have often failed or been refused"
+
+
+@dataclass(frozen=True)
+class Learned:
+    base: Model
+    """The bundled model that it was trained on top of. It stays in use after an upgrade brings another."""
+    fit: Fit | None = None
+    value: StepModel | None = None
+    mishap: StepModel | None = None
+    risk_signals: Mapping[str, bool] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> list[str]:
+        return [name for name in PARTS if getattr(self, name)]
+
+    @cached_property
+    def text(self) -> str:
+        parts = {name: getattr(self, name).as_json() for name in self.parts}
+        return compact({"format": FORMAT, "base": self.base.hash, "risk_signals": self.risk_signals, **parts})
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.text)
+
+    @classmethod
+    def from_text(cls, text: str, base_of: Callable[[str], Model]) -> "Learned":
+        stored = json.loads(text)
+        if stored["format"] > FORMAT:
+            raise ConfigError(f"The learned model has format {stored['format']}, from a newer rsta. Upgrade rsta.")
+        steps = [StepModel.from_json(stored[name]) if name in stored else None for name in ("value", "mishap")]
+        fit = Fit.from_json(stored["fit"]) if "fit" in stored else None
+        learned = cls(base_of(stored["base"]), fit, steps[0], steps[1], stored["risk_signals"])
+        learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
+        return learned
+
+    def scene(self, ranking: Ranking, state: State, scored_by: str) -> Scene:
+        """`scored_by` is the hash of the model whose chances the ranking has."""
+        if scored_by != self.base.hash and ranking.features.objects:
+            names = self.base.step_features
+            own = Features(names, ranking.features.objects, columns_of(ranking.features, list(names)))
+            ranking = replace(ranking, chances=self.base.chances(own))
+        return Scene(ranking, state, self.risk_signals)
+
+    def rerank(self, scene: Scene, weights: Weights, costs: Costs) -> Ranking:
+        """Only scores above 0 change, and stay above it, so a held call stays below the step that meets its rule."""
+        inventory = scene.ranking.inventory
+        scores = score(inventory, self.fit.correct(scene) if self.fit else scene.ranking.chances, weights, costs)
+        wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
+        gains, mishaps = self._gains(scene, wanted), self._mishaps(scene)
+        # Steps share out the worth that they had, so scores keep their scale.
+        usual = sum(scores[at].utility * gains[at] for at in wanted) / (sum(scores[at].utility for at in wanted) or 1)
+        explained = list(inventory)
+        for at in wanted:
+            step, before = inventory[at], scores[at]
+            # A question or an approval is wasted on a call that then goes wrong; a check is a call of its own.
+            call = {"act": at, "verify": step.own, "abstain": None}.get(step.mode, step.serves)
+            gain, mishap = gains[at] / usual, 0.0 if call is None else mishaps.get(call, 0.0)
+            scores[at] = Score(before.utility * gain * (1 - mishap), before.p, 1 - (1 - before.q) * (1 - mishap))
+            explained[at] = _with_reason(step, gains[at], gain, mishap)
+        return replace(scene.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
+
+    def _gains(self, scene: Scene, wanted: list[int]) -> dict[int, float]:
+        gains = dict.fromkeys(wanted, 1.0)
+        if value := self.value:
+            inventory = scene.ranking.inventory
+            known = [at for at in wanted if value.trust({"action=": action_of(inventory[at]), "lead=": scene.lead})]
+            for at, advantage in zip(known, value.predict([scene.step(inventory[at]) for at in known]), strict=True):
+                gains[at] = math.exp(max(-_STRONGEST, min(_SHARPNESS * float(advantage), _STRONGEST)))
+        return gains
+
+    def _mishaps(self, scene: Scene) -> dict[int, float]:
+        if not (model := self.mishap):
+            return {}
+        acts = {
+            at: act
+            for at, act in enumerate(scene.ranking.inventory)
+            if act.mode == "act" and not act.ruled_out and model.trust({"action=": action_of(act)})
+        }
+        return dict(zip(acts, model.predict([scene.step(act) for act in acts.values()]).tolist(), strict=True))
+
+
+def _with_reason(step: Candidate, own: float, relative: float, mishap: float) -> Candidate:
+    """Only for what is known of the step itself, and not of its rivals."""
+    better = own > 1.1 and relative >= _WORTH_SAYING**0.5
+    worse = own < 1 / 1.1 and relative <= 1 / _WORTH_SAYING
+    reason = _GOES_WRONG if mishap >= 0.5 and step.mode == "act" else _BETTER if better else _WORSE if worse else None
+    return step if reason is None or reason in step.reasons else replace(step, reasons=(*step.reasons[:2], reason))

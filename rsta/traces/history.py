@@ -1,0 +1,91 @@
+"""Reads the log trajectory by trajectory, for learning. Only one is in memory at a time."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import sqlalchemy as sa
+
+from rsta.core.approvals import call_key
+from rsta.core.calls import LoggedCall
+from rsta.core.state import Event
+from rsta.core.values import digest
+from rsta.traces.calls import calls_of
+from rsta.traces.decisions import Decision, unpack
+from rsta.traces.log import Log
+from rsta.traces.messages import load_events
+from rsta.traces.schema import approvals, calls, outcomes, slates, trajectories
+from rsta.traces.statements import Prepared
+
+_MEMORY = Prepared(sa.select(trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
+_SLATES = Prepared(sa.select(slates).where(slates.c.trajectory_id == sa.bindparam("id")).order_by(slates.c.created_at))
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    id: str
+    created_at: float
+    task_key: str | None
+
+
+@dataclass(frozen=True)
+class Recorded:
+    heading: Heading
+    events: tuple[Event, ...]
+    decisions: list[Decision]
+    calls: list[LoggedCall]
+    rejected: set[str]
+    """The `call_key` of each call that a person turned down."""
+
+
+def headings(log: Log) -> list[Heading]:
+    """Newest first. Trajectories of one instant come in an order that says nothing of them."""
+    query = sa.select(trajectories.c.id, trajectories.c.created_at, trajectories.c.task_key)
+    with log.database.reading() as connection:
+        found = [Heading(*row) for row in connection.execute(query)]
+    return sorted(found, key=lambda heading: (-heading.created_at, digest(heading.id)))
+
+
+def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
+    names = cache(lambda hash: json.loads(log.content(hash)))
+    with log.database.reading() as connection:
+        with_calls = set(connection.scalars(sa.select(calls.c.trajectory_id).distinct()))
+        rejected: dict[str, set[str]] = {}
+        for id, request in connection.execute(
+            sa.select(approvals.c.trajectory_id, approvals.c.request).where(approvals.c.status == "rejected")
+        ):
+            asked = json.loads(request)
+            rejected.setdefault(id, set()).add(call_key(asked["object"], asked["parameters"]))
+        for heading in wanted:
+            which = {"id": heading.id}
+            rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
+            keys = json.loads(_MEMORY.rows(connection, which)[0].memory)["messages"]
+            every = list({*keys, *(key for _, body in rows for key in body.messages)})
+            events = dict(zip(every, load_events(connection, every), strict=True))
+            decisions = [
+                body.decision(row, tuple(events[key] for key in body.messages), names(body.feature_names_hash))
+                for row, body in rows
+            ]
+            made = calls_of(connection, heading.id, now) if heading.id in with_calls else []
+            yield Recorded(
+                heading, tuple(events[key] for key in keys), decisions, made, rejected.get(heading.id, set())
+            )
+
+
+def lessons(log: Log) -> int:
+    """How many outcomes and calls that went wrong the log has."""
+    wrong = sa.select(sa.func.count()).where(calls.c.status.in_(["failed", "refused"]))
+    rejected = sa.select(sa.func.count()).where(approvals.c.status == "rejected")
+    with log.database.reading() as connection:
+        counts = (sa.select(sa.func.count()).select_from(outcomes), wrong, rejected)
+        return sum(connection.execute(count).scalar_one() for count in counts)
+
+
+def shadow_agreement(log: Log, hash: str, most: int = 1_000) -> tuple[int, int]:
+    """Of the latest slates that a model shadowed: how many there are, and how many it would have led the same way."""
+    with log.database.reading() as connection:
+        packed = connection.scalars(sa.select(slates.c.decision).order_by(slates.c.created_at.desc()).limit(most))
+        shadowed = [body for body in map(unpack, packed) if body.policy.shadow_hash == hash]
+    best = (body.order[body.policy.drawn is not None] if body.order else None for body in shadowed)
+    return len(shadowed), sum(body.policy.shadow_lead == lead for body, lead in zip(shadowed, best, strict=True))
