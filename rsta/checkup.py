@@ -7,7 +7,7 @@ from rsta.candidates.items.shelves import Shelf, SmallShelf
 from rsta.candidates.items.source import ItemSource
 from rsta.candidates.items.takers import takers
 from rsta.candidates.offering import Offering
-from rsta.config.rules import Risk, Rule, glob_pattern
+from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
 from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.values import JsonObject
@@ -20,7 +20,6 @@ def checkup(pipeline: Pipeline) -> JsonObject:
     offering = pipeline.sources.current()
     tools = offering.catalog.tools
     unserved = [*offering.catalog.set_aside, *(row for shelf in offering.shelves for row in shelf.skipped)]
-    entries: list[Rule | Risk] = [*pipeline.config.rules, *pipeline.config.risks]
     return {
         "tools": len(tools),
         "items": sum(shelf.size for shelf in offering.shelves),
@@ -32,14 +31,36 @@ def checkup(pipeline: Pipeline) -> JsonObject:
         "collisions": [{"name": entry.name, "reason": entry.reason} for entry in unserved if entry.collision],
         "set_aside": [{"name": entry.name, "reason": entry.reason} for entry in unserved if not entry.collision],
         "guessed_effects": {tool.name: tool.effect for tool in tools if tool.effect_guessed},
-        "unmatched_rules": [
-            {"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering)
-        ]
-        + _unjoinable(pipeline.config, offering),
+        "unmatched_rules": unmatched(pipeline.config, offering),
+        "cautions": cautions(pipeline.config),
         "signals": pipeline.signals.report(),
         "encoder": pipeline.indexer.status(offering.catalog),
         "model": pipeline.model.hash,
     }
+
+
+def unmatched(config: Config, offering: Offering) -> list[JsonObject]:
+    entries: list[Rule | Risk] = [*config.rules, *config.risks]
+    found = [{"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering)]
+    names = offering.catalog.rows
+    for name, total in config.totals.items():
+        idle = (glob for glob in total.object if not any(map(tool_pattern([glob]).match, names)))
+        found += [
+            {"name": name, "reason": f"this total matches no tool {glob}.{did_you_mean(glob, names)}"} for glob in idle
+        ]
+    return found + _unjoinable(config, offering)
+
+
+def cautions(config: Config) -> list[str]:
+    """Settings that are valid, and do less than one may think."""
+    found = ["`shadow` is on, so the gateway holds nothing. `rsta calls --held` lists what it would."] * config.shadow
+    unreachable = (rule for rule in config.rules if rule.require == "confirm" and set(rule.accept) == {"link"})
+    if not config.approvals.webhook:
+        found += [
+            f"Rule {rule.name} accepts only a link, but there is no `approvals.webhook` to send one."
+            for rule in unreachable
+        ]
+    return found
 
 
 def _items(source: ItemSource, offering: Offering) -> JsonObject:
@@ -62,7 +83,7 @@ def mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
     found = [
         f"no tool or item matches {name}.{did_you_mean(name, catalog.rows)}"
         for name in entry.object
-        if not any(map(glob_pattern([name]).match, catalog.rows))
+        if not any(map(tool_pattern([name]).match, catalog.rows))
         and not any(_may_hold(s, name) for s in offering.shelves)
     ]
     if entry.check and not catalog.get(name := entry.check.verify):

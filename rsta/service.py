@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -23,6 +23,7 @@ from rsta.core.slates import Description, Receipt, Slate
 from rsta.core.state import Trajectory
 from rsta.core.values import digest, shorten
 from rsta.memory import Memory
+from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.pipeline import Pipeline
 from rsta.policy import Chooser
 from rsta.traces.decisions import Decision
@@ -91,7 +92,10 @@ class Adviser:
             set_aside = _set_aside(offering) if known.revision == 0 or offered != known.offered else []
             self._memory.count_reported(recalled, offering, whole_transcript=bool(request.messages))
             standing, requests = self._memory.standing(recalled)
-            proposed = request.proposed or waiting_calls(recalled.calls, standing.approvals, trajectory.state)
+            rehearses = partial(is_named_dry_run, rules=self._file.config.rules)
+            proposed = request.proposed or waiting_calls(
+                recalled.calls, standing.approvals, trajectory.state, rehearses
+            )
 
         ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
         with stage("choose"):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from os import PathLike
@@ -13,7 +14,7 @@ from rsta.candidates.items.source import ItemSource
 from rsta.candidates.sources import Sources
 from rsta.candidates.tool_files import ToolFile
 from rsta.candidates.tool_servers import ToolServer
-from rsta.checkup import mismatches
+from rsta.checkup import cautions, mismatches, unmatched
 from rsta.config.folders import cache_folder
 from rsta.config.loader import ConfigFile, load_config, no_such_file
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
@@ -97,9 +98,13 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
 
 
 def _check_names(file: ConfigFile, sources: Sources) -> None:
-    """Only when all tools are known: servers answer later, and without sources each request brings its own."""
+    """Stops only if all tools are known: servers answer later, and without sources each request brings its own."""
     offering = sources.current(patient=False)
     catalog = offering.catalog
+    for caution in cautions(file.config):
+        logger.warning("%s", caution)
+    if file.config.servers:
+        threading.Thread(target=_warn_when_listed, args=(file, sources), name="rsta-checkup", daemon=True).start()
     if file.config.servers or not catalog.tools:
         return
     for section, entry, number in file.rules_and_risks():
@@ -117,3 +122,10 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
                 wrong = f"{name} has no parameter {parameter!r}" if tool else f"the service has no tool {name!r}"
                 suggestion = did_you_mean(parameter if tool else name, known)
                 raise ConfigError(file.at(("sources", number, "taken_by", name), f"{wrong}.{suggestion}"))
+
+
+def _warn_when_listed(file: ConfigFile, sources: Sources) -> None:
+    sources.wait()
+    if not any(source.trouble or not source.listing.tools for source in sources.tools):
+        for found in unmatched(file.config, sources.current(patient=False)):
+            logger.warning("%s: %s", found["name"], found["reason"])

@@ -41,7 +41,7 @@ class ToolFile:
     def _read(self) -> Listing:
         settings, prefix = self.settings, self.settings.prefix
         entries, skipped = self._operations() if settings.base_url else read_tool_file(self._path)
-        entries = [entry for entry in entries if settings.offers(entry_name(entry) or "")]
+        entries = [entry for entry in entries if settings.offers(entry_name(entry) or "", prefix)]
         named = [with_prefix(entry, prefix) for entry in entries] if prefix else entries
         # The outline in `outputSchema` is too loose for a client to check results against.
         originals = {
@@ -49,7 +49,7 @@ class ToolFile:
             for served, entry in zip(named, entries, strict=True)
             if settings.base_url
         }
-        return read_listing(named, [entry for entry in skipped if settings.offers(entry.name)], originals)
+        return read_listing(named, [entry for entry in skipped if settings.offers(entry.name, prefix)], originals)
 
     def _operations(self) -> tuple[list[Json], list[SetAside]]:
         """A tool list could claim any method and path for a tool that it calls a read."""

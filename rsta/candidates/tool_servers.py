@@ -30,7 +30,7 @@ class ToolServer:
             own = entry.get("name") if isinstance(entry, dict) else None
             if not isinstance(own, str) or not own.strip():
                 named.append({} if isinstance(entry, dict) else entry)
-            elif self.settings.offers(own):
+            elif self.settings.offers(own, self.name):
                 # In a tool list `function` wraps a whole definition, whose name would escape the prefix.
                 entry = {key: value for key, value in entry.items() if key != "function" and value is not None}
                 named.append(entry | {"name": f"{self.name}.{own}"})

@@ -1,6 +1,6 @@
 """Brings what the gateway saw into a trajectory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rsta.core.approvals import Approval, call_key
@@ -39,7 +39,9 @@ def witnessed_state(calls: Sequence[LoggedCall], now: float) -> State:
     return State(tuple(step for step, _ in sent), tuple(at for _, at in sent), now=now)
 
 
-def waiting_calls(calls: Sequence[LoggedCall], approvals: Sequence[Approval], state: State) -> list[Call]:
+def waiting_calls(
+    calls: Sequence[LoggedCall], approvals: Sequence[Approval], state: State, rehearses: Callable[[Step], bool]
+) -> list[Call]:
     """The calls that were stopped and that the agent still has in mind."""
     statuses = {call_key(request.object, request.parameters): request.status for request in approvals}
     spoke_at = state.times[state.said[-1][0]] if state.said else 0.0
@@ -57,7 +59,7 @@ def waiting_calls(calls: Sequence[LoggedCall], approvals: Sequence[Approval], st
             )
             if status == "approved" or (current and open_still):
                 waiting.append(Call(object=call.object, parameters=call.parameters))
-        rehearsal = call.step is not None and call.step.is_dry_run
+        rehearsal = call.step is not None and (call.step.is_dry_run or rehearses(call.step))
         if call.status != "unsent" and call.verdict != "invalid" and not rehearsal:
             superseded.add(key)
             tried_again.add(call.object)

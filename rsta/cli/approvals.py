@@ -56,7 +56,9 @@ def list_requests(
     elif requests:
         print_table(("id", "status", "for", "call", "why"), map(_row, requests), whole=("id",))
     else:
-        say("No requests." if everything else "No pending requests. --all shows earlier ones.")
+        from rsta.traces.database import database_path
+
+        say(f"No {'' if everything else 'pending '}requests in {database_path()}.")
 
 
 def _row(request: "Approval") -> tuple[str, ...]:

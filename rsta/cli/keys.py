@@ -53,6 +53,8 @@ def create(
         raise RequestError(
             f"{unknown!r} is no role.{did_you_mean(unknown, get_args(Role))} Use agent, approver or operator."
         )
+    if delegate and "approver" not in roles:
+        raise RequestError("--delegate is for an approver. Add --role approver.")
     if principal and acts_for:
         raise RequestError("A key has one --principal, or may name those of --acts-for. Give only one of the two.")
     if not (name.strip() and name.isprintable() and len(name) <= 100):

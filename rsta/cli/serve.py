@@ -39,7 +39,6 @@ def serve(
     gc.disable()  # start-up makes no garbage worth looking for
     import anyio
 
-    from rsta.candidates.abilities import abilities
     from rsta.config.loader import load_config
     from rsta.mcp_server.server import RstaServer
     from rsta.mcp_server.streams import serve_stdio
@@ -48,7 +47,7 @@ def serve(
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
     with build_service(file, pipeline) as service, _closed_on_signal(service), training_beside(file):
-        server = RstaServer(service, abilities(pipeline.sources))
+        server = RstaServer(service)
         _tune_interpreter()
         if http:
             _serve_http(service, server, (host or "127.0.0.1").strip("[]"), 8000 if port is None else port)

@@ -87,6 +87,11 @@ def glob_pattern(globs: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{translate(glob)})|(?:{re.escape(glob)}\\Z)" for glob in globs))
 
 
+def tool_pattern(globs: list[str]) -> re.Pattern[str]:
+    """`refund` also matches `shop.refund`: the upstream calls it that, and a miss would open a rule."""
+    return re.compile(rf"(?:[^.]+\.)?(?:{glob_pattern(globs).pattern})")
+
+
 def _value_path(path: str) -> str:
     if not re.fullmatch(r"object|(args|item|principal)(\.[^.\s]+)+", path):
         raise ValueError(f"{path!r} names no value. Write args.NAME, item.NAME, principal.NAME or object")
@@ -122,7 +127,7 @@ class Scoped(Section):
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return glob_pattern(self.object)
+        return tool_pattern(self.object)
 
     def covers(self, *names: str | None) -> bool:
         return any(name is not None and self.pattern.match(name) for name in names)

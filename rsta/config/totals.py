@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from rsta.config.expressions import Expression
-from rsta.config.rules import Names, Seconds, Section, expression_of, glob_pattern, one_or_more
+from rsta.config.rules import Names, Seconds, Section, expression_of, one_or_more, tool_pattern
 from rsta.core.values import canonical, digest
 
 _VARIABLES = ("args", "object", "principal")
@@ -33,7 +33,7 @@ class Total(Section):
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return glob_pattern(self.object)
+        return tool_pattern(self.object)
 
     def covers(self, tool: str) -> bool:
         return bool(self.pattern.match(tool))

@@ -1,7 +1,6 @@
 """What MCP servers and OpenAPI sources have in common. Values may be secret, so no error or repr quotes one."""
 
 import re
-from functools import cached_property
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -69,14 +68,14 @@ class Upstream(Section):
     oauth: OAuth | None = Field(default=None, repr=False)
     principal_header: Text | None = None
 
-    def offers(self, name: str) -> bool:
-        """`name` is the upstream's own."""
-        included, excluded = self._patterns
-        return bool(included.match(name)) and not (self.exclude and excluded.match(name))
+    def offers(self, name: str, prefix: str | None) -> bool:
+        """`name` is the upstream's own. A glob may also be written with the prefix, as rules are."""
 
-    @cached_property
-    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
-        return glob_pattern(self.include or ["*"]), glob_pattern(self.exclude)
+        def among(globs: list[str]) -> bool:
+            bare = [glob.removeprefix(f"{prefix}.") for glob in globs] if prefix else []
+            return bool(globs and glob_pattern([*globs, *bare]).match(name))
+
+        return (not self.include or among(self.include)) and not among(self.exclude)
 
     @model_validator(mode="after")
     def _callable(self) -> Self:

@@ -26,7 +26,9 @@ class Caller:
 
     def require(self, role: Role) -> None:
         if role not in self.roles and not (role == "approver" and "operator" in self.roles):
-            raise ForbiddenError(f"This needs a token with the role {role}. The operator makes one with `rsta keys`.")
+            raise ForbiddenError(
+                f"This needs a token with the role {role}: a key from `rsta keys`, or a JWT whose roles claim names it."
+            )
 
     def verified(self, named: JsonObject) -> JsonObject | None:
         """The part of a request's principal that does not rest on the agent's word."""

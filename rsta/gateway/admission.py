@@ -16,13 +16,14 @@ from rsta.core.errors import NotFoundError
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
 from rsta.core.standing import Standing
-from rsta.core.state import State, Trajectory
+from rsta.core.state import State, Step, Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
 from rsta.gateway.requests import requests_for, take_relayed_yes
 from rsta.gateway.rulings import Case, Ruling
 from rsta.gateway.targets import InvalidCallError
 from rsta.memory import in_force
+from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
 from rsta.traces.approvals import find_request, holder_of, lapse, unused_requests, use
 from rsta.traces.calls import add_call, call_by_key, calls_of, calls_since
@@ -82,7 +83,8 @@ class Gate:
             use(connection, requests, id)
             lapse(connection, [one for one in known if one.status == "pending"], now)
             amounts = tallies(self._config.totals.values(), case.tool, case.arguments, circumstances.counted_for)
-            add_tallies(connection, id, amounts, now)
+            rehearsal = is_named_dry_run(Step(case.tool.name, case.arguments), case.rules)
+            add_tallies(connection, id, [] if rehearsal else amounts, now)
         return Admission(id, goes_out, ruling=ruling, requests=requests)
 
     def _earlier(self, idempotency: str | None, approval_id: str | None) -> int | None:
@@ -119,7 +121,11 @@ def count_the_past(connection: sa.Connection, config: Config, offering: Offering
     for one in config.totals.values():
         since = max(now - one.within, counted_until(connection, one.definition))
         for call, circumstances in calls_since(connection, since, now):
-            if call.status in COUNTED and one.covers(call.object):
+            if (
+                call.status in COUNTED
+                and one.covers(call.object)
+                and not is_named_dry_run(Step(call.object, call.parameters), config.rules)
+            ):
                 tool = offering.tool(call.object) or Tool(call.object, "", "write", {})
                 amounts = tallies([one], tool, call.parameters, circumstances.counted_for)
                 add_tallies(connection, call.id, amounts, call.created_at)

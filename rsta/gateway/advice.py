@@ -31,28 +31,33 @@ def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], s
     if request and "relay" in request.accept:
         return "Ask the user, then send the same call again with their answer in `said`."
     if request and links and "link" in request.accept:
-        return f"The user is being sent a link to confirm it ({request.id}). Send the same call again once they have."
+        return f"A yes in `said` does not count: the user is sent a link ({request.id}). Send the call again once they confirm."
     if request:
         return (
-            f"The user has not confirmed it, and cannot be sent a link; an operator can record their answer to "
+            f"A yes in `said` does not count, and no link can be sent; an operator can record the user's answer to "
             f"{request.id}. Send the same call again after that."
         )
     if needs_a_person(unmet):
         return f"{MAX_PENDING} of your requests are pending, so no more are opened until some are decided."
+    if unmet.due and unmet.due.erred:
+        return "Correct the values, or tell the user; check again only if the error was a passing one."
     if unmet.need == "verify" and unmet.rule.check and unmet.due:
         arguments = f" with {shorten(compact(unmet.due.arguments), 200)}" if unmet.due.arguments else ""
         return f"Run {shown(unmet.rule.check.verify)}{arguments} here, in this trajectory, then send the call again."
-    if unmet.need == "sandbox":
-        return "Make its dry run here, in this trajectory, then send the call again."
+    if unmet.dry_run:
+        call = f"{shown(unmet.dry_run.object)} with {shorten(compact(unmet.dry_run.parameters), 400)}"
+        return f"Run {call} here, in this trajectory, then send the call again."
     if unmet.need == "wait":
         return f"Send it again in {unmet.wait_seconds:,} seconds." if unmet.wait_seconds else "Send it again later."
     return "Correct the call if a value is absent or wrong; otherwise only the operator can mend this."
 
 
-def why_not_done(reply: Reply) -> str | None:
+def why_not_done(reply: Reply, *, replayed: bool) -> str | None:
     problem = _sentence(reply.problem)
     if reply.status == "unknown":
         return f"{problem} It may or may not have taken effect: look before you try again.".strip()
     if reply.status == "unsent":
         return f"{problem} Nothing ran, so it is safe to try again.".strip()
+    if replayed and reply.status == "failed":
+        return f"{problem} This is the stored result: to try again, use no `approval_id` and a new `idempotency_key`.".strip()
     return problem or None

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from rsta.core.errors import did_you_mean
+from rsta.core.state import names_dry_run
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json, JsonObject, flaw, shorten
 
@@ -50,6 +51,8 @@ def faults(tool: Tool, arguments: JsonObject) -> list[str]:
     for name in (name for name in arguments if name not in declared):
         if _folded(name) in folded:
             found.append(f"write `{folded[_folded(name)]}`, not `{shorten(name, 60)}`")
+        elif names_dry_run(name) and arguments[name] not in (False, None):
+            found.append(f"it has no `{shorten(name, 60)}`, so the call would have been real")
         elif absent and (guess := did_you_mean(name[:100], (p.name for p in absent))):
             found.append(f"`{shorten(name, 60)}` is unknown.{guess}")
     return found

@@ -201,7 +201,7 @@ def _answer(reply: Reply, trajectory_id: str, approval_id: str | None, *, replay
         trajectory_id=trajectory_id,
         result=reply.result if answered else None,
         next=None,
-        message=why_not_done(reply),
+        message=why_not_done(reply, replayed=replayed),
         approval_id=approval_id,
         replayed=replayed,
         content=reply.content,

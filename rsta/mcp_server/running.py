@@ -26,7 +26,7 @@ _ANSWER_SECONDS = 600
 _FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal")
 _FORM = {
     "type": "object",
-    "properties": {"confirm": {"type": "boolean", "title": "Go ahead", "default": True}},
+    "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},
     "required": ["confirm"],
 }
 

@@ -11,6 +11,7 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
 
+from rsta.candidates.abilities import abilities
 from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
@@ -25,15 +26,16 @@ logger = logging.getLogger(__name__)
 
 
 class RstaServer(Server[Any]):
-    def __init__(self, service: Service, abilities: str) -> None:
+    def __init__(self, service: Service) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
-        self._service, self._own = service, own_tools(abilities, runs=runs)
+        known = abilities(service.sources)
+        self._service, self._own = service, own_tools(known, runs=runs)
         self._running = Running()
         self._changes = Changes(service.sources) if runs and service.config.passes_through else None
         super().__init__(
             "rsta",
             version=version("rsta"),
-            instructions=instructions(abilities, runs=runs, passes_all=passes_all),
+            instructions=instructions(known, runs=runs, passes_all=passes_all),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_subscriptions_listen=self._changes.listen if self._changes else None,
@@ -46,10 +48,13 @@ class RstaServer(Server[Any]):
         return super().create_initialization_options(notification_options or ours, *others, **named)
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
-        if self._changes is None:
+        if not self._service.sources.can_run:
             return types.ListToolsResult(tools=self._own)
-        self._changes.watch(context)
+        if self._changes:
+            self._changes.watch(context)
+        # Servers list their tools after the handshake, so only now can an agent be told what they offer.
         names = await anyio.to_thread.run_sync(self._service.executor.targets.names)
+        self._own = own_tools(abilities(self._service.sources), runs=True)
         passed = [passed_tool(name, tool.definition) for name, tool in names.listed.items()]
         return types.ListToolsResult(tools=passed + self._own)
 

@@ -24,6 +24,8 @@ class Verdict:
     """Of the run that decided, or that is due."""
     note: str = ""
     """For the operator: why `passes` could not be evaluated."""
+    erred: bool = False
+    """Its latest run gave an error."""
 
 
 def verdict(check: Check, call: CallContext, checker: Tool) -> Verdict:
@@ -43,7 +45,9 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
             since.append(step)
             continue
         expired = check.within is not None and state.now - state.times[at] > check.within
-        if step.failed or step.result is None or expired or any(_changes(one, step, call) for one in since):
+        if step.failed:
+            return Verdict("due", binding, arguments, erred=True)
+        if step.result is None or expired or any(_changes(one, step, call) for one in since):
             break
         try:
             passed = check.passes is None or all(call.evaluate(check.passes, result=step.content))

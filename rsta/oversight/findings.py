@@ -8,6 +8,7 @@ from rsta.config.expressions import EvaluationError, Expression
 from rsta.config.rules import Check, Risk, Rule
 from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate, Hazard
+from rsta.core.slates import Call
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
 from rsta.oversight.checks import Verdict, verdict
@@ -39,6 +40,8 @@ class Unmet:
     pending: Approval | None = None
     wait_seconds: int | None = None
     """For `wait`: when to try again."""
+    dry_run: Call | None = None
+    """For `sandbox`: the call to make."""
 
 
 @dataclass(slots=True)
@@ -128,7 +131,7 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
             reason = f"Rule {rule.name}: {call.tool.name} has no dry run, so it needs approval"
             findings.unmet.append(Unmet(rule, "approval", reason))
         elif not was_rehearsed(*form, call):
-            findings.unmet.append(Unmet(rule, "sandbox", reason))
+            findings.unmet.append(Unmet(rule, "sandbox", reason, dry_run=Call(object=form[0].name, parameters=form[1])))
     else:
         incomplete = call.act.missing and rule.require == "confirm"
         findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
@@ -184,4 +187,6 @@ def _require_check(
         findings.unmet.append(Unmet(rule, "approval", reason))
     else:
         reason = rule.say or f"Rule {rule.name}: run {check.verify} first"
+        if found.erred:
+            reason = f"{check.verify} gave an error for these values, and rule {rule.name} needs it to succeed"
         findings.unmet.append(Unmet(rule, "values" if found.binding.awaited else "verify", reason, found))

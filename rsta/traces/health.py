@@ -1,5 +1,7 @@
 """Each tool's health, from the latest calls of every process that shares the log."""
 
+import json
+import re
 import statistics
 import threading
 from collections import defaultdict, deque
@@ -9,12 +11,18 @@ import sqlalchemy as sa
 
 from rsta.core.standing import Health
 from rsta.traces.database import Database
-from rsta.traces.schema import calls
+from rsta.traces.schema import calls, messages
 
 WINDOW_SECONDS, WINDOW_CALLS = 600.0, 20
 _MOST_ROWS = 5_000
+_CALLERS_FAULT = re.compile(
+    r"\b(?:not found|no such|there is no|does ?n[o']t exist|invalid|validation|is required|must be|already)\b",
+    re.IGNORECASE,
+)
 _SETTLED = (
     sa.select(calls.c.id, calls.c.object, calls.c.status, calls.c.created_at, calls.c.settled_at, calls.c.retry_at)
+    .add_columns(messages.c.body)
+    .outerjoin(messages, (messages.c.hash == calls.c.step_hash) & (calls.c.status == "failed"))
     .where(calls.c.settled_at >= sa.bindparam("since"))
     .where(sa.or_(*(calls.c.status == status for status in ("ran", "failed", "unknown", "unsent"))))
     .order_by(calls.c.settled_at.desc())
@@ -43,7 +51,9 @@ class HealthWatch:
         with self._lock, self._database.reading() as connection:
             for row in reversed(connection.execute(_SETTLED, {"since": max(self._read_until, oldest)}).all()):
                 samples, self._read_until = self._samples[row.object], row.settled_at
-                if all(sample.id != row.id for sample in samples):
+                # One agent's wrong ids must not make a tool look down to all.
+                mistaken = row.body and _CALLERS_FAULT.search(str(json.loads(row.body)["result"])[:500])
+                if not mistaken and all(sample.id != row.id for sample in samples):
                     seconds = row.settled_at - row.created_at
                     samples.append(_Sample(row.id, row.settled_at, row.status != "ran", seconds, row.retry_at or 0.0))
             recent = {name: [s for s in samples if s.at > oldest] for name, samples in self._samples.items()}

@@ -95,7 +95,8 @@ class Log:
 
     def latest_slate_id(self) -> str | None:
         with self.database.reading() as connection:
-            return connection.scalar(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(1))
+            id: str | None = connection.scalar(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(1))
+        return id
 
     def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:
         with self.database.writing() as connection:

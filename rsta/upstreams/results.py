@@ -48,7 +48,6 @@ def failure(name: str, error: UpstreamError, *, reads: bool) -> Reply:
         certain = error.status not in _LOST_BY_A_PROXY
     if certain or reads:
         return Reply("failed", content, problem=problem, retry_after=retry_after)
-    problem += " The call may have taken effect: check before you repeat it."
     return Reply("unknown", content, problem=problem, retry_after=retry_after)
 
 

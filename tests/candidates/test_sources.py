@@ -9,7 +9,6 @@ from made_tools import SHOP, filler, objects, service, tool
 from mcp import Client
 from typer.testing import CliRunner
 
-from rsta.candidates.abilities import abilities
 from rsta.cli.main import app
 from rsta.core.errors import ConfigError
 from rsta.mcp_server.server import RstaServer
@@ -135,5 +134,5 @@ def test_an_agent_that_reads_only_the_tool_list_learns_what_is_behind_it(tools, 
             return client.instructions, (await client.list_tools()).tools[0].description
 
     with service(tools) as served:
-        texts = anyio.run(listed, RstaServer(served, abilities(served._pipeline.sources)))
+        texts = anyio.run(listed, RstaServer(served))
     assert all(words in text for words in named for text in texts)

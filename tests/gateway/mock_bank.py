@@ -51,6 +51,8 @@ def result(name, arguments):
         send(method="notifications/tools/list_changed")
     if name == "get_statement":
         return {"content": PICTURE, "structuredContent": {"account_id": arguments["account_id"], "balance": 12}}
+    if arguments.get("payee") == "nobody":
+        return {"content": [{"type": "text", "text": "No such payee"}], "isError": True}
     if name == "get_exchange_rate" or "broken" in arguments.values():
         return {"content": [{"type": "text", "text": "Out of order"}], "isError": True}
     answer = {"genuine": "fake" not in arguments["payee"]} if name == "check_payee" else {"receipt": time.time_ns()}

@@ -115,6 +115,7 @@ def test_passthrough_keeps_names_schemas_and_results_under_the_same_rules(site, 
     with site.mcp(family) as call:
         listed = {tool.name: tool for tool in call.portal.call(call.client.list_tools).tools}
         assert {name: listed[name].model_dump(by_alias=True, exclude_none=True) for name in TOOLS} == TOOLS
+        assert "bank.freeze_account" in listed["rank_actions"].description
         statement = call("get_statement", {"account_id": "A"})
         assert (len(statement.content), statement.structured_content) == (2, {"account_id": "A", "balance": 12})
         held = call("pay", large)

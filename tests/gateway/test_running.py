@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from bank import CHECK, CHECKED, LARGE, PAY, SERVER, command
+from harness import eventually
 from mock_bank import PICTURE
 
 import rsta
@@ -50,6 +51,7 @@ def test_run_read_refuses_a_tool_as_soon_as_it_stops_being_a_read(serve):
         (PAY, {"payee": "bob", "amount": "NaN"}, "`amount`"),
         (PAY, {"payee": "bob", "ammount": 5}, "Did you mean 'amount'"),
         (PAY, {"payee": "bob", "amount": 5, "Amount": 9_000}, "write `amount`"),
+        ("bank.close_account", {"account_id": "A", "dry_run": True}, "would have been real"),
         ("bank.pey", {}, "Did you mean 'bank.pay'"),
     ],
 )
@@ -200,6 +202,41 @@ def test_a_failing_tool_sinks_for_everyone_and_gets_another_chance(serve):
     assert ("defer", "bank.get_exchange_rate") in order
     bank.skipped += 601
     assert leader() == "bank.get_exchange_rate"
+
+
+def test_wrong_ids_do_not_make_a_tool_look_down(serve):
+    service = serve().service
+    assert {service.run_read(CHECK, {"payee": "nobody"}, k=0).status for _ in range(5)} == {"failed"}
+    assert "defer" not in [step.mode for step in service.rank_actions("Check the payee bob", k=50).interventions]
+
+
+def test_a_check_that_gave_an_error_is_said_to_have(serve):
+    bank = serve(CHECKED)
+    held = bank.pay(5, "nobody", trajectory_id=bank.service.run_read(CHECK, {"payee": "nobody"}).trajectory_id)
+    assert "gave an error" in held.message
+
+
+def test_rules_totals_and_exclusions_take_a_tools_name_with_or_without_its_server(serve):
+    totals = {"paid": DAILY["paid"] | {"object": "pay"}}
+    bank = serve(OVER_DAILY | {"object": "pay"}, totals=totals, server={"exclude": ["bank.upgrade"]})
+    assert [bank.pay(600).status for _ in range(2)] == ["ran", "held"]
+    assert bank.service.run_action("bank.upgrade").status == "refused"
+
+
+def test_start_up_warns_of_shadow_and_of_what_matches_no_upstream_tool(serve, caplog):
+    serve(LARGE | {"object": "bank.pey"}, totals={"paid": DAILY["paid"] | {"object": "pai"}}, shadow=True)
+    eventually(lambda: "total matches no tool pai" in caplog.text)
+    assert ("Did you mean 'bank.pay'" in caplog.text, "holds nothing" in caplog.text) == (True, True)
+
+
+def test_a_named_dry_run_adds_to_no_total_and_leads_back_to_its_call(serve):
+    rehearsed = {"name": "plan", "object": PAY, "require": "sandbox", "dry_run": {"parameters": {"memo": "plan"}}}
+    bank = serve(rehearsed, OVER_DAILY, totals=DAILY)
+    held = bank.pay(600)
+    assert '"memo":"plan"' in held.message
+    step = bank.pay(600, memo="plan", trajectory_id=held.trajectory_id).next.interventions[0]
+    assert (step.mode, step.parameters) == ("act", {"payee": "bob", "amount": 600})
+    assert bank.pay(600, trajectory_id=held.trajectory_id).status == "ran"
 
 
 def test_a_rule_can_read_a_tools_health(serve):

@@ -59,7 +59,7 @@ def test_a_call_that_outlasts_its_time_is_cancelled_and_neither_repeated_nor_a_r
     sources = connect(shop=entry | {"call_timeout": "500ms"})
     reply = call(sources, "shop.change", do="hang")
     assert reply.status == "unknown"
-    assert reply.problem.startswith("shop did not answer within 0.5 s. The call may have taken effect")
+    assert reply.problem.startswith("shop did not answer within 0.5 s.")
     assert eventually(lambda: seen(sources, "notifications/cancelled"))
     (id,) = [id for params, id in seen(sources, "tools/call") if params["name"] == "change"]
     assert seen(sources, "notifications/cancelled")[0][0]["requestId"] == id

@@ -1,0 +1,197 @@
+"""Serve, report, train, promote: through the commands that an operator uses, beside a service that keeps running."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from bank import LARGE, PAY, command, open_bank
+from harness import StdioServer, eventually
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+from worlds import TWINS, import_runs, leader, load, play_shop, twin_runs, write_service, write_shop
+
+from rsta.cli.main import app
+from rsta.core.errors import ConflictError, NotFoundError
+from rsta.learning import training
+
+PARCEL = "Please send a parcel to Rome."
+
+
+@pytest.fixture(scope="module")
+def _imported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("twins")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        write_service(TWINS)
+        import_runs(folder / "untrained", twin_runs(300))
+        shutil.copytree(folder / "untrained", folder / "trained")
+        assert command(folder / "trained", "train")["promoted"]
+    return folder
+
+
+def copy_of(folder, name):
+    write_service(TWINS)
+    return Path(shutil.copytree(folder / name, "state")).absolute()
+
+
+@pytest.fixture
+def untrained(_imported):
+    return copy_of(_imported, "untrained")
+
+
+@pytest.fixture
+def trained(_imported):
+    return copy_of(_imported, "trained")
+
+
+def test_the_tool_that_ends_well_takes_the_lead_without_a_restart_and_only_where_it_fits(untrained):
+    with load(untrained) as service:
+        assert leader(service, PARCEL).object == "send_parcel"
+        report = command(untrained, "train")
+        assert (report["promoted"], report["basis"]) == (True, "observational")
+        step = leader(service, PARCEL)
+        assert (step.object, step.parameters) == ("book_courier", {"city": "Rome"})
+        assert command(untrained, "explain")["replays_to_same_order"]
+        others = [leader(service, task).object for task in ("What is the weather in Oslo?", "Where is shipment S-1?")]
+    assert others == ["get_weather", "track_shipment"]
+
+
+def test_models_roll_back_shadow_and_promote_under_a_running_service(trained):
+    with load(trained) as service:
+        assert command(trained, "models", "rollback")["serving"] == "bundled"
+        with pytest.raises(ConflictError):
+            command(trained, "models", "rollback")
+        command(trained, "models", "shadow", "1")
+        assert [leader(service, task).object for task in (PARCEL, "Weather in Oslo?")] == ["send_parcel", "get_weather"]
+        model, bundled = command(trained, "models")
+        assert (model["role"], model["shadowed"], model["agreed"], bundled["role"]) == ("shadow", 2, 1, "serving")
+        assert command(trained, "models", "promote", "1") == {"serving": 1, "shadow": None}
+        assert leader(service, PARCEL).object == "book_courier"
+    with pytest.raises(NotFoundError, match="Known: bundled, 1"):
+        command(trained, "models", "promote", "7")
+
+
+def test_a_model_is_evaluated_only_on_what_it_has_not_seen(trained):
+    assert command(trained, "evaluate")["from_training"]
+    assert "has not seen" in command(trained, "train")["reason"]
+    import_runs(trained, twin_runs(40, seed=1))
+    found = command(trained, "models", "compare", "bundled", "1")
+    assert (found["from_training"], found["held_out"]["trajectories"]) == (False, 40)
+    assert "propensities" in found["held_out"]["estimates"]["after"]["unsupported"]
+    for arguments in (["evaluate"], ["models"]):
+        assert "bundled" in CliRunner().invoke(app, arguments, env={"RSTA_DATA_DIR": str(trained)}).stdout
+
+
+def test_a_failed_or_no_better_run_leaves_the_model_serving(trained, monkeypatch):
+    import_runs(trained, twin_runs(30, seed=1))
+    with monkeypatch.context() as patch:
+        patch.setattr(training.Study, "train", lambda *_, **__: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            command(trained, "train")
+    assert not command(trained, "train")["promoted"]
+    with load(trained) as service:
+        assert leader(service, PARCEL).object == "book_courier"
+
+
+def test_a_model_that_cannot_be_read_gives_way_to_the_bundled_one_visibly(trained):
+    with closing(sqlite3.connect(trained / "rsta.sqlite")) as log, log:
+        log.execute("UPDATE contents SET body = x'00' WHERE kind = 'learned'")
+    with load(trained) as service:
+        slate = service.rank_actions(PARCEL)
+    assert (slate.interventions[0].object, "own model cannot be used" in slate.warnings[-1]) == ("send_parcel", True)
+
+
+def test_a_model_keeps_the_bundled_one_that_it_was_trained_on(trained):
+    older = Path(__file__).parents[1] / "released" / "model-1.json.gz"
+    write_service(TWINS, model=str(older))
+    with load(trained) as service:
+        assert leader(service, PARCEL).object == "book_courier"
+    assert command(trained, "explain")["replays_to_same_order"]
+
+
+def test_nothing_that_was_learned_outranks_a_rule(trained):
+    rules = [{"name": "no", "object": "book_courier", "when": "args.city == 'Rome'", "require": "forbid"}]
+    write_service(TWINS, rules=[*rules, {"name": "ask", "object": "book_courier", "require": "approval"}])
+    with load(trained) as service:
+        slates = (service.rank_actions(f"Please send a parcel to {city}.", k=50) for city in ("Rome", "Oslo"))
+        modes = [[step.mode for step in slate.interventions if step.object == "book_courier"] for slate in slates]
+    assert modes == [["abstain"], ["escalate", "act"]]
+
+
+@pytest.mark.parametrize(
+    ("count", "odds", "why"),
+    [
+        (0, 1, "no trajectory"),
+        (1, 1, "a test needs 10"),
+        (40, 1, "All outcomes are equal"),
+        (40, 0, "All outcomes are equal"),
+    ],
+)
+def test_training_declines_and_says_why(tmp_path, count, odds, why):
+    write_service(TWINS)
+    with load(tmp_path / "state") as service:
+        for number in range(count):
+            slate = service.rank_actions(f"What is the weather in Oslo, on day {number}?")
+            service.report_outcome(slate.trajectory_id, bool(odds), taken=[slate.interventions[0].id])
+    report = command(tmp_path / "state", "train")
+    assert (report["promoted"], why in report["reason"]) == (False, True), report["reason"]
+
+
+def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it(tmp_path):
+    write_shop(learning={"explore": {"rate": 0.3}, "riskier": "returns.rate"})
+    with load(tmp_path / "state") as service:
+        play_shop(service, range(400), random.Random(0))
+    report = command(tmp_path / "state", "train")
+    before, after = (report["held_out"]["estimates"][side]["doubly_robust"] for side in ("before", "after"))
+    assert (report["basis"], before["high"] < after["low"]) == ("off-policy", True)
+    assert before["low"] < (0.3 + 0.98) / 2 < before["high"]
+
+    write_shop()
+    Path("returns.csv").write_text("sku,rate\nSKU-1,0\n")
+
+    @settings(max_examples=15, deadline=None, derandomize=True, database=None)
+    @given(rates=st.lists(st.floats(0, 1), min_size=2, max_size=2).map(sorted))
+    def more_risk_never_favours_the_order(rates):
+        assert odds(rates[0]) >= odds(rates[1]) * (1 - 1e-6)
+
+    def odds(rate):
+        Path("new.csv").write_text(f"sku,rate\nSKU-1,{rate:.6f}\n")
+        Path("new.csv").replace("returns.csv")
+        service.rank_actions("Order the product SKU-1")
+        scores = {(e["mode"], e["object"]): e["score"] for e in command(tmp_path / "state", "explain")["inventory"]}
+        return scores["act", "place_order"] / scores["act", "check_fit"]
+
+    with load(tmp_path / "state") as service:
+        assert odds(0.02) > 1 > odds(0.7)
+        more_risk_never_favours_the_order()
+
+
+def test_rejections_teach_without_any_outcome(tmp_path):
+    with open_bank(tmp_path, LARGE | {"when": "args.amount > 0"}) as bank:
+        for number in range(60):
+            amount = (9_000 if number % 2 else 10) + number
+            bank.decide(bank.pay(amount, f"P{number}", task=f"Pay P{number} {amount}", k=0), yes=amount < 9_000)
+            bank.pay(amount, f"P{number}", task=f"Pay P{number} {amount}", k=0)
+        report = command(tmp_path / "state", "train")
+        assert (report["promoted"], report["parts"], report["log"]["outcomes"]) == (True, ["mishap"], 0)
+
+        def escalation(amount):
+            bank.service.rank_actions(
+                f"Pay bob {amount}", proposed=[{"object": PAY, "parameters": {"payee": "bob", "amount": amount}}]
+            )
+            return next(
+                e["score"] for e in command(tmp_path / "state", "explain")["inventory"] if e["mode"] == "escalate"
+            )
+
+        assert escalation(9_030) < escalation(30) / 3
+
+
+def test_a_server_retrains_by_itself_as_outcomes_arrive(untrained):
+    write_service(TWINS, learning={"auto": True})
+    with StdioServer(RSTA_DATA_DIR=untrained) as server:
+        eventually(lambda: "Model 1 now serves" in server.stderr)
+        assert server.rank(task=PARCEL)["interventions"][0]["object"] == "book_courier"
