@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from rsta.cli.options import ConfigOption, JsonOption, ToolsOption
 from rsta.cli.output import print_json, print_table, say
+from rsta.core.errors import StoreError
 from rsta.core.values import JsonObject
 
 _SHOWN = 20
 
 
 def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonOption = False) -> None:
-    """Report what the service has loaded: counts, collisions, what is set aside, guessed effects, idle rules."""
+    """Report what the service has loaded: counts, collisions, what is set aside, idle rules, outcome coverage."""
     import logging
     from contextlib import closing
 
@@ -20,7 +21,7 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
 
     logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
-        report = checkup(pipeline)
+        report: JsonObject = checkup(pipeline) | {"outcomes": _coverage()}
     if as_json:
         print_json(report)
         return
@@ -37,6 +38,35 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     _section("Effects guessed from the wording; annotate a tool to correct one", guessed)
     if not any(report[key] for key in findings.values()):
         say("\nNo collisions, nothing set aside, and every rule matches something.")
+    _print_coverage(report["outcomes"])
+
+
+def _coverage() -> JsonObject:
+    """A log that is missing is not made, and one that is broken does not cost the rest of the report."""
+    from contextlib import closing
+
+    from rsta.traces.database import Database, database_path
+    from rsta.traces.endings import NO_COVERAGE, coverage
+
+    try:
+        if not (path := database_path()).exists():
+            return NO_COVERAGE | {"trouble": None}
+        with closing(Database(path)) as database, database.reading() as connection:
+            return coverage(connection) | {"trouble": None}
+    except (StoreError, OSError) as error:
+        return NO_COVERAGE | {"trouble": str(error)}
+
+
+def _print_coverage(found: JsonObject) -> None:
+    total, known = found["trajectories"], found["success_known"]
+    if not total:
+        say(f"\nOutcomes: {found['trouble'] or 'no trajectories yet.'}", "yellow" if found["trouble"] else "")
+        return
+    say(f"\nOutcomes: success is known for {known:,} of {total:,} trajectories ({known / total:.0%})", "bold")
+    rows = [(source, count, f"{count / total:.0%}") for source, count in found["sources"].items()]
+    print_table(("source", "trajectories", "share"), rows)
+    if 2 * known < total:
+        say("Have agents call report_outcome, or add what you know with `rsta outcomes add`.", "dim")
 
 
 def _section(title: str, rows: Sequence[tuple[str, str]]) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from rsta.cli.inventory import print_inventory
 from rsta.cli.options import JsonOption
+from rsta.cli.outcomes import terms_text
 from rsta.cli.output import print_json, print_table, say
 from rsta.core.errors import NotFoundError, did_you_mean
 from rsta.core.values import JsonObject, shorten
@@ -62,9 +63,10 @@ def _print_header(found: JsonObject) -> None:
 
 
 def _outcome_text(outcome: JsonObject) -> str:
-    ending = {True: "success", False: "failure", None: "unknown"}[outcome["success"]]
     utility = "" if outcome["utility"] is None else f", utility {outcome['utility']:.3g}"
-    return f"{ending}{utility} ({outcome['outcome_id']})"
+    about = [outcome.get("event"), *(f"{field} {value}" for field, value in outcome.get("by", {}).items())]
+    label = ", ".join(filter(None, about)) or outcome.get("outcome_id")
+    return f"{outcome['source']}: {terms_text(outcome)}{utility}{f' ({label})' if label else ''}"
 
 
 def _print_features(name: str, parts: list[JsonObject], limit: int | None) -> None:

@@ -19,6 +19,7 @@ from rsta.cli.init import init
 from rsta.cli.inventory import inventory
 from rsta.cli.keys import keys
 from rsta.cli.models import models
+from rsta.cli.outcomes import outcomes
 from rsta.cli.rank import rank
 from rsta.cli.rules import rules
 from rsta.cli.serve import serve
@@ -40,6 +41,7 @@ app.command(rich_help_panel="Learn")(evaluate)
 app.add_typer(models, name="models", rich_help_panel="Learn")
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
 app.add_typer(rules, name="rules", rich_help_panel="Oversee")
+app.add_typer(outcomes, name="outcomes", rich_help_panel="Learn")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 
 

@@ -1,9 +1,33 @@
 """The operator's weights, and the utility of a finished trajectory."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel, ConfigDict, Field
 
+from rsta.core.errors import RequestError
 from rsta.core.requests import Outcome
 from rsta.core.tools import Effect
+
+LARGEST_TERM = 1_000_000
+SHARES = ("match", "governance")
+LOSSES = ("cost", "delay", "risk", "violations")
+AMOUNTS = ("service_gain", *LOSSES)
+TERMS = (*SHARES, *AMOUNTS)
+"""All that counts towards utility besides success."""
+
+
+def check_term(name: str, value: float) -> None:
+    """Raises RequestError. One absurd value would outweigh everything else that is learned from."""
+    least = -LARGEST_TERM if name == "service_gain" else 0
+    most = 1 if name in SHARES else LARGEST_TERM
+    if least <= value <= most:
+        return
+    remedy = "Give it in a larger unit."
+    if name in SHARES:
+        remedy = "Give it as a share, such as 0.8."
+    elif value < 0 and name in LOSSES:
+        remedy = "It is subtracted, so give it without the minus; a gain is `service_gain`."
+    raise RequestError(f"`{name}` must be from {least:,} to {most:,}, not {value:.10g}. {remedy}")
 
 
 class _Amounts(BaseModel):
@@ -24,9 +48,15 @@ class Weights(_Amounts):
         """None if success is unknown: a missing outcome is not a failure."""
         if outcome.success is None:
             return None
-        gains = sum(getattr(self, t) * (getattr(outcome, t) or 0.0) for t in ("match", "governance", "service_gain"))
-        losses = sum(getattr(self, t) * (getattr(outcome, t) or 0.0) for t in ("cost", "delay", "risk", "violations"))
-        return float(self.completion * outcome.success + gains - losses)
+        return self.completion * outcome.success + self.weigh({name: getattr(outcome, name) or 0.0 for name in TERMS})
+
+    def weigh(self, terms: Mapping[str, float]) -> float:
+        """What the terms besides success add to the utility."""
+        total = 0.0
+        for name, value in terms.items():
+            if name in TERMS:
+                total += getattr(self, name) * (-value if name in LOSSES else value)
+        return total
 
 
 class Costs(_Amounts):

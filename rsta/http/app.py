@@ -17,6 +17,7 @@ from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, adv
 from rsta.gateway.service import Service
 from rsta.http.approvals import Decision, approval_routes
 from rsta.http.guard import MAX_BODY, RESOURCE_METADATA, Guard, replaying
+from rsta.http.outcomes import outcome_routes
 from rsta.http.routes import router
 from rsta.http.sites import Sites
 from rsta.http.tokens import Tokens
@@ -48,6 +49,7 @@ def build_app(
     )
     app.include_router(router(service))
     app.include_router(approval_routes(service.desk))
+    app.include_router(outcome_routes(service.database))
     if tokens.auth:
         resource = {"resource": f"{address}/mcp", "authorization_servers": [tokens.auth.issuer]}
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):

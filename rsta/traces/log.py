@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import sqlalchemy as sa
@@ -17,7 +17,7 @@ from rsta.core.values import compact, digest, shorten
 from rsta.traces.database import Database
 from rsta.traces.decisions import Decision, pack, unpack
 from rsta.traces.messages import absent, load_events, store_events
-from rsta.traces.outcomes import add_agent_outcome, outcomes_of
+from rsta.traces.outcomes import LoggedOutcome, add_agent_outcome, outcomes_of
 from rsta.traces.schema import contents, slates, trajectories
 
 Contents = Mapping[str, tuple[str, str]]
@@ -103,7 +103,7 @@ class Log:
             _owned(connection, outcome.trajectory_id, caller_id)
             return add_agent_outcome(connection, outcome)
 
-    def outcomes(self, trajectory_id: str) -> Sequence[Outcome]:
+    def outcomes(self, trajectory_id: str) -> list[LoggedOutcome]:
         with self.database.reading() as connection:
             return outcomes_of(connection, trajectory_id)
 

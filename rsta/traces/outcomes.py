@@ -2,20 +2,39 @@
 
 import json
 import time
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 import sqlalchemy as sa
 
 from rsta.core.errors import RequestError
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
-from rsta.core.values import canonical, digest, shorten
+from rsta.core.utility import TERMS, check_term
+from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.traces.conduct import conduct
 from rsta.traces.schema import outcomes, slates
+
+Source: TypeAlias = Literal["operator", "import", "agent", "gateway"]
+OPERATOR_IDS = "operator:"
+
+
+class LoggedOutcome(Outcome):
+    source: Source
+    event: str | None = None
+    """Of the operator's: what happened, such as a return."""
+    by: dict[str, str] | None = None
+    """Of the operator's: the field and value that led to the trajectory."""
 
 
 def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
     """A report without an id is known by its content, so that its retry too counts once."""
+    for name in TERMS:
+        check_term(name, getattr(outcome, name) or 0.0)
     report = canonical(outcome.model_dump(exclude={"outcome_id"}, exclude_defaults=True))
     trajectory_id, id = outcome.trajectory_id, outcome.outcome_id or f"o_{digest(report)[:16]}"
+    # Escaped, so that no id of an agent's can take the place of an operator's.
+    key = f"~{id}" if id.lstrip("~").startswith(OPERATOR_IDS) else id
     shown = sa.select(slates.c.id, slates.c.shown).where(slates.c.trajectory_id == trajectory_id)
     offered = {f"{row.id}.{n + 1}" for row in connection.execute(shown) for n in range(row.shown)}
     if unknown := [taken for taken in outcome.taken if taken not in offered]:
@@ -23,10 +42,10 @@ def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
             f"`taken` names {shorten(unknown[0], 60)}, which no slate of this trajectory showed. "
             "Use the `id` of each intervention that you followed, or leave `taken` out."
         )
-    same = (outcomes.c.trajectory_id == trajectory_id) & (outcomes.c.id == id)
+    same = (outcomes.c.trajectory_id == trajectory_id) & (outcomes.c.id == key)
     earlier = connection.scalar(sa.select(outcomes.c.report).where(same))
     if earlier is None:
-        row = {"trajectory_id": trajectory_id, "id": id, "created_at": time.time(), "source": "agent"}
+        row = {"trajectory_id": trajectory_id, "id": key, "created_at": time.time(), "source": "agent"}
         connection.execute(outcomes.insert(), row | {"success": outcome.success, "report": report})
     elif earlier != report:
         raise RequestError(
@@ -35,7 +54,30 @@ def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
     return Receipt(outcome_id=id, trajectory_id=trajectory_id, duplicate=earlier is not None)
 
 
-def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[Outcome]:
-    """Oldest first."""
+def operator_outcomes(connection: sa.Connection) -> list[tuple[str, str, JsonObject]]:
+    """The trajectory, id and report of each."""
+    query = sa.select(outcomes.c.trajectory_id, outcomes.c.id, outcomes.c.report).where(outcomes.c.source == "operator")
+    return [(trajectory_id, id, json.loads(report)) for trajectory_id, id, report in connection.execute(query)]
+
+
+def add_operator_outcomes(connection: sa.Connection, reports: Sequence[tuple[str, str, JsonObject]]) -> None:
+    """Takes what `operator_outcomes` gives. They share one time, since none of them corrects another."""
+    common = {"source": "operator", "created_at": time.time()}
+    rows = [
+        common | {"trajectory_id": trajectory_id, "id": id, "success": one.get("success"), "report": canonical(one)}
+        for trajectory_id, id, one in reports
+    ]
+    if rows:
+        connection.execute(outcomes.insert(), rows)
+
+
+def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOutcome]:
+    """Oldest first; then the gateway's, if it saw a violation."""
     query = sa.select(outcomes).where(outcomes.c.trajectory_id == trajectory_id).order_by(outcomes.c.created_at)
-    return [Outcome(**json.loads(row.report), outcome_id=row.id) for row in connection.execute(query)]
+    reports = [
+        {"outcome_id": row.id, "source": row.source} | json.loads(row.report) for row in connection.execute(query)
+    ]
+    if (seen := conduct(connection, trajectory_id).get(trajectory_id)) and seen.violations:
+        reports.append({"source": "gateway", "violations": seen.violations})
+    # Not validated again: what an earlier release accepted must stay readable.
+    return [LoggedOutcome.model_construct(**{"trajectory_id": trajectory_id, "success": None} | one) for one in reports]

@@ -133,6 +133,7 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("post", "/v1/rank"): "rank_actions",
         ("get", "/v1/actions/{object}"): "describe_action",
         ("post", "/v1/outcomes"): "report_outcome",
+        ("post", "/v1/outcomes/operator"): "add_operator_outcomes",
         ("post", "/v1/run/read"): "run_read",
         ("post", "/v1/run/action"): "run_action",
         ("get", "/v1/approvals"): "list_approvals",

@@ -124,7 +124,7 @@ def test_explain_prints_the_same_as_tables(run, service, columns):
     text = without_colours(succeeding(run, "explain", columns=columns))
 
     assert text.startswith(f"Slate {slate.slate_id} of trajectory {slate.trajectory_id}\n")
-    assert re.search(r"^Outcome +success, utility 1 \(mine\)$", text, re.MULTILINE)
+    assert re.search(r"^Outcome +agent: success, utility 1 \(mine\)$", text, re.MULTILINE)
     assert "the agent saw the first 3 of " in text
     assert re.search(r"^ ?\d+ +-?\d\.\d{3} +0\.\d{3} +0\.417 +act +buy_product\(sku=BOOT-42\)", text, re.MULTILINE)
     assert f"> returns: sku=BOOT-42, rate={RATE}," in text
