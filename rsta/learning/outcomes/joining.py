@@ -78,7 +78,7 @@ class Holders:
             listed = _some(f"{one.trajectory_id} ({one.mention.object})" for one in best)
             several_tools = len({one.mention.object for one in best}) > 1
             remedy = "Name the tool with `object`, or give" if several_tools else "Give"
-            did = "wrote with" if writers else "hold, and none wrote with,"
+            did = "wrote with" if writers else "only read, or did not get to write with,"
             return Match(ids, f"{len(ids)} trajectories {did} {shown}: {listed}. {remedy} the `trajectory_id`.")
         notes = [f"{shown} was taken for {shorten(best[0].mention.value, 60)}."] * (best[0].mention.value != value)
         if not writers:
@@ -90,7 +90,7 @@ class Holders:
     def _why_unknown(self, path: str, shown: str) -> str:
         if path not in self._examples:
             return f"No logged call has a field {shorten(path, 60)}. Name it as the tool's arguments or result do."
-        return f"No logged call holds {shown}. Its values look like {shorten(self._examples[path], 60)}."
+        return f"No logged call holds {shown}. Logged values look like {shorten(self._examples[path], 60)}."
 
     def _search(self) -> Iterator[_Holder]:
         by_hash = {}
