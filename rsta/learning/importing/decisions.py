@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.shelves import SmallShelf
 from rsta.candidates.offering import Offering, brought, offer_text
 from rsta.candidates.trajectories import advance
 from rsta.candidates.transcript import read_messages
 from rsta.config.loader import ConfigFile
 from rsta.core.authority import Caller
-from rsta.core.errors import RequestError
+from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory
-from rsta.core.values import JsonObject, digest
+from rsta.core.values import JsonObject, digest, shorten
 from rsta.learning.importing.recorded import Moment
 from rsta.learning.importing.runs import Given, Run
 from rsta.pipeline import Pipeline
@@ -56,6 +57,9 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
         state = State(events[:seen], times[:seen], principal, now=times[seen])
         ranking, chances = Moment(pipeline, offering, state).decide(step, given)
         warnings += ranking.warnings
+        if not offering.tool(step.object) and not look_up(offering.shelves, step.object):
+            guess = did_you_mean(name := shorten(step.object, 80), offering.catalog.rows)
+            warnings.append(f"Runs call {name}, which is not among their tools, so little is learned of it.{guess}")
         decision = Decision(
             slate_id=f"s_{digest(f'{trajectory.id}.{number}')[:24]}",
             trajectory_id=trajectory.id,

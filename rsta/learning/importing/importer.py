@@ -7,14 +7,20 @@ from pathlib import Path
 
 from rsta.config.loader import ConfigFile
 from rsta.core.errors import ConfigError, RequestError
+from rsta.core.values import JsonObject
 from rsta.learning.importing.decisions import rebuild
 from rsta.learning.importing.formats import runs_in
+from rsta.learning.importing.inferred import InferredTools
 from rsta.learning.importing.runs import Found, Problem, Run, checked
 from rsta.pipeline import Pipeline
 from rsta.traces.imports import add_run, imported_at, update_outcome
 from rsta.traces.log import Log
 
 _WARNINGS_KEPT = 10
+_INFERRED = (
+    "{path} lists no tools, so {count} were inferred from its calls. "
+    "What is learned fits serving better if you import with the real ones: add --tools FILE."
+)
 
 
 @dataclass
@@ -43,17 +49,36 @@ class Importer:
 
     def import_files(self, paths: Sequence[Path], progress: Callable[[int, int], None] = lambda *_: None) -> Summary:
         """Reads the files twice, so that only one of them is in memory at a time."""
-        total = sum(1 for _ in _everything(paths))
-        for done, found in enumerate(_everything(paths), 1):
-            if isinstance(found, Problem):
-                self.summary.skipped.append(found)
-                continue
-            try:
-                self._add(checked(found.run), found.place)
-            except RequestError as error:
-                self.summary.skipped.append(Problem(found.place, str(error)))
-            progress(done, total)
+        surveys = [self._survey(path) for path in paths]
+        done, total = 0, sum(count for count, _ in surveys)
+        for path, (_, tools) in zip(paths, surveys, strict=True):
+            if tools:
+                self.summary.warn([_INFERRED.format(path=path, count=len(tools))])
+            for found in _read(path):
+                self._take(found, tools)
+                done += 1
+                progress(done, total)
         return self.summary
+
+    def _survey(self, path: Path) -> tuple[int, list[JsonObject]]:
+        """How many records it has, and the tools for those of its runs that would otherwise have none."""
+        count, inferred = 0, InferredTools()
+        has_tools = bool(self._pipeline.sources.current().catalog.tools)
+        for found in _read(path):
+            count += 1
+            if isinstance(found, Found) and found.run.get("tools") is None and not has_tools:
+                inferred.add(found)
+        return count, inferred.definitions()
+
+    def _take(self, found: Found | Problem, tools: list[JsonObject]) -> None:
+        if isinstance(found, Problem):
+            self.summary.skipped.append(found)
+            return
+        lacking = {"tools": tools} if tools and found.run.get("tools") is None else {}
+        try:
+            self._add(checked(found.run | lacking), found.place)
+        except RequestError as error:
+            self.summary.skipped.append(Problem(found.place, str(error)))
 
     def _add(self, run: Run, place: str) -> None:
         summary, outcome = self.summary, run.ending()
@@ -79,9 +104,8 @@ class Importer:
         summary.warn([f"{place}: {text}" if "messages." in text else text for text in built.warnings])
 
 
-def _everything(paths: Sequence[Path]) -> Iterator[Found | Problem]:
-    for path in paths:
-        try:
-            yield from runs_in(path)
-        except ConfigError as error:
-            yield Problem(str(path), str(error))
+def _read(path: Path) -> Iterator[Found | Problem]:
+    try:
+        yield from runs_in(path)
+    except ConfigError as error:
+        yield Problem(str(path), str(error))

@@ -55,7 +55,8 @@ def _documents(text: str, path: Path) -> Iterator[tuple[str, Json]]:
             value, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
             raise json_error(error, str(path)) from None
-        yield f"{path}, line {line}", value
+        alone = counted == _past_space(text, 0) and _past_space(text, at) == len(text)
+        yield str(path) if alone else f"{path}, line {line}", value
 
 
 def _past_space(text: str, at: int) -> int:

@@ -1,6 +1,6 @@
 """The runs format, into which every other format is turned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -97,6 +97,8 @@ class Found:
 
     place: str
     run: JsonObject
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """Of tools, by name, where it has no list of them."""
 
 
 @dataclass(frozen=True)
