@@ -12,7 +12,7 @@ from rsta.config.loader import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.requests import RankRequest
-from rsta.core.state import State, Step, Trajectory
+from rsta.core.state import State, Step, Trajectory, Utterance
 from rsta.core.values import JsonObject, digest, shorten
 from rsta.learning.importing.recorded import Moment
 from rsta.learning.importing.runs import Given, Run
@@ -39,11 +39,12 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
         raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
     request = RankRequest.model_construct(messages=run.messages, tools=run.tools, items=run.items)
     trajectory, warnings = advance(Trajectory(run.trajectory_id, caller_id=IMPORTER), request, started_at)
-    events = trajectory.state.events
+    events, calls = trajectory.state.events, list(_calls(run.messages))
+    if calls and calls[0][1] < trajectory.state.said[0][0]:  # as when a call comes to the gateway with no task
+        events, calls = (Utterance("principal", ""), *events), [(seen + 1, at + 1) for seen, at in calls]
     times = tuple(started_at + at * _TICK for at in range(len(events) + 1))
     # What the operator has fixed fills in, as in serving; but who acted then is for the run to say.
     principal = (Caller(principal=file.config.principal).verified({}) or {}) | (run.principal or {})
-    calls = list(_calls(run.messages))
     if run.steps is not None and len(run.steps) != len(calls):
         raise RequestError(
             f"`steps` has {len(run.steps)} entries for {len(calls)} tool calls. Give one a call, or null."

@@ -88,7 +88,7 @@ class Run(BaseModel):
         try:
             return parse(Outcome, {"trajectory_id": self.trajectory_id, "success": None, **terms}) if terms else None
         except RequestError as error:
-            raise RequestError(f"In `outcome`: {error}") from None
+            raise RequestError(f"In `outcome`: {str(error).removeprefix('Bad request: ')}") from None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rsta.core.values import Json, JsonObject
-from rsta.learning.importing.runs import Found
+from rsta.learning.importing.runs import Found, Problem
 from rsta.learning.importing.shapes import objects, under
 
 _FULL_REWARD = 1 - 1e-6
@@ -13,7 +13,7 @@ def is_results(record: Json) -> bool:
     return isinstance(under(record, "simulations"), list)
 
 
-def simulations(place: str, results: JsonObject) -> Iterator[Found]:
+def simulations(place: str, results: JsonObject) -> Iterator[Found | Problem]:
     environment = under(results, "info", "environment_info")
     domain, signatures = under(environment, "domain_name"), under(environment, "tool_defs")
     tools = [
@@ -22,7 +22,10 @@ def simulations(place: str, results: JsonObject) -> Iterator[Found]:
     ]
     for number, simulation in enumerate(results["simulations"], 1):
         task, reward = under(simulation, "task_id"), under(simulation, "reward_info", "reward")
-        outcome = {"success": reward >= _FULL_REWARD} if type(reward) in (int, float) else None
+        if not isinstance(reward, int | float | None):
+            yield Problem(f"{place}, simulation {number}", "Its `reward` is no number. Write it as in 1.0.")
+            continue
+        outcome = None if reward is None else {"success": reward >= _FULL_REWARD}
         run = {
             "id": under(simulation, "id"),
             # Each domain numbers its tasks from the start.
