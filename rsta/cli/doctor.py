@@ -28,6 +28,8 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     effects = ", ".join(f"{count:,} {effect}" for effect, count in sorted(report["effects"].items()))
     say(f"{report['tools']:,} tools{f' ({effects})' if effects else ''} and {report['items']:,} items", "bold")
     say(f"Encoder: {report['encoder']}")
+    for caution in report["cautions"]:
+        say(caution, "yellow")
     _section("Sources", [(source["name"], _source_text(source)) for source in report["sources"]])
     _section("Signals", [(signal["name"], _signal_text(signal)) for signal in report["signals"]])
     findings = {"Collisions": "collisions", "Set aside": "set_aside", "Rules that match nothing": "unmatched_rules"}

@@ -31,7 +31,7 @@ def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], s
     if request and "relay" in request.accept:
         return "Ask the user, then send the same call again with their answer in `said`."
     if request and links and "link" in request.accept:
-        return f"A yes in `said` does not count: the user is sent a link ({request.id}). Send the call again once they confirm."
+        return f"A yes in `said` does not count: the user is sent a link ({request.id}). Then send the call again."
     if request:
         return (
             f"A yes in `said` does not count, and no link can be sent; an operator can record the user's answer to "
@@ -59,5 +59,7 @@ def why_not_done(reply: Reply, *, replayed: bool) -> str | None:
     if reply.status == "unsent":
         return f"{problem} Nothing ran, so it is safe to try again.".strip()
     if replayed and reply.status == "failed":
-        return f"{problem} This is the stored result: to try again, use no `approval_id` and a new `idempotency_key`.".strip()
+        return (
+            f"{problem} This is the stored result. To retry, drop `approval_id` and change `idempotency_key`.".strip()
+        )
     return problem or None

@@ -19,7 +19,8 @@ def lead_chances(ranking: Ranking, settings: Exploration, declared: Callable[[st
     others = (
         [] if settled else [at for at in rest if scores[at].utility >= least and _harmless(inventory[at], declared)]
     )
-    others = others[: settings.among]
+    stopping = inventory[best].mode in ("finish", "abstain")
+    others = [at for at in others if not stopping or inventory[at].effect == "read"][: settings.among]
     return {best: 1 - settings.rate if others else 1.0} | {at: settings.rate / len(others) for at in others}
 
 

@@ -10,7 +10,7 @@ from worlds import load, write_service
 from rsta.learning.replay import explanation
 from rsta.wiring import open_log
 
-TASK = "Send a parcel to Rome"
+TASK = "Please use send_parcel to send a parcel to the city Rome"
 UNDECLARED = {
     key: value
     for key, value in tool("post_parcel", "Send a parcel.", "write", city=TEXT).items()
@@ -70,3 +70,10 @@ def test_a_proposal_is_not_left_to_chance(tmp_path):
     proposed = [{"object": "ship_parcel", "parameters": {"city": "Rome"}}]
     with load(tmp_path) as service:
         assert {steps(service.rank_actions(TASK, proposed=proposed))[0] for _ in range(20)} == {("act", "ship_parcel")}
+
+
+def test_no_write_is_drawn_where_nothing_fits(tmp_path):
+    write_service(TOOLS, learning={"explore": {"rate": 0.5, "among": 20, "floor": 1e-9}})
+    with load(tmp_path) as service:
+        leaders = [service.rank_actions("Compose a sonnet about the sea in Rome").interventions[0] for _ in range(30)]
+    assert {step.effect for step in leaders} == {None, "read"}

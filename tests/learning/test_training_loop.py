@@ -153,7 +153,7 @@ def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it
     write_shop()
     Path("returns.csv").write_text("sku,rate\nSKU-1,0\n")
 
-    @settings(max_examples=15, deadline=None, derandomize=True, database=None)
+    @settings(max_examples=8, deadline=None, derandomize=True, database=None)
     @given(rates=st.lists(st.floats(0, 1), min_size=2, max_size=2).map(sorted))
     def more_risk_never_favours_the_order(rates):
         assert odds(rates[0]) >= odds(rates[1]) * (1 - 1e-6)

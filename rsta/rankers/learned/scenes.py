@@ -69,7 +69,9 @@ class Scene:
                 for key, value in _plain(f"{name}.", fields) if isinstance(fields, dict) else ():
                     # Text, or a field that only a declared risk can read, would escape the monotone constraint.
                     riskier = self._risk_signals.get(key.removesuffix("="))
-                    if riskier is None or (riskier and not isinstance(value, str)):
+                    # A check joins the row of the record that it checks, but the risk is the write's.
+                    own = act.effect != "read" or key in BUILT_IN_RISKS
+                    if riskier is None or (riskier and own and not isinstance(value, str)):
                         before = row.get(f"signals.{key}", value)
                         row[f"signals.{key}"] = value if isinstance(value, str) else max(float(before), value)
         row[RISK] = 1 - prod(1 - hazard.probability for hazard in act.hazards)
@@ -98,8 +100,7 @@ class Scene:
 
     def surroundings(self, act: Candidate, own: Row) -> Row:
         """A write, or a read with a risk of its own, must not gain from a risk that it shares with its neighbours."""
-        risky = own[RISK] or any(f"signals.{name}" in own for name in self._risk_signals.keys() - BUILT_IN_RISKS.keys())
-        return {} if act.effect != "read" or risky else self.near
+        return {} if act.effect != "read" or own[RISK] else self.near
 
     def situation(self) -> Row:
         """What is known before the choice. It must hold whatever both steers the choice and bears on the end."""
@@ -110,7 +111,7 @@ class Scene:
         return row | dict(_plain("principal.", {k: v for k, v in self.state.principal.items() if k != "id"}))
 
     def step(self, step: Candidate) -> Row:
-        row = self.context | {"action=": action_of(step), "effect": _EFFECTS[step.effect]}
+        row: Row = self.context | {"action=": action_of(step), "effect": _EFFECTS[step.effect]}
         guarded = None if step.serves is None else self.ranking.inventory[step.serves]
         if guarded:
             row |= {_NEAR + name: value for name, value in self.signals_of(guarded).items()}
