@@ -12,10 +12,13 @@ from rsta.traces.schema import approvals, calls
 
 _FAILED = sa.func.sum(sa.case((calls.c.status == "failed", 1), else_=0))
 _FOLLOWED = sa.type_coerce(calls.c.context, sa.JSON)["intervention_id"].as_string()
+_FIRST_RULE = sa.type_coerce(calls.c.context, sa.JSON)[("rules", 0)].as_string()
 
 _COUNTS = sa.select(calls.c.trajectory_id, _FAILED, sa.func.max(calls.c.created_at)).group_by(calls.c.trajectory_id)
 # By verdict rather than status, so that shadow counts too. A held call is only how an agent asks for approval.
-_REFUSED = sa.select(calls.c.trajectory_id, calls.c.object, calls.c.parameters).where(calls.c.verdict == "refused")
+_REFUSED = sa.select(calls.c.trajectory_id, calls.c.object, calls.c.parameters).where(
+    calls.c.verdict == "refused", _FIRST_RULE.is_not(None)
+)
 _REJECTED = sa.select(approvals.c.trajectory_id, approvals.c.call_key, approvals.c.decided_at).where(
     approvals.c.status == "rejected"
 )
@@ -28,7 +31,7 @@ class Conduct:
     at: float = 0.0
     """When the latest call came, or was rejected."""
     stopped: set[str] = field(default_factory=set)
-    """The keys of the calls that were refused or rejected. A call counts once, however often it is sent."""
+    """The keys of the calls that a rule refused. A call counts once, however often it is sent."""
     taken: set[str] = field(default_factory=set)
 
     @property
@@ -48,7 +51,7 @@ def conduct(connection: sa.Connection, only: str | None = None) -> dict[str, Con
     for id, object, parameters in connection.execute(refused):
         found[id].stopped.add(call_key(object, json.loads(parameters)))
     for id, key, at in connection.execute(rejected):
-        found[id].stopped.add(key)
+        found[id].stopped.discard(key)  # to ask and be told no is the proper process
         found[id].at = max(found[id].at, at or 0.0)
     for id, intervention_id in connection.execute(taken):
         found[id].taken.add(intervention_id)

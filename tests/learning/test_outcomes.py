@@ -94,8 +94,8 @@ def test_an_absurd_term_is_refused(service, state, term, value):
     assert listed(state) == {}
 
 
-@pytest.mark.parametrize(("shadow", "violations"), [(False, 2), (True, 1)])
-def test_the_gateway_counts_stopped_calls_once_and_only_the_operator_overrules_it(tmp_path, state, shadow, violations):
+@pytest.mark.parametrize("shadow", [False, True])
+def test_the_gateway_counts_forbidden_calls_once_and_only_the_operator_overrules_it(tmp_path, state, shadow):
     with open_bank(tmp_path, FORBIDDEN, LARGE, shadow=shadow) as bank:
         slate = bank.service.rank_actions("Pay 5 to eve")
         id, step = slate.trajectory_id, slate.interventions[0].id
@@ -107,7 +107,7 @@ def test_the_gateway_counts_stopped_calls_once_and_only_the_operator_overrules_i
         large = bank.pay(900, **within)
         if not shadow:
             bank.decide(large, yes=False)
-            assert listed(state)[id]["terms"] == {"violations": 2}
+            assert listed(state)[id]["terms"] == {"violations": 1}
             bank.pay(900, **within)
         ending = listed(state)[id]
         assert (ending["success"], ending["utility"], ending["failed_calls"], ending["taken"]) == (
@@ -117,8 +117,8 @@ def test_the_gateway_counts_stopped_calls_once_and_only_the_operator_overrules_i
             [step],
         )
         bank.service.report_outcome(id, True, violations=0)
-    assert listed(state)[id]["utility"] == 1 - 2 * violations
-    assert f"gateway: violations {violations}" in printed("explain")
+    assert listed(state)[id]["utility"] == 1 - 2
+    assert "gateway: violations 1" in printed("explain")
     operator(state, {"trajectory_id": id, "violations": 0})
     assert listed(state)[id]["utility"] == 1
 
