@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import lightgbm
 import numpy as np
@@ -11,16 +10,22 @@ from numpy.typing import NDArray
 
 from rsta.core.values import Floats
 from rsta.learning.boosting import COMMON, dataset
+from rsta.learning.choices import Choices, Numbers
+from rsta.learning.habits import train_habits
 from rsta.learning.moves import Move
 from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
+from rsta.rankers.learned.habits import Cues, cues_of
 from rsta.rankers.learned.scenes import Scene, directions
 from rsta.rankers.learned.tables import Row, Vocabulary
 
 MOST_DECISIONS = 12_000
 _LEAST_EXAMPLES = 10
 _PLACES = 5
-_SETTINGS = COMMON | {"learning_rate": 0.1, "num_leaves": 15, "min_data_in_leaf": 10, "feature_fraction": 0.5}
-_TREES = 120
+# Random split points cannot single out one task by its exact scores.
+_SETTINGS = COMMON | {"extra_trees": True, "num_leaves": 15, "min_data_in_leaf": 10, "feature_fraction": 0.3}
+_FEWEST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 40, 120, 10_000_000
+_WHOLE_RATE = 12
+"""Shared out among the trees. A large log takes fewer and longer steps, which bounds the time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,7 @@ class Example:
     """Where each tool stood in the slate, from 1; 0 if it was not shown."""
     called: int
     weight: float
+    cues: Cues
 
 
 def called_row(move: Move) -> int | None:
@@ -51,45 +57,44 @@ def example_of(move: Move, scene: Scene, features: list[str], task: str, weight:
     tools = ranking.features.objects
     places = np.array([min(order.index(name) + 1, _PLACES) if name in order else 0 for name in tools])
     values = columns_of(ranking.features, features).astype(np.float16)
-    return Example(task, tools, values, prior_of(scene.ranking.chances), tool_rows(scene), places, called, weight)
+    prior = prior_of(scene.ranking.chances)
+    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(scene.state))
 
 
 def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
     if len(examples) < _LEAST_EXAMPLES:
         return None
-    sizes = np.array([len(example.tools) for example in examples])
-    starts = np.cumsum(sizes) - sizes
-    target = np.zeros(sizes.sum())
-    target[starts + [example.called for example in examples]] = 1
-    weights = np.array([example.weight for example in examples])
-    weight = np.repeat(weights / weights.mean(), sizes)
-    prior = np.concatenate([example.prior for example in examples])
+    choices = Choices([len(e.tools) for e in examples], [e.called for e in examples], [e.weight for e in examples])
+    weight, prior = choices.by_row(choices.weights), np.concatenate([example.prior for example in examples])
+    offset = prior + _pull_of_places(choices, prior, np.concatenate([example.places for example in examples]))
+    tools = [name for example in examples for name in example.tools]
+    # The trees see what the habits make of a task that is new to them, or they would trust them too far.
+    habits, usual = train_habits(choices, offset, tools, [e.cues for e in examples], [e.task for e in examples])
 
-    def chances(raw: NDArray[Any]) -> NDArray[Any]:
-        exponent = np.exp(raw - np.repeat(np.maximum.reduceat(raw, starts), sizes))
-        return np.asarray(exponent / np.repeat(np.add.reduceat(exponent, starts), sizes))
-
-    # Agents take what is shown first. That pull is estimated first and left out when serving, or the model would
-    # learn its own order back.
-    places, pull = np.concatenate([example.places for example in examples]), np.zeros(_PLACES + 1)
-    for _ in range(40 if places.any() else 0):
-        taken, expected = (
-            np.bincount(places, weight * of, _PLACES + 1) for of in (target, chances(prior + pull[places]))
-        )
-        pull += 0.5 * np.log((taken + 0.5) / (expected + 0.5))
-    offset = prior + pull[places]
-
-    def objective(raw: NDArray[Any], _: lightgbm.Dataset) -> tuple[NDArray[Any], NDArray[Any]]:
-        chance = chances(offset + raw)
-        return weight * (chance - target), weight * np.maximum(chance * (1 - chance), 1e-3)
+    def objective(raw: Numbers, _: lightgbm.Dataset) -> tuple[Numbers, Numbers]:
+        chance = choices.chances(offset + usual + raw)
+        return weight * (chance - choices.target), weight * np.maximum(chance * (1 - chance), 1e-3)
 
     rows = [row for example in examples for row in example.rows]
     vocabulary = Vocabulary.of(rows)
     values = np.concatenate([example.values for example in examples])
-    matrix = np.column_stack([values, prior, vocabulary.matrix(rows)]).astype(np.float32, copy=False)
+    of_habits = np.column_stack([usual, choices.chances(prior + usual)]).astype(np.float32)
+    matrix = np.column_stack([values, prior, vocabulary.matrix(rows), of_habits])
     own = len(features) + 1
-    rising = [0] * own + directions(vocabulary.names, risk_signals)
-    data = dataset(matrix, target, [own + at for at in vocabulary.categorical])
-    booster = lightgbm.train(_SETTINGS | {"objective": objective, "monotone_constraints": rising}, data, _TREES)
+    rising = [0] * own + directions(vocabulary.names, risk_signals) + [0, 0]
+    data = dataset(matrix, choices.target, [own + at for at in vocabulary.categorical])
+    trees = max(_FEWEST_TREES, min(_ROWS_TIMES_TREES // len(matrix), _MOST_TREES))
+    settings = {"objective": objective, "monotone_constraints": rising, "learning_rate": _WHOLE_RATE / trees}
+    booster = lightgbm.train(_SETTINGS | settings, data, trees)
     seen = {(e.task, e.tools[row]) for e in examples for row in (e.called, int(e.prior.argmax()))}
-    return Fit(booster, features, vocabulary, dict(sorted(Counter(tool for _, tool in seen).items())))
+    return Fit(booster, features, vocabulary, dict(sorted(Counter(tool for _, tool in seen).items())), habits)
+
+
+def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:
+    """Agents take what is shown first. That pull is left out when serving, or the model would learn its own order."""
+    weight, pull = choices.by_row(choices.weights), np.zeros(_PLACES + 1)
+    for _ in range(40 if places.any() else 0):
+        chances = choices.chances(prior + pull[places])
+        taken, expected = (np.bincount(places, weight * of, _PLACES + 1) for of in (choices.target, chances))
+        pull += 0.5 * np.log((taken + 0.5) / (expected + 0.5))
+    return np.asarray(pull[places])

@@ -7,9 +7,13 @@ import numpy as np
 
 from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
+from rsta.rankers.learned.habits import Habits, cues_of
 from rsta.rankers.learned.scenes import RISK, Scene
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import softmax
+
+_WELL_KNOWN = 0.7
+"""With this share of the bundled model's belief on tools that the log knows, the correction counts in full."""
 
 
 def prior_of(chances: Chances) -> Floats:
@@ -47,31 +51,39 @@ def columns_of(features: Features, names: list[str]) -> Floats:
 class Fit:
     booster: lightgbm.Booster
     features: list[str]
-    """Those of the bundled model. In the matrix, the prior and then the vocabulary's columns follow them."""
+    """Those of the bundled model. In the matrix, the prior, the vocabulary's columns and the habits' follow them."""
     vocabulary: Vocabulary
     tasks: dict[str, int]
     """By tool, in how many tasks it was expected or called."""
+    habits: Habits | None = None
+    """They correct the prior first, and the trees correct the result."""
 
     def familiar(self, scene: Scene, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
         tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
-        return float((np.exp(prior) @ (tasks / (tasks + 0.5))) ** 2)
+        return min(1.0, float(np.exp(prior) @ (tasks / (tasks + 0.5))) / _WELL_KNOWN) ** 3
 
     def correct(self, scene: Scene) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
         if len(chances.right) < 2:
             return chances
         prior = prior_of(chances)
-        matrix = np.column_stack([columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))])
-        added = np.asarray(self.booster.predict(matrix, num_threads=1), dtype=np.float32)
+        columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))]
+        added = np.zeros_like(prior)
+        if self.habits:
+            added = self.habits.added(cues_of(scene.state), features.objects)
+            columns += [added, softmax(prior + added)]
+        added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
         share = softmax(prior + np.float32(self.familiar(scene, prior)) * added)
         return replace(chances, right=(share.astype(float) * sum(chances.right)).tolist())
 
     def as_json(self) -> JsonObject:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
+        stored |= {"habits": self.habits.weights} if self.habits else {}
         return stored | {"trees": self.booster.model_to_string()}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Fit":
         booster = lightgbm.Booster(model_str=stored["trees"])
-        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"])
+        habits = Habits(stored["habits"]) if "habits" in stored else None
+        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"], habits)
