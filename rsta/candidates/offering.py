@@ -28,6 +28,18 @@ class Offering:
     def tool(self, name: str) -> Tool | None:
         return (self.own and self.own.catalog.get(name)) or self.catalog.get(name)
 
+    def served_as(self, name: str) -> str:
+        """`refund` or `mcp__shop__refund`, as other clients log it, is `shop.refund` if only that fits."""
+        if self.tool(name):
+            return name
+        parts = name.removeprefix("mcp__").replace("__", ".").replace("/", ".")
+        fitting = [
+            known
+            for known in self.catalog.rows
+            if parts in (known, known.partition(".")[2], known.replace(".", "_", 1))
+        ]
+        return fitting[0] if len(fitting) == 1 else name
+
     @cached_property
     def item_takers(self) -> list[str]:
         names = (name for shelf in self.shelves for name in takers(self.catalog.tools, shelf.columns))
