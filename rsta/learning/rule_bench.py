@@ -56,9 +56,13 @@ class Bench:
 
         return _Widened(self._own.catalog, self._own.shelves, find=find), find(name)
 
-    def lacks(self, name: str) -> bool:
-        """Whether the service's tools are all known, and this is none of them."""
-        return bool(self._own.catalog.tools) and not self.config.servers and not self._own.tool(name)
+    def definition(self, name: str) -> Tool | None:
+        return self._known(name) or self._from_server(name)
+
+    def all_names(self) -> list[str]:
+        """Of the service's tools, after `definition` has found one lacking. Empty unless all are known."""
+        sources = (self._live or self.pipeline).sources
+        return [] if any(source.trouble for source in sources.tools) else list(sources.current().catalog.rows)
 
     def _known(self, name: str) -> Tool | None:
         if name not in self._tools:

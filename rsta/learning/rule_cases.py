@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rsta.config.cases import Example
@@ -64,8 +65,7 @@ def _ruling(bench: Bench, example: Example) -> tuple[Ruling, list[str]]:
     offering, tool = bench.offering(call.object, call.parameters, others)
     arguments = as_meant(tool, call.parameters)
     flaws = [f"The gateway would turn the call away: {fault}" for fault in faults(tool, arguments)]
-    for name in filter(bench.lacks, dict.fromkeys([call.object, *(name for name, _ in others)])):
-        flaws.append(f"There is no tool {name}.{did_you_mean(name, offering.catalog.rows)}")
+    flaws += dict.fromkeys(_misspellings(bench, example, [(call.object, call.parameters), *others]))
     caller = Caller(principal=config.principal)
     principal = caller.narrowed(example.principal)
 
@@ -84,6 +84,27 @@ def _ruling(bench: Bench, example: Example) -> tuple[Ruling, list[str]]:
     return case.rule(
         State(said, (now,) * len(said), principal, now=now), Standing(witnessed, total=totals.total)
     ), flaws
+
+
+def _misspellings(bench: Bench, example: Example, calls: list[tuple[str, JsonObject]]) -> Iterator[str]:
+    """No rule matches a name that is mistyped, so a case that expects `clear` would pass for the wrong reason."""
+    for name, parameters in calls:
+        tool = bench.definition(name)
+        if tool is None and (known := bench.all_names()):
+            yield f"There is no tool {name}.{did_you_mean(name, known)}"
+        declared = [parameter.name for parameter in tool.parameters] if tool else []
+        for unknown in (key for key in parameters if declared and key not in declared):
+            yield from (
+                [f"{name} has no parameter {unknown}.{guess}"] if (guess := did_you_mean(unknown, declared)) else []
+            )
+    for name, rows in example.signals.items():
+        columns = bench.pipeline.signals.columns(name)
+        for row in (row for row in (rows if isinstance(rows, list) else [rows]) if columns and isinstance(row, dict)):
+            yield from (
+                f"The signal {name} has no field {key}.{did_you_mean(key, columns)}"
+                for key in row
+                if key not in columns
+            )
 
 
 def _signals(bench: Bench, example: Example) -> JsonObject:

@@ -110,6 +110,10 @@ class Signals:
         found += [(name, answer.warning) for (name, _), answer in decision.answers.items()]
         return [f"The signal {name} {warning}." for name, warning in dict.fromkeys(found) if warning]
 
+    def columns(self, name: str) -> tuple[str, ...]:
+        """Empty if they are not known."""
+        return (self._sources[name].columns or ()) if name in self._sources else ()
+
     def report(self) -> list[JsonObject]:
         """For the operator only: a reason may quote a cell. `rows` is None for a source that is asked by key."""
         return [
