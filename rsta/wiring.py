@@ -103,7 +103,7 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
     catalog = offering.catalog
     for caution in cautions(file.config):
         logger.warning("%s", caution)
-    if file.config.servers:
+    if file.config.servers and not any(server.disabled for server in file.config.servers.values()):
         threading.Thread(target=_warn_when_listed, args=(file, sources), name="rsta-checkup", daemon=True).start()
     if file.config.servers or not catalog.tools:
         return

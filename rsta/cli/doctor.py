@@ -22,12 +22,19 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
         report: JsonObject = checkup(pipeline) | {"outcomes": _coverage()}
+    learning = pipeline.config.learning
+    report["learning"] = {"serving": report["outcomes"].pop("serving", None) or "bundled", "auto": learning.auto}
+    report["learning"]["exploration_rate"] = learning.explore.rate
     if as_json:
         print_json(report)
         return
     effects = ", ".join(f"{count:,} {effect}" for effect, count in sorted(report["effects"].items()))
     say(f"{report['tools']:,} tools{f' ({effects})' if effects else ''} and {report['items']:,} items", "bold")
     say(f"Encoder: {report['encoder']}")
+    training = "retrains by itself" if learning.auto else "is retrained by `rsta train`"
+    say(
+        f"Model: {report['learning']['serving']}. It {training}, and explores in {learning.explore.rate:.0%} of slates."
+    )
     for caution in report["cautions"]:
         say(caution, "yellow")
     _section("Sources", [(source["name"], _source_text(source)) for source in report["sources"]])
@@ -49,12 +56,13 @@ def _coverage() -> JsonObject:
 
     from rsta.traces.database import Database, database_path
     from rsta.traces.endings import NO_COVERAGE, coverage
+    from rsta.traces.registry import Registry
 
     try:
         if not (path := database_path()).exists():
             return NO_COVERAGE | {"trouble": None}
         with closing(Database(path)) as database, database.reading() as connection:
-            return coverage(connection) | {"trouble": None}
+            return coverage(connection) | {"trouble": None, "serving": Registry(database).in_force().serving}
     except (StoreError, OSError) as error:
         return NO_COVERAGE | {"trouble": str(error)}
 

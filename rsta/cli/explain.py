@@ -29,6 +29,8 @@ def explain(
     log = open_log()
     with closing(log.database):
         found = explanation(log, slate.split(".")[0] if slate else None)
+    meant = [name for name in found["features"] if name.partition(".")[2] == object]
+    object = meant[0] if object not in found["features"] and len(meant) == 1 else object
     if object is not None and object not in found["features"]:
         raise NotFoundError(f"{object} was not retrieved for this slate.{did_you_mean(object, found['features'])}")
     if as_json:

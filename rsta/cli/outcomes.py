@@ -9,10 +9,11 @@ import typer
 
 from rsta.cli.options import ConfigOption, JsonOption, seconds_of
 from rsta.cli.output import print_json, print_table, say, time_text
-from rsta.core.errors import RequestError, StoreError
+from rsta.core.errors import RequestError, StoreError, did_you_mean
 from rsta.core.values import JsonObject
 
 if TYPE_CHECKING:
+    from rsta.core.requests import Outcome
     from rsta.files.numerals import Mark
     from rsta.learning.outcomes.recording import Summary
 
@@ -62,6 +63,9 @@ def add(
     else:
         used = ", ".join(name if name == column else f"{column} as {name}" for name, column in read.used.items())
         say(f"Read {used}{'; ignored ' + ', '.join(read.ignored) if read.ignored else ''}.", "dim")
+        for column in read.ignored:
+            if guess := did_you_mean(column, Outcome.model_fields.keys() - read.used.keys(), cutoff=0.8):
+                say(f"The column {column} was ignored.{guess} Rename it, or use --column.", "yellow")
         _print_summary(summary)
     if summary.results and not (summary.added or summary.duplicate):
         raise typer.Exit(1)

@@ -129,6 +129,13 @@ def _check_names(file: ConfigFile) -> None:
                 file.at((section, number, "name"), f"two {section} are named {entry.name!r}. Rename one.")
             )
         names.add((section, entry.name))
+    for number, field_name in enumerate(file.config.learning.riskier or ()):
+        signal, _, column = field_name.partition(".")
+        if signal not in file.config.signals or not column:
+            advice = f"{did_you_mean(signal, file.config.signals) if column else ''} Write SIGNAL.FIELD, of a declared signal."
+            raise ConfigError(
+                file.at(("learning", "riskier", number), f"{field_name!r} names no signal's field.{advice}")
+            )
     for place, expression in file.expressions():
         for name in expression.uses("signals"):
             if name in file.config.signals and file.config.signals[name].by == "lookup":

@@ -102,6 +102,9 @@ def _fields(file: ConfigFile, name: str) -> Iterator[tuple[Place, str]]:
     for place, expression in file.expressions():
         fields = (ref for ref in expression.references if len(ref) == 3)
         yield from ((place, ref[2]) for ref in fields if ref[:2] == ("signals", name))
+    for number, riskier in enumerate(file.config.learning.riskier or ()):
+        signal, _, field = riskier.partition(".")
+        yield from [(("learning", "riskier", number), field)] if signal == name else []
     yield from ((("signals", name, "default", field), field) for field in file.config.signals[name].default or ())
 
 

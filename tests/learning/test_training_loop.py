@@ -1,5 +1,6 @@
 """Serve, report, train, promote: through the commands that an operator uses, beside a service that keeps running."""
 
+import json
 import random
 import shutil
 import sqlite3
@@ -15,7 +16,7 @@ from typer.testing import CliRunner
 from worlds import TWINS, import_runs, leader, load, play_shop, twin_runs, write_service, write_shop
 
 from rsta.cli.main import app
-from rsta.core.errors import ConflictError, NotFoundError
+from rsta.core.errors import ConfigError, ConflictError, NotFoundError
 from rsta.learning import training
 
 PARCEL = "Please send a parcel to Rome."
@@ -195,3 +196,20 @@ def test_a_server_retrains_by_itself_as_outcomes_arrive(untrained):
     with StdioServer(RSTA_DATA_DIR=untrained) as server:
         eventually(lambda: "Model 1 now serves" in server.stderr)
         assert server.rank(task=PARCEL)["interventions"][0]["object"] == "book_courier"
+
+
+def test_runs_that_spell_a_tool_as_another_client_does_are_learned_from(tmp_path):
+    write_service(TWINS, sources=[{"tools": "tools.json", "prefix": "post"}])
+    text = json.dumps([{"id": run["id"], "messages": run["messages"]} | run["outcome"] for run in twin_runs(5)])
+    report = import_runs(tmp_path / "state", json.loads(text.replace("book_courier", "mcp__post__book_courier")))
+    assert ("warnings" in report, "not among their tools" in str(report)) == (True, False)
+    assert command(tmp_path / "state", "train")["log"]["outcomes"] == 5
+
+
+@pytest.mark.parametrize(
+    ("field", "advice"), [("returns.rat", "Did you mean 'rate'"), ("return.rate", "Did you mean 'returns'")]
+)
+def test_a_mistyped_risk_field_stops_start_up(tmp_path, field, advice):
+    write_shop(learning={"riskier": [field]})
+    with pytest.raises(ConfigError, match=advice):
+        load(tmp_path / "state")
