@@ -10,18 +10,22 @@ _HEAD, _TAIL = 3_000, 1_000
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])[\"'’”)]?\s+|\n+|[。！？；]")
 _VERBS = (
-    "add analyze book buy calculate cancel change check close compare compute confirm convert copy create delete "
-    "determine display download email estimate fetch fill find generate get give let list lock look make mention move "
-    "notify open pay place post print provide put read remove rename resolve retrieve return run save schedule search "
-    "send set share show sort start submit tell turn update upload verify write"
+    "add analyze append apply approve assign attach book buy calculate cancel change check close commit compare "
+    "compute confirm convert copy create delete deploy describe determine disable display download edit email enable "
+    "estimate fetch fill find generate get give insert install invite let list lock look make mention merge move "
+    "notify open pay place post print provide publish push put read reject remove rename replace resolve restart "
+    "restore retrieve return run save schedule search send set share show sort start submit switch tell translate "
+    "turn update upload verify write"
 ).replace(" ", "|")
 _NEXT_STEP = re.compile(
     r",?\s+(?:and\s+)?(?:then|after that|afterwards?|subsequently|followed by|finally)\b,?\s*"
     rf"|(?:,\s*and|,|\s+and)\s+(?=(?:also\s+|please\s+)?(?:{_VERBS})\b)"
     r"|,?\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!all)\s+(?:an?|the|my|our|it|them)\b)"
+    r"|,?\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!the)\s+[\w/-]+\.[a-z]{1,4}\b)"
     r"|，?(?:然后|接着|最后)",
     re.IGNORECASE,
 )
+_SHORT_ORDER = re.compile(r"(?!do|got|confirm)[a-z]+ (?:to )?(?:it|them)\W*", re.IGNORECASE)
 _NEGATED = re.compile(
     r"\b(?:do not|don['’]?t|never|no need to|without|rather than|instead of|not to|must not|should not)\s+"
     r"(?!forget|know|remember|have|recall|think|mind|see|understand|hesitate)"
@@ -50,13 +54,13 @@ def bounded(text: str) -> str:
 
 @lru_cache(maxsize=1_024)
 def clauses(text: str) -> tuple[str, ...]:
-    """In order. Fragments too short to stand alone stay with their neighbour."""
+    """In order. Fragments too short to stand alone stay with their neighbour; "commit it" is a whole step."""
     found: list[str] = []
     carried = ""
     for sentence in _SENTENCE_END.split(bounded(text)):
         for part in _NEXT_STEP.split(sentence):
             carried = f"{carried} {part.strip()}".strip()
-            if len(terms(carried)) >= 2:
+            if len(terms(carried)) >= 2 or (terms(carried) and _SHORT_ORDER.fullmatch(carried)):
                 found.append(carried)
                 carried = ""
     if carried or not found:
