@@ -1,7 +1,7 @@
 """What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -95,6 +95,28 @@ class Fill(NamedTuple):
     """How many words of the tool's name describe that record, as "pending" may an order."""
 
 
+class Coverage(NamedTuple):
+    """What was said against what one tool takes, by kind of value: dates, numbers, names and so on."""
+
+    values_short: int = 0
+    """How many more values it requires than were said."""
+    values_absent: int = 0
+    """Parameters not filled, with no value of their kind to spare."""
+    values_uncomposed: int = 0
+    """Parameters not filled, although a value of their kind was said."""
+    free_values_lacking: int = 0
+    """Parameters not filled that any words could fill."""
+    values_spare: int = 0
+    values_untakeable: int = 0
+    """Values of a kind for which it has no parameter."""
+    terms_spare: int = 0
+    """Other words of the request that its definition does not have."""
+    terms_known: float = 0.0
+    """The share of those other words that it has."""
+    terms_in_purpose: int = 0
+    """Words of the request in its name or description."""
+
+
 @dataclass(frozen=True, slots=True)
 class GroundedCall:
     parameters: JsonObject
@@ -112,6 +134,7 @@ class Grounding:
     tool: Tool
     calls: list[GroundedCall]
     fills: list[Fill]
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 def tool_of(act: Candidate, groundings: Mapping[str, Grounding]) -> Tool:

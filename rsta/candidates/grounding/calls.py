@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
+from rsta.candidates.grounding.coverage import Request
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
 from rsta.candidates.grounding.seen import SEEN_FEATURES
@@ -27,7 +28,7 @@ _COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("sib
 
 
 def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grounding]:
-    pool = Pool(state)
+    pool, request = Pool(state), Request(state)
     tables = [pool.rows(tool) for tool in tools]
     rows = [row for table in tables for _, _, slot_rows in table for row in slot_rows]
     chances = iter(score(np.array(rows, dtype=np.float32)).tolist() if rows else ())
@@ -38,7 +39,7 @@ def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grou
     groundings = []
     for tool, table in zip(tools, tables, strict=True):
         ranked = {slot: [Choice(next(chances), option) for option in options] for slot, options, _ in table}
-        groundings.append(_ground(tool, corrections.apply(tool, ranked), made.get(tool.name, []), pool))
+        groundings.append(_ground(tool, corrections.apply(tool, ranked), made.get(tool.name, []), pool, request))
     return groundings
 
 
@@ -51,7 +52,7 @@ def _missing(parameter: Parameter) -> Missing:
     return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
 
 
-def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool) -> Grounding:
+def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool, request: Request) -> Grounding:
     plausible = {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
     best = _assign(plausible, {})
     variants = [(1.0, best)]
@@ -82,7 +83,7 @@ def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool) -> Groundi
     fills = [
         _fill(slot, choices, plausible.get(slot, []), best.get(slot), tried, words) for slot, choices in ranked.items()
     ]
-    return Grounding(tool, calls, fills)
+    return Grounding(tool, calls, fills, request.coverage(tool, fills))
 
 
 def _listed(slot: Slot, option: Option) -> bool:

@@ -111,7 +111,7 @@ _TOPIC = re.compile(
 )
 _MEASURE = re.compile(r"(\d+(?:\.\d+)?)(?:-?[A-Za-z]{1,8})")
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split())}
+NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split())}
 _SHAPES = str.maketrans(
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789", "A" * 26 + "a" * 26 + "9" * 10
 )
@@ -213,7 +213,7 @@ def _single_words(words: list[Span]) -> Iterator[Span]:
     for before, word in pairwise([Span("", Form.WORD, 0, 0), *words]):
         if word.form == Form.WORD and before.value.lower() in ("called", "named", "titled"):
             yield Span(word.value, Form.NAME, word.start, word.end)
-        elif number := _NUMBER_WORDS.get(word.value.lower()):
+        elif number := NUMBER_WORDS.get(word.value.lower()):
             yield Span(number, Form.NUMBER, word.start, word.end, part=2)
         elif word.form not in (Form.WORD, Form.NAME):
             yield word

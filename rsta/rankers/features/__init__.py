@@ -7,6 +7,8 @@ import numpy as np
 from rsta.core.inventory import Features
 from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State
+from rsta.rankers.features.fitting import fitting_features
+from rsta.rankers.features.parts import part_features
 from rsta.rankers.features.progress import moment_features, progress_features
 from rsta.rankers.features.readiness import readiness_features, supply_features
 from rsta.rankers.features.wording import wording_features
@@ -20,6 +22,8 @@ def describe(state: State, retrieved: Retrieved, groundings: Sequence[Grounding]
     columns |= readiness_features(groundings)
     columns |= supply_features(state, retrieved, groundings, columns)
     columns |= moment_features(state, retrieved)
+    columns |= part_features(state, retrieved)
+    columns |= fitting_features(retrieved, groundings)
     values = np.empty((len(columns), len(retrieved.tools)), dtype=np.float32)
     for at, column in enumerate(columns.values()):
         values[at] = column
