@@ -12,6 +12,7 @@ from rsta.candidates.grounding.options import CATEGORICAL_VALUE_FEATURES, VALUE_
 from rsta.core.inventory import Features
 from rsta.core.retrieved import Retrieved
 from rsta.core.values import Floats
+from rsta.rankers.features.fitting import COVERAGE_FEATURES
 from rsta.rankers.model import STOPS, Model, softmax
 from training.corpus import SERVICES
 from training.moments import Moment, fold_of
@@ -35,13 +36,16 @@ _STEP = _COMMON | {
     "feature_fraction": 0.3,
 }
 _SMALL = _COMMON | {
+    "extra_trees": True,
     "learning_rate": 0.1,
-    "num_leaves": 15,
-    "min_data_in_leaf": 30,
+    "num_leaves": 31,
+    "min_data_in_leaf": 20,
     "lambda_l2": 10,
     "feature_fraction": 0.4,
 }
-_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 80, 500, 100
+_VALUE_TREES, _STEP_TREES, _SMALL_TREES = 80, 500, 200
+_SIMILARITY = 10.0
+"""What plain similarity counts beside the raw score, among the runners-up of a task's first step."""
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
 
 
@@ -61,7 +65,7 @@ def fit(moments: Sequence[Moment], retrieved: Sequence[Retrieved], values: Seque
     unseen = _scores_when_unseen(examples)
     stop, ask = fit_stop_and_ask(examples, [int(raw.argmax()) for raw in unseen])
     boosters = {"value": value, "step": fit_step(examples), "ask": ask, "stop": stop}
-    return Model.of(boosters, _temperature(examples, unseen))
+    return Model.of(boosters, _temperature(examples, unseen), _SIMILARITY)
 
 
 def fit_value(values: Sequence[Floats]) -> lightgbm.Booster:
@@ -89,7 +93,10 @@ def fit_step(examples: Sequence[Example]) -> lightgbm.Booster:
     data = lightgbm.Dataset(np.concatenate([example.features.values for example in usable]), target, feature_name=names)
     # A closer match never counts against a tool. Without this the trees learn to recognise tools by their scores.
     rising = [-1 if name == "refused" else int(name.endswith(_MORE_IS_BETTER)) for name in names]
-    return lightgbm.train(_STEP | {"objective": objective, "monotone_constraints": rising}, data, _STEP_TREES)
+    # That a value is absent is a reason to ask for it, not to prefer another tool.
+    heeded = [float(name not in COVERAGE_FEATURES) for name in names]
+    own = {"objective": objective, "monotone_constraints": rising, "feature_contri": heeded}
+    return lightgbm.train(_STEP | own, data, _STEP_TREES)
 
 
 def _scores_when_unseen(examples: Sequence[Example]) -> list[Floats]:

@@ -15,7 +15,7 @@ from rsta.core.values import Json
 from training.moments import Moment, catalog_of
 
 _DRAWS = 8
-_VALUES: dict[str, tuple[str, list[Json]]] = {
+VALUES: dict[str, tuple[str, list[Json]]] = {
     "file": (
         "string",
         ["plan.md", "q3/figures.xlsx", "/var/log/sync.log", "IMG_2041.png", "old_draft.txt", "lib/io.c"],
@@ -42,13 +42,13 @@ def phrasing_moments() -> Iterator[Moment]:
     for block in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n\n"):
         signature, *phrasings = map(str.strip, block.splitlines())
         name, *parameters = signature.split()
-        usual = {parameter: _VALUES[pool][0] for parameter, pool in _PLACEHOLDER.findall(block)}
+        usual = {parameter: VALUES[pool][0] for parameter, pool in _PLACEHOLDER.findall(block)}
         for phrasing in phrasings * _DRAWS:
             types, text = dict(usual), phrasing
             said: dict[str, list[Json]] = {}
             for parameter, pool in _PLACEHOLDER.findall(phrasing):
-                types[parameter] = _VALUES[pool][0]
-                said[parameter] = [chance.choice([value for value in _VALUES[pool][1] if [value] not in said.values()])]
+                types[parameter] = VALUES[pool][0]
+                said[parameter] = [chance.choice([value for value in VALUES[pool][1] if [value] not in said.values()])]
                 text = text.replace(f"{{{parameter}:{pool}}}", str(said[parameter][0]), 1)
             properties = {p.rstrip("?"): {"type": types.get(p.rstrip("?"), "string")} for p in parameters}
             schema = {

@@ -33,7 +33,7 @@ _TRADES = [
     farmer parcel certify merge crop
     """.strip().splitlines()
 ]
-_TITLES = ["spring audit", "north wing", "blue notebook", "annual review", "night shift", "river project"]
+TITLES = ["spring audit", "north wing", "blue notebook", "annual review", "night shift", "river project"]
 _SHOW = ["show {}", "what is the status of {}?", "look up {}", "tell me about {}", "I want to see {}", "open {}"]
 _CHANGE = ["{verb} {}", "please {verb} {}", "can you {verb} {}?", "I need to {verb} {}"]
 _LIST = ["list the {}s", "which {}s are there?", "show all {}s", "what {}s exist?"]
@@ -121,7 +121,7 @@ def _turn_about(service: _Service, chance: random.Random) -> Iterator[_Beat]:
         ([request, chance.choice(["No", "No, leave it", f"Wait, {dont} {verb} it", "Never mind"])], []),
     ]
     turns, steps = chance.choice(plots)
-    yield from _beats([Utterance("principal", text[0].upper() + text[1:]) for text in turns], list(steps))
+    yield from beats([Utterance("principal", text[0].upper() + text[1:]) for text in turns], list(steps))
 
 
 def _story(service: _Service, chance: random.Random) -> Iterator[_Beat]:
@@ -130,10 +130,10 @@ def _story(service: _Service, chance: random.Random) -> Iterator[_Beat]:
     wishes = list({script[-1].as_json()["object"]: (text, script) for text, script in drawn}.values())
     text = wishes[0][0] + "".join(chance.choice(_JOINTS) + wish for wish, _ in wishes[1:])
     events: list[Event] = [Utterance("principal", (text[0].upper() + text[1:]).replace("?,", ",").replace("?.", "?"))]
-    yield from _beats(events, [event for _, part in wishes for event in part])
+    yield from beats(events, [event for _, part in wishes for event in part])
 
 
-def _beats(events: list[Event], script: list[Event]) -> Iterator[_Beat]:
+def beats(events: list[Event], script: list[Event]) -> Iterator[_Beat]:
     for at, event in enumerate(script):
         step = next(later for later in script[at:] if isinstance(later, Step))
         if event is step:
@@ -149,7 +149,7 @@ def _wish(service: _Service, chance: random.Random, sole: bool) -> tuple[str, li
     owner, thing, first_verb, second_verb, other = service.trade
     names, pick = service.names, chance.choice
     role = pick(["show", "show", first_verb, second_verb, "delete", "list", "create"])
-    title = pick(_TITLES)
+    title = pick(TITLES)
     id, owner_id = (f"{noun[0].upper()}{pick('-_0')}{chance.randrange(10, 9999)}" for noun in (thing, owner))
     if role == "list":
         return pick(_LIST).format(other), [Step(names[role], {}, {f"{other}s": ["east", "west"]})]

@@ -17,6 +17,8 @@ from rsta.core.values import Floats, compact, digest
 FORMAT = 1
 PARTS = ("value", "step", "ask", "stop")
 STOPS = ("go_on", "nothing_fits", "done")
+_LEADERS = 3
+_OPENING_FEATURES = ("turns", "steps", "overall_behind")
 
 
 def softmax(raw: Floats) -> Floats:
@@ -34,13 +36,15 @@ class Model:
         self.text = text
         self.hash = digest(text)
         self.temperature = float(stored["temperature"])
+        # Absent from older models, whose decisions must replay as they were made.
+        self._similarity = float(stored.get("similarity", 0.0))
         self._value, self._step, self._ask, self._stop = (lightgbm.Booster(model_str=stored[part]) for part in PARTS)
         self.step_features = tuple(self._step.feature_name())
 
     @classmethod
-    def of(cls, boosters: Mapping[str, lightgbm.Booster], temperature: float) -> "Model":
+    def of(cls, boosters: Mapping[str, lightgbm.Booster], temperature: float, similarity: float) -> "Model":
         texts = {part: boosters[part].model_to_string() for part in PARTS}
-        return cls(compact({"format": FORMAT, "temperature": temperature, **texts}))
+        return cls(compact({"format": FORMAT, "temperature": temperature, "similarity": similarity, **texts}))
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Model":
@@ -66,11 +70,22 @@ class Model:
             return Chances([], [], 1.0, 0.0)
         values = self._own_columns(features)
         raw = _predict(self._step, values)
-        share = softmax(raw / self.temperature)
+        share = self._shares(raw / self.temperature, features)
         _, nothing_fits, done = _predict(self._stop, values[[int(raw.argmax())]])[0].astype(float)
         right = share.astype(float) * max(0.0, 1 - nothing_fits - done)
         must_ask = _predict(self._ask, values)
         return Chances(right.tolist(), must_ask.tolist(), float(nothing_fits), float(done))
+
+    def _shares(self, raw: Floats, features: Features) -> Floats:
+        """Before the first call, the places behind the leaders go to what the rest of the task sounds like."""
+        shares = softmax(raw)
+        if self._similarity:
+            turns, steps, similar = (features.values[:, features.names.index(name)] for name in _OPENING_FEATURES)
+            if turns[0] == 1 and steps[0] == 0:
+                rest = np.argsort(-raw, kind="stable")[_LEADERS:]
+                mixed = raw[rest] + self._similarity * similar[rest]
+                shares[rest[np.argsort(-mixed, kind="stable")]] = shares[rest]
+        return shares
 
     def contributions(self, features: Features) -> Floats:
         """What each of `step_features` adds to each tool's raw score; the last column is the base."""
