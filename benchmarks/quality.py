@@ -21,18 +21,23 @@ from typing import Any
 
 import numpy as np
 
+import rsta
+from benchmarks.errands import play
 from rsta.candidates.retrieval import Retrieval
 from rsta.config.loader import ConfigFile
 from rsta.core.state import State, Utterance
 from rsta.core.values import JsonObject
 from rsta.wiring import build_pipeline
-from training.corpus import SERVICES
-from training.moments import FOLDS, fold_of, read_lines
+from training.corpus import SERVICES, mode_cases
+from training.moments import FOLDS, Moment, fold_of, read_lines
+from training.requests import request_moments
 
 CATALOGS = ("seal", "toolbench", "metatool", "reference-servers")
 _NEVER_TRAINED_ON = ("toolbench", "reference-servers")
 _MOST_TASKS = 1_500
 _RESAMPLES = 2_000
+_MODES = {"call": "act", "ask": "ask", "nothing_fits": "abstain"}
+_ROLES = {"principal": "user", "agent": "assistant", "system": "system"}
 
 Marks = dict[str, dict[str, list[float]]]
 """By figure and task, each value that scorecard.py took a mean of."""
@@ -55,11 +60,19 @@ class Scorer:
         marks: Marks = defaultdict(lambda: defaultdict(list))
 
         async def noting(rank: Callable[..., Awaitable[Any]], case: JsonObject, add: Callable[..., None]) -> None:
-            def note(name: str, value: float) -> None:
-                marks[name][case.get("task_id") or case["task"]].append(float(value))
-                add(name, value)
+            task, slates = case.get("task_id") or case["task"], []
 
-            await self._suites[suite](lambda **request: rank(**request | ({"k": k} if k else {})), case, note)
+            async def ranking(**request: Any) -> Any:
+                slates.append(await rank(**request | ({"k": k} if k else {})))
+                return slates[-1]
+
+            def note(name: str, value: float) -> None:
+                marks[name][task].append(float(value))
+                add(name, value)
+                if name == "runs_first":  # noted wherever the recorded agent went on to a call
+                    marks["finish_early"][task].append(float(slates[-1][0]["mode"] == "finish"))
+
+            await self._suites[suite](ranking, case, note)
 
         self._module.SUITES[suite] = noting
         line: JsonObject = {}
@@ -109,6 +122,55 @@ def next_steps(scorer: Scorer, data: Path, models: Path) -> None:
     report("next, unseen service", summary({name: scorer.score("next", parts)[0] for name, parts in unseen.items()}))
 
 
+def modes(scorer: Scorer, data: Path, models: Path) -> None:
+    """No model is trained on a When2Call request, or on one much like it."""
+    cases = [case | {"task": case["messages"][-1]["content"]} for case in mode_cases(data)]
+    for title, model, arm in (
+        ("unseen requests", None, ""),
+        ("unseen requests, no encoder", None, "no encoder"),
+        ("unseen requests and tools", models / "without-mode-tools.json.gz", ""),
+    ):
+        report(f"mode, When2Call, {title}", macro_f1(scorer.score("mode", [(model, cases)], arm=arm)[0]))
+    moments = request_moments(data / "train" / "bfcl-live.jsonl.gz", cases)
+    derived = [_mode_case(moment) for moment in moments if moment.next in _MODES]
+    report(
+        "mode, derived from BFCL live, unseen tasks",
+        macro_f1(scorer.score("mode", by_fold(derived, "task", models))[0]),
+    )
+
+
+def _mode_case(moment: Moment) -> JsonObject:
+    said = [event for event in moment.events if isinstance(event, Utterance)]
+    return {
+        "task": moment.task,
+        "messages": [{"role": _ROLES[utterance.speaker], "content": utterance.text} for utterance in said],
+        "tools": [tool.definition for tool in moment.catalog.tools],
+        "gold": _MODES[moment.next],
+    }
+
+
+def macro_f1(marks: Marks) -> JsonObject:
+    """The three modes share their cases, so each resample of tasks serves all three."""
+    tasks = list(marks["accuracy"])
+    by_mode = [[marks[f"f1_{mode}"].get(task, []) for task in tasks] for mode in _MODES.values()]
+    sums, counts = (np.array([[total(values) for values in row] for row in by_mode]) for total in (sum, len))
+    drawn = np.random.default_rng(0).integers(len(tasks), size=(_RESAMPLES, len(tasks)))
+    resampled = (sums[:, drawn].sum(axis=2) / np.maximum(counts[:, drawn].sum(axis=2), 1)).mean(axis=0)
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    scores = sums.sum(axis=1) / counts.sum(axis=1)
+    return {
+        "macro_f1": f"{scores.mean():.3f} [{low:.3f}, {high:.3f}]",
+        **{f"f1_{mode}": f"{score:.3f}" for mode, score in zip(_MODES.values(), scores, strict=True)},
+        **summary({"all": {"accuracy": marks["accuracy"]}}),
+    }
+
+
+def errands(scorer: Scorer, data: Path, models: Path) -> None:
+    with tempfile.TemporaryDirectory() as state, rsta.load(data_dir=state) as service:
+        for name, marks in play(service, data):
+            report(f"model-written errands, unseen services, {name}", summary({name: marks}))
+
+
 def default_slates(scorer: Scorer, data: Path, models: Path) -> None:
     """Size and time only, so the bundled model may serve."""
     for name in SERVICES:
@@ -148,7 +210,7 @@ def report(title: str, figures: JsonObject) -> None:
 
 
 def main() -> None:
-    parts = {"next": next_steps, "find": finding, "size": default_slates}
+    parts = {"next": next_steps, "find": finding, "mode": modes, "errands": errands, "size": default_slates}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "scorecard", "models"):
         parser.add_argument(name, type=Path)
