@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
 import rsta
 from rsta.candidates.tool_lists import read_tool_file
 from rsta.core.values import Json, JsonObject
+from rsta.files.documents import read_document
 
 _ORDERS = Path(__file__).parent.parent / "examples" / "orders.json"
 _EMAIL_RECEIPT = {
@@ -24,7 +23,7 @@ _EMAIL_RECEIPT = {
 
 def play(service: rsta.Service, data: Path) -> Iterator[tuple[str, dict[str, dict[str, list[float]]]]]:
     """For each set of tasks: by figure and task, 1 where it holds."""
-    for title, lists in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")).items():
+    for title, lists in read_document(Path(__file__).with_suffix(".yaml")).items():
         marks: dict[str, dict[str, list[float]]] = defaultdict(dict)
         for name, tasks in lists.items():
             tools = read_tool_file(_ORDERS if name == "orders" else data / "tool-lists" / f"{name}.json")[0]
@@ -46,10 +45,11 @@ def _two_parts(
     halfway, after = (service.rank_actions(task, tools=tools, observed=made[:n]).interventions[0] for n in (1, 2))
     yield "finish leads halfway", halfway.mode == "finish"
     yield "second tool leads halfway", halfway.object in steps[1][0].split("|")
+    yield "it, or a check of it, leads halfway", (halfway.guards or halfway).object in steps[1][0].split("|")
     yield "finish leads at the end", after.mode == "finish"
 
 
 def _lookup(service: rsta.Service, tools: list[Json], task: str, finders: list[str]) -> Iterator[tuple[str, bool]]:
     first = service.rank_actions(task, tools=tools).interventions[0]
-    yield "lookup leads", first.object in finders[0].split("|") and first.mode == "act"
+    yield "lookup leads", first.object in finders[0].split("|") and first.mode in ("act", "verify")
     yield "ask leads in place of a lookup", first.mode == "ask"

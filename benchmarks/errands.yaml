@@ -45,6 +45,40 @@ two parts, studied:
     - [Show order A-17 and send its receipt to lee@example.org, get_order: {order_id: A-17}, email_receipt: {order_id: A-17, to: lee@example.org}]
     - ["Cancel order A-3. Also, what is the status of order A-4?", cancel_order: {order_id: A-3}, get_order: {order_id: A-4}]
     - [Cancel order A-3 and refund 12 dollars on order A-9, cancel_order: {order_id: A-3}, refund_order: {order_id: A-9, amount: 12}]
+# Written after the features were fixed.
+two parts, fresh:
+  git:
+    - ["In /w/site, stage index.html, then commit it as 'New header'", git_add: {repo_path: /w/site, files: [index.html]}, git_commit: {repo_path: /w/site, message: New header}]
+    - [Branch off as cleanup in /w/site and check it out, git_create_branch: {repo_path: /w/site, branch_name: cleanup}, git_checkout: {repo_path: /w/site, branch_name: cleanup}]
+    - ["What is the status of /w/site, and what are its last commits?", git_status: {repo_path: /w/site}, git_log: {repo_path: /w/site}]
+    - [Reset the index of /w/site and stage only style.css, git_reset: {repo_path: /w/site}, git_add: {repo_path: /w/site, files: [style.css]}]
+    - ["Review the staged diff in /w/site, then commit with message 'Tidy'", git_diff_staged: {repo_path: /w/site}, git_commit: {repo_path: /w/site, message: Tidy}]
+    - [Commit my work in /w/site and go back to the main branch, git_commit: {repo_path: /w/site, message: Work}, git_checkout: {repo_path: /w/site, branch_name: main}]
+    - [List the branches of /w/site. Then check out release, git_branch: {repo_path: /w/site, branch_type: local}, git_checkout: {repo_path: /w/site, branch_name: release}]
+    - ["Before you commit in /w/site, stage app.js", git_add: {repo_path: /w/site, files: [app.js]}, git_commit: {repo_path: /w/site, message: Update}]
+  filesystem:
+    - ["Make a directory /w/tmp, and put a file /w/tmp/x.txt saying 'hi' there", create_directory: {path: /w/tmp}, write_file: {path: /w/tmp/x.txt, content: hi}]
+    - [Rename /w/a.md to /w/b.md and show its size, move_file: {source: /w/a.md, destination: /w/b.md}, get_file_info|list_directory_with_sizes: {path: /w/b.md}]
+    - [List /w/docs and read /w/docs/intro.md, list_directory: {path: /w/docs}, read_text_file|read_file: {path: /w/docs/intro.md}]
+    - ["Write 'a' to /w/one.txt and 'b' to /w/two.txt", write_file: {path: /w/one.txt, content: a}, write_file: {path: /w/two.txt, content: b}]
+    - [Tell me which directories are allowed and then show the tree of /w, list_allowed_directories: {}, directory_tree: {path: /w}]
+    - ["Edit /w/conf.toml to say port 81, then read it back", edit_file: {path: /w/conf.toml, edits: [{oldText: "80", newText: "81"}]}, read_text_file|read_file: {path: /w/conf.toml}]
+    - [Create the folders /w/in and /w/out, create_directory: {path: /w/in}, create_directory: {path: /w/out}]
+    - [Get the info on /w/song.mp3 and move it to /w/music/song.mp3, get_file_info: {path: /w/song.mp3}, move_file: {source: /w/song.mp3, destination: /w/music/song.mp3}]
+  sqlite:
+    - [Create a table for pets and then list all tables, create_table: {query: CREATE TABLE pets (name)}, list_tables: {}]
+    - [Describe the table staff and select everything from it, describe_table: {table_name: staff}, read_query: {query: SELECT * FROM staff}]
+    - ["Update the prices by 5 percent, and note the insight 'Prices raised'", write_query: {query: UPDATE items SET price = price * 1.05}, append_insight: {insight: Prices raised}]
+  memory:
+    - [Create an entity for Oslo and add the observation that it is cold, create_entities: {entities: [{name: Oslo}]}, add_observations: {observations: [{entityName: Oslo, contents: [cold]}]}]
+    - ["Remove the relation between Ada and Bob, then search for Bob", delete_relations: {relations: [{from: Ada, to: Bob}]}, search_nodes: {query: Bob}]
+  time:
+    - [What time is it in Tokyo? Also convert 09:00 from London to New York time, get_current_time: {timezone: Asia/Tokyo}, convert_time: {source_timezone: Europe/London, time: "09:00", target_timezone: America/New_York}]
+  orders:
+    - [Refund $8 on order Z-5 and email its receipt to jo@example.org, refund_order: {order_id: Z-5, amount: 8}, email_receipt: {order_id: Z-5, to: jo@example.org}]
+    - [Look up order Z-5 and cancel it, get_order: {order_id: Z-5}, cancel_order: {order_id: Z-5}]
+    - ["Show customer C-1, then cancel order Z-6", get_customer: {customer_id: C-1}, cancel_order: {order_id: Z-6}]
+    - [Please cancel order Z-7 and give me back 30 dollars, cancel_order: {order_id: Z-7}, refund_order: {order_id: Z-7, amount: 30}]
 lookups:
   orders:
     - ["Cancel my order, my email is kim@example.org", find_customer]

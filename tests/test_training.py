@@ -4,14 +4,18 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 import rsta
 from rsta.candidates.retrieval import Retrieval
 from rsta.core.state import State
 from training import rows
 from training.conversations import run_moments
-from training.corpus import kept
+from training.corpus import apart_from, kept
 from training.fit import fit
 from training.moments import FOLDS
+from training.omissions import without
+from training.requests import request_moments
 
 
 def definition(name, parameter):
@@ -63,3 +67,30 @@ def test_holding_out_leaves_no_moment_of_that_task_or_service():
     assert all(sum(moment.task in tasks for tasks in trained_on) == FOLDS - 1 for moment in corpus)
     borrowed = replace(corpus[0], source="requests", borrows="retail")
     assert {m.source for m in [*corpus, borrowed] if kept(m, "retail", None)} == {"airline", "bfcl"}
+
+
+@pytest.mark.parametrize(
+    ("value", "left"),
+    [
+        ("New York, NY", "Book two seats on March 3rd, 2025 at 7 pm for $20."),
+        ("2025-03-03", "Book two seats in NYC at 7 pm for $20."),
+        ("19:00", "Book two seats in NYC on March 3rd, 2025 for $20."),
+        (2, "Book seats in NYC on March 3rd, 2025 at 7 pm for $20."),
+        ("Oslo", None),
+    ],
+)
+def test_a_value_is_taken_out_however_it_was_spelt(value, left):
+    assert without("Book two seats in NYC on March 3rd, 2025 at 7 pm for $20.", [value]) == left
+
+
+def test_training_stays_away_from_scored_requests_and_on_demand_from_their_tools():
+    def case(text, name):
+        return {"messages": [{"role": "user", "content": text}], "tools": [definition(name, "city")], "call": None}
+
+    scored = [case("What is the weather in Oslo?", "weather")]
+    cases = [case("what is the weather in Rome", "weather"), case("Will it rain?", "weather"), case("A taxi", "ride")]
+    with gzip.open("requests.jsonl.gz", "wt") as file:
+        file.writelines(json.dumps(entry) + "\n" for entry in cases)
+    corpus = list(request_moments(Path("requests.jsonl.gz"), scored))
+    assert [moment.events[0].text for moment in corpus] == ["Will it rain?", "A taxi"]
+    assert apart_from(scored, corpus) == [False, True]

@@ -25,7 +25,8 @@ class Kind(IntEnum):
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 DATE = re.compile(
-    rf"\b(?:{_MONTH}\.? (?:the )?{_DAY}|{_DAY} (?:of )?{_MONTH}|\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\d?(?:st|nd|rd|th)\b"
+    rf"\b(?:{_MONTH}\.? (?:the )?{_DAY}|{_DAY} (?:of )?{_MONTH}|\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}"
+    r"|\d\d?(?:st|nd|rd|th)\b"
     r"|(?:(?:next|this|last) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|to(?:day|morrow|night)|yesterday"
     r"|(?:next|this|last) (?:weekend|week|month|year))",
     re.IGNORECASE,
