@@ -1,14 +1,14 @@
 """Splits the log by task and time, and trains what each held-out block is tested with."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rsta.core.utility import Costs, Weights
-from rsta.core.values import JsonObject
+from rsta.core.values import Floats, JsonObject
 from rsta.learning import fit, trial
 from rsta.learning.episodes import Progress, newest, read_episodes, revisit
 from rsta.learning.estimators import Comparison
@@ -48,6 +48,7 @@ class Study:
         self._scale = utility_scale(self.episodes, setup.weights)
         self._credited, self._states = credited(self.episodes, self._scale)
         self._mishaps = mishaps(self.episodes)
+        self._blind_models: dict[int, StepModel | None] = {}
         self._values: dict[int | None, StepModel | None] = {}
 
     @cached_property
@@ -90,6 +91,12 @@ class Study:
         tested = newest(ended, trial.MOST_DECISIONS)
         return trial.mark(self._log, tested, models, settings, expectation, self._now, self._progress)
 
+    def fit_loss(self, before: trial.ByTask, after: trial.ByTask) -> Comparison | None:
+        tested = newest((episode for episode in self.held_out if episode.ending.success), trial.MOST_DECISIONS)
+        settings = self._setup.weights, self._setup.costs
+        marks = trial.mark(self._log, tested, (before, after), settings, None, self._now, self._progress)
+        return trial.compare_marks(*marks).get("fit_loss")
+
     def errors(self, part: str, before: trial.ByTask, after: trial.ByTask) -> Comparison | None:
         """Of `value` or `mishap`, on the held-out steps."""
         every, held_out = self._credited if part == "value" else self._mishaps, {e.key for e in self.held_out}
@@ -100,24 +107,20 @@ class Study:
             own = steps.only((blocks == block).tolist())
             for side, of_task in enumerate((before, after)):
                 model = getattr(of_task(own.tasks[0]), part)
-                blind = self._blind(part, block)
-                predictions[side, blocks == block] = model.predict(own.rows) if model else blind(own)
+                predictions[side, blocks == block] = model.predict(own.rows) if model else self._blind(part, block, own)
         return trial.compare_errors(steps, *predictions.tolist())
 
-    def _blind(self, part: str, block: int) -> Callable[[Steps], list[float]]:
+    def _blind(self, part: str, block: int, steps: Steps) -> Floats | float:
         """The best guess without seeing the step, so that no model gets credit for knowing the state or the mean."""
-
-        def guess(steps: Steps) -> list[float]:
-            others = self._outside(self._credited if part == "value" else self._mishaps, block)
-            if part == "value" and (model := train_steps(others, {}, of_state=True)):
-                guessed = model.predict(steps.situations)
-                # Where the state has nothing left to tell, 0 is the harder guess to beat.
-                if steps.weight @ (steps.target - guessed) ** 2 < steps.weight @ steps.target**2:
-                    return [float(value) for value in guessed]
-            mean = float(np.average(others.target, weights=others.weight)) if part != "value" and others.tasks else 0.0
-            return [mean] * len(steps.tasks)
-
-        return guess
+        if part != "value":
+            others = self._outside(self._mishaps, block)
+            return float(np.average(others.target, weights=others.weight)) if others.tasks else 0.0
+        if block not in self._blind_models:
+            self._blind_models[block] = train_steps(self._outside(self._credited, block), {}, of_state=True)
+        model = self._blind_models[block]
+        guessed = model.predict(steps.situations) if model else 0.0
+        # Where the state has nothing left to tell, 0 is the harder guess to beat.
+        return guessed if steps.weight @ (steps.target - guessed) ** 2 < steps.weight @ steps.target**2 else 0.0
 
     def compare(self, before: trial.ByTask, after: trial.ByTask, marks: Sequence[trial.Marks] = ()) -> JsonObject:
         marks = marks or self.mark(before, after)

@@ -87,7 +87,7 @@ def _tested(study: Study, incumbent: Learned, progress: Progress) -> tuple[list[
         if not any(getattr(model, part) for model in folds.values()):
             return False
         if part == "fit":
-            found = trial.compare_marks(*study.mark(with_only([]), with_only(["fit"]))).get("fit_loss")
+            found = study.fit_loss(with_only([]), with_only(["fit"]))
         else:
             found = study.errors(part, with_only([]), with_only([part]))
         # Once a lesson is followed the log stops showing it, so one that is already known needs no new proof.
@@ -101,6 +101,10 @@ def _verdict(parts: list[str], comparison: JsonObject, counts: JsonObject) -> tu
     measures = {name: one for name, one in comparison["measures"].items() if one["tasks"] >= LEAST_TASKS}
     if any("unsupported" in found for found in comparison["estimates"].values()):
         measures.pop("utility", None)
+    # Any log teaches which tools are called at all, whatever its outcomes. That only reorders the places behind the
+    # first, so it earns no promotion; nor do those places block one, if the chances have become truer.
+    if "fit" in measures and measures["fit_first"]["doubt"] > _KEEP_DOUBT:
+        measures["fit"] = {"worse": min(measures[name]["worse"] for name in ("fit", "fit_loss"))}
     better = [
         name for name in _NAMES if name in (*parts, "utility") and measures.get(name, {}).get("doubt", 1) <= DOUBT
     ]

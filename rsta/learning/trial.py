@@ -24,6 +24,8 @@ ByTask = Callable[[str], Learned]
 """A model that has not seen the task."""
 
 MOST_DECISIONS = 4_000
+_MARKS = {"fit": True, "fit_first": True, "fit_loss": False, "violations": False}
+"""Whether more is better."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,11 @@ class Expectation:
     steps: Callable[[str], StepModel | None]
     scale: float
 
-    def after(self, task: str, scene: Scene, steps: Sequence[Candidate]) -> list[float]:
-        state, value = self.states.get(state_fold(task)), self.steps(task)
+    def after(self, task: str, scene: Scene, positions: Sequence[int]) -> dict[int, float]:
+        state, value, inventory = self.states.get(state_fold(task)), self.steps(task), scene.ranking.inventory
         usual = float(state.predict([scene.situation()])[0]) if state else 0.0
-        added = value.predict([scene.step(step) for step in steps]).tolist() if value else [0.0] * len(steps)
-        return [self.scale * (usual + advantage) for advantage in added]
+        added = value.predict([scene.step(inventory[at]) for at in positions]) if value else np.zeros(len(positions))
+        return dict(zip(positions, (self.scale * (usual + added)).tolist(), strict=True))
 
 
 @dataclass
@@ -59,31 +61,43 @@ def mark(
     episodes: Sequence[Episode],
     models: Sequence[ByTask],
     settings: tuple[Weights, Costs],
-    expectation: Expectation,
+    expectation: Expectation | None,
     now: float,
     progress: Progress,
 ) -> list[Marks]:
+    """Without an expectation, utility is not estimated."""
     marks = [Marks() for _ in models]
     for done, (episode, record, moves) in enumerate(revisit(log, episodes, now)):
         progress("Testing", done, len(episodes))
-        utility = episode.ending.utility
-        estimable = episode.explored and utility is not None
-        decisions = record.decisions if estimable else [move.decision for move in moves if move.decision]
-        scenes: dict[tuple[str, str], Scene] = {}
-        for of_task, own in zip(models, marks, strict=True):
-            model, ranked = of_task(episode.task), {}
-            for decision in decisions:
-                key = decision.slate_id, f"{model.base.hash} {model.risk_signals}"
-                scenes[key] = scenes.get(key) or model.scene(decision.ranking, decision.state, decision.model_hash)
-                ranked[decision.slate_id] = scenes[key], model.rerank(scenes[key], *settings)
+        utility = episode.ending.utility if episode.explored and expectation else None
+        decisions = [move.decision for move in moves if move.decision] if utility is None else record.decisions
+        own_models = [of_task(episode.task) for of_task in models]
+        ranked = {decision.slate_id: _ranked(decision, own_models, settings) for decision in decisions}
+        for side, own in enumerate(marks):
             own.tasks.append(episode.task)
-            _mark_moves(episode, [(move, ranked[move.decision.slate_id][1]) for move in moves if move.decision], own)
-            if estimable and utility is not None:
-                choices = [
-                    _choice(d, *ranked[d.slate_id], episode.task, expectation) for d in decisions if d.ranking.order
-                ]
-                own.runs.append(Run(episode.task, utility, choices))
+            _mark_moves(episode, [(m, ranked[m.decision.slate_id][1][side]) for m in moves if m.decision], own)
+        if expectation and utility is not None:
+            choices = [
+                _choices(d, *ranked[d.slate_id], episode.task, expectation) for d in decisions if d.ranking.order
+            ]
+            for side, own in enumerate(marks):
+                own.runs.append(Run(episode.task, utility, [of_models[side] for of_models in choices]))
     return marks
+
+
+def _ranked(
+    decision: Decision, models: Sequence[Learned], settings: tuple[Weights, Costs]
+) -> tuple[Scene, list[Ranking]]:
+    """By each model; and the scene of the last, which is the one under test."""
+    scenes: dict[str, Scene] = {}
+    rankings: dict[object, Ranking] = {}
+    keys = []
+    for model in models:
+        view = f"{model.base.hash} {model.risk_signals}"
+        scene = scenes[view] = scenes.get(view) or model.scene(decision.ranking, decision.state, decision.model_hash)
+        keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
+        rankings[key] = rankings.get(key) or model.rerank(scene, *settings)
+    return scene, [rankings[key] for key in keys]
 
 
 def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: Marks) -> None:
@@ -99,25 +113,36 @@ def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: 
         lead = ranking.inventory[ranking.order[0]] if ranking.order else None
         if lead and action_of(lead) == action_of(move.step):
             agreed.append(float(move.violation or episode.ending.violations > 0))
-    for name, values in (("fit", places), ("fit_loss", surprises), ("violations", agreed)):
+    firsts = [float(place == 1) for place in places]
+    for name, values in zip(_MARKS, (places, firsts, surprises, agreed), strict=True):
         marks.sums[name].append((float(np.mean(values)), 1.0) if values else (0.0, 0.0))
 
 
-def _choice(decision: Decision, scene: Scene, ranking: Ranking, task: str, expectation: Expectation) -> Choice:
+def _choices(
+    decision: Decision, scene: Scene, rankings: Sequence[Ranking], task: str, expectation: Expectation
+) -> list[Choice]:
     inventory, led = decision.ranking.inventory, decision.ranking.order[0]
-    logged, wanted = inventory[led], inventory[ranking.order[0]]
     chances = decision.policy.lead_chances or {led: 1.0}
+    drawable = {identity(inventory[at]) for at in chances}
+    leads = [led if identity(inventory[r.order[0]]) == identity(inventory[led]) else r.order[0] for r in rankings]
+    expected = expectation.after(task, scene, list({led, *leads}))
     # An imported run may give only the chance of what it did, and then anything else was possible.
-    possible = identity(wanted) in (identity(inventory[at]) for at in chances) or sum(chances.values()) < 1 - 1e-6
-    ratio = 1 / chances.get(led, 1.0) if identity(wanted) == identity(logged) else 0.0
-    as_logged, as_wanted = expectation.after(task, scene, [logged, logged if ratio else wanted])
-    return Choice(ratio, possible, as_logged, as_wanted)
+    open_ended = sum(chances.values()) < 1 - 1e-6
+    return [
+        Choice(
+            ratio=1 / chances.get(led, 1.0) if at == led else 0.0,
+            possible=open_ended or identity(inventory[at]) in drawable,
+            expected_as_logged=expected[led],
+            expected_as_wanted=expected[at],
+        )
+        for at in leads
+    ]
 
 
 def compare_marks(before: Marks, after: Marks) -> dict[str, Comparison | None]:
     found = {
-        name: compare(before.tasks, np.hstack([before.sums[name], after.sums[name]]), more_is_better=name == "fit")
-        for name in ("fit", "fit_loss", "violations")
+        name: compare(before.tasks, np.hstack([before.sums[name], after.sums[name]]), more_is_better=more)
+        for name, more in _MARKS.items()
         if before.tasks
     }
     values = [(terms(one)[1], 1, terms(other)[1], 1) for one, other in zip(before.runs, after.runs, strict=True)]

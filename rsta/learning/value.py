@@ -1,6 +1,6 @@
 """Trains the value model: how much better tasks end after a step than its state usually yields, and its mishaps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,9 @@ from rsta.rankers.learned.value import StepModel, evidence_key
 
 _SETTINGS = COMMON | {"learning_rate": 0.1, "num_leaves": 8, "min_data_in_leaf": 5, "min_sum_hessian_in_leaf": 1.0}
 _STATE_FOLDS = 5
+_STEP_BAR, _STATE_BAR = 6.0, 3.0
+"""What a split must gain, as a multiple of what a split of noise does on average. Boosting then stops short of each
+effect by its uncertainty. The state's bar is the lower, so that what it leaves is not credited to steps."""
 _LEAST_ROWS, _LEAST_MISHAPS = 10, 3
 
 
@@ -91,6 +94,12 @@ def mishaps(episodes: Sequence[Episode]) -> Steps:
     return _steps([(e, s.situation, s.step, float(bool(s.mishap)), len(own) ** -0.5) for e, own in calls for s in own])
 
 
+def _noise(steps: Steps) -> float:
+    """The mean gain in squared error of a split that means nothing."""
+    deviations = steps.target - np.average(steps.target, weights=steps.weight)
+    return float(((steps.weight * deviations) ** 2).sum() / steps.weight.sum())
+
+
 def train_steps(
     steps: Steps, risk_signals: Mapping[str, bool], *, of_state: bool = False, of_mishaps: bool = False
 ) -> StepModel | None:
@@ -105,8 +114,21 @@ def train_steps(
     settings = _SETTINGS | {"objective": "regression", "monotone_constraints": constraints}
     if of_mishaps:
         settings |= {"objective": "binary", "min_sum_hessian_in_leaf": 0.1, "lambda_l2": 2, "learning_rate": 0.15}
-    data = dataset(vocabulary.matrix(rows), steps.target, vocabulary.categorical, steps.weight)
+    else:
+        settings["min_gain_to_split"] = (_STATE_BAR if of_state else _STEP_BAR) * _noise(steps)
+    matrix = vocabulary.matrix(rows)
+    data = dataset(matrix, steps.target, vocabulary.categorical, steps.weight)
     booster = lightgbm.train(settings, data, int(np.clip(2 * steps.weight.sum() ** 0.5, 20, 150)))
     local = not (of_state or of_mishaps)
     seen = {(task, evidence_key(row, local=local)) for task, row in zip(steps.tasks, rows, strict=True)}
-    return StepModel(booster, vocabulary, dict(sorted(Counter(key for _, key in seen).items())), local)
+    usual = _usual(rows, np.asarray(booster.predict(matrix, num_threads=1))) if local else {}
+    return StepModel(booster, vocabulary, dict(sorted(Counter(key for _, key in seen).items())), local, usual)
+
+
+def _usual(rows: Sequence[Row], predicted: NDArray[np.float64]) -> dict[str, float]:
+    """See `StepModel.usual`."""
+    taken: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, row in enumerate(rows):
+        taken[str(row["lead="]), str(row["action="])].append(at)
+    rarest_first = sorted(taken, key=lambda key: (len(taken[key]), key))
+    return {lead: float(predicted[taken[lead, action]].mean()) for lead, action in rarest_first}

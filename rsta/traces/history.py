@@ -14,11 +14,12 @@ from rsta.core.values import digest
 from rsta.traces.calls import calls_of
 from rsta.traces.decisions import Decision, unpack
 from rsta.traces.log import Log
-from rsta.traces.messages import load_events
-from rsta.traces.schema import approvals, calls, outcomes, slates, trajectories
+from rsta.traces.messages import event_of
+from rsta.traces.schema import approvals, calls, messages, outcomes, slates, trajectories
 from rsta.traces.statements import Prepared
 
 _MEMORY = Prepared(sa.select(trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
+_MESSAGE = Prepared(sa.select(messages.c.body).where(messages.c.hash == sa.bindparam("hash")))
 _SLATES = Prepared(sa.select(slates).where(slates.c.trajectory_id == sa.bindparam("id")).order_by(slates.c.created_at))
 
 
@@ -61,8 +62,8 @@ def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Record
             which = {"id": heading.id}
             rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
             keys = json.loads(_MEMORY.rows(connection, which)[0].memory)["messages"]
-            every = list({*keys, *(key for _, body in rows for key in body.messages)})
-            events = dict(zip(every, load_events(connection, every), strict=True))
+            every = {*keys, *(key for _, body in rows for key in body.messages)}
+            events = {key: event_of(_MESSAGE.rows(connection, {"hash": key})[0].body) for key in every}
             decisions = [
                 body.decision(row, tuple(events[key] for key in body.messages), names(body.feature_names_hash))
                 for row, body in rows

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rsta.core.errors import ConfigError
-from rsta.core.inventory import Candidate, Features, Ranking, Score
+from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
 from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
@@ -19,9 +19,12 @@ from rsta.rankers.model import Model
 
 FORMAT = 1
 PARTS = ("fit", "value", "mishap")
-_SHARPNESS = 2.5
-"""A step that ends a standard deviation better is worth e to this power times as much."""
-_STRONGEST = 4.0
+_SHARPNESS = 10.0
+"""Times a step's edge, in standard deviations of utility, is the logarithm of its gain. An edge is only what stands
+out from noise, so it can be trusted this far."""
+_LEAST_POWER, _MOST_POWER = -3.0, 6.0
+_MOST_LIFT = 3.0
+"""A gain lifts a step's chance towards this multiple of all tools' together, so it cannot make one fit where none does."""
 _WORTH_SAYING = 2.0
 _BETTER, _WORSE = "Tasks have ended better after this step", "Tasks have ended worse after this step"
 _GOES_WRONG = "Such calls have often failed or been refused"
@@ -71,9 +74,10 @@ class Learned:
     def rerank(self, scene: Scene, weights: Weights, costs: Costs) -> Ranking:
         """Only scores above 0 change, and stay above it, so a held call stays below the step that meets its rule."""
         inventory = scene.ranking.inventory
-        scores = score(inventory, self.fit.correct(scene) if self.fit else scene.ranking.chances, weights, costs)
+        chances = self.fit.correct(scene) if self.fit else scene.ranking.chances
+        scores = score(inventory, chances, weights, costs)
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
-        gains, mishaps = self._gains(scene, wanted), self._mishaps(scene)
+        gains, mishaps = self._gains(scene, chances, {at: scores[at].p for at in wanted}), self._mishaps(scene)
         # Steps share out the worth that they had, so scores keep their scale.
         usual = sum(scores[at].utility * gains[at] for at in wanted) / (sum(scores[at].utility for at in wanted) or 1)
         explained = list(inventory)
@@ -86,13 +90,23 @@ class Learned:
             explained[at] = _with_reason(step, gains[at], gain, mishap)
         return replace(scene.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
 
-    def _gains(self, scene: Scene, wanted: list[int]) -> dict[int, float]:
+    def _gains(self, scene: Scene, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:
+        """`wanted` gives each step's chance."""
         gains = dict.fromkeys(wanted, 1.0)
-        if value := self.value:
-            inventory = scene.ranking.inventory
-            known = [at for at in wanted if value.trust({"action=": action_of(inventory[at]), "lead=": scene.lead})]
-            for at, advantage in zip(known, value.predict([scene.step(inventory[at]) for at in known]), strict=True):
-                gains[at] = math.exp(max(-_STRONGEST, min(_SHARPNESS * float(advantage), _STRONGEST)))
+        if not (value := self.value):
+            return gains
+        inventory, bundled = scene.ranking.inventory, scene.ranking.chances
+        known = [at for at in wanted if value.trust({"action=": action_of(inventory[at]), "lead=": scene.lead})]
+        for at, edge in zip(known, value.edges([scene.step(inventory[at]) for at in known]), strict=True):
+            step, power = inventory[at], max(_LEAST_POWER, min(_SHARPNESS * edge, _MOST_POWER))
+            gains[at] = math.exp(power)
+            if power > 0:
+                # Fit marks down what agents seldom do, which is no reason against a step that ends better.
+                row = (step if step.serves is None else inventory[step.serves]).row
+                lost = 1.0 if row is None else bundled.right[row] / max(fitted.right[row], 1e-12)
+                added = gains[at] * max(lost, 1.0) ** min(power, 1.0) - 1
+                room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * scene.item_match)
+                gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
         return gains
 
     def _mishaps(self, scene: Scene) -> dict[int, float]:

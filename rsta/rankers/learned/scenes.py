@@ -62,6 +62,10 @@ class Scene:
             row |= _plain("result.", {name: value for name, value in result.items() if isinstance(value, bool)})
         return row
 
+    @cached_property
+    def item_match(self) -> float:
+        return max((step.match for step in self.ranking.inventory), default=0.0)
+
     def signals_of(self, act: Candidate) -> Row:
         row: Row = {}
         for name, found in act.signals.items():

@@ -1,5 +1,6 @@
 """Turns rows of named values into a matrix. Which names exist depends on the service, so a model keeps its own list."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,11 +50,14 @@ class Vocabulary:
         }
 
     def matrix(self, rows: Sequence[Row]) -> Floats:
-        matrix, places = np.full((len(rows), len(self.names)), np.nan, dtype=np.float32), self._places
-        for cells, row in zip(matrix, rows, strict=True):
+        matrix, places = np.empty((len(rows), len(self.names)), dtype=np.float32), self._places
+        absent = [math.nan] * len(self.names)
+        for at, row in enumerate(rows):
+            cells = absent.copy()
             for name, value in row.items():
                 if place := places.get(name):
-                    cells[place[0]] = place[1].get(value, np.nan) if isinstance(value, str) else value
+                    cells[place[0]] = place[1].get(value, math.nan) if isinstance(value, str) else value
+            matrix[at] = cells
         return matrix
 
 

@@ -1,7 +1,7 @@
 """A model of single steps: how much better tasks end after one, or how likely it is to go wrong."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import lightgbm
 import numpy as np
@@ -24,6 +24,8 @@ class StepModel:
     tasks: dict[str, int]
     """By `evidence_key`, in how many tasks such a step was taken."""
     local: bool
+    usual: dict[str, float] = field(default_factory=dict)
+    """By kind of moment, the mean prediction for the step most often taken in it."""
 
     def trust(self, row: Row) -> float:
         tasks = self.tasks.get(evidence_key(row, local=self.local), 0)
@@ -36,11 +38,17 @@ class StepModel:
         raw = np.asarray(self.booster.predict(self.vocabulary.matrix(rows), num_threads=1))
         return np.asarray(raw * [self.trust(row) for row in rows], dtype=np.float32)
 
+    def edges(self, rows: Sequence[Row]) -> list[float]:
+        """Over the usual step. Measured from the mean, a poor but usual step would sink below those never tried."""
+        pairs = zip(self.predict(rows).tolist(), rows, strict=True)
+        return [own - self.trust(row) * self.usual.get(str(row["lead="]), 0.0) for own, row in pairs]
+
     def as_json(self) -> JsonObject:
-        stored = {"vocabulary": asdict(self.vocabulary), "tasks": self.tasks, "local": self.local}
+        stored = {"vocabulary": asdict(self.vocabulary), "tasks": self.tasks, "local": self.local, "usual": self.usual}
         return stored | {"trees": self.booster.model_to_string()}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> "StepModel":
         booster = lightgbm.Booster(model_str=stored["trees"])
-        return cls(booster, Vocabulary(**stored["vocabulary"]), stored["tasks"], stored["local"])
+        vocabulary = Vocabulary(**stored["vocabulary"])
+        return cls(booster, vocabulary, stored["tasks"], stored["local"], stored.get("usual", {}))
