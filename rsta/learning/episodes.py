@@ -1,14 +1,14 @@
 """The log in the compact form that training keeps in memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import digest
 from rsta.learning.moves import Move, moves_of
-from rsta.rankers.learned.scenes import Scene
+from rsta.rankers.learned.scenes import Scene, action_of
 from rsta.rankers.learned.tables import Row
 from rsta.traces.endings import Ending, endings
 from rsta.traces.history import Heading, Recorded, headings, recorded
@@ -33,6 +33,8 @@ class Sample:
     """How many like steps this one stands for: above 1 if exploration drew it."""
     ran: bool
     """False for a call that went wrong or only waits, which therefore gets no credit for the end."""
+    advised: bool
+    """It was the best step by the model that served, or at least that step's call with other arguments."""
 
 
 @dataclass(slots=True)
@@ -43,11 +45,11 @@ class Episode:
     samples: list[Sample]
     decisions: int
     explored: bool
+    key: str = field(init=False)
+    """Changes when its outcome arrives, since that is news to a model trained before."""
 
-    @property
-    def key(self) -> str:
-        """Changes when its outcome arrives, since that is news to a model trained before."""
-        return digest(f"{self.heading.id} {self.ending.success}")[:10]
+    def __post_init__(self) -> None:
+        self.key = digest(f"{self.heading.id} {self.ending.success}")[:10]
 
 
 def read_episodes(
@@ -103,4 +105,13 @@ def _sample(move: Move, risk_signals: Mapping[str, bool]) -> Sample:
     led = move.position is not None and move.ranking.order[:1] == [move.position]
     chance = chances.get(move.position, 1.0) if led and move.position is not None else 1.0
     ran = move.mishap is False or move.step.mode not in ("act", "verify", "sandbox")
-    return Sample(scene.situation(), scene.step(move.step), move.mishap, min(1 / chance, _MOST_WEIGHT), ran)
+    selection = min(1 / chance, _MOST_WEIGHT)
+    return Sample(scene.situation(), scene.step(move.step), move.mishap, selection, ran, _advised(move))
+
+
+def _advised(move: Move) -> bool:
+    drawn = move.decision.policy.drawn if move.decision else None
+    best = next((at for at in move.ranking.order if at != drawn), None)
+    if best is None or move.position is not None:
+        return best is not None and best == move.position
+    return action_of(move.ranking.inventory[best]) == action_of(move.step)

@@ -99,7 +99,8 @@ class Study:
 
     def errors(self, part: str, before: trial.ByTask, after: trial.ByTask) -> Comparison | None:
         """Of `value` or `mishap`, on the held-out steps."""
-        every, held_out = self._credited if part == "value" else self._mishaps, {e.key for e in self.held_out}
+        every = self._credited.departures() if part == "value" else self._mishaps
+        held_out = {episode.key for episode in self.held_out}
         steps = every.only([key in held_out for key in every.keys])
         blocks = np.array([self.blocks[task] for task in steps.tasks])
         predictions = np.zeros((2, len(blocks)))

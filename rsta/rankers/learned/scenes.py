@@ -28,6 +28,10 @@ def directions(names: Sequence[str], risk_signals: Mapping[str, bool]) -> list[i
     return [-1 if name in risky else int(name.removeprefix(_NEAR) in risky) for name in names]
 
 
+def is_signal(name: str) -> bool:
+    return name == RISK or name.startswith(("signals.", _NEAR))
+
+
 def _plain(prefix: str, fields: Mapping[str, Json]) -> Iterator[tuple[str, float | str]]:
     for name, value in list(fields.items())[:_MOST_FIELDS]:
         if isinstance(value, int | float):
