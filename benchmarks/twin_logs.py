@@ -130,10 +130,9 @@ class Imported:
 
     def leaders(self, requests: Sequence[str], state: Path | None = None) -> list[str | None]:
         """The object of each request's first step; by default before any training."""
-        with TemporaryDirectory() as scratch:
-            with closing((log := open_log(state or Path(scratch))).database):
-                service = Adviser(self._file, self._pipeline, log)
-                return [service.rank_actions(request).interventions[0].object for request in requests]
+        with TemporaryDirectory() as scratch, closing((log := open_log(state or Path(scratch))).database):
+            service = Adviser(self._file, self._pipeline, log)
+            return [service.rank_actions(request).interventions[0].object for request in requests]
 
     def close(self) -> None:
         self._pipeline.close()

@@ -92,7 +92,8 @@ def main() -> None:
     for name, declared in VARIANTS.items():
         tuned = kept(results / f"{name} settings.json", partial(tune, arguments.peers_python, declared))
         print(name, tuned, flush=True)
-        learners = {"rsta": loop.learn, "vw": partial(by_peer, arguments.peers_python, Settings(**tuned["settings"]))}
+        peer = partial(by_peer, arguments.peers_python, Settings(**tuned["settings"]))
+        learners: dict[str, Callable[[Stage, Path], loop.Curve]] = {"rsta": loop.learn, "vw": peer}
         ours, theirs = (
             [kept(results / f"{name} {who} {seed}.json", partial(run, seed, declared, learn)) for seed in seeds]
             for who, learn in learners.items()

@@ -8,13 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import yaml
-
 import rsta
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Intervention
 from rsta.core.utility import Weights
 from rsta.core.values import JsonObject
+from rsta.files.documents import read_document
 
 EXAMPLE = Path(rsta.__file__).parent / "examples" / "charger"
 SEARCH, OPEN, CHECK = "search_catalog", "open_item", "check_compatibility"
@@ -84,7 +83,7 @@ def catalog(seed: int) -> list[Need]:
 
 def write_service(folder: Path, needs: Iterable[Need], *, declared: bool, seed: int | None = None) -> Path:
     """The example's configuration, with this world's costs. With a seed it explores."""
-    config = yaml.safe_load((EXAMPLE / "rsta.yaml").read_text(encoding="utf-8"))
+    config = dict(read_document(EXAMPLE / "rsta.yaml"))
     config["sources"] = [{"tools": str(EXAMPLE / "tools.json")}]
     config["costs"] = {"verify": COSTS[CHECK], "ask": COSTS[ASK]}
     config["weights"] = _WEIGHTS.model_dump()

@@ -67,7 +67,13 @@ def print_inventory(title: str, found: JsonObject) -> None:
 
 def _with_private(public: str, entry: JsonObject) -> Text:
     signals = (f"{name}: {shorten(_signal_text(row), 200)}" for name, row in entry["signals"].items())
-    return _stacked([plain(public), *(plain(f"> {line}", "cyan") for line in (*signals, *entry["notes"]))])
+    lines = [*signals, *entry["notes"]]
+    if (was := entry.get("before_learning")) and (
+        was["rank"] != entry["rank"] or abs(was["score"] - entry["score"]) > 0.01
+    ):
+        place = f"#{was['rank']}, " if was["rank"] else ""
+        lines.append(f"before learning: {place}score {was['score']:z.3f}, p {was['p']:.3f}, q {was['q']:.3f}")
+    return _stacked([plain(public), *(plain(f"> {line}", "cyan") for line in lines)])
 
 
 def _stacked(lines: Iterable[Text]) -> Text:

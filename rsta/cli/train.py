@@ -72,6 +72,8 @@ def train(
         f"The log has {counts['trajectories']:,} trajectories of {counts['tasks']:,} tasks to learn from, with "
         f"{counts['steps']:,} steps, {counts['outcomes']:,} outcomes and {counts['mishaps']:,} calls that went wrong."
     )
+    for warning in report["warnings"]:
+        say(warning, "yellow")
     if report["model"]:
         print_comparison(report)
     say(f"\n{_headline(report)}", "bold")
@@ -79,8 +81,10 @@ def train(
 
 def _headline(report: JsonObject) -> str:
     if report["promoted"]:
-        return f"Model {report['model']} now serves ({report['basis']}). {report['reason']}"
-    made = f"Model {report['model']} is stored, but" if report["model"] else "No model was made, and"
+        return f"{name_of(report['model']).capitalize()} now serves ({report['basis']}). {report['reason']}"
+    made = (
+        "No model was made, and" if report["model"] in (None, "bundled") else f"Model {report['model']} is stored, but"
+    )
     return f"{made} {name_of(report['against'])} still serves. {report['reason']}"
 
 
@@ -113,6 +117,7 @@ def evaluate(
     if report["from_training"]:
         say("Nothing has been logged since it was trained, so these are the held-out figures of its training.")
     print_comparison(report)
+    say(f"\n{name_of(report['model']).capitalize()} against {name_of(report['against'])}: {report['reason']}", "bold")
 
 
 def print_comparison(report: JsonObject) -> None:

@@ -132,7 +132,8 @@ def _check_names(file: ConfigFile) -> None:
     for number, field_name in enumerate(file.config.learning.riskier or ()):
         signal, _, column = field_name.partition(".")
         if signal not in file.config.signals or not column:
-            advice = f"{did_you_mean(signal, file.config.signals) if column else ''} Write SIGNAL.FIELD, of a declared signal."
+            guess = did_you_mean(signal, file.config.signals) if column else ""
+            advice = f"{guess} Write SIGNAL.FIELD, of a declared signal."
             raise ConfigError(
                 file.at(("learning", "riskier", number), f"{field_name!r} names no signal's field.{advice}")
             )

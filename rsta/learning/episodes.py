@@ -46,10 +46,11 @@ class Episode:
     decisions: int
     explored: bool
     key: str = field(init=False)
-    """Changes when its outcome arrives, since that is news to a model trained before."""
+    """Changes with its utility, as when an outcome arrives, since that is news to a model trained before."""
 
     def __post_init__(self) -> None:
-        self.key = digest(f"{self.heading.id} {self.ending.success}")[:10]
+        utility = None if self.ending.utility is None else round(self.ending.utility, 6)
+        self.key = digest(f"{self.heading.id} {utility}")[:10]
 
 
 def read_episodes(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
-from rsta.core.inventory import Ranking
+from rsta.core.inventory import Ranking, Score
 from rsta.core.values import JsonObject
 from rsta.policy import Models
 from rsta.rankers.expected_utility import order, score
@@ -20,6 +20,8 @@ class Replay:
     decision: Decision
     model: Model
     order: list[int]
+    unlearned: list[Score] | None
+    """What the bundled model alone gave, where the service's own served."""
 
 
 def replay(log: Log, slate_id: str | None) -> Replay:
@@ -28,18 +30,25 @@ def replay(log: Log, slate_id: str | None) -> Replay:
     models, policy, inventory = Models(log), decision.policy, decision.ranking.inventory
     model = models.base(decision.model_hash)
     chances = model.chances(decision.ranking.features)
-    ranked = order(inventory, score(inventory, chances, decision.weights, decision.costs))
+    scores = score(inventory, chances, decision.weights, decision.costs)
+    ranked = order(inventory, scores)
     if policy.learned_hash:
         learned = models.learned(policy.learned_hash)
         scene = learned.scene(replace(decision.ranking, chances=chances), decision.state, model.hash)
         ranked = learned.rerank(scene, decision.weights, decision.costs).order
-    return Replay(decision, model, led_by(ranked, policy.drawn))
+    return Replay(decision, model, led_by(ranked, policy.drawn), scores if policy.learned_hash else None)
 
 
 def explanation(log: Log, slate_id: str | None) -> JsonObject:
     """Holds signal values, so it is never for an agent."""
     replayed = replay(log, slate_id)
     decision, ranking = replayed.decision, replayed.decision.ranking
+    listed = inventory_of(ranking, decision.slate_id, decision.propensities)
+    if replayed.unlearned:
+        places = {at: place for place, at in enumerate(order(ranking.inventory, replayed.unlearned), 1)}
+        for entry, at in zip(listed["inventory"], ranking.order, strict=True):
+            before = replayed.unlearned[at]
+            entry["before_learning"] = {"rank": places.get(at), "score": before.utility, "p": before.p, "q": before.q}
     return {
         "slate_id": decision.slate_id,
         "trajectory_id": decision.trajectory_id,
@@ -51,7 +60,7 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
         "replays_to_same_order": replayed.order == ranking.order,
         "events": [event.as_json() for event in decision.state.events],
         "warnings": ranking.warnings,
-        **inventory_of(ranking, decision.slate_id, decision.propensities),
+        **listed,
         "features": _contributions(replayed),
         "outcomes": [
             outcome.model_dump(exclude_defaults=True) | {"utility": decision.weights.utility(outcome)}

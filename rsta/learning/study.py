@@ -12,7 +12,8 @@ from rsta.core.values import Floats, JsonObject
 from rsta.learning import fit, trial
 from rsta.learning.episodes import Progress, newest, read_episodes, revisit
 from rsta.learning.estimators import Comparison
-from rsta.learning.value import Steps, credited, mishaps, train_steps, utility_scale
+from rsta.learning.scale import Scale
+from rsta.learning.value import Steps, credited, mishaps, train_steps
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
@@ -45,7 +46,7 @@ class Study:
         most = 1 if len(ended or others) >= _ONE_BLOCK_FROM else _BLOCKS
         self.blocks = {task: block for task, block in blocks.items() if block < most}
         self.held_out = [episode for episode in fresh if episode.task in self.blocks]
-        self._scale = utility_scale(self.episodes, setup.weights)
+        self._scale = Scale.of(self.episodes, setup.weights)
         self._credited, self._states = credited(self.episodes, self._scale)
         self._mishaps = mishaps(self.episodes)
         self._blind_models: dict[int, StepModel | None] = {}
@@ -86,7 +87,7 @@ class Study:
 
     def mark(self, *models: trial.ByTask) -> list[trial.Marks]:
         ended = sorted(self.held_out, key=lambda episode: episode.ending.success is None)
-        expectation = trial.Expectation(self._states, lambda task: self._value(self.blocks[task]), self._scale)
+        expectation = trial.Expectation(self._states, lambda task: self._value(self.blocks[task]), self._scale.spread)
         settings = self._setup.weights, self._setup.costs
         tested = newest(ended, trial.MOST_DECISIONS)
         return trial.mark(self._log, tested, models, settings, expectation, self._now, self._progress)

@@ -3,26 +3,22 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rsta.config.loader import ConfigFile
 from rsta.core.errors import NotFoundError
 from rsta.core.values import JsonObject, compact, digest
 from rsta.learning import trial
 from rsta.learning.episodes import LEAST_TASKS, Episode, Progress
+from rsta.learning.scale import FAR_OUT, far_out
 from rsta.learning.study import Setup, Study
+from rsta.learning.verdict import helps, verdict
 from rsta.policy import Models, risk_signals
 from rsta.rankers.learned.model import PARTS, Learned
 from rsta.rankers.learned.scenes import BUILT_IN_RISKS
 from rsta.rankers.model import Model
 from rsta.traces.history import lessons
 from rsta.traces.log import Log
-from rsta.traces.registry import Basis, Entry, Registry
-
-DOUBT = 0.01
-"""Each of four measures can earn a promotion, so chance alone does in under 5% of runs."""
-_KEEP_DOUBT, _WORSE = 0.05, 0.8
-_NAMES = {"fit": "fit", "value": "value error", "mishap": "mishap error", "utility": "estimated utility"}
+from rsta.traces.registry import Entry, Registry
 
 
 def setup_of(log: Log, file: ConfigFile) -> Setup:
@@ -46,15 +42,20 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     count = lessons(log)
     study = Study(log, setup, seen_by(log, [serving]), progress)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
-    report["log"] = _counts(study.episodes)
+    report |= {"log": _counts(study.episodes), "warnings": _warnings(study.episodes, setup)}
     if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
         return report | {"reason": _too_few(study, serving)}
     incumbent = Models(log, setup.base).learned(serving.hash) if serving else study.bundled
     parts, comparison = _tested(study, incumbent, progress)
-    basis, reason = _verdict(parts, comparison, report["log"])
+    basis, reason = verdict(comparison, {*parts, *incumbent.parts})
+    reason = reason or f"Nothing that was learned is clearly better on held-out tasks.{_hint(report['log'])}"
     report |= {"parts": parts, "reason": reason, "basis": basis, "held_out": comparison}
+    against = serving.id if serving else None
     if not parts:
-        return report
+        if not (basis and against):
+            return report
+        report["reason"] = f"Later outcomes refute model {against}. {reason}"
+        return report | {"model": "bundled", "promoted": promote and registry.withdraw(against, basis, time.time())}
     progress("Training on everything", 0, 1)
     learned = study.train(parts)
     seen = compact(sorted(episode.key for episode in study.episodes))
@@ -65,7 +66,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     }
     stored = {key: value for key, value in report.items() if key not in ("model", "promoted")}
     stored |= {"trained_on": digest(seen), "lessons": count}
-    id = registry.add(learned.hash, texts, stored, time.time(), basis if promote else None, serving and serving.id)
+    id = registry.add(learned.hash, texts, stored, time.time(), basis if promote else None, against)
     promoted = registry.in_force().serving == id
     if basis and promote and not promoted:
         report["reason"] = "Another model was promoted while this one trained. Train again to test against that one."
@@ -80,45 +81,20 @@ def _tested(study: Study, incumbent: Learned, progress: Progress) -> tuple[list[
         folds[block] = study.train(PARTS, without=block)
 
     def with_only(parts: Sequence[str]) -> trial.ByTask:
-        cut = {block: replace(model, **dict.fromkeys(set(PARTS) - set(parts))) for block, model in folds.items()}
+        cut = {block: model.only(parts) for block, model in folds.items()}
         return lambda task: cut[study.blocks[task]]
 
-    def helps(part: str) -> bool:
+    def kept(part: str) -> bool:
         if not any(getattr(model, part) for model in folds.values()):
             return False
         if part == "fit":
             found = study.fit_loss(with_only([]), with_only(["fit"]))
         else:
             found = study.errors(part, with_only([]), with_only([part]))
-        # Once a lesson is followed the log stops showing it, so one that is already known needs no new proof.
-        return found is not None and (found.doubt <= _KEEP_DOUBT or (part in incumbent.parts and found.worse < _WORSE))
+        return helps(found, known=part in incumbent.parts)
 
-    parts = list(filter(helps, PARTS))
+    parts = list(filter(kept, PARTS))
     return parts, study.compare(lambda _: incumbent, with_only(parts))
-
-
-def _verdict(parts: list[str], comparison: JsonObject, counts: JsonObject) -> tuple[Basis | None, str]:
-    measures = {name: one for name, one in comparison["measures"].items() if one["tasks"] >= LEAST_TASKS}
-    if any("unsupported" in found for found in comparison["estimates"].values()):
-        measures.pop("utility", None)
-    # Any log teaches which tools are called at all, whatever its outcomes. That only reorders the places behind the
-    # first, so it earns no promotion; nor do those places block one, if the chances have become truer.
-    if "fit" in measures and measures["fit_first"]["doubt"] > _KEEP_DOUBT:
-        measures["fit"] = {"worse": min(measures[name]["worse"] for name in ("fit", "fit_loss"))}
-    better = [
-        name for name in _NAMES if name in (*parts, "utility") and measures.get(name, {}).get("doubt", 1) <= DOUBT
-    ]
-    if not parts or not better:
-        return None, f"Nothing that was learned is clearly better on held-out tasks.{_hint(counts)}"
-    if measures.get("violations", {}).get("worse", 0) >= _WORSE:
-        return None, "On held-out tasks it more often leads with the steps of trajectories that broke a rule."
-    if "utility" in better:
-        return "off-policy", "Its estimated utility on held-out tasks is higher."
-    # Without an estimate of utility, no other measure may be clearly worse; with one, that one not even probably.
-    bars = {name: _WORSE if name == "utility" else 1 - _KEEP_DOUBT for name in _NAMES}
-    if worse := [_NAMES[name] for name, bar in bars.items() if measures.get(name, {}).get("worse", 0) >= bar]:
-        return None, f"On held-out tasks its {' and '.join(worse)} is worse."
-    return "observational", f"On held-out tasks it is better in {' and '.join(_NAMES[name] for name in better)}."
 
 
 def _counts(episodes: Sequence[Episode]) -> JsonObject:
@@ -132,6 +108,15 @@ def _counts(episodes: Sequence[Episode]) -> JsonObject:
         "mishaps": sum(bool(sample.mishap) for episode in episodes for sample in episode.samples),
         "outcomes_differ": len(set(utilities)) > 1,
     }
+
+
+def _warnings(episodes: Sequence[Episode], setup: Setup) -> list[str]:
+    if not (count := far_out(episodes, setup.weights)):
+        return []
+    return [
+        f"{count:,} trajectories differ from the usual utility by more than {FAR_OUT} completed tasks, and may "
+        "drown out the others. If their terms are money or seconds, scale them with `weights` in rsta.yaml."
+    ]
 
 
 def _hint(counts: JsonObject) -> str:
@@ -164,6 +149,20 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
     study, models = Study(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
     first, second = (models.learned(entry.hash) if entry else study.bundled for entry in (before, after))
     names_of = {"against": before.id if before else "bundled", "model": after.id if after else "bundled"}
-    if not study.held_out and after and after.report["against"] == names_of["against"]:
-        return names_of | {"held_out": after.report["held_out"], "from_training": True}
-    return names_of | {"held_out": study.compare(lambda _: first, lambda _: second), "from_training": False}
+    sides = (lambda _: first, lambda _: second)
+    if study.held_out:
+        marks = study.mark(*sides)
+    elif after and after.report["against"] == names_of["against"]:
+        return names_of | {key: after.report[key] for key in ("held_out", "basis", "reason")} | {"from_training": True}
+    else:
+        tested = [f"`rsta models compare {e.report['against']} {e.id}`" for e in (before, after) if e]
+        raise NotFoundError(
+            "The log has no trajectory that is new to both models. Log or import more"
+            + (f", or see a model's figures from its training: {' or '.join(tested)}." if tested else ".")
+        )
+    comparison, parts = study.compare(*sides, marks), {*first.parts, *second.parts}
+    basis, reason = verdict(comparison, parts)
+    if not basis and verdict(study.compare(sides[1], sides[0], marks[::-1]), parts)[0]:
+        reason = "On held-out tasks it is clearly the worse of the two."
+    found = {"basis": basis, "reason": reason or "Neither is clearly better on held-out tasks."}
+    return names_of | {"held_out": comparison, "from_training": False} | found

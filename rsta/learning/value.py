@@ -9,10 +9,10 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-from rsta.core.utility import Weights
 from rsta.core.values import digest
 from rsta.learning.boosting import COMMON, dataset
 from rsta.learning.episodes import Episode, Sample
+from rsta.learning.scale import Scale
 from rsta.rankers.learned.scenes import directions, is_signal
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.learned.value import StepModel, crossed, evidence_key
@@ -73,13 +73,7 @@ def _usual_steps(rows: Sequence[Row]) -> dict[str, str]:
     return dict(sorted(counts, key=lambda pair: (counts[pair], pair)))
 
 
-def utility_scale(episodes: Sequence[Episode], weights: Weights) -> float:
-    """The spread of utility; but small differences, as of cost among successes, are not blown up to look large."""
-    utilities = [episode.ending.utility for episode in episodes if episode.ending.utility is not None]
-    return max(float(np.std(utilities)) if utilities else 0.0, weights.completion / 2)
-
-
-def credited(episodes: Sequence[Episode], scale: float) -> tuple[Steps, dict[int, StepModel]]:
+def credited(episodes: Sequence[Episode], scale: Scale) -> tuple[Steps, dict[int, StepModel]]:
     """Each step with the utility that followed it, less what its state usually yields; and the models of that, by fold.
 
     The state's value comes from other tasks and sees the signals, or checks would seem to cause the failures that
@@ -89,7 +83,7 @@ def credited(episodes: Sequence[Episode], scale: float) -> tuple[Steps, dict[int
     for episode in episodes:
         ran = [sample for sample in episode.samples if sample.ran]
         if (utility := episode.ending.utility) is not None:
-            entries += [(episode, s, utility / scale, s.selection / len(ran)) for s in ran]
+            entries += [(episode, s, scale(utility), s.selection / len(ran)) for s in ran]
     steps = _steps(entries)
     folds = np.array([state_fold(task) for task in steps.tasks])
     usual, models = np.zeros(len(folds)), {}
@@ -151,6 +145,8 @@ def train_steps(
     matrix = crossed(vocabulary, crosses, rows)
     data = dataset(matrix, steps.target, vocabulary.categorical, steps.weight)
     booster = lightgbm.train(settings, data, int(np.clip(2 * steps.weight.sum() ** 0.5, 20, 150)))
+    if local and not booster.feature_importance().any():
+        return None
     seen = {(task, evidence_key(row, local=local)) for task, row in zip(steps.tasks, rows, strict=True)}
     usual = _usual_worth(rows, np.asarray(booster.predict(matrix, num_threads=1))) if local else {}
     return StepModel(booster, vocabulary, dict(sorted(Counter(key for _, key in seen).items())), local, usual, crosses)

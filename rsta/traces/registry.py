@@ -77,6 +77,13 @@ class Registry:
                 _change(connection, id, current.shadow, basis, now)
             return id
 
+    def withdraw(self, id: int, basis: Basis, now: float) -> bool:
+        """In favour of the bundled model, unless another has taken its place meanwhile."""
+        with self._database.writing() as connection:
+            if (current := _in_force(connection)).serving == id:
+                _change(connection, None, current.shadow, basis, now)
+            return current.serving == id
+
     def promote(self, id: int | None, now: float) -> None:
         with self._database.writing() as connection:
             if (current := _in_force(connection)).serving != id:

@@ -168,6 +168,8 @@ def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it
 
     with load(tmp_path / "state") as service:
         assert odds(0.02) > 1 > odds(0.7)
+        checked = [{"object": "check_fit", "parameters": {"sku": "SKU-1"}, "result": "ok"}]
+        assert leader(service, "Order the product SKU-1", observed=checked).object == "place_order"
         more_risk_never_favours_the_order()
 
 
@@ -213,3 +215,36 @@ def test_a_mistyped_risk_field_stops_start_up(tmp_path, field, advice):
     write_shop(learning={"riskier": [field]})
     with pytest.raises(ConfigError, match=advice):
         load(tmp_path / "state")
+
+
+@pytest.mark.parametrize(("success", "successor"), [(0, "bundled"), (1, 3)])
+def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, successor):
+    import_runs(trained, twin_runs(300, success={"send_parcel": success, "book_courier": success}))
+    assert "clearly the worse" in command(trained, "evaluate")["reason"]
+    assert not command(trained, "train", "--no-promote")["promoted"]
+    report = command(trained, "train")
+    assert (report["promoted"], report["model"]) == (True, successor)
+    with load(trained) as service:
+        assert leader(service, PARCEL).object == "send_parcel"
+    assert command(trained, "models", "rollback")["serving"] == 1
+
+
+def test_a_few_costs_in_money_are_named_and_do_not_drown_the_rest(untrained):
+    import_runs(untrained, [run | {"outcome": {"success": False, "cost": 4_800}} for run in twin_runs(3, seed=1)])
+    assert "3 trajectories differ" in command(untrained, "train")["warnings"][0]
+    with load(untrained) as service:
+        assert leader(service, PARCEL).object == "book_courier"
+
+
+def test_explain_shows_what_learning_changed(trained):
+    with load(trained) as service:
+        leader(service, PARCEL)
+    first = command(trained, "explain")["inventory"][0]
+    assert first["before_learning"]["rank"] > 1
+    assert first["before_learning"]["score"] < first["score"]
+    assert "before learning" in CliRunner().invoke(app, ["explain"], env={"RSTA_DATA_DIR": str(trained)}).stdout
+
+
+def test_a_comparison_without_new_trajectories_names_the_one_that_is_possible(trained):
+    with pytest.raises(NotFoundError, match="compare bundled 1"):
+        command(trained, "models", "compare", "1", "bundled")

@@ -32,7 +32,9 @@ def conversation(record: JsonObject) -> JsonObject | None:
 
 
 def _own(record: JsonObject) -> JsonObject:
-    return {key: record[key] for key in _OWN_KEYS if record.get(key) is not None}
+    meant = {"outcome": {"success": record["success"]}} if isinstance(record.get("success"), bool) else {}
+    meant |= {"outcome": record["outcomes"]} if isinstance(record.get("outcomes"), dict) else {}
+    return meant | {key: record[key] for key in _OWN_KEYS if record.get(key) is not None}
 
 
 def _time(record: Json) -> Json:

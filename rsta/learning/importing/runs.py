@@ -62,14 +62,6 @@ class Run(BaseModel):
     outcome: dict[str, Any] | None = None
     steps: list[Given | None] | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _outcome_as_meant(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("outcome") is not None:
-            return given
-        beside = {"success": given["success"]} if isinstance(given.get("success"), bool) else None
-        return given | {"outcome": given["outcomes"] if isinstance(given.get("outcomes"), dict) else beside}
-
     @model_validator(mode="after")
     def _plain_json(self) -> Self:
         given = [step and step.model_dump() for step in self.steps or ()]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -24,7 +24,7 @@ _SHARPNESS = 10.0
 out from noise, so it can be trusted this far."""
 _LEAST_POWER, _MOST_POWER = -3.0, 6.0
 _MOST_LIFT = 3.0
-"""A gain lifts a step's chance towards this multiple of all tools' together, so it cannot make one fit where none does."""
+"""A gain lifts a step's chance towards this multiple of all tools' together, so none fits where none did before."""
 _WORTH_SAYING = 2.0
 _BETTER, _WORSE = "Tasks have ended better after this step", "Tasks have ended worse after this step"
 _GOES_WRONG = "Such calls have often failed or been refused"
@@ -42,6 +42,10 @@ class Learned:
     @property
     def parts(self) -> list[str]:
         return [name for name in PARTS if getattr(self, name)]
+
+    def only(self, parts: Collection[str]) -> "Learned":
+        fit, value, mishap = (getattr(self, name) if name in parts else None for name in PARTS)
+        return replace(self, fit=fit, value=value, mishap=mishap)
 
     @cached_property
     def text(self) -> str:
@@ -96,7 +100,7 @@ class Learned:
         if not (value := self.value):
             return gains
         inventory, bundled = scene.ranking.inventory, scene.ranking.chances
-        known = [at for at in wanted if value.trust({"action=": action_of(inventory[at]), "lead=": scene.lead})]
+        known = [at for at in wanted if value.trust(scene.kind(inventory[at]))]
         for at, edge in zip(known, value.edges([scene.step(inventory[at]) for at in known]), strict=True):
             step, power = inventory[at], max(_LEAST_POWER, min(_SHARPNESS * edge, _MOST_POWER))
             gains[at] = math.exp(power)

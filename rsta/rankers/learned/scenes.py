@@ -118,8 +118,14 @@ class Scene:
             row |= {"lead_chance": chance, **self.signals_of(likeliest), **dict(_plain("args.", likeliest.parameters))}
         return row | dict(_plain("principal.", {k: v for k, v in self.state.principal.items() if k != "id"}))
 
+    def kind(self, step: Candidate) -> Row:
+        """What `evidence_key` needs. That a check paid off says nothing for making the same one twice."""
+        call = step.tool or step.object, step.parameters
+        again = any((made.object, made.parameters) == call and not made.failed for _, made in self.state.steps[-20:])
+        return {"action=": action_of(step), "lead=": self.lead, "again": again}
+
     def step(self, step: Candidate) -> Row:
-        row: Row = self.context | {"action=": action_of(step), "effect": _EFFECTS[step.effect]}
+        row: Row = self.context | self.kind(step) | {"effect": _EFFECTS[step.effect]}
         guarded = None if step.serves is None else self.ranking.inventory[step.serves]
         if guarded:
             row |= {_NEAR + name: value for name, value in self.signals_of(guarded).items()}

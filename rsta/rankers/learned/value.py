@@ -14,7 +14,8 @@ _HALF_TRUSTED_AT = 3
 
 def evidence_key(row: Row, *, local: bool) -> str:
     """A step's worth is known only for the kind of moment in which it was taken; its failures carry over to any."""
-    return f"{row.get('action=', '')} | {row.get('lead=', '')}" if local else str(row.get("action=", ""))
+    action = str(row.get("action=", ""))
+    return f"{action}{' again' if row.get('again') else ''} | {row.get('lead=', '')}" if local else action
 
 
 def crossed(vocabulary: Vocabulary, crosses: Sequence[tuple[str, str]], rows: Sequence[Row]) -> Floats:
