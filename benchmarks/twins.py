@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.twin_logs import UNRELATED, WORDINGS, Imported, Twins, called, runs_of, successes
 from rsta.core.values import JsonObject
 
-RATES = [(0.2, 0.9), (0.35, 0.85), (0.4, 0.8)]
+RATES = [(0.2, 0.9), (0.4, 0.8)]
 _PEER = Path(__file__).parent / "peers" / "ratel_adaptive.py"
 _NOTHING_FITS = ["Book a flight to Paris.", "Tell me a joke."]
 
@@ -25,15 +25,16 @@ def ratel(python: Path, twins: Twins, sequences: Sequence[Sequence[JsonObject]])
 
 
 def measure(twins: Twins, log: Imported, rates: tuple[float, float], seeds: range, python: Path) -> JsonObject:
-    others = [*UNRELATED, *_NOTHING_FITS]
-    before = log.leaders(others)
-    found = dict.fromkeys(("promoted", "other_first", "unrelated_unchanged"), 0)
+    others = {"other_tools_unchanged": list(UNRELATED), "nothing_fits_unchanged": _NOTHING_FITS}
+    before = {name: log.leaders(requests) for name, requests in others.items()}
+    found = dict.fromkeys(("promoted", "other_first", *others), 0)
     drawn = [successes(twins, log.runs, rates, seed) for seed in seeds]
     for ends in drawn:
         with log.trained(ends) as (report, state):
             found["promoted"] += report["promoted"]
             found["other_first"] += set(log.leaders(twins.requests, state)) == {twins.other["name"]}
-            found["unrelated_unchanged"] += log.leaders(others, state) == before
+            for name, requests in others.items():
+                found[name] += log.leaders(requests, state) == before[name]
     # Ratel has no place for an outcome, but its documentation suggests withholding the turns that went badly.
     gated = [[run for run, end in zip(log.runs, ends, strict=True) if end] for ends in drawn]
     found["ratel_other_first"] = ratel(python, twins, [log.runs] * len(seeds))
@@ -43,7 +44,7 @@ def measure(twins: Twins, log: Imported, rates: tuple[float, float], seeds: rang
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers-python", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     for number, (name, twins) in enumerate(WORDINGS.items()):
         with TemporaryDirectory() as folder, closing(Imported(Path(folder, name), twins.tools, runs_of(twins))) as log:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rsta.core.utility import Weights
 from rsta.learning.episodes import Episode
 
-_CUT_AT, FAR_OUT = 3, 10
+_CUT_AT, FAR_OUT = 2, 10
 """In completed tasks, from the median utility."""
 _RARE_PERCENT = 2.5
 

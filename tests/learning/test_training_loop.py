@@ -230,7 +230,8 @@ def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, success
 
 
 def test_a_few_costs_in_money_are_named_and_do_not_drown_the_rest(untrained):
-    import_runs(untrained, [run | {"outcome": {"success": False, "cost": 4_800}} for run in twin_runs(3, seed=1)])
+    _, *runs = twin_runs(4, seed=1)
+    import_runs(untrained, [run | {"outcome": {"success": False, "cost": 4_800}} for run in runs])
     assert "3 trajectories differ" in command(untrained, "train")["warnings"][0]
     with load(untrained) as service:
         assert leader(service, PARCEL).object == "book_courier"

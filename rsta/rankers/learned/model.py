@@ -82,7 +82,9 @@ class Learned:
         scores = score(inventory, chances, weights, costs)
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
         gains, mishaps = self._gains(scene, chances, {at: scores[at].p for at in wanted}), self._mishaps(scene)
-        # Steps share out the worth that they had, so scores keep their scale.
+        # Steps share out the worth that they had, so scores keep their scale. That a tool does its own job well is
+        # no reason to think that it fits another, so they take nothing from `abstain`.
+        wanted = [at for at in wanted if inventory[at].mode != "abstain" or gains[at] != 1]
         usual = sum(scores[at].utility * gains[at] for at in wanted) / (sum(scores[at].utility for at in wanted) or 1)
         explained = list(inventory)
         for at in wanted:
