@@ -26,6 +26,16 @@ CUSTOMER = ran("get_customer", {"customer_id": "C-12", "orders": ORDERS}, custom
             tool("book", date=TEXT, guests=WHOLE),
             {"date": "2027-03-03", "guests": 4},
         ),
+        (
+            "Book me a flight from Dublin to Athens",
+            tool("search_flights", origin=TEXT, destination=TEXT),
+            {"origin": "Dublin", "destination": "Athens"},
+        ),
+        (
+            "Move old/a.txt to new/b.txt",
+            tool("move_file", source=TEXT, destination=TEXT),
+            {"source": "old/a.txt", "destination": "new/b.txt"},
+        ),
         ('Post the message "back at 5"', tool("post", message=TEXT), {"message": "back at 5"}),
         ("Ping it", tool("ping", mode={"const": "fast"}, tries=WHOLE | {"default": 3}), {"mode": "fast", "tries": 3}),
     ],
@@ -143,3 +153,9 @@ def test_every_call_is_valid_complete_or_marked_and_nothing_is_invented(bare, re
         assert step.missing.keys() == required.keys() - step.parameters.keys()
         assert step.evidence.keys() == step.parameters.keys()
         assert all(str(leaf) in known for leaf in leaves(step.parameters) if leaf is not None)
+
+
+def test_the_letters_of_a_code_are_no_value_of_their_own(bare):
+    looked = [ran("get_invoice", {"invoice_id": "INV-1002"}, invoice_id="INV-1002")]
+    slate = bare.rank_actions("Invoice INV-1002 is due.", tools=[tool("pay", invoice_id=TEXT)], observed=looked, k=9)
+    assert [step.parameters for step in calls(slate, "pay")] == [{"invoice_id": "INV-1002"}]

@@ -54,6 +54,7 @@ _ROLE_TERMS = [
     (Role.PLACE, _set("city location address country state place region street")),
     (Role.NAME, _set("name username user person author")),
 ]
+_ENDS_OF_A_TRIP = _set("origin destination")
 _PRODUCT = _set("sku product item")
 _MONEY = _set("price amount cost budget fee total")
 _FROM, _TO = (
@@ -173,4 +174,4 @@ def _role(parameter: Parameter, kind: str, name: tuple[str, ...]) -> Role:
         for role, known in _ROLE_TERMS:
             if known.intersection(clue):
                 return role
-    return Role.OTHER
+    return Role.PLACE if _ENDS_OF_A_TRIP.intersection(name) else Role.OTHER

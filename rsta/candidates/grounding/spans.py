@@ -97,7 +97,7 @@ _FORMS = [
 _FORM = re.compile("|".join(f"({pattern})" for _, pattern in _FORMS))
 _NAMES = re.compile(
     r"(?<![\w/.@-])(?:\d+ )?[A-ZÀ-ÞА-Я][^\W\d_]+(?:(?:[ -]| (?:of|de|the) )[A-ZÀ-ÞА-Я][^\W\d_]+)*"
-    r"(?: \d+\b)?(?![\w/@]|\.\w)"
+    r"(?: \d+\b)?(?![\w/@]|\.\w|-\d)"
 )
 _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tomorrow|January|February|March|April|July|(?:Septem|Octo|Novem|Decem)ber"
