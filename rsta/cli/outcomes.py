@@ -13,7 +13,6 @@ from rsta.core.errors import RequestError, StoreError, did_you_mean
 from rsta.core.values import JsonObject
 
 if TYPE_CHECKING:
-    from rsta.core.requests import Outcome
     from rsta.files.numerals import Mark
     from rsta.learning.outcomes.recording import Summary
 
@@ -46,6 +45,7 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add the operator's word: returns, rollbacks, clean-ups. Adding a file twice changes nothing."""
+    from rsta.core.requests import Outcome
     from rsta.learning.outcomes.recording import record
     from rsta.learning.outcomes.sheets import Layout, read_sheet
     from rsta.traces.database import Database, database_path

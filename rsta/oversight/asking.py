@@ -13,7 +13,7 @@ from rsta.oversight.questions import listed, plain
 from rsta.oversight.steps import about
 from rsta.text.words import spoken
 
-_RIVAL, _TIE = 0.25, 0.4
+_RIVAL, _TIE = 0.25, 1 / 3
 """Shares of the likeliest call's fit, in which a tool's n-th call already counts 1/n."""
 _ASKS_IN_A_TIE, _NOT_CHOSEN = 0.7, 0.2
 _NAMING = ("identifier", "file", "folder", "email", "name")

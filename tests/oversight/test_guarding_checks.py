@@ -58,6 +58,9 @@ def test_with_says_where_a_checks_arguments_come_from():
         assert first(service, REFUND, seven).reasons == ["Rule r cannot be evaluated: it needs principal.id"]
 
 
+ERRED = "shop.check_fit gave an error for these values, and rule r needs it to succeed"
+
+
 @pytest.mark.parametrize(
     ("observed", "mode", "reason"),
     [
@@ -65,7 +68,7 @@ def test_with_says_where_a_checks_arguments_come_from():
         ([fit("A1") | {"result": '{"fits": true}'}], "act", "shop.check_fit has passed"),
         ([fit("A1", False), fit("A1")], "act", "shop.check_fit has passed"),
         ([fit("A1"), fit("A1", False)], "abstain", "shop.check_fit did not pass, and rule r requires it to"),
-        ([fit("A1") | {"is_error": True}], "verify", "Rule r: run shop.check_fit first"),
+        ([fit("A1") | {"is_error": True}], "verify", ERRED),
         ([fit("A1") | {"result": None}], "verify", "Rule r: run shop.check_fit first"),
         ([fit("A1", "no")], "escalate", "Rule r cannot be evaluated on the result of shop.check_fit"),
     ],

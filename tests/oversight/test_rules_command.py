@@ -92,13 +92,14 @@ def test_a_mistake_in_the_file_has_its_line(old, new, complaint):
         with_cases(CASES.replace(old, new))
 
 
-def test_plain_rules_need_no_server_and_no_log():
+def test_a_tool_list_spares_the_server_and_no_log_is_made():
     server = {"command": sys.executable, "args": ["-c", "open('started', 'w')"]}
     rules = [{"name": "large", "when": "args.amount > 500", "require": "approval"}]
     Path("rsta.yaml").write_text(json.dumps({"mcpServers": {"bank": server}, "rules": rules}))
     Path("c.yaml").write_text("cases: [{name: n, call: {object: bank.pay, parameters: {amount: 501}}, expect: held}]")
-    assert run("c.yaml").exit_code == 0
-    assert not Path("started").exists()
+    Path("t.json").write_text(json.dumps([{"name": "bank.pay", "inputSchema": {"properties": {"amount": {}}}}]))
+    assert (run("c.yaml", "--tools", "t.json").exit_code, Path("started").exists()) == (0, False)
+    assert (run("c.yaml").exit_code, Path("started").exists()) == (0, True)
     assert not list(Path(os.environ["RSTA_DATA_DIR"]).iterdir())
 
 

@@ -10,7 +10,7 @@ import rsta
 from rsta.learning.replay import explanation
 from rsta.wiring import open_log
 
-STAGES = ["read", "retrieve", "ground", "signals", "oversight", "score", "record"]
+STAGES = ["read", "retrieve", "ground", "signals", "oversight", "score", "choose", "record"]
 CALLER = "00f067aa0ba902b7"
 BUY = {"task": "Buy the product BOOT-42.", "proposed": [{"object": "buy_product", "parameters": {"sku": "BOOT-42"}}]}
 
