@@ -1,5 +1,6 @@
 """Keeps every test away from the user's state, settings, collector and model hub."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -33,6 +34,7 @@ def _isolated_test(_isolated_session, monkeypatch, tmp_path, tmp_path_factory):
     """The working directory is `tmp_path`, which starts empty: state is kept beside it."""
     monkeypatch.setenv("RSTA_DATA_DIR", str(tmp_path_factory.mktemp("state")))
     monkeypatch.chdir(tmp_path)
+    logging.getLogger("rsta").setLevel(logging.NOTSET)  # `rsta doctor` raises it for the rest of its process
 
 
 @pytest.fixture(scope="session")

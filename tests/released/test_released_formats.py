@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from bank import LARGE, PAY, open_bank
+from bank import LARGE, PAY, command, open_bank
+from worlds import TWINS, leader, write_service
 
 import rsta
 from rsta.learning.replay import explanation
@@ -56,3 +57,14 @@ def test_a_released_model_still_serves(model):
     with rsta.load() as service:
         slate = service.rank_actions("Show parcel X-12", tools=[tool])
     assert {"parcel_id": "X-12"} in [step.parameters for step in slate.interventions]
+
+
+def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train(tmp_path):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state" / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0003.sqlite.gz").read_bytes()))
+    write_service(TWINS)
+    with rsta.load(data_dir=tmp_path / "state") as service:
+        assert leader(service, "Please send a parcel to Rome.").object == "book_courier"
+        command(tmp_path / "state", "models", "rollback")
+        assert leader(service, "Please send a parcel to Rome.").object == "send_parcel"
+    assert command(tmp_path / "state", "train")["promoted"]
