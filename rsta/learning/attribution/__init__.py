@@ -1,0 +1,1 @@
+"""Names the step and the stage at which a trajectory went wrong."""

@@ -1,0 +1,79 @@
+"""Finds the decisive step of an episode by playing each alternative out in the world as it really was."""
+
+from dataclasses import replace
+from functools import cache
+
+from rsta.core.inventory import Candidate
+from rsta.core.slates import Missing, Mode
+from rsta.learning.attribution.verdicts import Fork, Verdict, verdict_of
+from rsta.taskcards.mechanics import carry_out, truth
+from rsta.taskcards.moves import STOP, Move, MoveKind
+from rsta.taskcards.play import Beat, Played
+from rsta.taskcards.table import Table
+from rsta.taskcards.turns import Position
+
+LEAST_LOSS = 0.25
+"""In completed tasks. A smaller loss decides nothing."""
+_A_TIE = 0.02
+_MODES: dict[MoveKind, Mode] = {
+    "ask": "ask",
+    "confirm": "ask",
+    "escalate": "escalate",
+    "wait": "defer",
+    "stop": "finish",
+}
+_LUCK = "No step lost much that the service could have foreseen: it was bad luck, or many small wastes."
+
+
+def blame(id: str, table: Table, played: Played, k: int, *, gated: bool) -> Verdict:
+    """A step's loss is what a planner with the service's signals would have got before it, less what it gets after."""
+    world, case = table.world, table.case
+
+    @cache
+    def played_out(position: Position) -> float:
+        move = table.informed.best(position)
+        reply = carry_out(world, case, position, move, truth(case))
+        return world.utility(reply.ledger) + (0.0 if move == STOP else played_out(reply.position))
+
+    forks = []
+    for step, beat in enumerate(played.beats, 1):
+        after = 0.0 if beat.stops else played_out(beat.reply.position)
+        loss = played_out(beat.inventory.position) - world.utility(beat.reply.ledger) - after
+        if loss >= LEAST_LOSS and (fork := _fork(step, beat, k, gated)):
+            forks.append((loss, fork))
+    if not forks:
+        return Verdict(trajectory_id=id, stage="unknown", summary=_LUCK)
+    loss, fork = max(forks, key=lambda pair: pair[0])
+    why = " ".join(filter(None, [fork.why, f"Played out, that cost {loss:.2f} of utility."]))
+    return verdict_of(id, replace(fork, why=why, hand_overs=int(played.ledger.get("approvals", 0))), "counterfactual")
+
+
+def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
+    """None if the step was as good as any, and was carried out as chosen."""
+    inventory = beat.inventory
+    table, position, planner = inventory.table, inventory.position, inventory.table.informed
+    ranked = [inventory.steps[at] for at in beat.order]
+    taken = None if beat.chosen is None else inventory.steps[beat.chosen]
+    fork = Fork(step, ranked, k, taken, served_the_service=beat.reply.ledger.get("service_gain", 0) > 0)
+    if not beat.held and beat.made != beat.chosen:
+        made = STOP if beat.made is None else inventory.moves[beat.made]
+        return replace(fork, fault="orchestration", why=f"What was carried out was {made}.")
+    move = STOP if beat.chosen is None else inventory.moves[beat.chosen]
+    if not beat.held and beat.reply != carry_out(table.world, table.case, position, move, truth(table.case)):
+        return replace(fork, fault="execution", why="It did not do what it does when it is run again.")
+    best = planner.best(position)
+    own = inventory.worth(planner, beat.chosen, gated=gated)
+    if (regret := planner.worth(position, best) - own) <= _A_TIE:
+        return None
+    enough = own + regret / 2
+    if planner.worth(position, STOP) > enough:
+        return replace(fork, wanted=Candidate("finish", None))
+    better = (inventory.steps[at] for at in beat.order if inventory.worth(planner, at, gated=gated) > enough)
+    return replace(fork, wanted=next(better, None) or _as_step(table, best))
+
+
+def _as_step(table: Table, move: Move) -> Candidate:
+    if move.kind == "ask":
+        return Candidate("ask", move.tool, missing={name: Missing(type="any") for name in move.arguments})
+    effect = getattr(table.world, move.tool).effect if move.tool else None
+    return Candidate(_MODES.get(move.kind, "act"), move.tool or None, move.arguments, effect=effect)

@@ -1,0 +1,82 @@
+"""Where a sweep's jobs run: in this process, on all cores, or on a Ray cluster."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context, util
+from typing import Any, NamedTuple
+
+from rsta.core.errors import ConfigError
+from rsta.taskcards.jobs import put_away
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Workers(NamedTuple):
+    count: int
+    submit: Callable[..., Future[Any]]
+
+
+@contextmanager
+def workers(count: int | None = None, ray: str | None = None) -> Iterator[Workers]:
+    """`ray` is a cluster's address, or `local` to start one."""
+    count = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+    with _on_ray(ray, count) if ray else _in_processes(count) if count > 1 else _here() as chosen:
+        yield chosen
+
+
+@contextmanager
+def _here() -> Iterator[Workers]:
+    def submit(job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(job(*arguments))
+        return future
+
+    try:
+        yield Workers(1, submit)
+    finally:
+        put_away()
+
+
+@contextmanager
+def _in_processes(count: int) -> Iterator[Workers]:
+    # A fork would inherit threads that no longer run.
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _start_worker)
+    try:
+        yield Workers(count, pool.submit)
+    except BaseException:
+        for process in list(pool._processes.values()):  # a training job would otherwise run on for a minute
+            process.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    util.Finalize(None, put_away, exitpriority=1)
+
+
+@contextmanager
+def _on_ray(address: str, count: int) -> Iterator[Workers]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError:
+        raise ConfigError("--ray needs Ray. Install rsta with its extra `ray`.") from None
+    own = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
+    try:
+        ray.init(address, log_to_driver=False, logging_level="error", runtime_env={"env_vars": _ONE_THREAD}, **own)
+    except (ConnectionError, ValueError) as error:
+        raise ConfigError(f"No Ray cluster answers at {address}: {error} Use `--ray local` to start one.") from None
+    remote = ray.remote(_run)
+    try:
+        yield Workers(int(ray.cluster_resources().get("CPU", 1)), lambda *job: remote.remote(*job).future())
+    finally:
+        ray.shutdown()
+
+
+def _run(job: Callable[..., Any], *arguments: Any) -> Any:
+    return job(*arguments)
