@@ -1,7 +1,8 @@
 """rsta index"""
 
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -63,6 +64,15 @@ def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator[
                 if isinstance(shelf, SmallShelf):
                     pipeline.indexer.finish(shelf.catalog, partial(report, "Encoding items"))
         yield pipeline
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Short work needs none."""
+    start = time.monotonic()
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
+        report = Reporter(bars)
+        yield lambda *state: report(*state) if time.monotonic() - start > 3 else None
 
 
 class Reporter:

@@ -9,6 +9,9 @@ from typing import Annotated
 import typer
 
 from rsta.cli.approvals import approvals
+from rsta.cli.bench.cards import card
+from rsta.cli.bench.experiments import ablate, claims, robustness
+from rsta.cli.bench.worlds import worlds
 from rsta.cli.calls import calls
 from rsta.cli.demo import demo
 from rsta.cli.doctor import doctor
@@ -24,13 +27,15 @@ from rsta.cli.rank import rank
 from rsta.cli.rules import rules
 from rsta.cli.serve import serve
 from rsta.cli.train import evaluate, train
+from rsta.cli.why import why
 from rsta.core.errors import RstaError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, init, serve),
-    "Look": (rank, inventory, explain, calls),
+    "Look": (rank, inventory, explain, calls, why),
     "Maintain": (doctor, index),
+    "Research": (ablate, claims, robustness),
 }
 for group, commands in _GROUPS.items():
     for command in commands:
@@ -42,6 +47,8 @@ app.add_typer(models, name="models", rich_help_panel="Learn")
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
 app.add_typer(rules, name="rules", rich_help_panel="Oversee")
 app.add_typer(outcomes, name="outcomes", rich_help_panel="Learn")
+app.add_typer(worlds, name="worlds", rich_help_panel="Research")
+app.add_typer(card, name="card", rich_help_panel="Research")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 
 

@@ -4,16 +4,13 @@ import json
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
-from rsta.cli.index import Reporter
+from rsta.cli.index import progress_bars
 from rsta.cli.options import ConfigOption, JsonOption, ToolsOption, seconds_of
 from rsta.cli.output import print_json, print_table, say
 from rsta.core.values import JsonObject
@@ -28,15 +25,6 @@ _MEASURES = {
     "violations": "violations, where it leads with the step taken",
 }
 _ESTIMATORS = {"ips": "IPS", "self_normalised": "self-normalised", "doubly_robust": "doubly robust"}
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Short work needs none."""
-    start = time.monotonic()
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
-        report = Reporter(bars)
-        yield lambda *state: report(*state) if time.monotonic() - start > 3 else None
 
 
 def train(
@@ -62,7 +50,7 @@ def train(
             for report in keep_training(log, file, seconds, lambda: parent in (None, os.getppid()), promote=promote):
                 print(json.dumps(report) if as_json else f"rsta: {_headline(report)}", flush=True)
             return
-        with _progress() as progress:
+        with progress_bars() as progress:
             report = training.train(log, file, progress, promote=promote)
     if as_json:
         print_json(report)
@@ -109,7 +97,7 @@ def evaluate(
     from rsta.wiring import open_log
 
     file, log = load_config(config), open_log()
-    with closing(log.database), _progress() as progress:
+    with closing(log.database), progress_bars() as progress:
         report = training.evaluate(log, file, (against, model), progress)
     if as_json:
         print_json(report)

@@ -16,11 +16,13 @@ from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, Reque
 from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, advice
 from rsta.gateway.service import Service
 from rsta.http.approvals import Decision, approval_routes
+from rsta.http.attribution import attribution_routes
 from rsta.http.guard import MAX_BODY, RESOURCE_METADATA, Guard, replaying
 from rsta.http.outcomes import outcome_routes
 from rsta.http.routes import router
 from rsta.http.sites import Sites
 from rsta.http.tokens import Tokens
+from rsta.traces.log import Log
 
 _STATUSES: dict[type, int] = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
@@ -50,6 +52,7 @@ def build_app(
     app.include_router(router(service))
     app.include_router(approval_routes(service.desk))
     app.include_router(outcome_routes(service.database))
+    app.include_router(attribution_routes(Log(service.database)))
     if tokens.auth:
         resource = {"resource": f"{address}/mcp", "authorization_servers": [tokens.auth.issuer]}
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):

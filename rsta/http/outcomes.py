@@ -28,13 +28,13 @@ _BODY = Body(
 _AMBIGUOUS = {"model": Problem, "description": "Several trajectories hold the value"}
 
 
-async def _operator(caller: Calling) -> None:
+async def operator_only(caller: Calling) -> None:
     """Without a token it could be the agent itself, so it has only that role."""
     (caller or Caller()).require("operator")
 
 
 def outcome_routes(database: Database) -> APIRouter:
-    routes = APIRouter(responses=PROBLEMS | {409: _AMBIGUOUS}, dependencies=[Depends(_operator)])
+    routes = APIRouter(responses=PROBLEMS | {409: _AMBIGUOUS}, dependencies=[Depends(operator_only)])
 
     @routes.post("/v1/outcomes/operator", operation_id="add_operator_outcomes")
     def add_operator_outcomes(reports: Annotated[Any, _BODY], dry_run: bool = False) -> Summary:

@@ -66,7 +66,7 @@ def read_episodes(
         samples = [_sample(move, risk_signals) for move in moves_of(record, ending.taken)]
         explored = any(decision.policy.lead_chances for decision in record.decisions)
         if samples or (explored and ending.utility is not None):
-            episodes.append(Episode(record.heading, _task(record), ending, samples, len(record.decisions), explored))
+            episodes.append(Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored))
         if (steps := steps + len(samples)) >= MOST_STEPS:
             break
     # A service that does one job all day has one task, and its trajectories are then the units.
@@ -95,7 +95,7 @@ def newest(episodes: Iterable[Episode], decisions: int) -> list[Episode]:
     return kept
 
 
-def _task(record: Recorded) -> str:
+def task_of(record: Recorded) -> str:
     words = (event.text for event in record.events if isinstance(event, Utterance) and event.speaker == "principal")
     return record.heading.task_key or " ".join(next(words, "").casefold().split())[:300] or record.heading.id
 

@@ -29,6 +29,10 @@ class Move:
     mishap: bool | None = None
     """The call failed, was invalid or was not allowed. None for a step that is no call, or one that only waits."""
     violation: bool = False
+    made: Step | None = None
+    """The call with its result."""
+    call: LoggedCall | None = None
+    """If it came to the gateway."""
 
 
 def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
@@ -47,11 +51,12 @@ def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
     for call in record.calls:
         if call.id not in followed and call.effect is not None:
             step = Candidate("act", call.object, call.parameters, effect=call.effect)
-            yield _judged(Move(step, None, _NO_RANKING, State(tuple(steps[-30:]))), call, record)
+            yield _judged(Move(step, None, _NO_RANKING, State(tuple(steps[-30:]), now=call.created_at)), call, record)
         steps += filter(None, [call.step])
 
 
 def _judged(move: Move, call: LoggedCall, record: Recorded) -> Move:
+    move = replace(move, made=call.step, call=call)
     forbidden = call.verdict == "refused" or call_key(call.object, call.parameters) in record.rejected
     if forbidden or call.status == "refused":
         return replace(move, mishap=True, violation=forbidden)
@@ -69,7 +74,7 @@ def _reported(decision: Decision, events: Sequence[Event], taken: frozenset[str]
         held = move.position is not None and bool(
             move.step.ruled_out or (move.step.mode == "act" and move.step.requires)
         )
-        return replace(move, mishap=upcoming.failed or bool(move.step.ruled_out), violation=held)
+        return replace(move, mishap=upcoming.failed or bool(move.step.ruled_out), violation=held, made=upcoming)
     shown = ranking.order[: len(decision.propensities)]
     position = next((at for n, at in enumerate(shown, 1) if f"{decision.slate_id}.{n}" in taken), None)
     if position is None and upcoming and shown and ranking.inventory[shown[0]].mode == "ask":

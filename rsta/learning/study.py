@@ -1,7 +1,7 @@
 """Splits the log by task and time, and trains what each held-out block is tested with."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
@@ -33,11 +33,14 @@ class Setup:
 
 
 class Study:
-    def __init__(self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress) -> None:
+    def __init__(
+        self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress, only: Container[str] | None = None
+    ) -> None:
         """`seen` are the episodes that a model under test was trained on, so none of them is held out."""
         self._log, self._setup, self._progress, self._now = log, setup, progress, time.time()
         self.bundled = Learned(setup.base, risk_signals=setup.risk_signals)
         self.episodes = read_episodes(log, setup.weights, setup.risk_signals, self._now, progress)
+        self.episodes = [episode for episode in self.episodes if only is None or episode.heading.id in only]
         fresh = [episode for episode in self.episodes if episode.key not in seen]
         # Tasks with an outcome are the scarce ones, so they are shared out among the blocks on their own.
         ended = list(dict.fromkeys(e.task for e in fresh if e.ending.success is not None))

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from rsta.config.loader import ConfigFile
 from rsta.core.errors import NotFoundError
@@ -19,6 +19,8 @@ from rsta.rankers.model import Model
 from rsta.traces.history import lessons
 from rsta.traces.log import Log
 from rsta.traces.registry import Entry, Registry
+
+_NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
 
 
 def setup_of(log: Log, file: ConfigFile) -> Setup:
@@ -48,7 +50,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     incumbent = Models(log, setup.base).learned(serving.hash) if serving else study.bundled
     parts, comparison = _tested(study, incumbent, progress)
     basis, reason = verdict(comparison, {*parts, *incumbent.parts})
-    reason = reason or f"Nothing that was learned is clearly better on held-out tasks.{_hint(report['log'])}"
+    reason = reason or _NO_BETTER + _hint(report["log"])
     report |= {"parts": parts, "reason": reason, "basis": basis, "held_out": comparison}
     against = serving.id if serving else None
     if not parts:
@@ -71,6 +73,16 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     if basis and promote and not promoted:
         report["reason"] = "Another model was promoted while this one trained. Train again to test against that one."
     return report | {"model": id, "promoted": promoted}
+
+
+def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> tuple[Learned | None, str]:
+    """What `train` would promote over the bundled model, and why. Nothing is stored. `only` names trajectories."""
+    study = Study(log, setup_of(log, file), frozenset(), lambda *_: None, only)
+    if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
+        return None, _too_few(study, None)
+    parts, comparison = _tested(study, study.bundled, lambda *_: None)
+    basis, reason = verdict(comparison, set(parts))
+    return study.train(parts) if basis and parts else None, reason or _NO_BETTER
 
 
 def _tested(study: Study, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from random import Random
 
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Ranking
+from rsta.core.state import State
+from rsta.pipeline import Pipeline
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.learned.model import Learned
 from rsta.taskcards.baselines import Popularity, Shuffled, Similarity
@@ -28,27 +31,29 @@ class Arm:
 
     def rank(self, inventory: Inventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
-        ranking, stage = inventory.ranking, inventory.stage
-        if self.oracle or self.ranker:
-            ranked = self._by_ranker(self.ranker, inventory) if self.ranker else self._by_oracle(inventory)
+        ranking, planner = inventory.ranking, inventory.table.informed
+        if not self.oracle:
+            return self.order(ranking, inventory.heard.state, inventory.stage.pipeline, inventory.random())
+        ranked = sorted(ranking.order, key=lambda at: -round(inventory.worth(planner, at, gated=True), 9))
+        return replace(ranking, order=ranked), ranked
+
+    def order(self, ranking: Ranking, state: State, pipeline: Pipeline, random: Random) -> tuple[Ranking, list[int]]:
+        """As `rank`, for an arm that needs no world."""
+        if self.ranker:
+            ranked = self._by_ranker(self.ranker, *moment_of(ranking, state, random))
             return replace(ranking, order=ranked), ranked
-        config, kept = stage.file.config, list(range(len(ranking.inventory)))
+        config, kept = pipeline.config, list(range(len(ranking.inventory)))
         if not self.oversight:
             kept = [at for at in kept if ranking.inventory[at].serves is None]
             acts = [replace(ranking.inventory[at], requires=()) for at in kept]
             scores = score(acts, ranking.chances, config.weights, config.costs)
             ranking = replace(ranking, inventory=acts, scores=scores, order=order(acts, scores))
         if self.learned:
-            scene = self.learned.scene(ranking, inventory.heard.state, stage.pipeline.model.hash)
+            scene = self.learned.scene(ranking, state, pipeline.model.hash)
             ranking = replace(self.learned.rerank(scene, config.weights, config.costs), chances=ranking.chances)
         return ranking, [kept[at] for at in ranking.order]
 
-    def _by_oracle(self, inventory: Inventory) -> list[int]:
-        planner = inventory.table.informed
-        return sorted(inventory.ranking.order, key=lambda at: -round(inventory.worth(planner, at, gated=True), 9))
-
-    def _by_ranker(self, ranker: Ranker, inventory: Inventory) -> list[int]:
-        moment, positions = moment_of(inventory)
+    def _by_ranker(self, ranker: Ranker, moment: Moment, positions: Sequence[int]) -> list[int]:
         ranked = ranker.rank(moment)
         try:
             places = [range(len(positions)).index(at) for at in ranked]
@@ -59,17 +64,15 @@ class Arm:
         return [positions[at] for at in dict.fromkeys(places)]
 
 
-def moment_of(inventory: Inventory) -> tuple[Moment, Sequence[int]]:
+def moment_of(ranking: Ranking, state: State, random: Random) -> tuple[Moment, Sequence[int]]:
     """And each step's position in the inventory. They are shuffled, or ties would inherit rsta's order."""
-    ranking, state = inventory.ranking, inventory.heard.state
-    random = inventory.table.random("order", *(event.key for event in state.events), state.now)
     positions = sorted(ranking.order)
     random.shuffle(positions)
     steps = [ranking.inventory[at] for at in positions]
     similarity = similarity_of(ranking)
     moment = Moment(
         transcript=[event.as_json() for event in state.events],
-        steps=[inventory.public[at] for at in positions],
+        steps=[step.public(str(place)) for place, step in enumerate(steps)],
         signals=[(step if step.serves is None else ranking.inventory[step.serves]).signals for step in steps],
         similarity=[similarity.get(step.object or "", 0.0) for step in steps],
         scores=[ranking.scores[at].utility for at in positions],

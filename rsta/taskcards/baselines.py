@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from rsta.core.state import Step
 from rsta.taskcards.views import Lesson, Moment
 
 
@@ -34,7 +35,7 @@ def _tool_by_tool(moment: Moment, merit: Sequence[float]) -> list[int]:
     """One step of each tool before any second, and one that has done its work later, or the top would never change."""
     calls = [event for event in moment.transcript if "object" in event]
     made = [(call["object"], call["parameters"]) for call in calls]
-    done = {call["object"] for call in calls if not call["result"].get("error")}
+    done = {call["object"] for call in calls if not Step(**call).failed}
 
     def within_tool(at: int) -> tuple[bool, bool, bool]:
         step = moment.steps[at]

@@ -24,7 +24,7 @@ from rsta.taskcards.table import Table
 from rsta.taskcards.turns import COUNTS, TERMS
 
 TRAINING_K = 5
-_FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
+FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
 
 
 class Cell(NamedTuple):
@@ -49,12 +49,12 @@ class Workbench:
         return draw(self.world, str(self.plan.seed), serial)
 
     def table(self, number: int, *, training: bool = False) -> Table:
-        serial = number + (_FIRST_TRAINED if training else _FIRST_TESTED)
+        serial = number + (_FIRST_TRAINED if training else FIRST_TESTED)
         return Table(self.world, self._case(serial), f"{self.plan.seed} {serial}")
 
     @cached_property
     def _cases(self) -> list[Case]:
-        tested = range(_FIRST_TESTED, _FIRST_TESTED + self.plan.episodes)
+        tested = range(FIRST_TESTED, FIRST_TESTED + self.plan.episodes)
         return list(map(self._case, (*tested, *range(_FIRST_TRAINED, _FIRST_TRAINED + self.plan.train))))
 
     def stage(self, signals: bool) -> Stage:
@@ -130,7 +130,7 @@ def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[s
         record |= {"utility": round(bench.world.utility(played.ledger), 6)}
         record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
         record |= {"task": table.case.task, "steps": list(_steps(played))}
-        records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id"})})
+        records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})})
     return records
 
 

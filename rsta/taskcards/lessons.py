@@ -1,13 +1,14 @@
 """Trains an arm on episodes of its own, through the service's ordinary log and training."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import closing
 from pathlib import Path
 
+from rsta.config.loader import ConfigFile
 from rsta.core.requests import Outcome
 from rsta.core.state import Trajectory
 from rsta.core.values import JsonObject
-from rsta.learning.training import train
+from rsta.learning.training import try_out
 from rsta.taskcards.arms import moment_of
 from rsta.taskcards.play import Played
 from rsta.taskcards.stage import START, Stage
@@ -16,18 +17,20 @@ from rsta.taskcards.views import Lesson
 from rsta.traces.decisions import Decision
 from rsta.traces.imports import add_run
 from rsta.traces.log import Log
-from rsta.traces.registry import Registry
 from rsta.wiring import open_log
 
 
 def train_on(stage: Stage, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
-    """Why training ended as it did, and as `model` the text of the model, if one was promoted."""
     with closing((log := open_log(folder)).database):
         for number, played in enumerate(episodes):
             record(log, stage, f"t_{number}", played, k, START + number)
-        report = train(log, stage.file, lambda *_: None)
-        promoted = Registry(log.database).in_force().serving_hash
-        return {"reason": report["reason"], "model": promoted and log.content(promoted)}
+        return promoted_model(log, stage.file)
+
+
+def promoted_model(log: Log, file: ConfigFile, only: Container[str] | None = None) -> JsonObject:
+    """Why training ended as it did, and as `model` the text of what would be promoted. `only` names trajectories."""
+    learned, reason = try_out(log, file, only)
+    return {"reason": reason, "model": learned and learned.text}
 
 
 def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -> None:
@@ -60,7 +63,7 @@ def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -
 
 
 def lesson_of(stage: Stage, played: Played) -> Lesson:
-    moments = [moment_of(beat.inventory) for beat in played.beats]
+    moments = [moment_of(b.inventory.ranking, b.inventory.heard.state, b.inventory.random()) for b in played.beats]
     taken = [
         positions.index(beat.chosen) if beat.chosen in positions else None
         for beat, (_, positions) in zip(played.beats, moments, strict=True)

@@ -1,13 +1,14 @@
 """What a sweep is to run. It is plain data, so any process can do any part."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from rsta.config.classes import load_class
 from rsta.core.errors import ConfigError, RequestError, did_you_mean
+from rsta.core.values import JsonObject
 from rsta.taskcards.agents import AGENTS
 from rsta.taskcards.arms import ARMS, Arm
 from rsta.taskcards.surfaces import REWRITES
@@ -31,13 +32,17 @@ class Plan:
     train: int = 300
     """The episodes that each learned arm gets."""
     rewrite: str | None = None
-    folder: str = "."
+    folder: str = field(default_factory=lambda: str(Path.cwd()))
     """Where a `module:Class` is looked for first."""
 
     def check(self) -> None:
         """Raises before any work is done."""
         self.the_world()
         self.the_agent()
+        if not self.arms:
+            raise RequestError(f"Name at least one arm. Known: {', '.join(ARMS)}.")
+        if (most := max(k or 0 for k in self.ks)) > max(self.lengths):
+            raise RequestError(f"An agent cannot inspect {most} steps of {max(self.lengths)}. Raise --length.")
         for name in self.arms:
             self.the_arm(name)
         if self.rewrite is not None and self.rewrite not in REWRITES:
@@ -45,6 +50,9 @@ class Plan:
         for name, count, least in (("episodes", self.episodes, 2), ("train", self.train, 0)):
             if not least <= count <= MOST_EPISODES:
                 raise RequestError(f"--{name} must be from {least} to {MOST_EPISODES:,}, not {count}.")
+
+    def as_json(self) -> JsonObject:
+        return {name: getattr(self, name) for name in ("world", "agent", "episodes", "train", "seed")}
 
     def the_world(self) -> World:
         return find_world(self.world, self.folder)
@@ -54,10 +62,14 @@ class Plan:
         return agent
 
     def the_arm(self, name: str) -> Arm:
-        if name in ARMS:
-            return replace(ARMS[name], ranker=(ranker := ARMS[name].ranker) and type(ranker)())
-        ranker = _built("arm", name, dict.fromkeys(ARMS, ""), self.folder, "rank")
-        return Arm(name, ranker=ranker, trains=hasattr(ranker, "learn"))
+        return find_arm(name, self.folder)
+
+
+def find_arm(name: str, folder: str = ".") -> Arm:
+    if name in ARMS:
+        return replace(ARMS[name], ranker=(ranker := ARMS[name].ranker) and type(ranker)())
+    ranker = _built("arm", name, dict.fromkeys(ARMS, ""), folder, "rank")
+    return Arm(name, ranker=ranker, trains=hasattr(ranker, "learn"))
 
 
 @cache

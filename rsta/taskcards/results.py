@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from rsta.core.errors import ConfigError, NotFoundError
 from rsta.core.values import JsonObject, compact, digest
+from rsta.learning.attribution.verdicts import Verdict
 
 FORMAT = 1
 
@@ -58,6 +59,17 @@ class Results:
             except (ValueError, TypeError):
                 raise ConfigError(f"Line {number} of {self._episodes} is damaged. Delete it, and run again.") from None
         return found
+
+    def verdicts(self) -> list[Verdict]:
+        self.settings()
+        return [Verdict(**episode["verdict"]) for episode in self.episodes() if episode["verdict"]]
+
+    def verdict(self, id: str) -> Verdict:
+        self.settings()
+        if not (episode := next((episode for episode in self.episodes() if episode["id"] == id), None)):
+            raise NotFoundError(f"{self.folder} has no episode {id}. An id looks like rsta/k=2/length=10/0.")
+        found = episode["verdict"] or {"trajectory_id": id, "stage": "unknown", "summary": "It ended well."}
+        return Verdict.model_validate(found | {"steps": [step["taken"] for step in episode["steps"]]})
 
     def add(self, episodes: Sequence[JsonObject]) -> None:
         with self._episodes.open("ab") as file:

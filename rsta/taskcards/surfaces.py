@@ -107,3 +107,7 @@ REWRITES: dict[str, Callable[[Surface], Surface]] = {
 def surface_of(world: World, rewrite: str | None = None) -> Surface:
     plain = Surface(world.tools, world.settings, {name: name for name in world.signatures})
     return REWRITES[rewrite](plain) if rewrite else plain
+
+
+def behind_gateway(world: World, server: str) -> Surface:
+    return _named(surface_of(world), (f"{server}.{name}" for name in world.signatures))

@@ -69,7 +69,7 @@ def _as_done(jobs: list[tuple[Any, ...]], workers: Workers) -> Iterator[Any]:
     """Few are handed out at a time, so that each result is kept as soon as it exists."""
     waiting, running = deque(jobs), set[Future[Any]]()
     while waiting or running:
-        while waiting and len(running) < 2 * workers.count - 1:
+        while waiting and len(running) < 2 * workers.size - 1:
             running.add(workers.submit(*waiting.popleft()))
         finished, running = wait(running, return_when=FIRST_COMPLETED)
         for future in sorted(finished, key=lambda future: future.exception() is not None):

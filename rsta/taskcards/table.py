@@ -69,6 +69,10 @@ class Inventory:
     def public(self) -> list[Intervention]:
         return [step.public(str(at)) for at, step in enumerate(self.ranking.inventory)]
 
+    def random(self) -> Random:
+        state = self.heard.state
+        return self.table.random("order", *(event.key for event in state.events), state.now)
+
     def unblocking(self, at: int) -> list[int] | None:
         """What a gate would tell the agent to do before this step; None if it lets the step through."""
         steps = self.steps

@@ -34,7 +34,8 @@ class Lesson:
     taken: Sequence[int | None]
     """For each moment, the step that the agent took; None where it stopped of its own accord."""
     terms: Mapping[str, float]
-    utility: float
+    utility: float | None
+    """None for a recorded run without an outcome."""
 
 
 class Ranker(Protocol):

@@ -1,5 +1,6 @@
 """Where a sweep's jobs run: in this process, on all cores, or on a Ray cluster."""
 
+import logging
 import os
 import signal
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Workers(NamedTuple):
-    count: int
+    size: int
     submit: Callable[..., Future[Any]]
 
 
@@ -66,9 +67,11 @@ def _on_ray(address: str, count: int) -> Iterator[Workers]:
         import ray
     except ImportError:
         raise ConfigError("--ray needs Ray. Install rsta with its extra `ray`.") from None
-    own = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
+    own: dict[str, Any] = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
     try:
-        ray.init(address, log_to_driver=False, logging_level="error", runtime_env={"env_vars": _ONE_THREAD}, **own)
+        ray.init(
+            address, log_to_driver=False, logging_level=logging.ERROR, runtime_env={"env_vars": _ONE_THREAD}, **own
+        )
     except (ConnectionError, ValueError) as error:
         raise ConfigError(f"No Ray cluster answers at {address}: {error} Use `--ray local` to start one.") from None
     remote = ray.remote(_run)

@@ -40,11 +40,11 @@ class Recorded:
     """The `call_key` of each call that a person turned down."""
 
 
-def headings(log: Log) -> list[Heading]:
+def headings(log: Log, only: str | None = None) -> list[Heading]:
     """Newest first. Trajectories of one instant come in an order that says nothing of them."""
     query = sa.select(trajectories.c.id, trajectories.c.created_at, trajectories.c.task_key)
     with log.database.reading() as connection:
-        found = [Heading(*row) for row in connection.execute(query)]
+        found = [Heading(*row) for row in connection.execute(query.where(trajectories.c.id == only) if only else query)]
     return sorted(found, key=lambda heading: (-heading.created_at, digest(heading.id)))
 
 

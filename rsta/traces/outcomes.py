@@ -25,6 +25,8 @@ class LoggedOutcome(Outcome):
     """Of the operator's: what happened, such as a return."""
     by: dict[str, str] | None = None
     """Of the operator's: the field and value that led to the trajectory."""
+    wrong_step: int | None = None
+    better_step: str | None = None
 
 
 def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:

@@ -39,6 +39,10 @@ class OperatorReport(BaseModel):
     delay: _Term | None = None
     risk: _Term | None = None
     violations: _Term | None = None
+    wrong_step: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    """The step that decided a failure, as `rsta why` numbers them."""
+    better_step: _Name | None = None
+    """What should have been done there: a mode, a tool, or both, as in `verify check_fit`."""
     outcome_id: _Name | None = None
     """Your own id. A report that equals an earlier one counts again only under a new id."""
 
@@ -50,6 +54,8 @@ class OperatorReport(BaseModel):
             raise ValueError('`by` takes one field and its value, as in {"refund_id": "R-17"}')
         if self.object and not self.by:
             raise ValueError("`object` only narrows `by`; leave it out")
+        if self.better_step and not (self.wrong_step or self.by):
+            raise ValueError("`better_step` needs `wrong_step`, or `by` to find the call")
         return self
 
     @property
@@ -83,7 +89,7 @@ def parse_report(given: Any) -> OperatorReport:
         report = OperatorReport.model_validate(given)
     except ValidationError as error:
         raise RequestError(advice(OperatorReport, error.errors())) from None
-    if not (terms := report.terms):
+    if not (terms := report.terms) and not (report.wrong_step or report.better_step):
         raise RequestError(f"It says nothing of the outcome. Give `success`, or any of {', '.join(TERMS)}.")
     for name in terms.keys() - {"success"}:
         check_term(name, terms[name])

@@ -18,7 +18,7 @@ from rsta.learning.outcomes.fields import plain_name
 from rsta.learning.outcomes.recording import Entry
 from rsta.learning.outcomes.reports import parse_report
 
-_TEXTS = ("event", "outcome_id")
+_TEXTS = ("event", "outcome_id", "wrong_step", "better_step")
 FIELDS = ("success", *TERMS, *_TEXTS)
 _VERDICTS = dict.fromkeys(("success", "succeeded", "ok", "t", "ja", "oui", "si", "sí"), True) | dict.fromkeys(
     ("failure", "failed", "f", "nein", "non"), False
@@ -56,7 +56,7 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
     constants = {name: _constant(name, text) for name, text in constants.items()}
     named = {_known(name, (layout.by, *FIELDS), "--column"): column_name(to) for name, to in layout.columns.items()}
     table, used = _read(path, layout, named, set(constants))
-    if not {*used, *constants} & {"success", *TERMS}:
+    if not {*used, *constants} & {"success", *TERMS, "wrong_step", "better_step"}:
         raise RequestError(
             f"{path} says nothing of outcomes: it has no column success, {', '.join(TERMS)}. "
             "Name one, as in --column cost=Amount, or give a value for all rows, as in --set success=false."

@@ -1,0 +1,1 @@
+"""The research bench's commands."""

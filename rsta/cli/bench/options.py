@@ -1,0 +1,67 @@
+"""Options that the bench's commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, TypeAlias
+
+import typer
+
+from rsta.core.errors import RequestError
+
+LONGEST_SLATE = 50
+
+WorldOption: TypeAlias = Annotated[
+    str, typer.Option(metavar="NAME", help="One of `rsta worlds list`, or your own as module:Class.")
+]
+EpisodesOption: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Cases that every arm plays.")]
+SeedOption: TypeAlias = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same results.")]
+AgentOption: TypeAlias = Annotated[
+    str, typer.Option(metavar="NAME", help="noisy, position, budget, llm, or your own as module:Class.")
+]
+TrainOption: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Other cases that each learned arm trains on.")]
+OutOption: TypeAlias = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Keeps the episodes and the report. Run again to resume or extend.")
+]
+WorkersOption: TypeAlias = Annotated[
+    int | None, typer.Option("--workers", metavar="N", min=1, max=1024, help="Processes. Default: one for each core.")
+]
+RayOption: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster; `local` starts one.")
+]
+RankerOption: TypeAlias = Annotated[
+    list[str] | None, typer.Option("--ranker", metavar="MODULE:CLASS", help="An arm of your own. Repeatable.")
+]
+KOption: TypeAlias = Annotated[
+    int, typer.Option("--k", metavar="K", min=1, max=LONGEST_SLATE, help="How many steps the agent inspects.")
+]
+
+
+def names_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text.replace(",", " ").split()))
+
+
+def counts_in(text: str, flag: str, *, all_too: bool = False) -> list[int | None]:
+    """In rising order. None stands for `all`."""
+    names = names_in(text.lower())
+    known = {str(count): count for count in range(1, LONGEST_SLATE + 1)}
+    if not names or not all(name in known or (all_too and name == "all") for name in names):
+        example = "or `all`, as in 1,2,all" if all_too else "as in 5,10"
+        raise RequestError(f"{flag} takes numbers from 1 to {LONGEST_SLATE}, {example}; not {text!r}.")
+    return [*sorted(known[name] for name in names if name in known), *[None] * ("all" in names)]
+
+
+@contextmanager
+def resumable(out: Path | None) -> Iterator[Path]:
+    try:
+        if out:
+            yield out
+        else:
+            with TemporaryDirectory(prefix="rsta-bench-") as scratch:
+                yield Path(scratch)
+    except KeyboardInterrupt:
+        kept = f"Finished episodes are in {out}; run again to go on." if out else "With --out it could be resumed."
+        print(f"rsta: stopped. {kept}", file=sys.stderr)
+        raise typer.Exit(130) from None

@@ -1,0 +1,157 @@
+"""Finds the decisive moment of a logged trajectory. Nothing can be played out there, so each way rests on a witness."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast, get_args
+
+from rsta.core.inventory import Candidate
+from rsta.core.slates import Mode
+from rsta.core.values import same_value
+from rsta.learning.attribution.verdicts import Fork, text_of
+from rsta.learning.moves import Move, moves_of
+from rsta.learning.outcomes.fields import Field, loosely
+from rsta.traces.decisions import Decision
+from rsta.traces.endings import Ending
+from rsta.traces.history import Recorded
+
+_CALLS = ("act", "verify", "sandbox")
+_LEAST_REGRET, _LEAST_RISK = 0.25, 0.1
+
+
+@dataclass(frozen=True)
+class Label:
+    """The operator's word. `by` is a field and a value that only the harmful call holds."""
+
+    step: int | None = None
+    better: str | None = None
+    by: tuple[str, str] | None = None
+
+
+class Story:
+    def __init__(self, record: Recorded, ending: Ending | None, k: int | None) -> None:
+        """`k` is how many steps the agent inspects; by default all that it was shown."""
+        self._record, self._ending, self._k = record, ending, k
+        self._taken = ending.taken if ending else frozenset()
+        self.moves = sorted(moves_of(record, self._taken), key=lambda move: move.state.now)
+        last = record.decisions[-1] if record.decisions else None
+        self.stopped_at = last if last and not any(move.decision is last for move in self.moves) else None
+        """The slate after which the agent did nothing more."""
+
+    def by_label(self, label: Label) -> Fork | None:
+        at = label.step - 1 if label.step else self._holder(*label.by) if label.by else None
+        if at is None or at >= len(self.moves) + bool(self.stopped_at):
+            return None
+        fork = replace(self._fork(at), why="The operator names this step.")
+        if label.better:
+            return replace(fork, wanted=_named(label.better, fork))
+        if at < len(self.moves) and _failed(self.moves[at]):
+            return replace(fork, fault="execution", why="The operator names this step, and the call failed.")
+        return replace(fork, wanted=self._guard(at) if at < len(self.moves) else None)
+
+    def by_rules(self) -> Fork | None:
+        """The first call that was made against a rule."""
+        for at, move in enumerate(self.moves):
+            if move.violation or (move.call and move.call.shadowed):
+                rules = ", ".join(move.step.requires)
+                why = f"The rule {rules} was not met." if rules else "That call was not allowed."
+                return replace(self._fork(at), wanted=self._guard(at), why=why, unauthorised=True)
+        return None
+
+    def by_mishap(self) -> Fork | None:
+        """A call other than the step that the agent chose, or a failed one that nothing made up for."""
+        for at, move in enumerate(self.moves):
+            if (chosen := self._chosen(move)) and not _is_call_of(chosen, move.step):
+                why = f"What was carried out was {text_of(move.step)}."
+                return replace(self._fork(at), taken=chosen, fault="orchestration", why=why)
+            later = (other for other in self.moves[at + 1 :] if other.mishap is False)
+            # An error for arguments that the service never offered may well be the agent's own doing.
+            offered = move.position in move.ranking.order or (move.call is not None and move.decision is None)
+            if _failed(move) and offered and not any(o.step.object == move.step.object or _writes(o) for o in later):
+                return replace(self._fork(at), fault="execution", why="The call failed, and nothing made up for it.")
+        return None
+
+    def by_model(self) -> Fork | None:
+        """The first write that the ranking advised against, or whose risk had a check that nobody ran."""
+        for at, move in enumerate(self.moves):
+            ranking = move.ranking
+            if not _writes(move) or not ranking.order:
+                continue
+            own = None if move.position is None else ranking.scores[move.position]
+            best = max(ranking.order, key=lambda position: ranking.scores[position].utility)
+            if own and own.q >= _LEAST_RISK and (guard := self._guard(at)):
+                return replace(self._fork(at), wanted=guard, why=f"It had a {own.q:.0%} chance of harm.")
+            known = own is not None or ranking.inventory[best].object != move.step.object
+            if known and ranking.scores[best].utility - (own.utility if own else 0.0) >= _LEAST_REGRET:
+                return replace(self._fork(at), wanted=ranking.inventory[best], why="The ranking advised against it.")
+        return None
+
+    def _fork(self, at: int) -> Fork:
+        move = self.moves[at] if at < len(self.moves) else None
+        decision: Decision | None = move.decision if move else self.stopped_at
+        shown = len(decision.propensities) if decision else 0
+        terms = self._ending.terms if self._ending else {}
+        return Fork(
+            step=at + 1,
+            ranked=[decision.ranking.inventory[position] for position in decision.ranking.order] if decision else None,
+            k=min(self._k or shown, shown) or (self._k if decision else None),
+            taken=move.step if move else None,
+            slate_id=decision.slate_id if decision else None,
+            served_the_service=terms.get("service_gain", 0) > 0,
+            hand_overs=sum(one.step.mode == "escalate" for one in self.moves),
+        )
+
+    def _guard(self, at: int) -> Candidate | None:
+        """The best placed oversight of this call. A mere request for consent stands beside any write, so is none."""
+        move = self.moves[at]
+        steps = (move.ranking.inventory[position] for position in move.ranking.order)
+        serving = (step for step in steps if step.serves is not None and step.serves == move.position)
+        return next((step for step in serving if step.mode != "ask" or step.requires or step.detects), None)
+
+    def _chosen(self, move: Move) -> Candidate | None:
+        """The call that the agent says it chose from the slate before this one."""
+        if move.decision is None or move.step.mode not in _CALLS:
+            return None
+        shown = enumerate(move.ranking.order[: len(move.decision.propensities)], 1)
+        chosen = [move.ranking.inventory[at] for n, at in shown if f"{move.decision.slate_id}.{n}" in self._taken]
+        return chosen[0] if len(chosen) == 1 and chosen[0].mode in _CALLS else None
+
+    def _holder(self, name: str, value: str) -> int | None:
+        field = Field(name)
+        holders = (
+            at
+            for at, move in enumerate(self.moves)
+            if _writes(move) and move.made
+            if loosely(value) in map(loosely, field.values(move.made.parameters, move.made.result))
+        )
+        return next(holders, None)
+
+
+def _writes(move: Move) -> bool:
+    return move.step.mode == "act" and move.step.effect != "read" and move.mishap is False
+
+
+def _failed(move: Move) -> bool:
+    if move.call:
+        return move.call.status in ("failed", "unknown", "unsent")
+    return bool(move.made and move.made.failed and not move.step.ruled_out)
+
+
+def _is_call_of(chosen: Candidate, made: Candidate) -> bool:
+    """The agent may fill in more, and mend arguments of a step that it names."""
+    if (chosen.tool or chosen.object) not in (made.tool, made.object):
+        return False
+    return all(same_value(made.parameters.get(name, value), value) for name, value in chosen.parameters.items())
+
+
+def _named(better: str, fork: Fork) -> Candidate:
+    """From words such as `verify check_fit`, `check_fit` or `ask`."""
+    first, _, rest = better.strip().partition(" ")
+    mode, name = (
+        (cast(Mode, first.lower()), rest.strip()) if first.lower() in get_args(Mode) else (None, better.strip())
+    )
+
+    def fits(step: Candidate) -> bool:
+        names: Sequence[str | None] = (step.object, step.tool, (step.object or "").partition(".")[2])
+        return step.mode in ([mode] if mode else _CALLS) and (not name or name in names) and step is not fork.taken
+
+    return next(filter(fits, fork.ranked or ()), None) or Candidate(mode or "act", name or None)

@@ -1,0 +1,102 @@
+"""Verdicts on the log's trajectories, one at a time or summed."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel, ConfigDict
+
+from rsta.core.errors import NotFoundError, RequestError
+from rsta.core.utility import Weights
+from rsta.core.values import shorten
+from rsta.learning.attribution.forks import Label, Story
+from rsta.learning.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, text_of, verdict_of
+from rsta.traces.endings import Ending, endings
+from rsta.traces.history import Recorded, headings, recorded
+from rsta.traces.log import Log
+from rsta.traces.outcomes import LoggedOutcome
+
+MOST_TRAJECTORIES = 10_000
+_NO_WITNESS = "No label, rule or score points to a step. Name it as `wrong_step` in an operator's outcome."
+
+
+class Tally(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    failed: int
+    """Trajectories that failed, had a violation or were labelled."""
+    stages: dict[str, int]
+    failure_modes: dict[str, int]
+    verdicts: list[Verdict]
+    """Newest first."""
+
+
+def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None = None) -> Verdict:
+    """`label` stands in for those in the log."""
+    if not (found := headings(log, trajectory_id)):
+        raise NotFoundError(
+            f"The log has no trajectory {shorten(trajectory_id, 60)}. `rsta outcomes list` names those that ended."
+        )
+    with log.database.reading() as connection:
+        ending = endings(connection, Weights(), trajectory_id).get(trajectory_id)
+    [record] = recorded(log, found, time.time())
+    story = Story(record, ending, k)
+    steps = [text_of(move.step) for move in story.moves] + ["stop"] * bool(story.stopped_at)
+    if label and label.step and label.step > len(steps):
+        raise RequestError(f"The trajectory has {len(steps)} known steps, so there is no step {label.step}.")
+    verdict = _verdict(record, story, ending, [label] if label else _labels(log.outcomes(trajectory_id)))
+    emit(verdict)
+    return verdict.model_copy(update={"steps": steps})
+
+
+def tally(log: Log, since: float = 0.0, k: int | None = None, most: int = MOST_TRAJECTORIES) -> Tally:
+    return tally_of(list(_verdicts(log, since, k, most)))
+
+
+def tally_of(verdicts: list[Verdict]) -> Tally:
+    stages = Counter(verdict.stage for verdict in verdicts)
+    modes = Counter(mode for verdict in verdicts for mode in verdict.failure_modes)
+    return Tally(
+        failed=len(verdicts),
+        stages={name: stages[name] for name in STAGES},
+        failure_modes={name: modes[name] for name in FAILURE_MODES},
+        verdicts=verdicts,
+    )
+
+
+def _verdicts(log: Log, since: float, k: int | None, most: int) -> Iterator[Verdict]:
+    with log.database.reading() as connection:
+        ended = endings(connection, Weights())
+    recent = (one for one in headings(log) if one.id in ended and ended[one.id].at >= since)
+    labels = {one: _labels(log.outcomes(one.id)) if "operator" in ended[one.id].sources else [] for one in recent}
+    wanted = [one for one, own in labels.items() if own or _went_wrong(ended[one.id])][:most]
+    for record in recorded(log, wanted, time.time()):
+        ending = ended[record.heading.id]
+        yield _verdict(record, Story(record, ending, k), ending, labels[record.heading])
+
+
+def _went_wrong(ending: Ending) -> bool:
+    return ending.success is False or ending.violations > 0
+
+
+def _labels(outcomes: Sequence[LoggedOutcome]) -> list[Label]:
+    """The latest first, and those that name a step before those that only hold a call's value."""
+    reports = [one for one in reversed(outcomes) if one.source == "operator"]
+    harmful = [one for one in reports if one.success is False or one.risk or one.violations or one.better_step]
+    return [
+        *(Label(one.wrong_step, one.better_step) for one in reports if one.wrong_step),
+        *(Label(None, one.better_step, next(iter(one.by.items()))) for one in harmful if one.by),
+    ]
+
+
+def _verdict(record: Recorded, story: Story, ending: Ending | None, labels: Sequence[Label]) -> Verdict:
+    id, failed = record.heading.id, ending is not None and _went_wrong(ending)
+    labelled = next(filter(None, map(story.by_label, labels)), None)
+    witnesses: list[tuple[Basis, Fork | None]] = [("label", labelled), ("rules", story.by_rules())]
+    witnesses += [("log", story.by_mishap()), ("model", story.by_model())] if failed else []
+    for basis, fork in witnesses:
+        if fork:
+            return verdict_of(id, fork, basis)
+    well = ending is not None and ending.success
+    summary = _NO_WITNESS if failed or labels else "It ended well." if well else "Nobody has said that it went wrong."
+    return Verdict(trajectory_id=id, stage="unknown", summary=summary)

@@ -1,0 +1,156 @@
+"""Fills a card with all that a service, its log or a sweep can show."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+from typing import get_args
+
+from rsta.core.errors import NotFoundError
+from rsta.core.slates import Mode
+from rsta.core.values import JsonObject
+from rsta.learning.attribution.logged import tally
+from rsta.pipeline import Pipeline
+from rsta.taskcards.cards.review import implied_answers
+from rsta.taskcards.cards.schema import Card
+from rsta.taskcards.claims import verdict_on
+from rsta.taskcards.jobs import Workbench
+from rsta.taskcards.plan import Plan
+from rsta.taskcards.results import Results
+from rsta.taskcards.turns import COUNTS, TERMS
+from rsta.traces.endings import endings
+from rsta.traces.history import headings, recorded
+from rsta.traces.log import Log
+
+_MODE_OF = {"approval": "escalate", "sandbox": "sandbox", "wait": "defer"}
+_MOST_OBJECTS, _MOST_TRAJECTORIES, _USUAL_K = 30, 1_000, 2
+
+
+def of_service(name: str, pipeline: Pipeline, log: Log | None) -> Card:
+    return _answered({"name": name} | _described(pipeline), _logged(log, pipeline) if log else {})
+
+
+def of_world(name: str) -> Card:
+    return _answered(_world(name))
+
+
+def of_sweep(folder: Path) -> Card:
+    """From the --out of `rsta ablate` or `rsta claims`, and that of `rsta robustness` if it is the same folder."""
+    summary, changes = (_read(folder / f"{name}.json") for name in ("summary", "robustness"))
+    if not summary:
+        raise NotFoundError(f"{folder} has no summary.json. Name the --out of a finished `rsta ablate`.")
+    if "world" not in summary:
+        figures = {f"{row['arm']} hit@{row['k']}": row["hit"] for row in summary["rows"]}
+        outcomes = {"judged_by": "agreement", "method": summary["caveat"], "figures": figures}
+        inventory = {"built_from": "The tools of each recorded run.", "reconstructable": True}
+        known = {"inventory": inventory, "outcomes": outcomes, "checklist": {"ranking_apart_from_candidates": True}}
+        return _answered({"name": summary["file"], "recipient": "agent"} | known)
+    row = max(summary["rows"], key=lambda row: (row["arm"] == "rsta", row["k"] == _USUAL_K))
+    measured = _played(summary, row, Results(folder).episodes())
+    if changes and changes["world"] == summary["world"]:
+        own = {one["rewrite"]: one["relative_change"] for one in changes["rewrites"] if one["arm"] == row["arm"]}
+        measured["robustness"] = own or None
+    return _answered(_world(summary["world"]), measured)
+
+
+def _read(path: Path) -> JsonObject:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _answered(known: JsonObject, measured: JsonObject | None = None) -> Card:
+    for name, value in (measured or {}).items():
+        known[name] = known.get(name, {}) | value if isinstance(value, dict) else value
+    card = Card.model_validate(known)
+    return card.model_copy(update={"checklist": card.checklist.model_copy(update=implied_answers(card))})
+
+
+def _described(pipeline: Pipeline) -> JsonObject:
+    config, offering = pipeline.config, pipeline.sources.current()
+    names, items = list(offering.catalog.rows), sum(shelf.size for shelf in offering.shelves)
+    verifiers = [one.check.verify for one in config.rules if one.check]
+    verifiers += [one.check.verify for one in config.risks if one.check]
+    modes = {"act", "ask", "abstain", "finish", *["verify"] * bool(verifiers)}
+    modes |= {_MODE_OF.get(str(rule.require), "act") for rule in config.rules}
+    counts = [f"{len(names):,} tools", *[f"{items:,} items"] * bool(items)]
+    held = ["the conversation", "earlier calls and their results", "the principal's profile", "approvals", "the clock"]
+    return {
+        "recipient": "agent",
+        "state": f"{', '.join([*held, *['running totals'] * bool(config.totals)]).capitalize()}.",
+        "inventory": {
+            "built_from": f"{' and '.join(counts)}, with values from the state, and the oversight for each call."
+            if names or items
+            else None,
+            "reconstructable": True,
+        },
+        "recommendables": {
+            "objects": counts if len(names) > _MOST_OBJECTS else [*names, *counts[1:]],
+            "modes": [mode for mode in get_args(Mode) if mode in modes],
+            "delegates": sorted({rule.delegate for rule in config.rules if rule.require == "approval"}),
+            "verifiers": sorted(set(verifiers)),
+        },
+        "signals": list(config.signals),
+    }
+
+
+def _world(name: str) -> JsonObject:
+    with closing(Workbench(Plan(name, (), episodes=1, train=0))) as bench:
+        described = _described(bench.stage(True).pipeline)
+    return described | {
+        "name": name,
+        "stakeholders": bench.world.stakeholders or None,
+        "outcomes": {"judged_by": "trajectory outcomes"},
+        "checklist": {"team_events": "None: one agent acts.", "ranking_apart_from_candidates": True},
+    }
+
+
+def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]) -> JsonObject:
+    sizes = [step["inventory"] for one in episodes if one["arm"] == row["arm"] for step in one["steps"]]
+    method = f"Simulated: {row['episodes']} episodes of {row['arm']} at K={row['k']}"
+    ranking: JsonObject = {"slate_length": row["length"]}
+    for claim in summary["claims"]:
+        if (claim["claim"], claim["k"], claim["length"]) == (1, row["k"], row["length"]):
+            effect, verdict = claim["utility"], verdict_on(claim["utility"])
+            ranking["changes_trajectory"] = None if verdict == "undecided" else verdict != "no effect"
+            interval = f"{effect['mean']:+.2f} [{effect['low']:+.2f}, {effect['high']:+.2f}]"
+            ranking["evidence"] = f"Utility is {interval} against the same steps in order of similarity."
+    return {
+        "inventory": {"mean_size": round(fmean(sizes), 1) if sizes else None},
+        "ranking": ranking,
+        "outcomes": {
+            "method": f"{method}, agent {summary['agent']}, seed {summary['seed']}.",
+            "figures": {name: round(row[name], 2) for name in ("utility", "cvar", *TERMS, *COUNTS)},
+        },
+        "attribution": row["stages"],
+    }
+
+
+def _logged(log: Log, pipeline: Pipeline) -> JsonObject:
+    latest = headings(log)[:_MOST_TRAJECTORIES]
+    slates = [
+        (len(decision.ranking.order), len(decision.propensities))
+        for record in recorded(log, latest, time.time())
+        for decision in record.decisions
+    ]
+    with log.database.reading() as connection:
+        ended = [one for one in endings(connection, pipeline.config.weights).values() if one.utility is not None]
+    found: JsonObject = {}
+    if slates:
+        found["inventory"] = {"mean_size": round(fmean(size for size, _ in slates), 1)}
+        found["ranking"] = {"slate_length": Counter(shown for _, shown in slates).most_common(1)[0][0] or None}
+    if ended:
+        terms = sorted({name for one in ended for name in one.terms})
+        figures = {"utility": fmean(one.utility or 0.0 for one in ended)}
+        figures |= {name: fmean(one.terms.get(name, 0.0) for one in ended) for name in terms}
+        found["outcomes"] = {
+            "judged_by": "trajectory outcomes",
+            "method": f"The mean of {len(ended):,} logged trajectories with an outcome.",
+            "figures": {name: round(value, 3) for name, value in figures.items()},
+        }
+        found["attribution"] = {name: n for name, n in tally(log, most=_MOST_TRAJECTORIES).stages.items() if n}
+    return found

@@ -1,0 +1,1 @@
+"""Writes a bench's figures as JSON, CSV and one HTML page."""
