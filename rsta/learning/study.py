@@ -9,7 +9,7 @@ import numpy as np
 
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import Floats, JsonObject
-from rsta.learning import fit, trial
+from rsta.learning import fit, stops, trial
 from rsta.learning.episodes import Progress, newest, read_episodes, revisit
 from rsta.learning.estimators import Comparison
 from rsta.learning.scale import Scale
@@ -56,16 +56,18 @@ class Study:
         self._values: dict[int | None, StepModel | None] = {}
 
     @cached_property
-    def _examples(self) -> list[fit.Example]:
+    def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample]]:
         successes = newest((e for e in self.episodes if e.ending.success and e.decisions), fit.MOST_DECISIONS)
-        features, examples = list(self._setup.base.step_features), []
-        for done, (episode, _, moves) in enumerate(revisit(self._log, successes, self._now)):
+        features, examples, ends = list(self._setup.base.step_features), [], []
+        for done, (episode, record, moves) in enumerate(revisit(self._log, successes, self._now)):
             self._progress("Reading successes", done, len(successes))
-            for move in moves:
+            whole = stops.to_the_end(record, moves)
+            for move in whole or moves:
                 if move.decision:
                     scene = self.bundled.scene(move.ranking, move.state, move.decision.model_hash)
                     examples.append(fit.example_of(move, scene, features, episode.task, 1.0))
-        return [example for example in examples if example]
+                    ends += [stops.stop_example(move, scene, episode.task)] if whole else []
+        return [example for example in examples if example], ends
 
     def _outside(self, steps: Steps, block: int | None) -> Steps:
         return steps if block is None else steps.only([self.blocks.get(task) != block for task in steps.tasks])
@@ -79,8 +81,12 @@ class Study:
         """On all but one block's tasks, or on all."""
         setup, learned = self._setup, self.bundled
         if "fit" in parts:
-            examples = [one for one in self._examples if without is None or self.blocks.get(one.task) != without]
-            learned = replace(learned, fit=fit.train_fit(examples, list(setup.base.step_features), setup.risk_signals))
+            held_out = {task for task, block in self.blocks.items() if block == without}
+            examples, ends = self._examples
+            examples, features = [one for one in examples if one.task not in held_out], list(setup.base.step_features)
+            if fitted := fit.train_fit(examples, features, setup.risk_signals):
+                ends = [one for one in ends if one.task not in held_out]
+                learned = replace(learned, fit=replace(fitted, stops=stops.train_stops(ends)))
         if "value" in parts:
             learned = replace(learned, value=self._value(without))
         if "mishap" in parts:

@@ -13,6 +13,7 @@ from rsta.learning.episodes import Episode, Progress, revisit
 from rsta.learning.estimators import Choice, Comparison, Run, compare, estimate, terms
 from rsta.learning.fit import called_row
 from rsta.learning.moves import Move
+from rsta.learning.stops import stops, to_the_end
 from rsta.learning.value import Steps, state_fold
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.scenes import Scene, action_of
@@ -70,6 +71,7 @@ def mark(
     for done, (episode, record, moves) in enumerate(revisit(log, episodes, now)):
         progress("Testing", done, len(episodes))
         utility = episode.ending.utility if episode.explored and expectation else None
+        moves = to_the_end(record, moves) or moves
         decisions = [move.decision for move in moves if move.decision] if utility is None else record.decisions
         own_models = [of_task(episode.task) for of_task in models]
         ranked = {decision.slate_id: _ranked(decision, own_models, settings) for decision in decisions}
@@ -102,12 +104,16 @@ def _ranked(
 
 def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: Marks) -> None:
     places, surprises, agreed = [], [], []
+    whole = bool(moves) and stops(moves[-1][0])
     for move, ranking in moves:
-        if episode.ending.success and (row := called_row(move)) is not None:
-            chances = np.zeros(len(ranking.features.objects))
+        if episode.ending.success and (row := -1 if whole and stops(move) else called_row(move)) is not None:
+            # The last is that of stopping, which competes only where the log would have shown it.
+            chances = np.zeros(len(ranking.features.objects) + 1)
             for act, score in zip(ranking.inventory, ranking.scores, strict=True):
                 if act.mode == "act" and act.row is not None:
                     chances[act.row] = max(chances[act.row], score.p)
+                elif whole and act.object is None:
+                    chances[-1] += score.p
             places.append(1 / int((chances >= chances[row]).sum()))
             surprises.append(-np.log(max(chances[row] / max(chances.sum(), 1e-300), 1e-4)))
         lead = ranking.inventory[ranking.order[0]] if ranking.order else None

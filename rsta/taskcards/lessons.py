@@ -52,7 +52,9 @@ def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -
             model_hash=model.hash,
         )
         decisions.append(decision)
-        taken += [] if beat.chosen is None else [f"{decision.slate_id}.{beat.order.index(beat.chosen) + 1}"]
+        stopping = (at for at in beat.order[:k] if beat.inventory.steps[at].object is None)
+        if (chosen := next(stopping, None) if beat.chosen is None else beat.chosen) is not None:
+            taken.append(f"{decision.slate_id}.{beat.order.index(chosen) + 1}")
     terms = {name: played.ledger.get(name, 0.0) for name in TERMS}
     outcome = Outcome.model_validate(
         {"trajectory_id": id, "success": terms.pop("completion") >= 1, "taken": taken} | terms

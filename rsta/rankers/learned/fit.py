@@ -9,6 +9,7 @@ from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
 from rsta.rankers.learned.habits import Habits, cues_of
 from rsta.rankers.learned.scenes import RISK, Scene
+from rsta.rankers.learned.stops import Stops
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import softmax
 
@@ -57,6 +58,7 @@ class Fit:
     """By tool, in how many tasks it was expected or called."""
     habits: Habits | None = None
     """They correct the prior first, and the trees correct the result."""
+    stops: Stops | None = None
 
     def familiar(self, scene: Scene, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
@@ -65,6 +67,7 @@ class Fit:
 
     def correct(self, scene: Scene) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
+        chances = self.stops.correct(scene, chances) if self.stops else chances
         if len(chances.right) < 2:
             return chances
         prior = prior_of(chances)
@@ -80,10 +83,12 @@ class Fit:
     def as_json(self) -> JsonObject:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
         stored |= {"habits": self.habits.weights} if self.habits else {}
+        stored |= {"stops": self.stops.as_json()} if self.stops else {}
         return stored | {"trees": self.booster.model_to_string()}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Fit":
         booster = lightgbm.Booster(model_str=stored["trees"])
         habits = Habits(stored["habits"]) if "habits" in stored else None
-        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"], habits)
+        stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
+        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"], habits, stops)

@@ -17,9 +17,13 @@ Cues: TypeAlias = dict[str, float]
 _MOST_TEXT, _MOST_WORDS, _MOST_STEPS = 1_000, 40, 30
 
 
+def words_of(text: str) -> tuple[str, ...]:
+    """No numbers or codes, which belong to one task."""
+    return _words(text[:_MOST_TEXT])
+
+
 @lru_cache(maxsize=1_024)
 def _words(text: str) -> tuple[str, ...]:
-    """No numbers or codes, which belong to one task."""
     return tuple(dict.fromkeys(term for term in terms(text) if term.isalpha()))[:_MOST_WORDS]
 
 
@@ -27,7 +31,7 @@ def cues_of(state: State) -> Cues:
     """Not the agent's own words, which many agents never send."""
     called = [step.object for _, step in state.steps[-_MOST_STEPS:]]
     this_turn = [step.object for step in state.steps_this_turn[-_MOST_STEPS:]]
-    last, words = called[-1] if called else "", _words(state.latest_words[:_MOST_TEXT])
+    last, words = called[-1] if called else "", words_of(state.latest_words)
     # The first call of a turn is often a step towards what the words name, and a later one the thing itself.
     phase = "later" if this_turn else "first"
     kinds: dict[str, tuple[float, Sequence[str]]] = {

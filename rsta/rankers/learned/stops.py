@@ -1,0 +1,67 @@
+"""Corrects the bundled model's chance that nothing is left to do, from where this service's successful runs ended."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from math import exp, log
+
+import lightgbm
+import numpy as np
+
+from rsta.core.inventory import Chances
+from rsta.core.values import JsonObject
+from rsta.rankers.learned.habits import words_of
+from rsta.rankers.learned.scenes import Scene
+from rsta.rankers.learned.tables import Row, Vocabulary
+
+_SURE = 0.99
+_WELL_KNOWN = 0.8
+"""With this share of a request's words known from successful runs, the correction counts in full."""
+
+
+def odds_of_stopping(chances: Chances) -> float:
+    """As a logarithm, which the trees add to."""
+    chance = min(max(chances.done + chances.nothing_fits, 1 - _SURE), _SURE)
+    return log(chance / (1 - chance))
+
+
+def stop_row(scene: Scene) -> Row:
+    called = Counter(step.object for _, step in scene.state.steps if not step.failed)
+    row = scene.context | {"odds": odds_of_stopping(scene.ranking.chances)}
+    row["task_words"] = len(words_of(scene.state.said[0][1].text)) if scene.state.said else 0
+    return row | {f"called.{name}": count for name, count in called.items()}
+
+
+@dataclass(frozen=True)
+class Stops:
+    booster: lightgbm.Booster
+    vocabulary: Vocabulary
+    words: frozenset[str]
+    """Those that several successful tasks had. A log holds few requests that nothing fits, so says nothing of them."""
+
+    def correct(self, scene: Scene, chances: Chances) -> Chances:
+        stopping, going = chances.done + chances.nothing_fits, sum(chances.right)
+        if not (stopping and going):
+            return chances
+        said = scene.state.said
+        shares = [
+            sum(w in self.words for w in ws) / len(ws) for _, u in (*said[:1], *said[-1:]) if (ws := words_of(u.text))
+        ]
+        familiar = min(1.0, min(shares, default=0.0) / _WELL_KNOWN) ** 4
+        raw = self.booster.predict(self.vocabulary.matrix([stop_row(scene)]), raw_score=True, num_threads=1)
+        chance = 1 / (1 + exp(-odds_of_stopping(chances) - float(np.asarray(raw)[0])))
+        chance = familiar * chance + (1 - familiar) * stopping
+        return replace(
+            chances,
+            right=[one * (1 - chance) / going for one in chances.right],
+            done=chances.done * chance / stopping,
+            nothing_fits=chances.nothing_fits * chance / stopping,
+        )
+
+    def as_json(self) -> JsonObject:
+        stored = {"vocabulary": asdict(self.vocabulary), "words": sorted(self.words)}
+        return stored | {"trees": self.booster.model_to_string()}
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Stops":
+        booster = lightgbm.Booster(model_str=stored["trees"])
+        return cls(booster, Vocabulary(**stored["vocabulary"]), frozenset(stored["words"]))
