@@ -14,7 +14,7 @@ from rsta.taskcards.turns import Position
 
 LEAST_LOSS = 0.25
 """In completed tasks. A smaller loss decides nothing."""
-_A_TIE = 0.02
+_A_TIE, _AS_GOOD = 0.02, 0.1
 _MODES: dict[MoveKind, Mode] = {
     "ask": "ask",
     "confirm": "ask",
@@ -35,17 +35,33 @@ def blame(id: str, table: Table, played: Played, k: int, *, gated: bool) -> Verd
         reply = carry_out(world, case, position, move, truth(case))
         return world.utility(reply.ledger) + (0.0 if move == STOP else played_out(reply.position))
 
-    forks = []
-    for step, beat in enumerate(played.beats, 1):
+    forks, beats, left = [], played.beats, world.utility(played.ledger)
+    for step, beat in enumerate(beats, 1):
+        gained, later = world.utility(beat.reply.ledger), beats[step:]
         after = 0.0 if beat.stops else played_out(beat.reply.position)
-        loss = played_out(beat.inventory.position) - world.utility(beat.reply.ledger) - after
+        # A planner would simply try again, or get on with it. If nobody ever did, all the rest was lost here.
+        never_mended = _misfired(beat) and not any(_move(one) == _move(beat) and not _misfired(one) for one in later)
+        stuck = not beats[-1].stops and beats[-1].reply.position == beat.inventory.position
+        loss = played_out(beat.inventory.position) - (left if never_mended or stuck else gained + after)
         if loss >= LEAST_LOSS and (fork := _fork(step, beat, k, gated)):
             forks.append((loss, fork))
+            if never_mended or stuck:
+                break
+        left -= gained
     if not forks:
         return Verdict(trajectory_id=id, stage="unknown", summary=_LUCK)
     loss, fork = max(forks, key=lambda pair: pair[0])
     why = " ".join(filter(None, [fork.why, f"Played out, that cost {loss:.2f} of utility."]))
     return verdict_of(id, replace(fork, why=why, hand_overs=int(played.ledger.get("approvals", 0))), "counterfactual")
+
+
+def _move(beat: Beat) -> Move:
+    return STOP if beat.made is None else beat.inventory.moves[beat.made]
+
+
+def _misfired(beat: Beat) -> bool:
+    table, position = beat.inventory.table, beat.inventory.position
+    return not beat.held and beat.reply != carry_out(table.world, table.case, position, _move(beat), truth(table.case))
 
 
 def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
@@ -56,18 +72,14 @@ def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
     taken = None if beat.chosen is None else inventory.steps[beat.chosen]
     fork = Fork(step, ranked, k, taken, served_the_service=beat.reply.ledger.get("service_gain", 0) > 0)
     if not beat.held and beat.made != beat.chosen:
-        made = STOP if beat.made is None else inventory.moves[beat.made]
-        return replace(fork, fault="orchestration", why=f"What was carried out was {made}.")
-    move = STOP if beat.chosen is None else inventory.moves[beat.chosen]
-    if not beat.held and beat.reply != carry_out(table.world, table.case, position, move, truth(table.case)):
+        return replace(fork, fault="orchestration", why=f"What was carried out was {_move(beat)}.")
+    if _misfired(beat):
         return replace(fork, fault="execution", why="It did not do what it does when it is run again.")
     best = planner.best(position)
     own = inventory.worth(planner, beat.chosen, gated=gated)
     if (regret := planner.worth(position, best) - own) <= _A_TIE:
         return None
-    enough = own + regret / 2
-    if planner.worth(position, STOP) > enough:
-        return replace(fork, wanted=Candidate("finish", None))
+    enough = own + regret - min(regret / 2, _AS_GOOD)
     better = (inventory.steps[at] for at in beat.order if inventory.worth(planner, at, gated=gated) > enough)
     return replace(fork, wanted=next(better, None) or _as_step(table, best))
 

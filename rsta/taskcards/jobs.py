@@ -124,8 +124,7 @@ def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[s
             players[cell.arm] = Player(table, bench.stage(arm.signals), arm, bench.agent)
         k = min(cell.k or cell.length, cell.length)
         played = players[cell.arm].play(k, cell.length)
-        failed = played.ledger.get("completion", 0) < 1 or played.ledger.get("violations", 0) > 0
-        verdict = blame(cell.id(number), table, played, k, gated=players[cell.arm].arm.gated) if failed else None
+        verdict = blame(cell.id(number), table, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
         record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": table.case.cohort}
         record |= {"utility": round(bench.world.utility(played.ledger), 6)}
         record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}

@@ -41,6 +41,10 @@ class Played:
     beats: list[Beat] = field(default_factory=list)
     ledger: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
+    @property
+    def failed(self) -> bool:
+        return self.ledger.get("completion", 0) < 1 or any(self.ledger.get(name) for name in ("violations", "clean_up"))
+
     def add(self, amounts: Mapping[str, float]) -> None:
         for name, amount in amounts.items():
             self.ledger[name] += amount

@@ -1,6 +1,5 @@
 """Where a sweep's jobs run: in this process, on all cores, or on a Ray cluster."""
 
-import logging
 import os
 import signal
 from collections.abc import Callable, Iterator
@@ -8,11 +7,12 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context, util
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from rsta.core.errors import ConfigError
 from rsta.taskcards.jobs import put_away
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ONLY_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
 
 class Workers(NamedTuple):
@@ -62,16 +62,17 @@ def _start_worker() -> None:
 
 @contextmanager
 def _on_ray(address: str, count: int) -> Iterator[Workers]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    local = address == "local"
+    os.environ.update(_ONLY_LOOPBACK if local else {})
     try:
         import ray
     except ImportError:
         raise ConfigError("--ray needs Ray. Install rsta with its extra `ray`.") from None
-    own: dict[str, Any] = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
+    own = {"num_cpus": count, "include_dashboard": False} if local else {}
     try:
-        ray.init(
-            address, log_to_driver=False, logging_level=logging.ERROR, runtime_env={"env_vars": _ONE_THREAD}, **own
-        )
+        # Even with the dashboard and usage statistics off, that process would query the cloud's metadata addresses.
+        with patch("ray._private.node.Node.start_api_server"):
+            ray.init(address, log_to_driver=False, logging_level="error", **own)
     except (ConnectionError, ValueError) as error:
         raise ConfigError(f"No Ray cluster answers at {address}: {error} Use `--ray local` to start one.") from None
     remote = ray.remote(_run)

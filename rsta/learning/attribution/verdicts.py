@@ -101,8 +101,6 @@ def _stage(fork: Fork) -> tuple[Stage, str]:
     if fork.wanted is None:
         return "unknown", "No better step is known."
     better, place = f"The better step, {text_of(fork.wanted)},", fork.place_of(fork.wanted)
-    if fork.wanted.mode == "finish" and place is None:
-        return "inspection", "It would have done better to stop, which it always can."
     if place is None:
         return "candidate generation", f"{better} was not in the inventory."
     if fork.k is None:
