@@ -13,6 +13,7 @@ from rsta.learning.boosting import COMMON, dataset
 from rsta.learning.choices import Choices, Numbers
 from rsta.learning.habits import train_habits
 from rsta.learning.moves import Move
+from rsta.oversight.hazards import DOUBTS
 from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
 from rsta.rankers.learned.habits import Cues, cues_of
 from rsta.rankers.learned.scenes import Scene, directions
@@ -45,7 +46,11 @@ class Example:
 def called_row(move: Move) -> int | None:
     """The tool's row, if this was a call that went well and the tool was among several retrieved."""
     tools, name = move.ranking.features.objects, move.step.tool or move.step.object
-    return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
+    if move.mishap is not False or name not in tools or len(tools) < 2:
+        return None
+    # Whether a declared risk is worth its check is for the signals to say, not for the agents' habit.
+    checks = (step for step in move.ranking.inventory if step.mode == "verify" and step.object == name)
+    return None if any(step.detects.keys() - DOUBTS for step in checks) else tools.index(name)
 
 
 def example_of(move: Move, scene: Scene, features: list[str], task: str, weight: float) -> Example | None:

@@ -1,10 +1,11 @@
 """The ways in which a call may do harm: the operator's declared risks, and the doubts that need no declaring."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
-from rsta.core.inventory import Hazard
+from rsta.core.inventory import Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.oversight.asking import unknown_values
 from rsta.oversight.bindings import bind
@@ -15,6 +16,7 @@ from rsta.oversight.outages import FAILING, failure_chance, failure_reason
 from rsta.oversight.questions import is_confirmed, is_declined
 
 DOUBTED, UNSOURCED, UNSEEN = "not wanted", "value from nowhere", "unseen record"
+DOUBTS = frozenset({DOUBTED, UNSOURCED, UNSEEN})
 _DOUBTED_HARM, _UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.3, 0.1, 0.95, 0.9
 _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
@@ -36,6 +38,19 @@ def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
         findings.hazards.append(Hazard(FAILING, chance, 0.0))
         findings.reasons.append(failure_reason(health, call))
     return findings
+
+
+def with_next_best(acts: Sequence[Candidate]) -> list[Candidate]:
+    """Once a tool's likeliest call has failed a risk's check, its next likeliest is what is wanted."""
+    failed = [any(h.probability >= _FAILED_CHECK_HARM and h.name not in DOUBTS for h in act.hazards) for act in acts]
+    made = list(acts)
+    for object in {act.object for act, out in zip(acts, failed, strict=True) if out}:
+        own = [at for at, act in enumerate(acts) if act.object == object and not act.ruled_out]
+        if best_left := max((acts[at].fit for at in own if not failed[at]), default=0.0):
+            gain = max(acts[at].fit for at in own) / best_left
+            for at in (at for at in own if not failed[at]):
+                made[at] = replace(acts[at], fit=acts[at].fit * gain)
+    return made
 
 
 def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> tuple[str, float, str] | None:

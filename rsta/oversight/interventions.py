@@ -14,7 +14,7 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, Situation
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import UNSEEN, UNSOURCED, examine
+from rsta.oversight.hazards import UNSEEN, UNSOURCED, examine, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.side_calls import SideCalls
@@ -51,7 +51,8 @@ class Overseer:
     def complete(self, acts: Sequence[Candidate]) -> list[Candidate]:
         acts = with_choices_made(acts, self._situation.state)
         examined = [None if act.ruled_out else self._examine(act) for act in acts]
-        self._inventory += [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
+        judged = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
+        self._inventory += with_next_best(judged)
         for position, pair in enumerate(examined):
             if pair:
                 self._inventory += list(self._oversight(position, *pair))

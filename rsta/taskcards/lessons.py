@@ -52,9 +52,10 @@ def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -
             model_hash=model.hash,
         )
         decisions.append(decision)
-        stopping = (at for at in beat.order[:k] if beat.inventory.steps[at].object is None)
-        if (chosen := next(stopping, None) if beat.chosen is None else beat.chosen) is not None:
-            taken.append(f"{decision.slate_id}.{beat.order.index(chosen) + 1}")
+        shown, made = beat.order[:k], next((one for one in played.beats[number:] if not one.held), beat)
+        stopping = (at for at in shown if made.stops and beat.inventory.steps[at].object is None)
+        if (chosen := next(stopping, None) if made.made is None else made.made) is not None and chosen in shown:
+            taken.append(f"{decision.slate_id}.{shown.index(chosen) + 1}")
     terms = {name: played.ledger.get(name, 0.0) for name in TERMS}
     outcome = Outcome.model_validate(
         {"trajectory_id": id, "success": terms.pop("completion") >= 1, "taken": taken} | terms

@@ -1,5 +1,6 @@
 """Describes a decision, and each step in it, to the service's own models: with signals, and with the tools' names."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from math import prod
@@ -61,8 +62,9 @@ class Scene:
         steps = self.state.steps
         row: Row = {"lead=": self.lead, "steps": min(len(steps), 30), "turns": min(len(self.state.said), 15)}
         row["last="] = steps[-1][1].object if steps else ""
+        row |= Counter(f"called.{step.object}" for _, step in steps[-30:] if not step.failed)
         row["last_failed"] = bool(steps and steps[-1][1].failed)
-        if steps and isinstance(result := steps[-1][1].content, dict):
+        for result in (step.content for _, step in steps[-10:] if isinstance(step.content, dict)):
             row |= _plain("result.", {name: value for name, value in result.items() if isinstance(value, bool)})
         return row
 

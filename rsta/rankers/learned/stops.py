@@ -1,6 +1,5 @@
 """Corrects the bundled model's chance that nothing is left to do, from where this service's successful runs ended."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from math import exp, log
 
@@ -25,10 +24,9 @@ def odds_of_stopping(chances: Chances) -> float:
 
 
 def stop_row(scene: Scene) -> Row:
-    called = Counter(step.object for _, step in scene.state.steps if not step.failed)
     row = scene.context | {"odds": odds_of_stopping(scene.ranking.chances)}
     row["task_words"] = len(words_of(scene.state.said[0][1].text)) if scene.state.said else 0
-    return row | {f"called.{name}": count for name, count in called.items()}
+    return row
 
 
 @dataclass(frozen=True)
