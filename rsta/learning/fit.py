@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import lightgbm
 import numpy as np
@@ -41,16 +41,14 @@ class Example:
     called: int
     weight: float
     cues: Cues
+    checks: frozenset[str]
+    """The tools that checked a declared risk here."""
 
 
 def called_row(move: Move) -> int | None:
     """The tool's row, if this was a call that went well and the tool was among several retrieved."""
     tools, name = move.ranking.features.objects, move.step.tool or move.step.object
-    if move.mishap is not False or name not in tools or len(tools) < 2:
-        return None
-    # Whether a declared risk is worth its check is for the signals to say, not for the agents' habit.
-    checks = (step for step in move.ranking.inventory if step.mode == "verify" and step.object == name)
-    return None if any(step.detects.keys() - DOUBTS for step in checks) else tools.index(name)
+    return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
 
 
 def example_of(move: Move, scene: Scene, features: list[str], task: str, weight: float) -> Example | None:
@@ -63,10 +61,30 @@ def example_of(move: Move, scene: Scene, features: list[str], task: str, weight:
     places = np.array([min(order.index(name) + 1, _PLACES) if name in order else 0 for name in tools])
     values = columns_of(ranking.features, features).astype(np.float16)
     prior = prior_of(scene.ranking.chances)
-    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(scene.state))
+    checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
+    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(scene.state), checks)
+
+
+def _without(example: Example, tools: frozenset[str]) -> Example | None:
+    kept = [at for at, name in enumerate(example.tools) if name not in tools]
+    if len(kept) == len(example.tools):
+        return example
+    if example.called not in kept or len(kept) < 2:
+        return None
+    return replace(
+        example,
+        tools=tuple(example.tools[at] for at in kept),
+        values=example.values[kept],
+        prior=example.prior[kept],
+        rows=[example.rows[at] for at in kept],
+        places=example.places[kept],
+        called=kept.index(example.called),
+    )
 
 
 def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
+    checks = frozenset(name for example in examples for name in example.checks)
+    examples = [kept for example in examples if (kept := _without(example, checks))]
     if len(examples) < _LEAST_EXAMPLES:
         return None
     choices = Choices([len(e.tools) for e in examples], [e.called for e in examples], [e.weight for e in examples])
@@ -92,7 +110,8 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     settings = {"objective": objective, "monotone_constraints": rising, "learning_rate": _WHOLE_RATE / trees}
     booster = lightgbm.train(_SETTINGS | settings, data, trees)
     seen = {(e.task, e.tools[row]) for e in examples for row in (e.called, int(e.prior.argmax()))}
-    return Fit(booster, features, vocabulary, dict(sorted(Counter(tool for _, tool in seen).items())), habits)
+    tasks = dict(sorted(Counter(tool for _, tool in seen).items()))
+    return Fit(booster, features, vocabulary, tasks, habits, checks=checks)
 
 
 def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:

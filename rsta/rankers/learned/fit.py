@@ -59,31 +59,37 @@ class Fit:
     habits: Habits | None = None
     """They correct the prior first, and the trees correct the result."""
     stops: Stops | None = None
+    checks: frozenset[str] = frozenset()
+    """They keep their bundled share: whether a declared risk is worth its check is not for the agents' habit to say."""
 
     def familiar(self, scene: Scene, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
-        tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
-        return min(1.0, float(np.exp(prior) @ (tasks / (tasks + 0.5))) / _WELL_KNOWN) ** 3
+        known = [(n := self.tasks.get(name, 0)) / (n + 0.5) for name in scene.ranking.features.objects]
+        checks = [name in self.checks for name in scene.ranking.features.objects]
+        return min(1.0, float(np.exp(prior) @ np.maximum(known, checks)) / _WELL_KNOWN) ** 3
 
     def correct(self, scene: Scene) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
         chances = self.stops.correct(scene, chances) if self.stops else chances
-        if len(chances.right) < 2:
+        free = np.array([name not in self.checks for name in features.objects], dtype=bool)
+        if free.sum() < 2:
             return chances
         prior = prior_of(chances)
         columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))]
         added = np.zeros_like(prior)
         if self.habits:
             added = self.habits.added(cues_of(scene.state), features.objects)
-            columns += [added, softmax(prior + added)]
+            columns += [added, softmax(np.where(free, prior + added, -np.inf))]
         added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
-        share = softmax(prior + np.float32(self.familiar(scene, prior)) * added)
-        return replace(chances, right=(share.astype(float) * sum(chances.right)).tolist())
+        right = np.array(chances.right)
+        right[free] = softmax((prior + np.float32(self.familiar(scene, prior)) * added)[free]) * right[free].sum()
+        return replace(chances, right=right.tolist())
 
     def as_json(self) -> JsonObject:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
         stored |= {"habits": self.habits.weights} if self.habits else {}
         stored |= {"stops": self.stops.as_json()} if self.stops else {}
+        stored |= {"checks": sorted(self.checks)} if self.checks else {}
         return stored | {"trees": self.booster.model_to_string()}
 
     @classmethod
@@ -91,4 +97,5 @@ class Fit:
         booster = lightgbm.Booster(model_str=stored["trees"])
         habits = Habits(stored["habits"]) if "habits" in stored else None
         stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
-        return cls(booster, stored["features"], Vocabulary(**stored["vocabulary"]), stored["tasks"], habits, stops)
+        vocabulary, checks = Vocabulary(**stored["vocabulary"]), frozenset(stored.get("checks", ()))
+        return cls(booster, stored["features"], vocabulary, stored["tasks"], habits, stops, checks)
