@@ -82,7 +82,9 @@ class _Scorer:
     def _worth(self, act: Candidate, detects: Mapping[str, float] = {}) -> float:
         """(1-q)G - qL, with the share of each hazard that a check detects taken out of the loss."""
         loss = sum(h.probability * h.loss * (1 - detects.get(h.name, 0.0)) for h in act.hazards)
-        return (1 - _harm(act.hazards)) * self._weights.completion - self._weights.risk * loss
+        worth = (1 - _harm([h for h in act.hazards if h.loss])) * self._weights.completion - self._weights.risk * loss
+        # A call that merely fails does no other harm either.
+        return worth * (1 - _harm([h for h in act.hazards if not h.loss])) if worth > 0 else worth
 
     def _cost(self, step: Candidate) -> float:
         weight = self._weights.delay if step.mode == "defer" else self._weights.cost
