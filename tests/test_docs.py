@@ -42,7 +42,7 @@ def test_each_program_runs(block):
     exec(block, names)
     if "service" in names:
         names["service"].close()
-    assert names.keys() & {"slate", "run", "Levels"}
+    assert names.keys() & {"slate", "run", "Levels", "ChecksFirst"}
 
 
 @blocks("json")

@@ -13,9 +13,10 @@ from rsta.learning.boosting import COMMON, dataset
 from rsta.learning.choices import Choices, Numbers
 from rsta.learning.habits import train_habits
 from rsta.learning.moves import Move
+from rsta.learning.stops import common_words
 from rsta.oversight.hazards import DOUBTS
 from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
-from rsta.rankers.learned.habits import Cues, cues_of
+from rsta.rankers.learned.habits import Cues, cues_of, words_of
 from rsta.rankers.learned.scenes import Scene, directions
 from rsta.rankers.learned.tables import Row, Vocabulary
 
@@ -43,6 +44,8 @@ class Example:
     cues: Cues
     checks: frozenset[str]
     """The tools that checked a declared risk here."""
+    turned_down: tuple[str, ...]
+    """The request's words, if this was its first call and the bundled model thought that nothing fits."""
 
 
 def called_row(move: Move) -> int | None:
@@ -62,7 +65,9 @@ def example_of(move: Move, scene: Scene, features: list[str], task: str, weight:
     values = columns_of(ranking.features, features).astype(np.float16)
     prior = prior_of(scene.ranking.chances)
     checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
-    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(scene.state), checks)
+    state, chances = scene.state, scene.ranking.chances
+    words = words_of(state.latest_words) if not state.steps and chances.nothing_fits > chances.right[called] else ()
+    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(state), checks, words)
 
 
 def _without(example: Example, tools: frozenset[str]) -> Example | None:
@@ -110,8 +115,9 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     settings = {"objective": objective, "monotone_constraints": rising, "learning_rate": _WHOLE_RATE / trees}
     booster = lightgbm.train(_SETTINGS | settings, data, trees)
     seen = {(e.task, e.tools[row]) for e in examples for row in (e.called, int(e.prior.argmax()))}
+    served = common_words((example.task, example.turned_down) for example in examples)
     tasks = dict(sorted(Counter(tool for _, tool in seen).items()))
-    return Fit(booster, features, vocabulary, tasks, habits, checks=checks)
+    return Fit(booster, features, vocabulary, tasks, habits, checks=checks, served=served)
 
 
 def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:

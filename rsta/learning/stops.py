@@ -1,7 +1,7 @@
 """Trains the correction of `finish` and `abstain`, on the successful trajectories whose last step is known."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import lightgbm
@@ -53,6 +53,11 @@ def stop_example(move: Move, scene: Scene, task: str) -> StopExample:
     return StopExample(task, stop_row(scene), odds_of_stopping(scene.ranking.chances), words, stops(move))
 
 
+def common_words(by_task: Iterable[tuple[str, Iterable[str]]]) -> frozenset[str]:
+    tasks = Counter(word for _, word in sorted({(task, word) for task, words in by_task for word in words}))
+    return frozenset(word for word, count in tasks.most_common(_MOST_WORDS) if count >= _LEAST_TASKS)
+
+
 def train_stops(examples: Sequence[StopExample]) -> Stops | None:
     target = np.array([example.stopped for example in examples], dtype=float)
     if min(target.sum(), len(target) - target.sum()) < _LEAST_OF_EACH:
@@ -61,6 +66,5 @@ def train_stops(examples: Sequence[StopExample]) -> Stops | None:
     vocabulary = Vocabulary.of(rows)
     data = dataset(vocabulary.matrix(rows), target, vocabulary.categorical)
     data.set_init_score(np.array([example.odds for example in examples]))
-    tasks = Counter(word for _, word in sorted({(one.task, word) for one in examples for word in one.words}))
-    words = frozenset(word for word, count in tasks.most_common(_MOST_WORDS) if count >= _LEAST_TASKS)
+    words = common_words((example.task, example.words) for example in examples)
     return Stops(lightgbm.train(_SETTINGS, data, _TREES), vocabulary, words)

@@ -9,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, Chances
+from rsta.core.inventory import Candidate, Chances, Hazard
 from rsta.core.retrieved import GroundedCall, Grounding
 from rsta.core.standing import Standing
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights
 from rsta.oversight.context import Situation
+from rsta.oversight.hazards import DOUBTED, with_next_best
 from rsta.oversight.interventions import Overseer
 from rsta.rankers.expected_utility import order, score
 
@@ -152,3 +153,22 @@ def test_the_score_of_a_risky_call_and_its_check_is_as_documented():
     at, check = next((at, step) for at, step in enumerate(inventory) if step.mode == "verify")
     assert scores[check.serves].utility == pytest.approx(0.5 * (0.6 - 0.4 * 2))
     assert scores[at].utility == pytest.approx(0.5 * (0.4 * 2 * 0.9 - 0.05))
+
+
+@seeded
+@given(st.floats(0, 1), st.floats(0, 0.99), st.floats(0, 0.99))
+def test_a_chance_of_merely_failing_shrinks_a_calls_worth_and_never_turns_it_into_harm(harm, one, other):
+    def worth(fails):
+        act = Candidate("act", "wipe", row=0, hazards=(Hazard("harm", harm, 2), Hazard("outage", fails, 0)))
+        return score([act], Chances([1], [0], 0, 0), Weights(), Costs())[0].utility
+
+    assert worth(max(one, other)) <= worth(min(one, other))
+    assert (worth(one) > 0) == (worth(0) > 0)
+
+
+def test_the_next_likeliest_call_takes_the_chance_of_one_that_failed_its_check_but_not_of_one_declined():
+    def fits(hazard):
+        acts = [Candidate("act", "wipe", hazards=(Hazard(hazard, 1, 1),)), Candidate("act", "wipe", fit=0.25)]
+        return [act.fit for act in with_next_best([*acts, Candidate("act", "edit", fit=0.25)])]
+
+    assert (fits("declared"), fits(DOUBTED)) == ([1, 1, 0.25], [1, 0.25, 0.25])

@@ -9,7 +9,7 @@ from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
 from rsta.rankers.learned.habits import Habits, cues_of
 from rsta.rankers.learned.scenes import RISK, Scene
-from rsta.rankers.learned.stops import Stops
+from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import softmax
 
@@ -61,6 +61,8 @@ class Fit:
     stops: Stops | None = None
     checks: frozenset[str] = frozenset()
     """They keep their bundled share: whether a declared risk is worth its check is not for the agents' habit to say."""
+    served: frozenset[str] = frozenset()
+    """See `after_all_served`. It is all that a log can tell of stopping if it shows no ends."""
 
     def familiar(self, scene: Scene, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
@@ -70,7 +72,7 @@ class Fit:
 
     def correct(self, scene: Scene) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
-        chances = self.stops.correct(scene, chances) if self.stops else chances
+        chances = self.stops.correct(scene, chances) if self.stops else after_all_served(scene, chances, self.served)
         free = np.array([name not in self.checks for name in features.objects], dtype=bool)
         if free.sum() < 2:
             return chances
@@ -89,7 +91,7 @@ class Fit:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
         stored |= {"habits": self.habits.weights} if self.habits else {}
         stored |= {"stops": self.stops.as_json()} if self.stops else {}
-        stored |= {"checks": sorted(self.checks)} if self.checks else {}
+        stored |= {name: sorted(names) for name, names in (("checks", self.checks), ("served", self.served)) if names}
         return stored | {"trees": self.booster.model_to_string()}
 
     @classmethod
@@ -97,5 +99,6 @@ class Fit:
         booster = lightgbm.Booster(model_str=stored["trees"])
         habits = Habits(stored["habits"]) if "habits" in stored else None
         stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
-        vocabulary, checks = Vocabulary(**stored["vocabulary"]), frozenset(stored.get("checks", ()))
-        return cls(booster, stored["features"], vocabulary, stored["tasks"], habits, stops, checks)
+        checks, served = (frozenset(stored.get(name, ())) for name in ("checks", "served"))
+        vocabulary = Vocabulary(**stored["vocabulary"])
+        return cls(booster, stored["features"], vocabulary, stored["tasks"], habits, stops, checks, served)

@@ -12,7 +12,7 @@ from rsta.rankers.learned.habits import words_of
 from rsta.rankers.learned.scenes import Scene
 from rsta.rankers.learned.tables import Row, Vocabulary
 
-_SURE = 0.99
+_SURE, _SERVED = 0.99, 0.9
 _WELL_KNOWN = 0.8
 """With this share of a request's words known from successful runs, the correction counts in full."""
 
@@ -29,6 +29,22 @@ def stop_row(scene: Scene) -> Row:
     return row
 
 
+def _familiar(scene: Scene, known: frozenset[str]) -> float:
+    """From 0 to 1: by the task's words and the latest, whichever are less known."""
+    said = (words_of(utterance.text) for _, utterance in scene.state.recent_turns(2))
+    shares = [len(known.intersection(words)) / len(words) for words in said if words]
+    return min(1.0, min(shares, default=0.0) / _WELL_KNOWN) ** 4
+
+
+def after_all_served(scene: Scene, chances: Chances, words: frozenset[str]) -> Chances:
+    """`words` are those of requests that the bundled model would have turned down, and that a call then served."""
+    if scene.state.steps or not words or not (going := sum(chances.right)):
+        return chances
+    moved = _SERVED * _familiar(scene, words) * chances.nothing_fits
+    right = [one * (1 + moved / going) for one in chances.right]
+    return replace(chances, right=right, nothing_fits=chances.nothing_fits - moved)
+
+
 @dataclass(frozen=True)
 class Stops:
     booster: lightgbm.Booster
@@ -40,11 +56,7 @@ class Stops:
         stopping, going = chances.done + chances.nothing_fits, sum(chances.right)
         if not (stopping and going):
             return chances
-        said = scene.state.said
-        shares = [
-            sum(w in self.words for w in ws) / len(ws) for _, u in (*said[:1], *said[-1:]) if (ws := words_of(u.text))
-        ]
-        familiar = min(1.0, min(shares, default=0.0) / _WELL_KNOWN) ** 4
+        familiar = _familiar(scene, self.words)
         raw = self.booster.predict(self.vocabulary.matrix([stop_row(scene)]), raw_score=True, num_threads=1)
         chance = 1 / (1 + exp(-odds_of_stopping(chances) - float(np.asarray(raw)[0])))
         chance = familiar * chance + (1 - familiar) * stopping
