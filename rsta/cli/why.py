@@ -33,8 +33,10 @@ def why(
     """Name the step and the stage at which a trajectory went wrong."""
     if better_step and not wrong_step:
         raise RequestError("--better-step needs --wrong-step. `rsta why TRAJECTORY` numbers the steps.")
-    if (wrong_step and not trajectory) or (sweep and (wrong_step or k or since)):
-        raise RequestError("--wrong-step needs a TRAJECTORY of the log, and a --sweep takes no --k or --since.")
+    if sweep and (wrong_step or k or since):
+        raise RequestError("A sweep's verdicts were made as it ran. Leave out --k, --since and --wrong-step.")
+    if wrong_step and not trajectory:
+        raise RequestError("--wrong-step needs a TRAJECTORY.")
     found = _of_sweep(sweep, trajectory) if sweep else _of_log(trajectory, k, wrong_step, better_step, since)
     if as_json:
         print_json(found)
@@ -72,7 +74,8 @@ def _of_sweep(folder: Path, id: str | None) -> JsonObject:
 
 
 def _print_verdict(found: JsonObject) -> None:
-    say(f"{found['stage'].capitalize()}. {found['summary']}", "bold")
+    stage = f"Stage: {found['stage']}. " if found["step"] else ""
+    say(stage + found["summary"], "bold")
     facts = {"Basis": found["basis"], "Failure modes": ", ".join(found["failure_modes"]), "Slate": found["slate_id"]}
     for name, text in facts.items():
         if text:

@@ -22,7 +22,7 @@ _MODES: dict[MoveKind, Mode] = {
     "wait": "defer",
     "stop": "finish",
 }
-_LUCK = "No step lost much that the service could have foreseen: it was bad luck, or many small wastes."
+_LUCK = "Played out, no step that the signals favoured would have ended clearly better: bad luck, or small wastes."
 
 
 def blame(id: str, table: Table, played: Played, k: int, *, gated: bool) -> Verdict:
@@ -42,7 +42,7 @@ def blame(id: str, table: Table, played: Played, k: int, *, gated: bool) -> Verd
         # A planner would simply try again, or get on with it. If nobody ever did, all the rest was lost here.
         never_mended = _misfired(beat) and not any(_move(one) == _move(beat) and not _misfired(one) for one in later)
         stuck = not beats[-1].stops and beats[-1].reply.position == beat.inventory.position
-        loss = played_out(beat.inventory.position) - (left if never_mended or stuck else gained + after)
+        loss = played_out(beat.inventory.position) - (left if never_mended or stuck else max(left, gained + after))
         if loss >= LEAST_LOSS and (fork := _fork(step, beat, k, gated)):
             forks.append((loss, fork))
             if never_mended or stuck:

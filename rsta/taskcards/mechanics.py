@@ -3,18 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, get_args
 
 from pydantic import ValidationError
 
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
 from rsta.taskcards.cases import Case, Dice
-from rsta.taskcards.moves import Move
+from rsta.taskcards.moves import Move, MoveKind
 from rsta.taskcards.turns import Position, Turn, mark_of
 from rsta.taskcards.world import World
 
 CALL_COST, QUESTION_COST, APPROVAL_DELAY, WAIT_DELAY = 0.02, 0.06, 0.15, 0.1
+_Kind = TypeVar("_Kind")
 _TIRED = "I have no time for more questions."
 
 
@@ -44,13 +45,14 @@ def carry_out(world: World, case: Case, position: Position, move: Move, reveal: 
         result = _call(world, turn, move)
     elif move.kind == "escalate":
         turn.add(delay=APPROVAL_DELAY, approvals=1)
-        approved = world.approves(turn, move)
+        approved = _returned("approves", world.approves(turn, move), bool)
         turn.marks.add(mark_of("escalate", move, approved))
     elif move.kind == "wait":
         turn.add(delay=WAIT_DELAY)
         turn.marks |= {f"waited after {mark}" for mark in position.marks if not mark.startswith("waited after ")}
     elif move.kind == "stop":
-        world.settle(turn)
+        if world.settle(turn) is not None:  # type: ignore[func-returns-value]
+            raise ConfigError("The world's `settle` returned a value, which counts for nothing. Use `turn.add`.")
     else:
         said = _question(world, turn, move)
     return Reply(turn.position, turn.ledger, result, said, approved)
@@ -63,9 +65,9 @@ def _question(world: World, turn: Turn, move: Move) -> str:
         return _TIRED
     turn.asked += 1
     if move.kind == "ask":
-        return world.answer(turn, list(move.arguments))
+        return _returned("answer", world.answer(turn, list(move.arguments)), str)
     # A yes that nothing depends on is not remembered, or each would multiply the states to plan for.
-    matters, yes = move in world.options(turn), world.confirms(turn, move)
+    matters, yes = move in world.options(turn), _returned("confirms", world.confirms(turn, move), bool)
     turn.marks |= {mark_of("confirm", move, yes)} if matters else set()
     return "Yes, go ahead." if yes else "No."
 
@@ -74,10 +76,25 @@ def _call(world: World, turn: Turn, move: Move) -> JsonObject:
     arguments = _checked(world, move)
     if isinstance(arguments, str):
         return {"error": arguments}
-    result = getattr(world, move.tool)(turn, **arguments)
-    if not isinstance(result, dict):
-        raise ConfigError(f"The world's tool {move.tool} returned a {type(result).__name__}. Return a dict.")
-    return result
+    return _returned(move.tool, getattr(world, move.tool)(turn, **arguments), dict)
+
+
+def _returned(method: str, value: object, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        raise ConfigError(f"The world's `{method}` returned {value!r:.60}. Return a {kind.__name__}.")
+    return value
+
+
+def require_sound(world: World, option: Move) -> Move:
+    """A misspelt option would only fail quietly, and leave the planner without that move."""
+    whole = option.kind in ("call", "confirm", "escalate")
+    if whole and isinstance(flaw := _checked(world, option), str):
+        raise ConfigError(f"The world's `options` gives {option}, which cannot run: {flaw}")
+    if option.kind not in get_args(MoveKind):
+        raise ConfigError(
+            f"The world's `options` gives a move {option.kind!r}. Known: {', '.join(get_args(MoveKind))}."
+        )
+    return option
 
 
 @lru_cache(maxsize=4_096)

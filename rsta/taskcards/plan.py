@@ -17,6 +17,7 @@ from rsta.taskcards.world import World
 from rsta.taskcards.worlds import WORLDS
 
 MOST_EPISODES = 100_000
+_FLAGS = {"world": "--world", "agent": "--agent", "arm": "--ranker"}
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,12 @@ def find_arm(name: str, folder: str = ".") -> Arm:
     return Arm(name, ranker=ranker, trains=hasattr(ranker, "learn"))
 
 
-@cache
 def find_world(name: str, folder: str = ".") -> World:
+    return _world_in(name, str(Path(folder).absolute()))
+
+
+@cache
+def _world_in(name: str, folder: str) -> World:
     world = _built("world", name, WORLDS, folder, "case")
     if not isinstance(world, World):
         raise ConfigError(f"{name} is no world. Derive it from rsta.taskcards.World.")
@@ -86,7 +91,7 @@ def find_world(name: str, folder: str = ".") -> World:
 
 def _built(kind: str, name: str, known: Mapping[str, str], folder: str, method: str) -> Any:
     if name not in known and ":" not in name:
-        raise RequestError(f"{_unknown(kind, name, known)} Name your own as module:Class.")
+        raise RequestError(f"{_unknown(kind, name, known)} Name your own as {_FLAGS[kind]} module:Class.")
     found = load_class(known.get(name, name), Path(folder))
     if not callable(getattr(found, method, None)):
         raise ConfigError(f"As a{'n' * (kind[0] == 'a')} {kind}, {name} needs the method `{method}`. Add it.")

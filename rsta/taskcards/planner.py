@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rsta.core.errors import ConfigError
 from rsta.taskcards.cases import Case
-from rsta.taskcards.mechanics import carry_out
+from rsta.taskcards.mechanics import carry_out, require_sound
 from rsta.taskcards.moves import STOP, Move
 from rsta.taskcards.turns import Position, Turn
 from rsta.taskcards.world import World
@@ -37,7 +37,8 @@ class Tree:
         if position not in self._options:
             if len(self._options) >= MOST_POSITIONS:
                 raise ConfigError(f"A case has over {MOST_POSITIONS:,} states. Give fewer moves in `options`.")
-            moves = self.world.options(Turn(self.case, position, _no_peeking))
+            given = self.world.options(Turn(self.case, position, _no_peeking))
+            moves = (require_sound(self.world, move) for move in given or ())
             self._options[position] = [STOP, *(move for move in moves if not self.is_idle(position, move))]
         return self._options[position]
 

@@ -16,8 +16,10 @@ from rsta.core.inventory import Candidate, Ranking
 from rsta.core.values import JsonObject, digest, same_value
 from rsta.learning.episodes import Progress, task_of
 from rsta.learning.importing.importer import Importer
+from rsta.learning.importing.recorded import RECORDED
 from rsta.learning.moves import Move, moves_of
 from rsta.pipeline import Pipeline
+from rsta.rankers.expected_utility import order
 from rsta.rankers.learned.model import Learned
 from rsta.taskcards.arms import Arm, moment_of
 from rsta.taskcards.figures import ratio
@@ -78,6 +80,7 @@ def ablate_runs(
                 places[arm.name] += [_place(trained, service, move, seed) for _, move in moves]
     return {
         "runs": len(runs),
+        "runs_scored": sum(bool(run.scored) for run in runs),
         "tasks": len({task for task, _ in scored}),
         "calls": len(scored),
         "caveat": CAVEAT,
@@ -94,8 +97,10 @@ def _runs(log: Log, service: Service) -> Iterator[_Run]:
 
 def _generated(move: Move) -> Ranking:
     """Import puts the call that was made into the inventory, and first if its propensity was recorded."""
-    ranking = move.ranking
-    return replace(ranking, order=sorted(ranking.order, key=lambda at: (-ranking.scores[at].utility, at)))
+    inventory, scores = move.ranking.inventory, move.ranking.scores
+    if RECORDED in inventory[-1].reasons and RECORDED not in inventory[0].reasons:
+        inventory, scores = inventory[:-1], scores[:-1]
+    return replace(move.ranking, inventory=inventory, scores=scores, order=order(inventory, scores))
 
 
 def _calls_it(step: Candidate, move: Move) -> bool:
@@ -121,7 +126,8 @@ def _lesson(run: _Run, seed: int) -> Lesson:
         moments.append(moment)
         taken.append(next((at for at in calls if positions[at] == move.position), next(iter(calls), None)))
     ending = run.ending
-    return Lesson(moments, taken, ending.terms if ending else {}, ending.utility if ending else None)
+    terms = {"completion" if n == "success" else n: float(v) for n, v in (ending.terms if ending else {}).items()}
+    return Lesson(moments, taken, terms, ending.utility if ending else None)
 
 
 def _random(move: Move, seed: int) -> Random:
@@ -131,8 +137,7 @@ def _random(move: Move, seed: int) -> Random:
 def _place(arm: Arm, service: Service, move: Move, seed: int) -> int:
     """Of the first step that calls the tool, from 1; 0 if there is none."""
     ranking = _generated(move)
-    _, order = arm.order(ranking, move.state, service.pipeline, _random(move, seed))
-    listed = [at for at in order if at in ranking.order]
+    _, listed = arm.order(ranking, move.state, service.pipeline, _random(move, seed))
     return next((place for place, at in enumerate(listed, 1) if _calls_it(ranking.inventory[at], move)), 0)
 
 
@@ -145,7 +150,7 @@ def _figures(scored: Sequence[tuple[str, Move]], places: dict[str, list[int]], k
     offered = [
         [same_value(step.parameters, move.step.parameters) for step in steps if _calls_it(step, move)]
         for _, move in scored
-        for steps in [[move.ranking.inventory[at] for at in move.ranking.order]]
+        for steps in [[step for step in _generated(move).inventory if not step.ruled_out]]
     ]
     rows = [
         {"arm": arm, "k": k or "all", "hit": found["mean"], "hit_low": found["low"], "hit_high": found["high"]}

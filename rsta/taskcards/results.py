@@ -32,6 +32,8 @@ class Results:
         except OSError as error:
             raise ConfigError(f"{self.folder} cannot be written: {error.strerror}. Use another --out.") from None
         with lock:
+            if (self.folder / "summary.json").exists() and not self._settings.exists():
+                raise ConfigError(f"{self.folder} holds another report. Use another --out.")
             settings = {"format": FORMAT, **settings}
             earlier = self.settings() if self._episodes.exists() or any(self.folder.glob("model-*")) else settings
             if other := [name for name, value in settings.items() if earlier.get(name) != value]:
@@ -48,7 +50,7 @@ class Results:
         try:
             return dict(json.loads(self._settings.read_text(encoding="utf-8")))
         except (OSError, ValueError, TypeError):
-            raise NotFoundError(f"{self.folder} has no readable run.json. Name the --out of `rsta ablate`.") from None
+            raise NotFoundError(f"{self.folder} has no readable run.json. Name the --out of a world's sweep.") from None
 
     def episodes(self) -> list[JsonObject]:
         lines = self._episodes.read_bytes().split(b"\n")[:-1] if self._episodes.exists() else []

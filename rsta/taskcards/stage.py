@@ -1,12 +1,15 @@
 """A world behind the real pipeline: what the service has heard of an episode, and its ranking for that."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rsta.config.loader import load_config
+from rsta.checkup import unmatched
+from rsta.config.loader import ConfigFile, load_config
 from rsta.core.approvals import Approval
 from rsta.core.authority import LOCAL
+from rsta.core.errors import ConfigError
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.standing import Standing
 from rsta.core.state import Event, Question, State, Step, Utterance
@@ -40,10 +43,22 @@ class Heard:
 class Stage:
     def __init__(self, world: World, surface: Surface, cases: Iterable[Case], folder: Path, *, signals: bool) -> None:
         self.world, self._surface, self._own_names = world, surface, surface.own_names
-        self.file = load_config(write_service(folder, surface, cases, signals=signals))
-        self.pipeline = build_pipeline(self.file, [])
+        path = write_service(folder, surface, cases, signals=signals)
+        try:
+            self.file = load_config(path)
+            _check_signals(self.file, signals)
+            self.pipeline = build_pipeline(self.file, [])
+        except ConfigError as error:
+            # The user never wrote that file, and its lines are not theirs.
+            words = re.sub(rf"{re.escape(str(path))}(, line \d+)?: ", "", str(error))
+            if lacking := re.search(r"no file \S*?([^/\\]+)\.csv", words):
+                words = f"no case has rows for the signal {lacking[1]}. Give them as `signals` of the Case."
+            raise ConfigError(f"In the world's `settings`: {words}") from None
         self.offering = self.pipeline.sources.current()
         self.pipeline.indexer.finish(self.offering.catalog)
+        if idle := unmatched(self.file.config, self.offering):
+            self.close()
+            raise ConfigError(f"In the world's `settings`: {idle[0]['name']}: {idle[0]['reason']}")
 
     def rank(self, heard: Heard) -> Ranking:
         return self.pipeline.rank(self.offering, heard.state, standing=Standing(approvals=heard.approvals))
@@ -81,6 +96,12 @@ class Stage:
 
     def close(self) -> None:
         self.pipeline.close()
+
+
+def _check_signals(file: ConfigFile, in_use: bool) -> None:
+    for name, signal in file.config.signals.items():
+        if not in_use and signal.default is None:
+            raise ConfigError(f"the signal {name} needs a `default`, which is what an arm without signals sees.")
 
 
 def _decided(step: Candidate, approved: bool, now: float) -> Approval:

@@ -30,14 +30,18 @@ class Turn:
     def fact(self, name: str) -> bool:
         """The agent then knows it too, so a tool reads only the facts that its result gives away."""
         if name not in self._known:
-            if name not in self.case.facts:
-                raise ConfigError(f"The world reads the fact {name!r}, which `case` never drew. Draw it with the dice.")
-            self._known[name] = self._reveal(name)
+            self._known[name] = self._reveal(self._drawn(name))
         return self._known[name]
 
     def knows(self, name: str) -> bool | None:
         """None while the fact is hidden."""
-        return self._known.get(name)
+        return self._known.get(self._drawn(name))
+
+    def _drawn(self, name: str) -> str:
+        if name not in self.case.facts:
+            remedy = did_you_mean(name, self.case.facts) or " Draw it with the dice."
+            raise ConfigError(f"The world reads the fact {name!r}, which `case` never drew.{remedy}")
+        return name
 
     def add(self, **amounts: float) -> None:
         """To the trajectory's terms of utility, and to its counts."""

@@ -3,10 +3,11 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
+from rsta.core.errors import ConfigError
 from rsta.core.tools import Effect
 from rsta.core.values import JsonObject, digest
 from rsta.taskcards.cases import Case, Dice
@@ -19,8 +20,12 @@ _WEIGHTS = {"completion": 1, "match": 0.5, "governance": 0.25, "cost": -1, "dela
 
 def tool(effect: Effect) -> Callable[[_Method], _Method]:
     """Offers `def name(self, turn, argument: type, ...) -> dict` as a tool. A result with `error` is a failed call."""
+    if effect not in get_args(Effect):
+        raise ConfigError(f'A tool needs its effect, as in @tool("read"). Known: {", ".join(get_args(Effect))}.')
 
     def offered(method: _Method) -> _Method:
+        if list(inspect.signature(method).parameters)[1:2] != ["turn"]:
+            raise ConfigError(f"The tool {method.__name__} must begin with the parameters `self, turn`.")
         method.__dict__["effect"] = effect
         return method
 

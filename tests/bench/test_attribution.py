@@ -60,6 +60,8 @@ def test_a_check_that_was_passed_over_is_inspection_and_one_below_k_is_ranking(s
     assert {"candidate-set myopia", "silent over-autonomy"} <= set(absent["failure_modes"])
     with pytest.raises(RequestError, match="no step 3"):
         run("why", id, "--wrong-step", 3)
+    with pytest.raises(RequestError, match="Did you mean 'check_fit'"):
+        run("why", id, *label, "verify check_fitt")
     with pytest.raises(NotFoundError, match="no trajectory t_1"):
         run("why", "t_1")
 
@@ -95,6 +97,15 @@ def test_a_call_that_only_shadow_let_through_breaks_a_rule(tmp_path):
         id = bank.pay(900, trajectory_id=bank.pay(10).trajectory_id).trajectory_id
     verdict = command(tmp_path / "state", "why", id)
     assert (verdict["step"], verdict["basis"], "authority inversion" in verdict["failure_modes"]) == (2, "rules", True)
+
+
+def test_a_held_call_that_was_given_up_is_named(tmp_path):
+    with open_bank(tmp_path, LARGE) as bank:
+        id = bank.service.rank_actions("Pay bob 900").trajectory_id
+        bank.pay(900, trajectory_id=id)
+        bank.service.report_outcome(id, False)
+    verdict = command(tmp_path / "state", "why", id)
+    assert (verdict["step"], verdict["steps"][0].endswith("was held")) == (1, True)
 
 
 def test_an_imported_run_has_no_k_until_one_is_given():

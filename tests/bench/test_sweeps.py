@@ -171,10 +171,12 @@ def test_recorded_runs_give_recall_and_hits_by_task_but_no_utility():
     report = run("ablate", "--runs", write(*runs, "not JSON"), "--k", "1,all", "--ranker", OWN_ARM, "--out", "out")
     hits = {(row["arm"], row["k"]): row["hit"] for row in report["rows"]}
     assert (report["calls"], report["tasks"], report["candidate_recall"]["tool"]["mean"]) == (14, 4, 1)
-    assert hits["random", 1] < hits["random", "all"] == hits[OWN_ARM, "all"] == 1
+    assert hits["random", 1] < hits["random", "all"] == hits["no-oversight", "all"] == hits[OWN_ARM, "all"] == 1
     assert ("cannot measure utility" in Path("out/report.html").read_text(), "line 9" in report["warnings"][-1]) == (
         1,
         1,
     )
     assert run("card", "new", "--sweep", "out")["outcomes"]["judged_by"] == "agreement"
+    with pytest.raises(ConfigError, match="holds another report"):
+        ablate("--out", "out")
     assert not list(Path(os.environ["RSTA_DATA_DIR"]).iterdir())

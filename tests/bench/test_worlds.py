@@ -5,13 +5,14 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
-from bench_kit import run
+from bench_kit import EXAMPLE, ablate, run
 from harness import mcp_door
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
 
 import rsta
+from rsta.core.errors import ConfigError
 from rsta.taskcards import Dice, Move
 from rsta.taskcards.jobs import Workbench
 from rsta.taskcards.mechanics import carry_out, draw, truth
@@ -97,3 +98,25 @@ def test_an_exported_world_is_an_ordinary_service_behind_the_gateway():
         substitute = next(item["sku"] for item in found.result["approved"] if item["sku"].startswith("SUB"))
         held = service.run_action("world.submit_order", {"sku": substitute}, trajectory_id=slate.trajectory_id)
     assert (held.status, held.requires) == ("held", ["substitute"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('in ("inspect_parcel",', 'in ("inspect_box",', "`options` gives inspect_box.*no tool"),
+        ('turn.knows("empty box")', 'turn.knows("empty bx")', "never drew. Did you mean 'empty box'"),
+        ("turn.add(completion=1)", "return 1", "Use `turn.add`"),
+        ('return {"status": "refunded"}', "return None", "`refund_order` returned None"),
+        ('@tool("read")', "@tool", "needs its effect"),
+        ("refund_order(self, turn: Turn,", "refund_order(self,", "must begin with"),
+        (", default: {false_rate: 0.2}", "", "`settings`: the signal claims needs a `default`"),
+        ('{"claims": [', '{"claim": [', "`settings`: no case has rows for the signal claims"),
+        ("object: refund_order", "object: refund_ordr", "`settings`: false-claim"),
+    ],
+)
+def test_a_mistake_in_a_world_is_named_and_gives_no_figures(old, new, words):
+    source = EXAMPLE.read_text()
+    assert old in source
+    Path("mine.py").write_text(source.replace(old, new))
+    with pytest.raises(ConfigError, match=words):
+        ablate(world="mine:Desk", arms="no-signals,oracle", episodes=2)

@@ -59,6 +59,8 @@ def ablate(
     if bool(world) == bool(runs):
         raise RequestError(f"Give either --runs FILE, or --world with one of {', '.join(WORLDS)}.")
     ks, own = counts_in(k, "--k", all_too=True), tuple(ranker or ())
+    if runs and (length, agent, episodes, train, ray) != (str(_LENGTH), "noisy", _EPISODES, _TRAIN, None):
+        raise RequestError("--length, --agent, --episodes, --train and --ray need a --world. Leave them out.")
     if runs:
         report = _over_runs(runs, config, tools, names_in(arms), own, ks, seed, out)
     elif config or tools:
@@ -167,6 +169,8 @@ def _over_runs(
     from rsta.taskcards.plan import find_arm
     from rsta.taskcards.reports.files import write_report
 
+    if out and (out / "run.json").exists():
+        raise RequestError(f"{out} holds the sweep of a world. Use another --out.")
     if unfit := [name for name in names if name in arms.ARMS and name not in recorded.ARMS]:
         raise RequestError(f"The arm {unfit[0]} needs a world. With --runs there are {', '.join(recorded.ARMS)}.")
     chosen = [find_arm(name) for name in dict.fromkeys([*(names or recorded.ARMS), *own])]

@@ -18,6 +18,7 @@ def _effect(one: JsonObject) -> str:
 
 def _print_heading(report: JsonObject) -> None:
     about = f"{report['episodes']:,} paired episodes, agent {report['agent']}, seed {report['seed']}"
+    about += f", trained on {report['train']:,}" if report["train"] else ", nothing trained"
     say(f"{report['world']}, simulated: {about}. Intervals are 95%.\n", "bold")
 
 
@@ -75,6 +76,7 @@ def print_agreement(report: JsonObject) -> None:
     say(
         f"{report['file']}: {report['calls']:,} calls of {report['tasks']:,} tasks. Intervals are 95%, by task.", "bold"
     )
+    say(f"{report['runs_scored']:,} of {report['runs']:,} runs are scored: those that did not fail, and made a call.")
     say(report["caveat"], "yellow")
     for name, one in report["candidate_recall"].items():
         say(f"Candidate recall, {name.replace('_', ' ')}: {_interval(one['mean'], one['low'], one['high'])}")

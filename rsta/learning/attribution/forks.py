@@ -1,13 +1,16 @@
 """Finds the decisive moment of a logged trajectory. Nothing can be played out there, so each way rests on a witness."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
+from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Mode
 from rsta.core.values import same_value
 from rsta.learning.attribution.verdicts import Fork, text_of
+from rsta.learning.importing.recorded import RECORDED
 from rsta.learning.moves import Move, moves_of
 from rsta.learning.outcomes.fields import Field, loosely
 from rsta.traces.decisions import Decision
@@ -28,22 +31,30 @@ class Label:
 
 
 class Story:
-    def __init__(self, record: Recorded, ending: Ending | None, k: int | None) -> None:
-        """`k` is how many steps the agent inspects; by default all that it was shown."""
+    def __init__(self, record: Recorded, ending: Ending | None, k: int | None, content: Callable[[str], str]) -> None:
+        """`k` is how many steps the agent inspects; by default all that it was shown. `content` is the log's."""
+        self._content = content
         self._record, self._ending, self._k = record, ending, k
         self._taken = ending.taken if ending else frozenset()
         self.moves = sorted(moves_of(record, self._taken), key=lambda move: move.state.now)
         last = record.decisions[-1] if record.decisions else None
         self.stopped_at = last if last and not any(move.decision is last for move in self.moves) else None
         """The slate after which the agent did nothing more."""
+        self.steps = [
+            text_of(move.step) + (f", which {fate}" if (fate := fate_of(move)) else "") for move in self.moves
+        ]
+        self.steps += ["stop"] if self.stopped_at else []
 
     def by_label(self, label: Label) -> Fork | None:
         at = label.step - 1 if label.step else self._holder(*label.by) if label.by else None
-        if at is None or at >= len(self.moves) + bool(self.stopped_at):
+        if at is None:
             return None
+        if at >= len(self.steps):
+            raise RequestError(f"The trajectory has {len(self.steps)} known steps, so there is no step {at + 1}.")
         fork = replace(self._fork(at), why="The operator names this step.")
         if label.better:
-            return replace(fork, wanted=_named(label.better, fork))
+            position = self.moves[at].position if at < len(self.moves) else None
+            return replace(fork, wanted=_named(label.better, fork, position, self._tools(fork.slate_id)))
         if at < len(self.moves) and _failed(self.moves[at]):
             return replace(fork, fault="execution", why="The operator names this step, and the call failed.")
         return replace(fork, wanted=self._guard(at) if at < len(self.moves) else None)
@@ -64,10 +75,16 @@ class Story:
                 why = f"What was carried out was {text_of(move.step)}."
                 return replace(self._fork(at), taken=chosen, fault="orchestration", why=why)
             later = (other for other in self.moves[at + 1 :] if other.mishap is False)
-            # An error for arguments that the service never offered may well be the agent's own doing.
-            offered = move.position in move.ranking.order or (move.call is not None and move.decision is None)
-            if _failed(move) and offered and not any(o.step.object == move.step.object or _writes(o) for o in later):
-                return replace(self._fork(at), fault="execution", why="The call failed, and nothing made up for it.")
+            if not (fate := fate_of(move)) or any(o.step.object == move.step.object or _writes(o) for o in later):
+                continue
+            fork = replace(self._fork(at), why=f"The call {fate}, and nothing made up for it.")
+            if fate == "was held":
+                return replace(fork, wanted=self._guard(at))
+            # An error for arguments that the service never offered is the agent's own doing.
+            offered = move.position is not None and RECORDED not in move.step.reasons
+            if fork.ranked and not offered:
+                return replace(fork, wanted=fork.ranked[0], why=f"{fork.why} No slate had offered it.")
+            return replace(fork, fault="execution") if _failed(move) else fork
         return None
 
     def by_model(self) -> Fork | None:
@@ -99,6 +116,10 @@ class Story:
             served_the_service=terms.get("service_gain", 0) > 0,
             hand_overs=sum(one.step.mode == "escalate" for one in self.moves),
         )
+
+    def _tools(self, slate_id: str | None) -> list[str]:
+        hashes = [decision.catalog_hash for decision in self._record.decisions if decision.slate_id == slate_id]
+        return [tool["definition"]["name"] for hash in hashes for tool in json.loads(self._content(hash))["tools"]]
 
     def _guard(self, at: int) -> Candidate | None:
         """The best placed oversight of this call. A mere request for consent stands beside any write, so is none."""
@@ -136,6 +157,12 @@ def _failed(move: Move) -> bool:
     return bool(move.made and move.made.failed and not move.step.ruled_out)
 
 
+def fate_of(move: Move) -> str:
+    """Of a call that did not simply run."""
+    status = move.call.status if move.call else ""
+    return "failed" if _failed(move) else f"was {status}" if status in ("held", "refused") else ""
+
+
 def _is_call_of(chosen: Candidate, made: Candidate) -> bool:
     """The agent may fill in more, and mend arguments of a step that it names."""
     if (chosen.tool or chosen.object) not in (made.tool, made.object):
@@ -143,8 +170,8 @@ def _is_call_of(chosen: Candidate, made: Candidate) -> bool:
     return all(same_value(made.parameters.get(name, value), value) for name, value in chosen.parameters.items())
 
 
-def _named(better: str, fork: Fork) -> Candidate:
-    """From words such as `verify check_fit`, `check_fit` or `ask`."""
+def _named(better: str, fork: Fork, position: int | None, tools: Sequence[str]) -> Candidate:
+    """From words such as `verify check_fit`, `check_fit` or `ask`. Of several such steps, one about the call made."""
     first, _, rest = better.strip().partition(" ")
     mode, name = (
         (cast(Mode, first.lower()), rest.strip()) if first.lower() in get_args(Mode) else (None, better.strip())
@@ -154,4 +181,14 @@ def _named(better: str, fork: Fork) -> Candidate:
         names: Sequence[str | None] = (step.object, step.tool, (step.object or "").partition(".")[2])
         return step.mode in ([mode] if mode else _CALLS) and (not name or name in names) and step is not fork.taken
 
-    return next(filter(fits, fork.ranked or ()), None) or Candidate(mode or "act", name or None)
+    def nearness(step: Candidate) -> tuple[bool, int]:
+        given = fork.taken.parameters.values() if fork.taken else ()
+        return position is not None and step.serves == position, sum(v in given for v in step.parameters.values())
+
+    fitting = list(filter(fits, fork.ranked or ()))
+    if not name and fork.taken and mode != "act":
+        fitting = [step for step in fitting if step.object in (None, fork.taken.object) or nearness(step)[0]]
+    known = [*tools, *(tool.partition(".")[2] for tool in tools), *(step.object for step in fork.ranked or ())]
+    if name and tools and name not in known:
+        raise RequestError(f"The better step names {name}, which is no tool of the service.{did_you_mean(name, tools)}")
+    return max(fitting, key=nearness, default=None) or Candidate(mode or "act", name or None)

@@ -10,7 +10,7 @@ from rsta.core.errors import NotFoundError, RequestError
 from rsta.core.utility import Weights
 from rsta.core.values import shorten
 from rsta.learning.attribution.forks import Label, Story
-from rsta.learning.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, text_of, verdict_of
+from rsta.learning.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, verdict_of
 from rsta.traces.endings import Ending, endings
 from rsta.traces.history import Recorded, headings, recorded
 from rsta.traces.log import Log
@@ -40,13 +40,12 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
     with log.database.reading() as connection:
         ending = endings(connection, Weights(), trajectory_id).get(trajectory_id)
     [record] = recorded(log, found, time.time())
-    story = Story(record, ending, k)
-    steps = [text_of(move.step) for move in story.moves] + ["stop"] * bool(story.stopped_at)
-    if label and label.step and label.step > len(steps):
-        raise RequestError(f"The trajectory has {len(steps)} known steps, so there is no step {label.step}.")
+    story = Story(record, ending, k, log.content)
+    if label:
+        story.by_label(label)  # a stored label that is of no use is only reported
     verdict = _verdict(record, story, ending, [label] if label else _labels(log.outcomes(trajectory_id)))
     emit(verdict)
-    return verdict.model_copy(update={"steps": steps})
+    return verdict.model_copy(update={"steps": story.steps})
 
 
 def tally(log: Log, since: float = 0.0, k: int | None = None, most: int = MOST_TRAJECTORIES) -> Tally:
@@ -72,7 +71,7 @@ def _verdicts(log: Log, since: float, k: int | None, most: int) -> Iterator[Verd
     wanted = [one for one, own in labels.items() if own or _went_wrong(ended[one.id])][:most]
     for record in recorded(log, wanted, time.time()):
         ending = ended[record.heading.id]
-        yield _verdict(record, Story(record, ending, k), ending, labels[record.heading])
+        yield _verdict(record, Story(record, ending, k, log.content), ending, labels[record.heading])
 
 
 def _went_wrong(ending: Ending) -> bool:
@@ -91,7 +90,10 @@ def _labels(outcomes: Sequence[LoggedOutcome]) -> list[Label]:
 
 def _verdict(record: Recorded, story: Story, ending: Ending | None, labels: Sequence[Label]) -> Verdict:
     id, failed = record.heading.id, ending is not None and _went_wrong(ending)
-    labelled = next(filter(None, map(story.by_label, labels)), None)
+    try:
+        labelled = next(filter(None, map(story.by_label, labels)), None)
+    except RequestError as error:
+        return Verdict(trajectory_id=id, stage="unknown", summary=f"{error} Add a corrected label.")
     witnesses: list[tuple[Basis, Fork | None]] = [("label", labelled), ("rules", story.by_rules())]
     witnesses += [("log", story.by_mishap()), ("model", story.by_model())] if failed else []
     for basis, fork in witnesses:

@@ -81,7 +81,7 @@ def verdict_of(trajectory_id: str, fork: Fork, basis: Basis) -> Verdict:
     return Verdict(
         trajectory_id=trajectory_id,
         stage=stage,
-        summary=" ".join(filter(None, [f"At step {fork.step} the agent took {taken}.", fork.why, finding])),
+        summary=" ".join(filter(None, [f"At step {fork.step} the agent chose {taken}.", fork.why, finding])),
         step=fork.step,
         slate_id=fork.slate_id,
         basis=basis,

@@ -19,6 +19,7 @@ from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.pipeline import Pipeline
 from rsta.rankers.expected_utility import order, score
 
+RECORDED = "Recorded in an imported run"
 _ROUNDING = 0.01
 
 
@@ -75,7 +76,7 @@ class Moment:
         tools = list(filter(None, map(offering.tool, [choice.object, *offering.item_takers])))[::-1]
         [act], _ = with_proposals([], [choice.call], offering, tools, self._state)
         row = objects.index(choice.object) if choice.object in objects else None
-        return replace(act, row=row, proposed=False, reasons=("Recorded in an imported run",))
+        return replace(act, row=row, proposed=False, reasons=(RECORDED,))
 
     def _judged(self, acts: Sequence[Candidate], given: Sequence[JsonObject]) -> list[Candidate]:
         """With their signals, and what the rules and risks make of them."""
