@@ -10,7 +10,7 @@ class Exploration(Section):
     """The share of slates whose first step is drawn."""
     among: int = Field(default=3, ge=1, le=20)
     """How many other steps may be drawn."""
-    floor: float = Field(default=0.02, gt=0, le=1)
+    floor: float = Field(default=0.002, gt=0, le=1)
     """The least score that such a step needs, as a share of the leader's."""
     seed: int = 0
 
