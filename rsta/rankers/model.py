@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -51,7 +52,7 @@ class Model:
         """The bundled model, unless a file is named."""
         source = path or files("rsta.rankers") / "bundled.json.gz"
         try:
-            return cls(gzip.decompress(source.read_bytes()).decode())
+            return _unpacked(source.read_bytes())
         except (OSError, EOFError, ValueError, KeyError, TypeError, lightgbm.basic.LightGBMError) as error:
             raise ConfigError(f"{source} is not an rsta model ({error}). Name one that training wrote.") from None
 
@@ -96,6 +97,12 @@ class Model:
             return features.values
         require_features(self.step_features, features.names)
         return features.values[:, [features.names.index(name) for name in self.step_features]]
+
+
+@lru_cache(maxsize=1)
+def _unpacked(stored: bytes) -> Model:
+    """The services of one process share a model, which nothing changes."""
+    return Model(gzip.decompress(stored).decode())
 
 
 def require_features(needed: Sequence[str], available: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -167,8 +168,16 @@ def save_trajectory(connection: sa.Connection, trajectory: Trajectory) -> None:
     store_events(connection, state.events)
 
 
+def _packed(text: str) -> bytes:
+    return zlib.compress(text.encode("utf-8", "surrogatepass"), 1)
+
+
+# It takes a tenth of a second, for each new log of a process.
+_packed_model = lru_cache(maxsize=1)(_packed)
+
+
 def store_contents(connection: sa.Connection, referred: Contents) -> None:
     for hash in absent(connection, contents, referred):
         kind, text = referred[hash]
-        body = zlib.compress(text.encode("utf-8", "surrogatepass"), 1)
+        body = (_packed_model if kind == "model" else _packed)(text)
         connection.execute(contents.insert(), {"hash": hash, "kind": kind, "body": body})
