@@ -4,6 +4,7 @@ from collections import Counter
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.reasons import reasons_for
+from rsta.candidates.unserved import unserved_first
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State
@@ -23,7 +24,7 @@ def acts_of(catalog: Catalog, state: State, retrieved: Retrieved, groundings: li
         if failures[tool.name] > _FAILURES_FORGIVEN:
             trust = _FIT_PER_FAILURE ** (failures[tool.name] - _FAILURES_FORGIVEN)
             reasons = (f"Its last {failures[tool.name]} calls failed", *reasons)
-        acts += [
+        own = [
             Candidate(
                 "act",
                 tool.name,
@@ -37,6 +38,7 @@ def acts_of(catalog: Catalog, state: State, retrieved: Retrieved, groundings: li
             )
             for call in grounding.calls
         ]
+        acts += unserved_first(own, state)
     return acts
 
 

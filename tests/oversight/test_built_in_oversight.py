@@ -96,3 +96,13 @@ def test_a_question_is_not_put_twice(tmp_path, rules, answer):
         done = ran("cancel_order", "ok", order_id="A-17")
         after = service.rank_actions(**again, observed=[done], said="Thanks.", proposed=[call("cancel_order")])
         assert "Which order id should I use?" in [step.question for step in after.interventions]
+
+
+def test_after_one_named_thing_the_other_comes_before_a_second_brand_of_the_first(service):
+    tools = [tool("search_products", "read", query=TEXT), tool("add_to_cart", "write", product_id=TEXT)]
+    titles = {"P-1": "Hill green tea", "P-2": "Vale green tea", "P-3": "Hill ground coffee"}
+    found = ran("search_products", [{"product_id": id, "title": title} for id, title in titles.items()], query="all")
+    observed = [found, ran("add_to_cart", "added", product_id="P-1")]
+    slate = service.rank_actions("Add green tea and ground coffee to my cart", tools=tools, observed=observed, k=50)
+    adds = [step.parameters for step in slate.interventions if (step.mode, step.object) == ("act", "add_to_cart")]
+    assert adds[0] == {"product_id": "P-3"}

@@ -1,0 +1,43 @@
+"""When a request names several things for one tool, puts the records of those not yet served first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rsta.core.inventory import Candidate
+from rsta.core.state import State
+from rsta.core.values import Json, JsonObject
+from rsta.text.words import terms
+
+_SERVED_ALREADY = 0.2
+_MOST_STEPS, _MOST_TEXT, _DEEPEST = 20, 200, 6
+
+
+def unserved_first(acts: Sequence[Candidate], state: State) -> list[Candidate]:
+    """For the calls of one tool. Having added tea, the next step is the coffee and not another brand of tea."""
+    steps = state.steps_this_turn[-_MOST_STEPS:]
+    made = [step for step in steps if acts and step.object == acts[0].object and not step.failed]
+    if not made or len(acts) < 2 or acts[0].effect == "read":
+        return list(acts)
+    records, asked = [one for step in steps for one in _records(step.content)], set(terms(state.latest_words))
+
+    def named(parameters: JsonObject) -> set[str]:
+        """The request's words in the records that these values identify."""
+        holding = ([one for one in records if value in one] for value in parameters.values() if isinstance(value, str))
+        texts = (text for own in holding for one in own for text in one)
+        return asked.intersection(term for text in texts for term in terms(text[:_MOST_TEXT]) if term.isalpha())
+
+    served = {word for step in made for word in named(step.parameters)}
+    fresh = [act for act in acts if named(act.parameters) - served]
+    if not served or not fresh:
+        return list(acts)
+    gain = max(act.fit for act in acts) / (max(act.fit for act in fresh) or 1.0)
+    return [replace(act, fit=act.fit * (gain if act in fresh else _SERVED_ALREADY)) for act in acts]
+
+
+def _records(value: Json, depth: int = 0) -> Iterator[list[str]]:
+    """The texts of each object in a result."""
+    if isinstance(value, dict):
+        yield [text for text in value.values() if isinstance(text, str)]
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    for one in inner if depth < _DEEPEST else ():
+        yield from _records(one, depth + 1)
