@@ -26,10 +26,13 @@ def unserved_first(acts: Sequence[Candidate], state: State) -> list[Candidate]:
         texts = (text for own in holding for one in own for text in one)
         return asked.intersection(term for text in texts for term in terms(text[:_MOST_TEXT]) if term.isalpha())
 
-    served = {word for step in made for word in named(step.parameters)}
+    each = [named(step.parameters) for step in made]
+    served = set[str]().union(*each)
     fresh = [act for act in acts if named(act.parameters) - served]
     if not served or not fresh:
-        return list(acts)
+        # Things that were named one by one are done with. Of "my open orders" there may be more.
+        one_by_one = served - set.intersection(*each)
+        return [replace(a, fit=a.fit * _SERVED_ALREADY) if named(a.parameters) & one_by_one else a for a in acts]
     gain = max(act.fit for act in acts) / (max(act.fit for act in fresh) or 1.0)
     return [replace(act, fit=act.fit * (gain if act in fresh else _SERVED_ALREADY)) for act in acts]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import lightgbm
 import numpy as np
@@ -49,7 +49,7 @@ class Example:
 
 
 def called_row(move: Move) -> int | None:
-    """The tool's row, if this was a call that went well and the tool was among several retrieved."""
+    """The tool's row, if this call went well or this question for it was answered, among several tools."""
     tools, name = move.ranking.features.objects, move.step.tool or move.step.object
     return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
 
@@ -70,26 +70,8 @@ def example_of(move: Move, scene: Scene, features: list[str], task: str, weight:
     return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(state), checks, words)
 
 
-def _without(example: Example, tools: frozenset[str]) -> Example | None:
-    kept = [at for at, name in enumerate(example.tools) if name not in tools]
-    if len(kept) == len(example.tools):
-        return example
-    if example.called not in kept or len(kept) < 2:
-        return None
-    return replace(
-        example,
-        tools=tuple(example.tools[at] for at in kept),
-        values=example.values[kept],
-        prior=example.prior[kept],
-        rows=[example.rows[at] for at in kept],
-        places=example.places[kept],
-        called=kept.index(example.called),
-    )
-
-
 def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
     checks = frozenset(name for example in examples for name in example.checks)
-    examples = [kept for example in examples if (kept := _without(example, checks))]
     if len(examples) < _LEAST_EXAMPLES:
         return None
     choices = Choices([len(e.tools) for e in examples], [e.called for e in examples], [e.weight for e in examples])

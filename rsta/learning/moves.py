@@ -10,11 +10,14 @@ from rsta.core.calls import LoggedCall
 from rsta.core.inventory import Candidate, Chances, Features, Ranking
 from rsta.core.state import Event, State, Step
 from rsta.core.values import JsonObject, same_value
+from rsta.oversight.asking import DOES_NOT_KNOW
+from rsta.rankers.learned.scenes import asks_for_a_value
 from rsta.traces.decisions import Decision
 from rsta.traces.history import Recorded
 
 _NO_RANKING = Ranking([], Features((), (), np.zeros((0, 0), dtype=np.float32)), Chances([], [], 0.0, 0.0), [], [], [])
 _MAKES_A_CALL = ("act", "verify", "sandbox")
+_MOST_ANSWER = 200
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,17 @@ class Move:
     position: int | None = None
     """In the inventory, if the very step was there."""
     mishap: bool | None = None
-    """The call failed, was invalid or was not allowed. None for a step that is no call, or one that only waits."""
+    """The call failed, was invalid or was not allowed; or the principal did not know. None for any other step."""
     violation: bool = False
     made: Step | None = None
     """The call with its result."""
     call: LoggedCall | None = None
     """If it came to the gateway."""
+
+    @property
+    def worked(self) -> bool:
+        """It is a call, and went well."""
+        return self.mishap is False and self.step.mode in _MAKES_A_CALL
 
 
 def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
@@ -82,7 +90,10 @@ def _reported(decision: Decision, events: Sequence[Event], taken: frozenset[str]
     if position is None:
         return None
     step = ranking.inventory[position]
-    return Move(step, decision, ranking, decision.state, position, False if step.mode in _MAKES_A_CALL else None)
+    mishap = False if step.mode in _MAKES_A_CALL else None
+    if upcoming and asks_for_a_value(step):
+        mishap = bool(DOES_NOT_KNOW.search(upcoming.text[:_MOST_ANSWER]))
+    return Move(step, decision, ranking, decision.state, position, mishap)
 
 
 def _calling(decision: Decision, object: str, parameters: JsonObject) -> Move:

@@ -47,7 +47,7 @@ class _Run:
     def scored(self) -> list[Move]:
         """A failed run or a failed call shows no right step."""
         failed = self.ending is not None and self.ending.success is False
-        return [] if failed else [move for move in self.moves if move.mishap is False]
+        return [] if failed else [move for move in self.moves if move.worked]
 
 
 @dataclass(frozen=True)

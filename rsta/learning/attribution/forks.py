@@ -74,7 +74,7 @@ class Story:
             if (chosen := self._chosen(move)) and not _is_call_of(chosen, move.step):
                 why = f"What was carried out was {text_of(move.step)}."
                 return replace(self._fork(at), taken=chosen, fault="orchestration", why=why)
-            later = (other for other in self.moves[at + 1 :] if other.mishap is False)
+            later = (other for other in self.moves[at + 1 :] if other.worked)
             if not (fate := fate_of(move)) or any(o.step.object == move.step.object or _writes(o) for o in later):
                 continue
             fork = replace(self._fork(at), why=f"The call {fate}, and nothing made up for it.")

@@ -60,32 +60,32 @@ class Fit:
     """They correct the prior first, and the trees correct the result."""
     stops: Stops | None = None
     checks: frozenset[str] = frozenset()
-    """They keep their bundled share: whether a declared risk is worth its check is not for the agents' habit to say."""
+    """They get at most their bundled share: whether a declared risk is worth its check is not for habit to say."""
     served: frozenset[str] = frozenset()
     """See `after_all_served`. It is all that a log can tell of stopping if it shows no ends."""
 
     def familiar(self, scene: Scene, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
-        known = [(n := self.tasks.get(name, 0)) / (n + 0.5) for name in scene.ranking.features.objects]
-        checks = [name in self.checks for name in scene.ranking.features.objects]
-        return min(1.0, float(np.exp(prior) @ np.maximum(known, checks)) / _WELL_KNOWN) ** 3
+        tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
+        return min(1.0, float(np.exp(prior) @ (tasks / (tasks + 0.5))) / _WELL_KNOWN) ** 3
 
     def correct(self, scene: Scene) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
         chances = self.stops.correct(scene, chances) if self.stops else after_all_served(scene, chances, self.served)
-        free = np.array([name not in self.checks for name in features.objects], dtype=bool)
-        if free.sum() < 2:
+        if len(chances.right) < 2:
             return chances
         prior = prior_of(chances)
         columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))]
         added = np.zeros_like(prior)
         if self.habits:
             added = self.habits.added(cues_of(scene.state), features.objects)
-            columns += [added, softmax(np.where(free, prior + added, -np.inf))]
+            columns += [added, softmax(prior + added)]
         added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
-        right = np.array(chances.right)
-        right[free] = softmax((prior + np.float32(self.familiar(scene, prior)) * added)[free]) * right[free].sum()
-        return replace(chances, right=right.tolist())
+        share = softmax(prior + np.float32(self.familiar(scene, prior)) * added).astype(float)
+        if (checks := np.array([name in self.checks for name in features.objects])).any() and share[~checks].any():
+            share[checks] = np.minimum(share, np.exp(prior))[checks]
+            share[~checks] *= max(0.0, 1 - share[checks].sum()) / share[~checks].sum()
+        return replace(chances, right=(share * sum(chances.right)).tolist())
 
     def as_json(self) -> JsonObject:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}

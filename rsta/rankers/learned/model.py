@@ -13,7 +13,7 @@ from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.learned.fit import Fit, columns_of
-from rsta.rankers.learned.scenes import Scene, action_of
+from rsta.rankers.learned.scenes import Scene, action_of, asks_for_a_value
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
 
@@ -92,6 +92,7 @@ class Learned:
             # A question or an approval is wasted on a call that then goes wrong; a check is a call of its own.
             call = {"act": at, "verify": step.own, "abstain": None}.get(step.mode, step.serves)
             gain, mishap = gains[at] / usual, 0.0 if call is None else mishaps.get(call, 0.0)
+            mishap = max(mishap, mishaps.get(at, 0.0))
             scores[at] = Score(before.utility * gain * (1 - mishap), before.p, 1 - (1 - before.q) * (1 - mishap))
             explained[at] = _with_reason(step, gains[at], gain, mishap)
         return replace(scene.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
@@ -109,7 +110,8 @@ class Learned:
             if power > 0:
                 # Fit marks down what agents seldom do, which is no reason against a step that ends better.
                 row = (step if step.serves is None else inventory[step.serves]).row
-                lost = 1.0 if row is None else bundled.right[row] / max(fitted.right[row], 1e-12)
+                expected = row is None or scene.ranking.features.objects[row] == scene.lead
+                lost = 1.0 if row is None or expected else bundled.right[row] / max(fitted.right[row], 1e-12)
                 added = gains[at] * max(lost, 1.0) ** min(power, 1.0) - 1
                 room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * scene.item_match)
                 gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
@@ -121,7 +123,9 @@ class Learned:
         acts = {
             at: act
             for at, act in enumerate(scene.ranking.inventory)
-            if act.mode == "act" and not act.ruled_out and model.trust({"action=": action_of(act)})
+            if (act.mode == "act" or asks_for_a_value(act))
+            and not act.ruled_out
+            and model.trust({"action=": action_of(act)})
         }
         return dict(zip(acts, model.predict([scene.step(act) for act in acts.values()]).tolist(), strict=True))
 

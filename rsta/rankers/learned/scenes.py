@@ -23,6 +23,11 @@ def action_of(step: Candidate) -> str:
     return f"{'call' if step.mode in ('act', 'verify') else step.mode} {step.tool or step.object or ''}".strip()
 
 
+def asks_for_a_value(step: Candidate) -> bool:
+    """And for no rule, whose step must keep its place however it fares."""
+    return step.mode == "ask" and bool(step.missing) and not step.requires
+
+
 def directions(names: Sequence[str], risk_signals: Mapping[str, bool]) -> list[int]:
     """LightGBM's monotone constraints: a step's own risk only counts against it, and a write's only for its checks."""
     risky = {RISK, *(f"signals.{name}" for name in risk_signals)}
@@ -134,6 +139,8 @@ class Scene:
         elif step.mode == "act":
             own = self.signals_of(step)
             row |= own | self.surroundings(step, own)
+        if asks_for_a_value(step):
+            row["asks="] = " ".join(sorted(step.missing))[:_LONGEST_TEXT]
         if step.kind == "item":
             row["item="] = step.object or ""
         values = [value for value in step.parameters.values() if isinstance(value, str)]
