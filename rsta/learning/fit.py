@@ -42,9 +42,9 @@ class Example:
     called: int
     weight: float
     cues: Cues
-    checks: frozenset[str]
+    checks: frozenset[str] = frozenset()
     """The tools that checked a declared risk here."""
-    turned_down: tuple[str, ...]
+    turned_down: tuple[str, ...] = ()
     """The request's words, if this was its first call and the bundled model thought that nothing fits."""
 
 

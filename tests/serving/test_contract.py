@@ -134,6 +134,8 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("get", "/v1/actions/{object}"): "describe_action",
         ("post", "/v1/outcomes"): "report_outcome",
         ("post", "/v1/outcomes/operator"): "add_operator_outcomes",
+        ("get", "/v1/why"): "tally_failures",
+        ("get", "/v1/why/{trajectory_id}"): "why",
         ("post", "/v1/run/read"): "run_read",
         ("post", "/v1/run/action"): "run_action",
         ("get", "/v1/approvals"): "list_approvals",
