@@ -26,8 +26,11 @@ from rsta.traces.database import database_path
 _PLAYED = 2_000
 _NEW_IDS = {
     "trajectories": {"id": "id || :copy", "task_key": "id || :copy"},
-    "slates": {"id": "id || :copy", "trajectory_id": "trajectory_id || :copy"},
-    "outcomes": {"trajectory_id": "trajectory_id || :copy"},
+    "slates": {"id": "'s' || :copy || substr(id, 2)", "trajectory_id": "trajectory_id || :copy"},
+    "outcomes": {
+        "trajectory_id": "trajectory_id || :copy",
+        "report": """replace(report, '"s_', '"s' || :copy || '_')""",  # `taken` must name the copied slates
+    },
 }
 
 
