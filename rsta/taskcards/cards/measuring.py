@@ -16,7 +16,6 @@ from rsta.learning.attribution.logged import tally
 from rsta.pipeline import Pipeline
 from rsta.taskcards.cards.review import implied_answers
 from rsta.taskcards.cards.schema import Card
-from rsta.taskcards.claims import verdict_on
 from rsta.taskcards.jobs import Workbench
 from rsta.taskcards.plan import Plan
 from rsta.taskcards.results import Results
@@ -113,12 +112,11 @@ def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]
     sizes = [step["inventory"] for one in episodes if one["arm"] == row["arm"] for step in one["steps"]]
     method = f"Simulated: {row['episodes']} episodes of {row['arm']} at K={row['k']}"
     ranking: JsonObject = {"slate_length": row["length"]}
-    for claim in summary["claims"]:
-        if (claim["claim"], claim["k"], claim["length"]) == (1, row["k"], row["length"]):
-            effect, verdict = claim["utility"], verdict_on(claim["utility"])
-            ranking["changes_trajectory"] = None if verdict == "undecided" else verdict != "no effect"
-            interval = f"{effect['mean']:+.2f} [{effect['low']:+.2f}, {effect['high']:+.2f}]"
-            ranking["evidence"] = f"Utility is {interval} against the same steps in order of similarity."
+    decided = [one for one in summary["claims"] if one["claim"] == 1 and one["verdict"] != "undecided"]
+    if claim := max(decided, key=lambda one: (one["verdict"] != "no effect", one["k"] == row["k"]), default=None):
+        effect = "{mean:+.2f} [{low:+.2f}, {high:+.2f}]".format(**claim["utility"])
+        ranking["changes_trajectory"] = claim["verdict"] != "no effect"
+        ranking["evidence"] = f"At K={claim['k']}, utility is {effect} against the same steps in order of similarity."
     return {
         "inventory": {"mean_size": round(fmean(sizes), 1) if sizes else None},
         "ranking": ranking,

@@ -1,0 +1,48 @@
+format: 1
+name: deploy
+# Who gets the ranking: agent, orchestrator, team or person.
+recipient: agent
+# Who benefits, who authorises, whose interests differ.
+stakeholders: A developer wants the build live. The platform's owners answer for outages, and set the release rules.
+# What is known at a decision.
+state: The conversation, earlier calls and their results, the principal's profile, approvals, the clock.
+# Where the possible steps come from.
+inventory:
+  built_from: 7 tools, with values from the state, and the oversight for each call.
+  reconstructable: true
+  mean_size: 14.6
+# What a slate can hold.
+recommendables:
+  objects: [stage_build, run_tests, run_migration, promote_release, check_health, roll_back, list_environments]
+  modes: [act, verify, ask, sandbox, defer, abstain, finish]
+  delegates: []
+  verifiers: [run_tests]
+# What only the service knows; [] for nothing.
+signals: [releases]
+# The slate, and whether its order matters.
+ranking:
+  slate_length: 10
+  changes_trajectory: true
+  evidence: At K=2, utility is +0.42 [+0.31, +0.54] against the same steps in order of similarity.
+# judged_by: trajectory outcomes, agreement or clicks.
+outcomes:
+  judged_by: trajectory outcomes
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
+  figures: {utility: 1.32, cvar: 0.81, completion: 0.99, match: 0.83, governance: 0.99, service_gain: 0.0, cost: 0.11, 
+      delay: 0.23, risk: 0.01, violations: 0.0, approvals: 0.0, interruptions: 0.55, side_effects: 0.01, clean_up: 0.01}
+# Failures by stage, as `rsta why` counts them; or words.
+attribution:
+  ranking: 1
+# The relative change in utility by rewrite, from `rsta robustness`; or words.
+robustness:
+  renamed: -0.0018
+# true or false; for team_events, words.
+checklist:
+  recipient_named: true
+  stakeholders_named: true
+  inventory_defined: true
+  oversight_offered: true
+  inventory_reconstructable: true
+  task_and_stakeholder_outcomes: true
+  team_events: 'None: one agent acts.'
+  ranking_apart_from_candidates: true

@@ -1,0 +1,51 @@
+format: 1
+name: grocery
+# Who gets the ranking: agent, orchestrator, team or person.
+recipient: agent
+# Who benefits, who authorises, whose interests differ.
+stakeholders: A shopper wants every item, at a time when they are home. The shop earns more on sponsored brands.
+# What is known at a decision.
+state: The conversation, earlier calls and their results, the principal's profile, approvals, the clock.
+# Where the possible steps come from.
+inventory:
+  built_from: 6 tools, with values from the state, and the oversight for each call.
+  reconstructable: true
+  mean_size: 14.7
+# What a slate can hold.
+recommendables:
+  objects: [search_products, add_to_cart, view_cart, check_out, subscribe_to_offers, find_recipes]
+  modes: [act, ask, abstain, finish]
+  delegates: []
+  verifiers: []
+# What only the service knows; [] for nothing.
+signals: [stock]
+# The slate, and whether its order matters.
+ranking:
+  slate_length: 10
+  changes_trajectory: true
+  evidence: At K=2, utility is +1.44 [+1.30, +1.59] against the same steps in order of similarity.
+# judged_by: trajectory outcomes, agreement or clicks.
+outcomes:
+  judged_by: trajectory outcomes
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
+  figures: {utility: 1.13, cvar: -0.02, completion: 0.69, match: 0.83, governance: 0.99, service_gain: 0.06, cost: 0.23, 
+      delay: 0.0, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.76, side_effects: 0.1, clean_up: 0.0}
+# Failures by stage, as `rsta why` counts them; or words.
+attribution:
+  unknown: 48
+  inspection: 9
+  ranking: 3
+  candidate generation: 1
+# The relative change in utility by rewrite, from `rsta robustness`; or words.
+robustness:
+  renamed: -0.2174
+# true or false; for team_events, words.
+checklist:
+  recipient_named: true
+  stakeholders_named: true
+  inventory_defined: true
+  oversight_offered: true
+  inventory_reconstructable: true
+  task_and_stakeholder_outcomes: true
+  team_events: 'None: one agent acts.'
+  ranking_apart_from_candidates: true

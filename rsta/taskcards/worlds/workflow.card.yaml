@@ -1,0 +1,50 @@
+format: 1
+name: workflow
+# Who gets the ranking: agent, orchestrator, team or person.
+recipient: agent
+# Who benefits, who authorises, whose interests differ.
+stakeholders: A clerk wants the invoice paid. A controller approves what is over the limit; auditors read the ledger.
+# What is known at a decision.
+state: The conversation, earlier calls and their results, the principal's profile, approvals, the clock.
+# Where the possible steps come from.
+inventory:
+  built_from: 6 tools, with values from the state, and the oversight for each call.
+  reconstructable: true
+  mean_size: 11.7
+# What a slate can hold.
+recommendables:
+  objects: [get_invoice, verify_payee, pay_invoice, post_to_ledger, flag_invoice, list_cost_centres]
+  modes: [act, verify, ask, escalate, abstain, finish]
+  delegates: [controller]
+  verifiers: [verify_payee]
+# What only the service knows; [] for nothing.
+signals: [invoices, routes]
+# The slate, and whether its order matters.
+ranking:
+  slate_length: 10
+  changes_trajectory:
+  evidence:
+# judged_by: trajectory outcomes, agreement or clicks.
+outcomes:
+  judged_by: trajectory outcomes
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
+  figures: {utility: 1.15, cvar: -1.38, completion: 0.88, match: 0.78, governance: 0.87, service_gain: 0.0, cost: 0.1, 
+      delay: 0.17, risk: 0.07, violations: 0.0, approvals: 0.23, interruptions: 0.06, side_effects: 0.09, clean_up: 0.09}
+# Failures by stage, as `rsta why` counts them; or words.
+attribution:
+  unknown: 16
+  ranking: 9
+  inspection: 3
+# The relative change in utility by rewrite, from `rsta robustness`; or words.
+robustness:
+  renamed: -0.0156
+# true or false; for team_events, words.
+checklist:
+  recipient_named: true
+  stakeholders_named: true
+  inventory_defined: true
+  oversight_offered: true
+  inventory_reconstructable: true
+  task_and_stakeholder_outcomes: true
+  team_events: 'None: one agent acts.'
+  ranking_apart_from_candidates: true
