@@ -129,7 +129,7 @@ class Scene:
         """What `evidence_key` needs. That a check paid off says nothing for making the same one twice."""
         call = step.tool or step.object, step.parameters
         again = any((made.object, made.parameters) == call and not made.failed for _, made in self.state.steps[-20:])
-        return {"action=": action_of(step), "lead=": self.lead, "again": again}
+        return {"action=": action_of(step), "lead=": self.lead, "last=": self.context["last="], "again": again}
 
     def step(self, step: Candidate) -> Row:
         row: Row = self.context | self.kind(step) | {"effect": _EFFECTS[step.effect]}

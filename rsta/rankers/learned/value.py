@@ -15,7 +15,8 @@ _HALF_TRUSTED_AT = 3
 def evidence_key(row: Row, *, local: bool) -> str:
     """A step's worth is known only for the kind of moment in which it was taken; its failures carry over to any."""
     action = str(row.get("action=", ""))
-    return f"{action}{' again' if row.get('again') else ''} | {row.get('lead=', '')}" if local else action
+    moment = " after ".join(str(part) for part in (row.get("lead=", ""), row.get("last=")) if part)
+    return f"{action}{' again' if row.get('again') else ''} | {moment}" if local else action
 
 
 def crossed(vocabulary: Vocabulary, crosses: Sequence[tuple[str, str]], rows: Sequence[Row]) -> Floats:
