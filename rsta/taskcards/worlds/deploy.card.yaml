@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 7 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 14.6
+  mean_size: 14.3
 # What a slate can hold.
 recommendables:
   objects: [stage_build, run_tests, run_migration, promote_release, check_health, roll_back, list_environments]
@@ -23,19 +23,19 @@ signals: [releases]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +0.42 [+0.31, +0.54] against the same steps in order of similarity.
+  evidence: At K=2, utility is +0.45 [+0.34, +0.56] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
-  figures: {utility: 1.32, cvar: 0.81, completion: 0.99, match: 0.83, governance: 0.99, service_gain: 0.0, cost: 0.11, 
-      delay: 0.23, risk: 0.01, violations: 0.0, approvals: 0.0, interruptions: 0.55, side_effects: 0.01, clean_up: 0.01}
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
+  figures: {utility: 1.33, cvar: 0.83, completion: 0.99, match: 0.81, governance: 0.99, service_gain: 0.0, cost: 0.09,
+      delay: 0.22, risk: 0.01, violations: 0.0, approvals: 0.0, interruptions: 0.3, side_effects: 0.01, clean_up: 0.01}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  ranking: 1
+  unknown: 1
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness:
-  renamed: -0.0018
+  renamed: -0.0048
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

@@ -23,22 +23,22 @@ signals: [connections, hotels]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +1.14 [+1.03, +1.26] against the same steps in order of similarity.
+  evidence: At K=2, utility is +1.23 [+1.10, +1.35] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
-  figures: {utility: 1.05, cvar: -0.47, completion: 0.87, match: 0.87, governance: 0.87, service_gain: 0.0, cost: 0.15, 
-      delay: 0.31, risk: 0.02, violations: 0.0, approvals: 0.47, interruptions: 0.54, side_effects: 0.04, clean_up: 0.04}
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
+  figures: {utility: 1.13, cvar: -0.65, completion: 0.88, match: 0.89, governance: 0.88, service_gain: 0.0, cost: 0.17,
+      delay: 0.23, risk: 0.01, violations: 0.0, approvals: 0.45, interruptions: 0.43, side_effects: 0.07, clean_up: 0.07}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 18
+  ranking: 14
+  unknown: 9
   candidate generation: 5
-  ranking: 2
   inspection: 1
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness:
-  renamed: 0.1499
+  renamed: 0.1139
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

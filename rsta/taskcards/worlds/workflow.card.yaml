@@ -22,22 +22,21 @@ signals: [invoices, routes]
 # The slate, and whether its order matters.
 ranking:
   slate_length: 10
-  changes_trajectory:
-  evidence:
+  changes_trajectory: true
+  evidence: At K=1, utility is +0.43 [+0.33, +0.52] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 1.'
-  figures: {utility: 1.15, cvar: -1.38, completion: 0.88, match: 0.78, governance: 0.87, service_gain: 0.0, cost: 0.1, 
-      delay: 0.17, risk: 0.07, violations: 0.0, approvals: 0.23, interruptions: 0.06, side_effects: 0.09, clean_up: 0.09}
+  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
+  figures: {utility: 1.23, cvar: -0.36, completion: 0.95, match: 0.86, governance: 0.95, service_gain: 0.0, cost: 0.11,
+      delay: 0.25, risk: 0.03, violations: 0.0, approvals: 0.22, interruptions: 0.35, side_effects: 0.04, clean_up: 0.04}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 16
-  ranking: 9
-  inspection: 3
+  unknown: 7
+  ranking: 3
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness:
-  renamed: -0.0156
+  renamed: 0.0108
 # true or false; for team_events, words.
 checklist:
   recipient_named: true
