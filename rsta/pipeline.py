@@ -1,6 +1,6 @@
 """From a state to a ranked inventory. Serving, training and evaluation all run these stages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
 from rsta.candidates.items.finding import find_items
+from rsta.candidates.items.shelves import SmallShelf
 from rsta.candidates.items.taken import with_items_as_calls
 from rsta.candidates.offering import Offering
 from rsta.candidates.proposals import with_proposals
@@ -106,6 +107,19 @@ class Pipeline:
         if HEALTH not in self.config.signals and (tool.name in health or self.config.reads_health):
             signals[HEALTH] = health.get(tool.name, Health()).as_signal()
         return signals | {name: row for name, row in given.items() if name in (*self.config.signals, HEALTH)}
+
+    def finish_indexing(self, report: Callable[[str, int, int], None]) -> None:
+        """Returns when every source is read and encoded, however long that takes."""
+        for source in self.sources.items:
+            while source.loading:
+                report(f"Indexing {source.name}", *source.progress)
+                source.wait(0.2)
+        self.sources.wait()
+        offering = self.sources.current()
+        self.indexer.finish(offering.catalog, partial(report, "Encoding tools"))
+        for shelf in offering.shelves:
+            if isinstance(shelf, SmallShelf):
+                self.indexer.finish(shelf.catalog, partial(report, "Encoding items"))
 
     def close(self) -> None:
         self.sources.close()

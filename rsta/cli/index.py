@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,23 +45,12 @@ def index(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonO
 @contextmanager
 def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator["Pipeline"]:
     """With every source read and encoded, however long that takes. Progress goes to stderr."""
-    from rsta.candidates.items.shelves import SmallShelf
     from rsta.config.loader import load_config
     from rsta.wiring import build_pipeline
 
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
-            report = Reporter(bars)
-            for source in pipeline.sources.items:
-                while source.loading:
-                    report(f"Indexing {source.name}", *source.progress)
-                    source.wait(0.2)
-            pipeline.sources.wait()
-            offering = pipeline.sources.current()
-            pipeline.indexer.finish(offering.catalog, partial(report, "Encoding tools"))
-            for shelf in offering.shelves:
-                if isinstance(shelf, SmallShelf):
-                    pipeline.indexer.finish(shelf.catalog, partial(report, "Encoding items"))
+            pipeline.finish_indexing(Reporter(bars))
         yield pipeline
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rsta.core.tools import Effect, Kind
 
 Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
+CALLING_MODES = ("act", "verify", "sandbox")
 Source: TypeAlias = Literal["principal", "profile", "result", "call", "enum", "default", "catalog", "proposal"]
 ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import digest
@@ -105,7 +106,7 @@ def _sample(move: Move, risk_signals: Mapping[str, bool]) -> Sample:
     chances = move.decision.policy.lead_chances if move.decision else {}
     led = move.position is not None and move.ranking.order[:1] == [move.position]
     chance = chances.get(move.position, 1.0) if led and move.position is not None else 1.0
-    ran = move.mishap is False or move.step.mode not in ("act", "verify", "sandbox")
+    ran = move.mishap is False or move.step.mode not in CALLING_MODES
     selection = min(1 / chance, _MOST_WEIGHT)
     return Sample(scene.situation(), scene.step(move.step), move.mishap, selection, ran, _advised(move))
 

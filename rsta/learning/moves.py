@@ -8,16 +8,15 @@ import numpy as np
 from rsta.core.approvals import call_key
 from rsta.core.calls import LoggedCall
 from rsta.core.inventory import Candidate, Chances, Features, Ranking
+from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Event, State, Step
 from rsta.core.values import JsonObject, same_value
-from rsta.oversight.asking import DOES_NOT_KNOW
+from rsta.oversight.asking import does_not_know
 from rsta.rankers.learned.scenes import asks_for_a_value
 from rsta.traces.decisions import Decision
 from rsta.traces.history import Recorded
 
 _NO_RANKING = Ranking([], Features((), (), np.zeros((0, 0), dtype=np.float32)), Chances([], [], 0.0, 0.0), [], [], [])
-_MAKES_A_CALL = ("act", "verify", "sandbox")
-_MOST_ANSWER = 200
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Move:
     @property
     def worked(self) -> bool:
         """It is a call, and went well."""
-        return self.mishap is False and self.step.mode in _MAKES_A_CALL
+        return self.mishap is False and self.step.mode in CALLING_MODES
 
 
 def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
@@ -90,9 +89,9 @@ def _reported(decision: Decision, events: Sequence[Event], taken: frozenset[str]
     if position is None:
         return None
     step = ranking.inventory[position]
-    mishap = False if step.mode in _MAKES_A_CALL else None
+    mishap = False if step.mode in CALLING_MODES else None
     if upcoming and asks_for_a_value(step):
-        mishap = bool(DOES_NOT_KNOW.search(upcoming.text[:_MOST_ANSWER]))
+        mishap = does_not_know(upcoming.text)
     return Move(step, decision, ranking, decision.state, position, mishap)
 
 
@@ -103,7 +102,7 @@ def _calling(decision: Decision, object: str, parameters: JsonObject) -> Move:
     named = [
         at
         for at in listed
-        if (step := ranking.inventory[at]).mode in _MAKES_A_CALL and object in (step.object, step.tool)
+        if (step := ranking.inventory[at]).mode in CALLING_MODES and object in (step.object, step.tool)
     ]
     for at in named:
         if same_value(ranking.inventory[at].parameters, parameters):

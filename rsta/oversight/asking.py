@@ -19,7 +19,7 @@ _ASKS_IN_A_TIE, _NOT_CHOSEN = 0.7, 0.2
 _NAMING = ("identifier", "file", "folder", "email", "name")
 _CHOICES = 6
 _NOT = re.compile(r"\b(?:not|except|keep|instead of)\W+(?:\w+\W+)?$", re.IGNORECASE)
-DOES_NOT_KNOW = re.compile(
+_DOES_NOT_KNOW = re.compile(
     r"\b(?:(?:do not|don['’]?t|dont|can ?not|can['’]t) (?:\w+ )?(?:know|remember|recall|have|find|say|tell)"
     r"|no (?:idea|clue)|not sure|unsure|dunno|forg[eo]t)",
     re.IGNORECASE,
@@ -41,7 +41,11 @@ def answers(names: Sequence[str], state: State) -> dict[str, str]:
 def unknown_values(act: Candidate, state: State) -> list[str]:
     """Those that the principal could not give, and that nothing looks up."""
     replies = answers([name for name in act.missing if name not in act.reads], state)
-    return [name for name, reply in replies.items() if DOES_NOT_KNOW.search(reply[:500])]
+    return [name for name, reply in replies.items() if does_not_know(reply)]
+
+
+def does_not_know(reply: str) -> bool:
+    return bool(_DOES_NOT_KNOW.search(reply[:500]))
 
 
 def value_question(act: Candidate, names: Sequence[str], reason: str) -> Candidate:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Step
 from rsta.taskcards.views import Lesson, Moment
 
@@ -39,7 +40,7 @@ def _tool_by_tool(moment: Moment, merit: Sequence[float]) -> list[int]:
 
     def within_tool(at: int) -> tuple[bool, bool, bool]:
         step = moment.steps[at]
-        return (step.object, step.parameters) in made, step.mode not in ("act", "verify", "sandbox"), bool(step.missing)
+        return (step.object, step.parameters) in made, step.mode not in CALLING_MODES, bool(step.missing)
 
     seen: Counter[str | None] = Counter()
     keys = {}

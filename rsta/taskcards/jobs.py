@@ -14,6 +14,7 @@ from rsta.rankers.learned.model import Learned
 from rsta.taskcards.arms import Arm
 from rsta.taskcards.blame import blame
 from rsta.taskcards.cases import Case
+from rsta.taskcards.kept import kept
 from rsta.taskcards.lessons import lesson_of, train_on
 from rsta.taskcards.mechanics import draw
 from rsta.taskcards.plan import MOST_EPISODES, Plan
@@ -80,27 +81,9 @@ class Workbench:
         self._folder.cleanup()
 
 
-class _Current:
-    bench: Workbench | None = None
-
-
-def workbench(plan: Plan) -> Workbench:
-    """A worker keeps the one of its latest plan."""
-    if _Current.bench is None or _Current.bench.plan != plan:
-        put_away()
-        _Current.bench = Workbench(plan)
-    return _Current.bench
-
-
-def put_away() -> None:
-    if _Current.bench:
-        _Current.bench.close()
-    _Current.bench = None
-
-
 def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
     """A ranker of the researcher's learns from episodes played in the bundled order."""
-    bench, arm = workbench(plan), plan.the_arm(name)
+    bench, arm = kept(Workbench, plan), plan.the_arm(name)
     stage = bench.stage(arm.signals)
 
     def episodes() -> Iterator[Played]:
@@ -116,7 +99,7 @@ def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
 
 
 def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[str, JsonObject]) -> list[JsonObject]:
-    bench = workbench(plan)
+    bench = kept(Workbench, plan)
     table, players, records = bench.table(number), {}, []
     for cell in cells:
         if cell.arm not in players:

@@ -1,10 +1,9 @@
 """Trains an arm on episodes of its own, through the service's ordinary log and training."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from rsta.config.loader import ConfigFile
 from rsta.core.requests import Outcome
 from rsta.core.state import Trajectory
 from rsta.core.values import JsonObject
@@ -21,15 +20,11 @@ from rsta.wiring import open_log
 
 
 def train_on(stage: Stage, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
+    """Why training ended as it did, and as `model` the text of what would be promoted."""
     with closing((log := open_log(folder)).database):
         for number, played in enumerate(episodes):
             record(log, stage, f"t_{number}", played, k, START + number)
-        return promoted_model(log, stage.file)
-
-
-def promoted_model(log: Log, file: ConfigFile, only: Container[str] | None = None) -> JsonObject:
-    """Why training ended as it did, and as `model` the text of what would be promoted. `only` names trajectories."""
-    learned, reason = try_out(log, file, only)
+        learned, reason = try_out(log, stage.file)
     return {"reason": reason, "model": learned and learned.text}
 
 

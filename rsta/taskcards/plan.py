@@ -1,5 +1,6 @@
 """What a sweep is to run. It is plain data, so any process can do any part."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Any
 
 from rsta.config.classes import load_class
 from rsta.core.errors import ConfigError, RequestError, did_you_mean
-from rsta.core.values import JsonObject
+from rsta.core.values import JsonObject, digest
 from rsta.taskcards.agents import AGENTS
 from rsta.taskcards.arms import ARMS, Arm
 from rsta.taskcards.surfaces import REWRITES
@@ -71,6 +72,12 @@ def find_arm(name: str, folder: str = ".") -> Arm:
         return replace(ARMS[name], ranker=(ranker := ARMS[name].ranker) and type(ranker)())
     ranker = _built("arm", name, dict.fromkeys(ARMS, ""), folder, "rank")
     return Arm(name, ranker=ranker, trains=hasattr(ranker, "learn"))
+
+
+def source_of(arm: Arm) -> str | None:
+    """Of a researcher's own arm, so that an edit is not taken for the same arm."""
+    module = None if arm.name in ARMS else inspect.getmodule(arm.ranker)
+    return digest(inspect.getsource(module))[:12] if module else None
 
 
 def find_world(name: str, folder: str = ".") -> World:

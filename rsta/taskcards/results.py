@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -61,6 +61,13 @@ class Results:
             except (ValueError, TypeError):
                 raise ConfigError(f"Line {number} of {self._episodes} is damaged. Delete it, and run again.") from None
         return found
+
+    def refuse_changed_arms(self, episodes: Iterable[JsonObject], sources: Mapping[str, str | None]) -> None:
+        for one in episodes:
+            if one.get("arm") in sources and sources[one["arm"]] != one["source"]:
+                raise ConfigError(
+                    f"The arm {one['arm']} has changed since its episodes in {self.folder}. Use another --out."
+                )
 
     def verdicts(self) -> list[Verdict]:
         self.settings()

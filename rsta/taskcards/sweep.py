@@ -1,22 +1,16 @@
 """Runs a plan: trains the arms that learn, and plays every case in every cell."""
 
-import inspect
 import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import product
-from typing import Any
 
-from rsta.core.errors import ConfigError
-from rsta.core.values import JsonObject, digest
+from rsta.core.values import JsonObject
 from rsta.learning.episodes import Progress
 from rsta.rankers.model import Model
-from rsta.taskcards.arms import ARMS
 from rsta.taskcards.jobs import Cell, play_case, train_arm
-from rsta.taskcards.plan import Plan
+from rsta.taskcards.plan import Plan, source_of
 from rsta.taskcards.results import Results
 from rsta.taskcards.workers import Workers
 
@@ -34,9 +28,8 @@ def run(plan: Plan, results: Results, workers: Workers, progress: Progress) -> S
     cells = [Cell(*one) for one in product(plan.arms, plan.ks, plan.lengths)]
     with results.claimed(_settings(plan)):
         found = {episode["id"]: episode for episode in results.episodes()}
-        sources = {name: _source(plan, name) for name in plan.arms}
-        if stale := next((e["arm"] for e in found.values() if sources.get(e["arm"], e["source"]) != e["source"]), None):
-            raise ConfigError(f"The arm {stale} has changed since its episodes in {results.folder}. Use another --out.")
+        sources = {name: source_of(plan.the_arm(name)) for name in plan.arms}
+        results.refuse_changed_arms(found.values(), sources)
         total, left = len(cells) * plan.episodes, {}
         for number in range(plan.episodes):
             left[number] = [cell for cell in cells if cell.id(number) not in found]
@@ -58,22 +51,11 @@ def _work(
     untrained = [(train_arm, plan, name) for name in learners if name not in trained]
     if untrained:
         progress("Training arms", len(trained), len(learners))
-    for name, one in _as_done(untrained, workers):
+    for name, one in workers.as_done(untrained):
         trained[name] = one
         results.keep_training(name, one)
         progress("Training arms", len(trained), len(learners))
-    yield from _as_done([(play_case, plan, n, cells, trained) for n, cells in left.items() if cells], workers)
-
-
-def _as_done(jobs: list[tuple[Any, ...]], workers: Workers) -> Iterator[Any]:
-    """Few are handed out at a time, so that each result is kept as soon as it exists."""
-    waiting, running = deque(jobs), set[Future[Any]]()
-    while waiting or running:
-        while waiting and len(running) < 2 * workers.size - 1:
-            running.add(workers.submit(*waiting.popleft()))
-        finished, running = wait(running, return_when=FIRST_COMPLETED)
-        for future in sorted(finished, key=lambda future: future.exception() is not None):
-            yield future.result()
+    yield from workers.as_done([(play_case, plan, n, cells, trained) for n, cells in left.items() if cells])
 
 
 def _settings(plan: Plan) -> JsonObject:
@@ -90,9 +72,3 @@ def _settings(plan: Plan) -> JsonObject:
         "bundled model": Model.load(None).hash,
         "version": version("rsta"),
     }
-
-
-def _source(plan: Plan, name: str) -> str | None:
-    """Of a researcher's own arm, so that an edit is not taken for the same arm."""
-    module = None if name in ARMS else inspect.getmodule(plan.the_arm(name).ranker)
-    return digest(inspect.getsource(module))[:12] if module else None

@@ -2,15 +2,16 @@
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from multiprocessing import get_context, util
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from rsta.core.errors import ConfigError
-from rsta.taskcards.jobs import put_away
+from rsta.taskcards.kept import put_away
 
 _ONLY_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
@@ -19,11 +20,23 @@ class Workers(NamedTuple):
     size: int
     submit: Callable[..., Future[Any]]
 
+    def as_done(self, jobs: list[tuple[Any, ...]]) -> Iterator[Any]:
+        """Few are handed out at a time, so that each result is kept as soon as it exists."""
+        waiting, running = deque(jobs), set[Future[Any]]()
+        while waiting or running:
+            while waiting and len(running) < 2 * self.size - 1:
+                running.add(self.submit(*waiting.popleft()))
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in sorted(finished, key=lambda future: future.exception() is not None):
+                yield future.result()
+
 
 @contextmanager
 def workers(count: int | None = None, ray: str | None = None) -> Iterator[Workers]:
     """`ray` is a cluster's address, or `local` to start one."""
-    count = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+    cores = (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+    # Three arms train on two cores sooner side by side than with one core waiting for the third.
+    count = count or (3 if cores == 2 else cores)
     with _on_ray(ray, count) if ray else _in_processes(count) if count > 1 else _here() as chosen:
         yield chosen
 

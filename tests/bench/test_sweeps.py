@@ -168,7 +168,14 @@ def test_an_llm_agent_sees_k_steps_waits_out_a_refusal_and_asks_nothing_twice(mo
 
 def test_recorded_runs_give_recall_and_hits_by_task_but_no_utility():
     runs = [recorded_run(f"r{n}", task_id=f"t{n % 4}", outcome={"success": n > 0}) for n in range(8)]
-    report = run("ablate", "--runs", write(*runs, "not JSON"), "--k", "1,all", "--ranker", OWN_ARM, "--out", "out")
+    command = ("ablate", "--runs", write(*runs, "not JSON"), "--k", "1,all", "--ranker", OWN_ARM)
+    report = run(*command, "--out", "out", "--workers", "1")
+    done = (work := Path("out/work/episodes.jsonl")).read_text().splitlines(keepends=True)
+    work.write_text("".join(done[:-4]) + done[-4][:9])
+    assert run(*command, "--out", "out", "--workers", "1") == report == run(*command, "--workers", "2")
+    assert work.read_text() == "".join(done)
+    with pytest.raises(ConfigError, match="whose seed is 0"):
+        invoke(*command, "--out", "out", "--seed", "1")
     hits = {(row["arm"], row["k"]): row["hit"] for row in report["rows"]}
     assert (report["calls"], report["tasks"], report["candidate_recall"]["tool"]["mean"]) == (14, 4, 1)
     assert hits["random", 1] < hits["random", "all"] == hits["no-oversight", "all"] == hits[OWN_ARM, "all"] == 1

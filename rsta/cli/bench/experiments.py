@@ -62,7 +62,7 @@ def ablate(
     if runs and (length, agent, episodes, train, ray) != (str(_LENGTH), "noisy", _EPISODES, _TRAIN, None):
         raise RequestError("--length, --agent, --episodes, --train and --ray need a --world. Leave them out.")
     if runs:
-        report = _over_runs(runs, config, tools, names_in(arms), own, ks, seed, out)
+        report = _over_runs(runs, config, tools, names_in(arms), own, ks, seed, out, processes)
     elif config or tools:
         raise RequestError("A world brings its own tools and settings. --config and --tools go with --runs.")
     else:
@@ -163,20 +163,28 @@ def _over_runs(
     ks: list[int | None],
     seed: int,
     out: Path | None,
+    processes: int | None,
 ) -> JsonObject:
     from rsta.config.loader import load_config
     from rsta.taskcards import arms, recorded
     from rsta.taskcards.plan import find_arm
+    from rsta.taskcards.recorded_jobs import RunsPlan
     from rsta.taskcards.reports.files import write_report
+    from rsta.taskcards.workers import workers
 
     if out and (out / "run.json").exists():
         raise RequestError(f"{out} holds the sweep of a world. Use another --out.")
     if unfit := [name for name in names if name in arms.ARMS and name not in recorded.ARMS]:
         raise RequestError(f"The arm {unfit[0]} needs a world. With --runs there are {', '.join(recorded.ARMS)}.")
     chosen = [find_arm(name) for name in dict.fromkeys([*(names or recorded.ARMS), *own])]
-    with indexed_pipeline(config, tools) as pipeline, progress_bars() as progress:
-        service = recorded.Service(load_config(config), pipeline)
-        report = {"file": path.name, "seed": seed} | recorded.ablate_runs(path, service, chosen, ks, seed, progress)
+    with resumable(out) as folder:
+        plan = RunsPlan(path, config, tuple(tools or ()), seed, folder / "work")
+        with indexed_pipeline(config, tools) as pipeline:
+            settings = recorded.settings_of(plan, load_config(config), pipeline)
+        with workers(processes) as pool, progress_bars() as progress:
+            report = {"file": path.name, "seed": seed} | recorded.ablate_runs(
+                plan, settings, chosen, ks, pool, progress
+            )
     if out:
         write_report(out, report)
     return report

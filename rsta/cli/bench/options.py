@@ -26,7 +26,8 @@ OutOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Keeps the episodes and the report. Run again to resume or extend.")
 ]
 WorkersOption: TypeAlias = Annotated[
-    int | None, typer.Option("--workers", metavar="N", min=1, max=1024, help="Processes. Default: one for each core.")
+    int | None,
+    typer.Option("--workers", metavar="N", min=1, max=1024, help="Processes. Default: enough for all cores."),
 ]
 RayOption: TypeAlias = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster; `local` starts one.")

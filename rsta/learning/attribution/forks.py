@@ -7,17 +7,16 @@ from typing import cast, get_args
 
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Candidate
-from rsta.core.slates import Mode
+from rsta.core.slates import CALLING_MODES, Mode
 from rsta.core.values import same_value
 from rsta.learning.attribution.verdicts import Fork, text_of
-from rsta.learning.importing.recorded import RECORDED
+from rsta.learning.importing.recorded import was_added
 from rsta.learning.moves import Move, moves_of
 from rsta.learning.outcomes.fields import Field, loosely
 from rsta.traces.decisions import Decision
 from rsta.traces.endings import Ending
 from rsta.traces.history import Recorded
 
-_CALLS = ("act", "verify", "sandbox")
 _LEAST_REGRET, _LEAST_RISK = 0.25, 0.1
 
 
@@ -81,7 +80,7 @@ class Story:
             if fate == "was held":
                 return replace(fork, wanted=self._guard(at))
             # An error for arguments that the service never offered is the agent's own doing.
-            offered = move.position is not None and RECORDED not in move.step.reasons
+            offered = move.position is not None and not was_added(move.step)
             if fork.ranked and not offered:
                 return replace(fork, wanted=fork.ranked[0], why=f"{fork.why} No slate had offered it.")
             return replace(fork, fault="execution") if _failed(move) else fork
@@ -130,11 +129,11 @@ class Story:
 
     def _chosen(self, move: Move) -> Candidate | None:
         """The call that the agent says it chose from the slate before this one."""
-        if move.decision is None or move.step.mode not in _CALLS:
+        if move.decision is None or move.step.mode not in CALLING_MODES:
             return None
         shown = enumerate(move.ranking.order[: len(move.decision.propensities)], 1)
         chosen = [move.ranking.inventory[at] for n, at in shown if f"{move.decision.slate_id}.{n}" in self._taken]
-        return chosen[0] if len(chosen) == 1 and chosen[0].mode in _CALLS else None
+        return chosen[0] if len(chosen) == 1 and chosen[0].mode in CALLING_MODES else None
 
     def _holder(self, name: str, value: str) -> int | None:
         field = Field(name)
@@ -179,7 +178,9 @@ def _named(better: str, fork: Fork, position: int | None, tools: Sequence[str]) 
 
     def fits(step: Candidate) -> bool:
         names: Sequence[str | None] = (step.object, step.tool, (step.object or "").partition(".")[2])
-        return step.mode in ([mode] if mode else _CALLS) and (not name or name in names) and step is not fork.taken
+        return (
+            step.mode in ([mode] if mode else CALLING_MODES) and (not name or name in names) and step is not fork.taken
+        )
 
     def nearness(step: Candidate) -> tuple[bool, int]:
         given = fork.taken.parameters.values() if fork.taken else ()

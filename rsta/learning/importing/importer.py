@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from zlib import crc32
 
 from rsta.config.loader import ConfigFile
 from rsta.core.errors import ConfigError, RequestError
@@ -42,9 +43,10 @@ class Summary:
 
 
 class Importer:
-    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log) -> None:
+    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, untimed: float | None = None) -> None:
+        """`untimed` is the time of runs that state none. Default: now."""
         self._file, self._pipeline, self._database = file, pipeline, log.database
-        self._untimed = time.time()
+        self._untimed = time.time() if untimed is None else untimed
         self.summary = Summary()
 
     def import_files(self, paths: Sequence[Path], progress: Callable[[int, int], None] = lambda *_: None) -> Summary:
@@ -58,6 +60,15 @@ class Importer:
                 self._take(found, tools)
                 done += 1
                 progress(done, total)
+        return self.summary
+
+    def import_share(self, path: Path, share: int, shares: int) -> Summary:
+        """One of several processes takes its part. Runs of one id fall to one part, and so keep their order."""
+        tools = self._survey(path)[1]
+        self.summary.warn([_INFERRED.format(path=path, count=len(tools))] if tools else [])
+        for found in _read(path):
+            if (crc32(ascii(found.run.get("id")).encode()) % shares if isinstance(found, Found) else 0) == share:
+                self._take(found, tools)
         return self.summary
 
     def _survey(self, path: Path) -> tuple[int, list[JsonObject]]:

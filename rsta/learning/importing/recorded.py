@@ -19,7 +19,7 @@ from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.pipeline import Pipeline
 from rsta.rankers.expected_utility import order, score
 
-RECORDED = "Recorded in an imported run"
+_RECORDED = "Recorded in an imported run"
 _ROUNDING = 0.01
 
 
@@ -76,7 +76,7 @@ class Moment:
         tools = list(filter(None, map(offering.tool, [choice.object, *offering.item_takers])))[::-1]
         [act], _ = with_proposals([], [choice.call], offering, tools, self._state)
         row = objects.index(choice.object) if choice.object in objects else None
-        return replace(act, row=row, proposed=False, reasons=(RECORDED,))
+        return replace(act, row=row, proposed=False, reasons=(_RECORDED,))
 
     def _judged(self, acts: Sequence[Candidate], given: Sequence[JsonObject]) -> list[Candidate]:
         """With their signals, and what the rules and risks make of them."""
@@ -96,3 +96,8 @@ class Moment:
 def _is_call(candidate: Candidate, made: Choice) -> bool:
     named = made.object in (candidate.object, candidate.tool)
     return candidate.mode == "act" and named and same_value(candidate.parameters, made.parameters)
+
+
+def was_added(step: Candidate) -> bool:
+    """Whether import put it into the inventory, because the run made a call that the pipeline did not offer."""
+    return _RECORDED in step.reasons

@@ -110,8 +110,9 @@ class Learned:
             if power > 0:
                 # Fit marks down what agents seldom do, which is no reason against a step that ends better.
                 row = (step if step.serves is None else inventory[step.serves]).row
-                expected = row is None or scene.ranking.features.objects[row] == scene.lead
-                lost = 1.0 if row is None or expected else bundled.right[row] / max(fitted.right[row], 1e-12)
+                lost = 1.0
+                if row is not None and scene.ranking.features.objects[row] != scene.lead:
+                    lost = bundled.right[row] / max(fitted.right[row], 1e-12)
                 added = gains[at] * max(lost, 1.0) ** min(power, 1.0) - 1
                 room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * scene.item_match)
                 gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
