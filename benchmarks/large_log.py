@@ -21,7 +21,6 @@ import numpy as np
 import rsta
 from benchmarks.charger import loop, world
 from rsta.core.values import JsonObject
-from rsta.traces.database import database_path
 
 _PLAYED = 2_000
 _NEW_IDS = {
@@ -44,7 +43,7 @@ def play(folder: Path) -> Path:
 
 
 def grow(folder: Path, decisions: int) -> int:
-    with closing(sqlite3.connect(database_path(folder))) as log:
+    with closing(sqlite3.connect(folder / "rsta.sqlite")) as log:
         played = dict.fromkeys(_NEW_IDS, "trajectory_id NOT LIKE '%+%'") | {"trajectories": "id NOT LIKE '%+%'"}
         for table, original in played.items():
             log.execute(f"CREATE TEMP TABLE played_{table} AS SELECT * FROM {table} WHERE {original}")

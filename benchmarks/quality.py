@@ -24,7 +24,7 @@ import numpy as np
 import rsta
 from benchmarks.errands import play
 from rsta.candidates.retrieval import Retrieval
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.state import State, Utterance
 from rsta.core.values import JsonObject
 from rsta.wiring import build_pipeline

@@ -7,6 +7,7 @@ from functools import cache
 from rsta.candidates.offering import Offering
 from rsta.candidates.trajectories import advance
 from rsta.candidates.witnessed import was_witnessed, with_calls, witnessed_state
+from rsta.config.file import ConfigFile
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval
 from rsta.core.authority import Caller
@@ -35,9 +36,9 @@ class Recalled:
 
 
 class Memory:
-    def __init__(self, config: Config, log: Log, runs: Callable[[str], bool] | None) -> None:
+    def __init__(self, file: ConfigFile, log: Log, runs: Callable[[str], bool] | None) -> None:
         """`runs` is None for a service that can run nothing, which spares it the gateway's tables."""
-        self._config, self._log, self._runs = config, log, runs
+        self._config, self._redactor, self._log, self._runs = file.config, file.redactor, log, runs
         self.health = HealthWatch(log.database)
 
     def recall(self, request: RankRequest, id: str, caller: Caller, now: float) -> Recalled:
@@ -51,6 +52,7 @@ class Memory:
         principal = caller.narrowed(trajectory.state.principal)
         if kept := [name for name, value in (request.principal or {}).items() if not _within(value, principal[name])]:
             warnings.append(f"A request cannot widen the principal's {', '.join(kept[:5])}; what is fixed holds.")
+        principal = self._redactor.masks().hide_principal(principal)
         trajectory = replace(trajectory, state=replace(trajectory.state, principal=principal))
         return Recalled(before, trajectory, calls, warnings)
 

@@ -15,7 +15,7 @@ from rsta.candidates.items.finding import look_up
 from rsta.candidates.offering import Offering, brought, offer_text
 from rsta.candidates.trajectories import remember_questions
 from rsta.candidates.witnessed import waiting_calls
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import NotFoundError, RequestError, did_you_mean
 from rsta.core.requests import DescribeRequest, Outcome, RankRequest, parse
@@ -26,8 +26,10 @@ from rsta.memory import Memory
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.pipeline import Pipeline
 from rsta.policy import Chooser
+from rsta.redacting import masked_ranking, masked_request, restored_slate
 from rsta.traces.decisions import Decision
 from rsta.traces.log import Log, StaleTrajectoryError
+from rsta.traces.metrics import count
 from rsta.traces.spans import current_trace_id, stage
 
 _ATTEMPTS = 20
@@ -48,7 +50,7 @@ class Adviser:
         self._turns = [threading.Lock() for _ in range(64)]
         self._caller = Caller(principal=file.config.principal)
         runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
-        self._memory = Memory(file.config, log, runs)
+        self._memory = Memory(file, log, runs)
         self._chooser = Chooser(file.config, log, pipeline.model)
 
     def for_caller(self, caller: Caller | None) -> Self:
@@ -66,7 +68,11 @@ class Adviser:
 
     def _slate(self, request: RankRequest) -> Slate:
         with stage("rank_actions") as span:
-            slate = self._in_turn(request, self._rank)
+            masks = self._file.redactor.masks()
+            slate = restored_slate(self._in_turn(masked_request(request, masks), self._rank), masks)
+            count(
+                "slates", mode=slate.interventions[0].mode if slate.interventions else "", warned=bool(slate.warnings)
+            )
             ids = {"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": slate.trajectory_id}
             span.set_attributes({**ids, "rsta.k": request.k})
             return slate
@@ -122,10 +128,11 @@ class Adviser:
             slate = decision.slate()
             referred = {
                 offering.hash: ("catalog", offering.text),
-                config.hash: ("configuration", config.text),
+                config.hash: ("configuration", config.logged_text),
                 model.hash: ("model", model.text),
                 **({offered: ("offer", offer)} if offer and offered else {}),
             }
+            decision = replace(decision, ranking=masked_ranking(decision.ranking, config.redactor))
             self._log.record(decision, replace(remember_questions(trajectory, slate), offered=offered), referred)
         return slate
 
@@ -174,7 +181,10 @@ class Adviser:
         outcome = parse(Outcome, arguments if success is ... else arguments | {"success": success})
         with stage("report_outcome") as span:
             span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
-            return self._log.add_outcome(outcome, self._caller.id)
+            receipt = self._log.add_outcome(outcome, self._caller.id)
+            if not receipt.duplicate:
+                count("outcomes", success="unknown" if outcome.success is None else outcome.success)
+            return receipt
 
     def close(self) -> None:
         self._pipeline.close()

@@ -15,17 +15,19 @@ from rsta.candidates.sources import Sources
 from rsta.candidates.tool_files import ToolFile
 from rsta.candidates.tool_servers import ToolServer
 from rsta.checkup import cautions, mismatches, unmatched
+from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
-from rsta.config.loader import ConfigFile, load_config, no_such_file
+from rsta.config.loader import load_config, no_such_file
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.gateway.service import Service
 from rsta.pipeline import Pipeline
 from rsta.rankers.model import Model
 from rsta.signals.build import build_signals
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
-from rsta.traces.database import Database, database_path
+from rsta.traces.database import Database
+from rsta.traces.export import export_from_environment
 from rsta.traces.log import Log
-from rsta.traces.spans import export_from_environment
+from rsta.traces.places import log_place
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +53,7 @@ def build_service(file: ConfigFile, pipeline: Pipeline, data_dir: Path | None = 
 
 
 def open_log(data_dir: Path | None = None) -> Log:
-    return Log(Database(database_path(data_dir)))
+    return Log(Database(log_place(data_dir)))
 
 
 def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:

@@ -13,7 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.quality import Marks, report, summary
-from rsta.config.loader import ConfigFile, load_config
+from rsta.config.file import ConfigFile
+from rsta.config.loader import load_config
 from rsta.learning.attribution.logged import why
 from rsta.learning.importing.importer import Importer
 from rsta.learning.importing.runs import checked

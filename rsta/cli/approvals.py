@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -27,9 +27,9 @@ _By: TypeAlias = Annotated[str | None, typer.Option("--by", help="Who decides. D
 @contextmanager
 def _desk() -> Iterator["Desk"]:
     from rsta.gateway.desk import Desk
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened
 
-    with closing(Database(database_path())) as database:
+    with opened() as database:
         yield Desk(database)
 
 
@@ -56,9 +56,9 @@ def list_requests(
     elif requests:
         print_table(("id", "status", "for", "call", "why"), map(_row, requests), whole=("id",))
     else:
-        from rsta.traces.database import database_path
+        from rsta.traces.places import log_place, name_of
 
-        say(f"No {'' if everything else 'pending '}requests in {database_path()}.")
+        say(f"No {'' if everything else 'pending '}requests in {name_of(log_place())}.")
 
 
 def _row(request: "Approval") -> tuple[str, ...]:

@@ -22,13 +22,13 @@ def calls(
 ) -> None:
     """List the calls that came to the gateway, with what the rules said of each."""
     from rsta.traces.calls import calls_since
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened
 
     now = time.time()
     start = now - seconds_of(since, "--since") if since else 0.0
     with (
-        closing(Database(database_path())) as database,
-        database.reading() as connection,
+        opened() as database,
+        database.scanning() as connection,
         closing(calls_since(connection, start, now, newest_first=True)) as logged,
     ):
         wanted = ((call, seen) for call, seen in logged if not held or call.verdict in ("held", "refused"))

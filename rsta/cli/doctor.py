@@ -52,17 +52,17 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
 
 def _coverage() -> JsonObject:
     """A log that is missing is not made, and one that is broken does not cost the rest of the report."""
-    from contextlib import closing
 
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_if_any
     from rsta.traces.endings import NO_COVERAGE, coverage
     from rsta.traces.registry import Registry
 
     try:
-        if not (path := database_path()).exists():
-            return NO_COVERAGE | {"trouble": None}
-        with closing(Database(path)) as database, database.reading() as connection:
-            return coverage(connection) | {"trouble": None, "serving": Registry(database).in_force().serving}
+        with opened_if_any() as database:
+            if database is None:
+                return NO_COVERAGE | {"trouble": None}
+            with database.reading() as connection:
+                return coverage(connection) | {"trouble": None, "serving": Registry(database).in_force().serving}
     except (StoreError, OSError) as error:
         return NO_COVERAGE | {"trouble": str(error)}
 

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
@@ -22,10 +22,10 @@ keys = typer.Typer(no_args_is_help=True, help="Make and revoke the keys that HTT
 
 @contextmanager
 def _keys() -> Iterator["Keys"]:
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened
     from rsta.traces.keys import Keys
 
-    with closing(Database(database_path())) as database:
+    with opened() as database:
         yield Keys(database)
 
 

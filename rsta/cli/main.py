@@ -13,6 +13,7 @@ from rsta.cli.bench.cards import card
 from rsta.cli.bench.experiments import ablate, claims, robustness
 from rsta.cli.bench.worlds import worlds
 from rsta.cli.calls import calls
+from rsta.cli.db import db
 from rsta.cli.demo import demo
 from rsta.cli.doctor import doctor
 from rsta.cli.explain import explain
@@ -21,6 +22,7 @@ from rsta.cli.index import index
 from rsta.cli.init import init
 from rsta.cli.inventory import inventory
 from rsta.cli.keys import keys
+from rsta.cli.logs import announce, set_up_logs
 from rsta.cli.models import models
 from rsta.cli.outcomes import outcomes
 from rsta.cli.rank import rank
@@ -49,6 +51,7 @@ app.add_typer(rules, name="rules", rich_help_panel="Oversee")
 app.add_typer(outcomes, name="outcomes", rich_help_panel="Learn")
 app.add_typer(worlds, name="worlds", rich_help_panel="Research")
 app.add_typer(card, name="card", rich_help_panel="Research")
+app.add_typer(db, name="db", rich_help_panel="Maintain")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 
 
@@ -66,9 +69,9 @@ def _root(
 
 
 def main() -> None:
-    logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="rsta: %(message)s")
     try:
+        set_up_logs()
         app()
     except RstaError as error:
-        print(f"rsta: {error}", file=sys.stderr)
+        announce(str(error), logging.ERROR)
         sys.exit(2)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -26,11 +26,11 @@ _Model: TypeAlias = Annotated[str, typer.Argument(metavar="MODEL", help="A numbe
 
 @contextmanager
 def _registry() -> Iterator[tuple["Log", "Registry"]]:
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened
     from rsta.traces.log import Log
     from rsta.traces.registry import Registry
 
-    with closing(Database(database_path())) as database:
+    with opened() as database:
         yield Log(database), Registry(database)
 
 

@@ -1,7 +1,6 @@
 """rsta outcomes"""
 
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from rsta.cli.options import ConfigOption, JsonOption, seconds_of
 from rsta.cli.output import print_json, print_table, say, time_text
-from rsta.core.errors import RequestError, StoreError, did_you_mean
+from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.values import JsonObject
 
 if TYPE_CHECKING:
@@ -48,15 +47,13 @@ def add(
     from rsta.core.requests import Outcome
     from rsta.learning.outcomes.recording import record
     from rsta.learning.outcomes.sheets import Layout, read_sheet
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_existing
 
     if decimal not in _MARKS:
         raise RequestError(f'--decimal takes "." or ",", not {decimal!r}.')
     layout = Layout(by, object, _pairs(columns, "--column"), _pairs(constants, "--set"), _MARKS[decimal], sheet)
     read = read_sheet(file, layout)
-    if not (path := database_path()).exists():
-        raise StoreError(f"There is no log at {path}. Set RSTA_DATA_DIR as the server has it.")
-    with closing(Database(path)) as database:
+    with opened_existing() as database:
         summary = record(database, read.entries, dry_run=dry_run)
     if as_json:
         print_json(summary.model_dump() | {"columns": read.used, "ignored_columns": read.ignored})
@@ -108,15 +105,16 @@ def list_endings(
 ) -> None:
     """List how trajectories ended: each source's word, the merged terms, and utility under the present weights."""
     from rsta.config.loader import load_config
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_if_any
     from rsta.traces.endings import endings
 
     weights = load_config(config).config.weights
     start = time.time() - seconds_of(since, "--since") if since else 0.0
     found = {}
-    if (path := database_path()).exists():
-        with closing(Database(path)) as database, database.reading() as connection:
-            found = endings(connection, weights)
+    with opened_if_any() as database:
+        if database:
+            with database.scanning() as connection:
+                found = endings(connection, weights)
     recent = sorted((id for id in found if found[id].at >= start), key=lambda id: -found[id].at)
     entries = [
         {"trajectory_id": id, "time": one.at, "success": one.success, "utility": one.utility, "terms": one.terms}

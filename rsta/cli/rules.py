@@ -33,15 +33,14 @@ def try_rules(
     from rsta.learning.rule_bench import Bench
     from rsta.learning.rule_cases import run_case
     from rsta.learning.rule_history import logged_tools, what_changes
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_if_any
     from rsta.traces.log import Log
 
     file, now, span = load_config(config), time.time(), seconds_of(since, "--since")
     cases = cases or (file.folder / _CASES if (file.folder / _CASES).exists() else None)
     examples = load_cases(cases, file.config) if cases else []
     with ExitStack() as stack:
-        path = database_path()
-        log = Log(stack.enter_context(closing(Database(path)))) if path.exists() else None
+        log = Log(database) if (database := stack.enter_context(opened_if_any())) else None
         bench = stack.enter_context(closing(Bench(file, tools or [], logged_tools(log) if log else {})))
         results = [run_case(bench, line, example) for line, example in examples]
         history = what_changes(bench, log, now - span, now) if log and span else None

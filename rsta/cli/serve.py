@@ -6,16 +6,20 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from rsta.cli.logs import announce
 from rsta.cli.options import ConfigOption, ToolsOption
 from rsta.cli.train import training_beside
+from rsta.cli.workers import Workers, listen, report_to_parent
 from rsta.core.errors import ConfigError
 
 if TYPE_CHECKING:
+    from rsta.gateway.lanes import Lanes
     from rsta.gateway.service import Service
     from rsta.mcp_server.server import RstaServer
 
@@ -30,29 +34,63 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="With --http. Default: 8000; 0 takes a free one.")
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="With --http: processes, best one for each core. Default: 1.")
+    ] = None,
+    listener: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Serve slates over MCP: on stdio, or with --http beside the REST routes."""
-    if (port is not None or host is not None) and not http:
-        flag = "--port" if port is not None else "--host"
-        raise ConfigError(f"{flag} is for --http. Add --http, or leave out {flag} to serve on stdio.")
+    """Serve slates over MCP: on stdio, or with --http beside the REST routes and the console."""
+    for flag, value in {"--port": port, "--host": host, "--workers": workers}.items():
+        if value is not None and not http:
+            raise ConfigError(f"{flag} is for --http. Add --http, or leave out {flag} to serve on stdio.")
+    host, port = (host or "127.0.0.1").strip("[]"), 8000 if port is None else port
+    if workers and workers > 1:
+        _supervise(config, tools or [], host, port, workers)
 
     gc.disable()  # start-up makes no garbage worth looking for
     import anyio
 
     from rsta.config.loader import load_config
+    from rsta.gateway.lanes import Lanes
     from rsta.mcp_server.server import RstaServer
     from rsta.mcp_server.streams import serve_stdio
     from rsta.wiring import build_pipeline, build_service
 
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
-    with build_service(file, pipeline) as service, _closed_on_signal(service), training_beside(file):
-        server = RstaServer(service)
-        _tune_interpreter()
+    trainer = training_beside(file) if listener is None else nullcontext()
+    with build_service(file, pipeline) as service, _closed_on_signal(service), trainer:
+        # On stdio there is one caller, who holds up nobody else.
+        lanes = Lanes(file.config.limits, sheds=http)
+        server = RstaServer(service, lanes)
         if http:
-            _serve_http(service, server, (host or "127.0.0.1").strip("[]"), 8000 if port is None else port)
+            _serve_http(service, server, lanes, host, port if listener is None else socket.socket(fileno=listener))
         else:
+            _tune_interpreter()
             anyio.run(serve_stdio, server)
+
+
+def _supervise(config: Path | None, tools: list[Path], host: str, port: int, count: int) -> NoReturn:
+    from rsta.config.loader import load_config
+    from rsta.traces.database import opened
+
+    if sys.platform == "win32":
+        raise ConfigError("--workers needs Linux or macOS. Start one `rsta serve` for each port instead.")
+    file = load_config(config)
+    with opened():
+        listeners = listen(host, port, count)
+    files = [*([f"--config={config}"] if config else []), *(f"--tools={path}" for path in tools)]
+    running = Workers(
+        [sys.executable, "-m", "rsta", "serve", *files, "--http", f"--host={host}", "--listener"], listeners
+    )
+    try:
+        if running.have_started():
+            _say_where(_address(host, listeners[0]))
+            with training_beside(file):
+                running.keep_running()
+    finally:
+        code = running.stop()
+    raise typer.Exit(code)
 
 
 def _tune_interpreter() -> None:
@@ -71,7 +109,7 @@ def _closed_on_signal(service: "Service") -> Iterator[None]:
     An exception would not do: unwinding waits for the thread that reads stdin. uvicorn first finishes its requests,
     then passes the signal on to this handler.
     """
-    from rsta.traces.spans import finish_export
+    from rsta.traces.export import finish_export
 
     def stop(number: int, _: object) -> None:
         for each in before:
@@ -91,10 +129,12 @@ def _closed_on_signal(service: "Service") -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _serve_http(service: "Service", server: "RstaServer", host: str, port: int) -> None:
+def _serve_http(service: "Service", server: "RstaServer", lanes: "Lanes", host: str, port: int | socket.socket) -> None:
+    """A worker gets a socket in place of a port."""
     import uvicorn
 
-    from rsta.http.app import build_app
+    from rsta.http.app import Front, build_app
+    from rsta.http.shutdown import DrainingServer, Traffic
     from rsta.http.sites import Sites, is_loopback
     from rsta.http.tokens import Tokens
     from rsta.mcp_server.streams import parseable
@@ -105,19 +145,28 @@ def _serve_http(service: "Service", server: "RstaServer", host: str, port: int) 
             "Beyond loopback (by --host, `http.url` or `http.hosts`) callers need tokens, and there are none. "
             "Make one with `rsta keys create NAME`, or name your issuer under `auth:`."
         )
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise ConfigError(
-            f"Cannot listen on port {port} of {host} ({cause}). Choose another with --port or --host."
-        ) from None
-    # Accepted sockets inherit this; asyncio sets it only on listeners that it made itself.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    own = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    address = (settings.url or own).rstrip("/")
+    is_worker = isinstance(port, socket.socket)
+    listener = port if isinstance(port, socket.socket) else listen(host, port, 1)[0]
+    address = (settings.url or _address(host, listener)).rstrip("/")
     if settings.url or is_loopback(host):
         service.executor.announcer.address = address
-    app = build_app(service, server, parseable, Sites(settings, host), tokens, address)
-    print(f"rsta serves MCP at {own}/mcp and REST docs at {own}/docs", file=sys.stderr, flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)).run([listener])
+    # A session lives in one process, and the client's next request may reach another.
+    stateless = is_worker or service.database.is_on_a_server if settings.stateless is None else settings.stateless
+    front = Front(address, Sites(settings, host), tokens, lanes, Traffic(), stateless)
+    app = build_app(service, server, parseable, front)
+    _tune_interpreter()
+    if is_worker:
+        report_to_parent()
+    else:
+        _say_where(_address(host, listener))
+    # Longer than a load balancer's usual minute, so that it is the one to close an idle connection.
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3, timeout_keep_alive=75)
+    DrainingServer(config, front.traffic, settings.grace).run([listener])
+
+
+def _address(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def _say_where(address: str) -> None:
+    announce(f"rsta serves MCP at {address}/mcp, REST docs at {address}/docs and the console at {address}/console")

@@ -16,7 +16,7 @@ from rsta.cli.output import print_json, print_table, say
 from rsta.core.values import JsonObject
 
 if TYPE_CHECKING:
-    from rsta.config.loader import ConfigFile
+    from rsta.config.file import ConfigFile
 
 _MEASURES = {
     "fit": "fit: reciprocal rank of the call made, in successes",

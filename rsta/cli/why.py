@@ -1,7 +1,6 @@
 """rsta why"""
 
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from rsta.cli.options import JsonOption, seconds_of
 from rsta.cli.output import print_json, print_table, say
-from rsta.core.errors import RequestError, StoreError
+from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject, shorten
 
 _LATEST = 10
@@ -47,15 +46,13 @@ def why(
 def _of_log(id: str | None, k: int | None, step: int | None, better: str | None, since: str | None) -> JsonObject:
     from rsta.learning.attribution import logged
     from rsta.learning.attribution.forks import Label
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_existing
+    from rsta.traces.export import export_from_environment
     from rsta.traces.log import Log
-    from rsta.traces.spans import export_from_environment
 
     start = time.time() - seconds_of(since, "--since") if since else 0.0
-    if not (path := database_path()).exists():
-        raise StoreError(f"There is no log at {path}. Set RSTA_DATA_DIR as the server has it, or give --sweep DIR.")
     export_from_environment()
-    with closing(Database(path)) as database:
+    with opened_existing() as database:
         log, label = Log(database), Label(step, better) if step else None
         return (logged.why(log, id, k, label) if id else logged.tally(log, start, k)).model_dump()
 
@@ -64,7 +61,7 @@ def _of_sweep(folder: Path, id: str | None) -> JsonObject:
     from rsta.learning.attribution.logged import tally_of
     from rsta.learning.attribution.verdicts import emit
     from rsta.taskcards.results import Results
-    from rsta.traces.spans import export_from_environment
+    from rsta.traces.export import export_from_environment
 
     if id is None:
         return tally_of(Results(folder).verdicts()).model_dump()

@@ -35,6 +35,10 @@ class Http(Section):
     """Where people and clients reach this service."""
     hosts: Names | None = None
     origins: Names | None = None
+    stateless: bool | None = None
+    """Gives older MCP clients no session. Default: with PostgreSQL or several workers."""
+    grace: Seconds = 30
+    """How long a shutdown waits for the requests under way."""
 
 
 class Auth(Section):

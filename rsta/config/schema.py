@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field
 
 from rsta.config.gateway import Approvals, Auth, Http
 from rsta.config.learning import Learning
+from rsta.config.limits import Limits
+from rsta.config.redaction import Redact
 from rsta.config.rules import File, Moment, Risk, Rule, Section
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
@@ -43,6 +45,8 @@ class Config(Section):
     """Fixed for callers without a token."""
     auth: Auth | None = None
     http: Http = Http()
+    limits: Limits = Limits()
+    redact: Redact = Redact()
 
     @cached_property
     def reads_health(self) -> bool:

@@ -32,6 +32,19 @@ class StoreError(RstaError):
     """The log cannot be read or written, so nothing was acknowledged."""
 
 
+class BusyError(StoreError):
+    """There was no room for the request, so nothing was done."""
+
+    def __init__(self, cause: str, seconds: int) -> None:
+        super().__init__(f"{cause}, and did nothing. Try again in {seconds} s.")
+        self.seconds = seconds
+
+
+def retry_after(error: Exception) -> dict[str, str]:
+    """As an HTTP header."""
+    return {"Retry-After": str(error.seconds if isinstance(error, BusyError) else 1)}
+
+
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence with a leading space that suggests the closest known word, or "" if none is close."""
     by_lower = {name.lower(): name for name in known}

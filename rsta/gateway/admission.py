@@ -13,6 +13,7 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallStatus, Circumstances
 from rsta.core.errors import NotFoundError
+from rsta.core.redaction import Masks
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
 from rsta.core.standing import Standing
@@ -43,11 +44,15 @@ class Admission:
 class Gate:
     """For one call, within a transaction that no other writer shares."""
 
-    def __init__(self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: Case) -> None:
+    def __init__(
+        self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: Case, masks: Masks
+    ) -> None:
         self._connection, self._config, self._trajectory, self._case = connection, config, trajectory, case
         self._state = trajectory.state
         self._holder = holder_of(trajectory.caller_id, self._state.principal)
-        self._key = call_key(case.tool.name, case.arguments)
+        # The rules judge the call as it is; the log has it masked.
+        self._masks, self._call = masks, Call(object=case.tool.name, parameters=masks.hide(case.arguments))
+        self._key = call_key(self._call.object, self._call.parameters)
 
     def admit(self, request: RunRequest, circumstances: Circumstances, timeout: float) -> Admission:
         connection, case, now = self._connection, self._case, self._state.now
@@ -59,18 +64,19 @@ class Gate:
         )
         requests = []
         if ruling.verdict == "held" and not self._config.shadow:
-            requests = requests_for(connection, case, ruling.unmet, self._trajectory, self._config.approvals)
+            requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
             if take_relayed_yes(connection, requests, self._trajectory):
                 ruling, known = self._ruling()
-                requests = requests_for(connection, case, ruling.unmet, self._trajectory, self._config.approvals)
+                requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
         goes_out = ruling.verdict == "clear" or self._config.shadow
         status: CallStatus = "running" if goes_out else "refused" if ruling.refusal else "held"
         reasons = " ".join([ruling.refusal] if ruling.refusal else (one.reason for one in ruling.unmet))
+        seen = replace(circumstances, signals=case.signals, rules=ruling.rules, message=reasons, notes=ruling.notes)
         id = add_call(
             connection,
             self._trajectory.id,
-            Call(object=case.tool.name, parameters=case.arguments),
-            replace(circumstances, signals=case.signals, rules=ruling.rules, message=reasons, notes=ruling.notes),
+            self._call,
+            seen.masked(self._masks),
             effect=case.tool.effect,
             status=status,
             verdict=ruling.verdict,
@@ -102,11 +108,18 @@ class Gate:
     def _ruling(self) -> tuple[Ruling, list[Approval]]:
         connection, state = self._connection, self._state
         known = in_force(unused_requests(connection, self._holder, state.now, key=self._key), state, self._config)
+        known = [one.model_copy(update={"parameters": self._case.arguments}) for one in known]
         witnessed = State((), now=state.now)
         if any(map(_reads_steps, self._case.rules)):
             witnessed = witnessed_state(calls_of(connection, self._trajectory.id, state.now), state.now)
+            witnessed = replace(witnessed, events=tuple(self._restored(step) for _, step in witnessed.steps))
         standing = Standing(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
         return self._case.rule(state, standing), known
+
+    def _restored(self, step: Step) -> Step:
+        """So that a check of a redacted value counts for a call with the same one."""
+        parameters, result = self._masks.restore(step.parameters), self._masks.restore(step.result)
+        return step if parameters is step.parameters else replace(step, parameters=parameters, result=result)
 
 
 def _reads_steps(rule: Rule) -> bool:

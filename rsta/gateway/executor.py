@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.approvals import Approval
 from rsta.core.calls import Circumstances
 from rsta.core.errors import StoreError
+from rsta.core.redaction import has_mask
 from rsta.core.replies import Reply
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call, Run
@@ -30,8 +31,6 @@ from rsta.traces.tallies import drop_tallies
 
 logger = logging.getLogger(__name__)
 
-MOST_AT_ONCE = 256
-"""Each adapter gives calls this many threads of their own, so that slow upstreams cannot starve ranking."""
 MAX_REMEMBERED = 1_000_000
 """Characters of a result that rules and later slates see."""
 _GRACE_SECONDS = 15.0
@@ -45,8 +44,8 @@ class Door:
     passed_through: bool = False
     elicits: bool = False
     """The adapter can put a question to the principal."""
-    session: str = ""
-    """Tells apart the connections of one caller that names no trajectory."""
+    session: str | None = None
+    """Tells apart the connections of one caller that names no trajectory. None if this process has only the one."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,10 @@ class Executor:
             trace_id=current_trace_id(),
         )
         try:
+            if has_mask(request.parameters):
+                raise InvalidCallError(
+                    "A `redacted_` value only stands for one that rsta does not keep. Send the real one."
+                )
             object = self.targets.passed(request.object) if door.passed_through else request.object
             target = self.targets.find(object, request.parameters, read_only=door.read_only, taker=taker)
             with stage("admit"):
@@ -109,7 +112,7 @@ class Executor:
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
             if not self._past_is_counted:
                 count_the_past(connection, self._config, target.offering, trajectory.state.now)
-            gate = Gate(connection, self._config, trajectory, case)
+            gate = Gate(connection, self._config, trajectory, case, self._file.redactor.masks())
             admission = gate.admit(request, seen, target.runner.call_timeout + _GRACE_SECONDS)
         self._past_is_counted = True
         return admission
@@ -118,11 +121,13 @@ class Executor:
         result = (
             None if reply.status == "unknown" else _remembered(reply.problem if reply.result == "" else reply.result)
         )
-        step = Step(target.tool.name, target.arguments, result, reply.status == "failed")
+        masks = self._file.redactor.masks()
+        step = Step(target.tool.name, masks.hide(target.arguments), masks.hide(result), reply.status == "failed")
+        logged = Reply(**masks.hide(asdict(reply))) if keep else reply
         try:
             # If a power cut loses this, the call counts as unknown, which is safe.
             with self._database.writing(flush=False) as connection:
-                settle_call(connection, admission.call_id, step, reply, self._clock(), keep=keep)
+                settle_call(connection, admission.call_id, step, logged, self._clock(), keep=keep)
                 if reply.status == "unsent":
                     release(connection, admission.call_id)
                 if reply.status in ("unsent", "failed"):
@@ -168,9 +173,10 @@ class Executor:
         return Executed(run, to_confirm=to_confirm)
 
     def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: Circumstances, error: Exception) -> Run:
-        call, now = Call(object=request.object, parameters=request.parameters), self._clock()
+        masks, now = self._file.redactor.masks(), self._clock()
+        call = Call(object=masks.hide(request.object), parameters=masks.hide(request.parameters))
         with self._database.writing() as connection:
-            seen = replace(seen, message=str(error))
+            seen = replace(seen, message=str(error)).masked(masks)
             add_call(
                 connection,
                 trajectory.id,

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
 from rsta.core.inventory import Candidate
+from rsta.core.slates import Call
 from rsta.core.state import Question, Trajectory
-from rsta.gateway.rulings import Case
 from rsta.oversight.findings import Unmet
 from rsta.oversight.questions import is_confirmed
 from rsta.traces.approvals import add_request, announce_at, count_pending, decide, holder_of
@@ -25,7 +25,7 @@ def needs_a_person(unmet: Unmet) -> bool:
 
 
 def requests_for(
-    connection: sa.Connection, case: Case, unmet: Sequence[Unmet], trajectory: Trajectory, settings: Approvals
+    connection: sa.Connection, call: Call, unmet: Sequence[Unmet], trajectory: Trajectory, settings: Approvals
 ) -> list[Approval]:
     """One for each person who has to decide, approvals before confirmations."""
     state, found = trajectory.state, {one.pending.id: one.pending for one in unmet if one.pending}
@@ -42,8 +42,8 @@ def requests_for(
             id=f"a_{secrets.token_hex(8)}",
             kind="confirm" if kind == "confirm" else "approval",
             status="pending",
-            object=case.tool.name,
-            parameters=case.arguments,
+            object=call.object,
+            parameters=call.parameters,
             rules=[one.rule.name for one in group],
             reasons=list(dict.fromkeys(one.reason for one in group)),
             delegate=delegate,

@@ -1,18 +1,20 @@
 """The service with its two operations that execute."""
 
 import logging
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError
 from rsta.core.requests import RankRequest, RunRequest, parse
 from rsta.core.slates import Run
 from rsta.core.state import Trajectory
-from rsta.core.values import JsonObject, canonical
+from rsta.core.values import JsonObject, canonical, digest
 from rsta.gateway.desk import Desk
 from rsta.gateway.executor import Door, Executed, Executor
 from rsta.gateway.sessions import Sessions
@@ -20,6 +22,7 @@ from rsta.pipeline import Pipeline
 from rsta.service import Adviser
 from rsta.traces.keys import Keys
 from rsta.traces.log import Log
+from rsta.traces.metrics import count
 from rsta.traces.spans import stage
 
 logger = logging.getLogger(__name__)
@@ -33,7 +36,7 @@ class Service(Adviser):
         self.config, self.sources, self.database = file.config, pipeline.sources, log.database
         self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
         self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
-        self._sessions = Sessions()
+        self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
@@ -52,6 +55,7 @@ class Service(Adviser):
             verified = self._caller.verified(trajectory.state.principal)
             executed = self.executor.execute(request, trajectory, verified, door, taker)
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
+            count("calls", status=executed.run.status)
             if request.k == 0 or executed.to_confirm:
                 return executed
             return replace(executed, run=self._with_next(executed.run, request.k))
@@ -71,13 +75,15 @@ class Service(Adviser):
                 raise RequestError("`intervention_id` is from another trajectory. Send a step of this one, or none.")
             id, taker = shown_in, step.tool
         # Not validated again, since a call may start a trajectory that has no task.
-        update = RankRequest.model_construct(
-            trajectory_id=id, task=request.task, said=request.said, principal=request.principal
-        )
+        task, said, _ = self._file.redactor.masks().hide([request.task, request.said, request.parameters])
+        update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
         if door.passed_through and id is None:
             # The token is part of the key, since its limits are part of the trajectory.
-            key = (self._caller.id, canonical([self._caller.principal, request.principal]), door.session)
-            return self._sessions.trajectory(key, self._clock(), lambda: self._in_turn(update, self._remember)), None
+            principals = self._file.redactor.masks().hide([self._caller.principal, request.principal])
+            session = self._instance if door.session is None else door.session
+            key = digest(canonical([self._caller.id, principals, session, self._file.hash]))
+            start = partial(self._in_turn, update, self._remember)
+            return self._sessions.trajectory(key, self._caller.id, self._clock(), start), None
         return self._in_turn(update, self._remember), taker
 
     def _remember(self, update: RankRequest, id: str) -> Trajectory:

@@ -1,35 +1,41 @@
 """An agent behind passthrough names no trajectory, so its calls are grouped into one for it."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import lru_cache
 
 from rsta.core.state import Trajectory
+from rsta.traces.log import Log
+from rsta.traces.sessions import Use, begin_session, use_of
 
 IDLE_SECONDS, MOST_CALLS = 1_800, 1_000
-_MOST_SESSIONS = 10_000
-
-
-@dataclass(slots=True)
-class _Session:
-    trajectory: Trajectory
-    last_used: float
-    calls: int = 0
 
 
 class Sessions:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._open: OrderedDict[Hashable, _Session] = OrderedDict()
+    """They stand in the log, so that all replicas group alike."""
 
-    def trajectory(self, key: Hashable, now: float, start: Callable[[], Trajectory]) -> Trajectory:
-        with self._lock:
-            session = self._open.get(key)
-            if session is None or now - session.last_used > IDLE_SECONDS or session.calls >= MOST_CALLS:
-                session = self._open[key] = _Session(start(), now)
-            session.last_used, session.calls = now, session.calls + 1
-            self._open.move_to_end(key)
-            if len(self._open) > _MOST_SESSIONS:
-                self._open.popitem(last=False)
-            return session.trajectory
+    def __init__(self, log: Log) -> None:
+        self._database, self._starting = log.database, threading.Lock()
+        # Such a trajectory gains only calls, which the log keeps apart from it.
+        self._load = lru_cache(maxsize=1_024)(log.trajectory)
+
+    def trajectory(self, key: str, caller_id: str, now: float, start: Callable[[], Trajectory]) -> Trajectory:
+        if not (id := self._open(key, now)):
+            with self._starting:
+                id = self._open(key, now) or self._begin(key, start().id, now)
+        return self._load(id, caller_id)
+
+    def _open(self, key: str, now: float) -> str | None:
+        with self._database.reading() as connection:
+            return _if_open(use_of(connection, key), now)
+
+    def _begin(self, key: str, id: str, now: float) -> str:
+        with self._database.writing(flush=False) as connection:
+            if theirs := _if_open(use_of(connection, key), now):
+                return theirs
+            begin_session(connection, key, id, now)
+        return id
+
+
+def _if_open(use: Use | None, now: float) -> str | None:
+    return use.trajectory_id if use and now - use.last_used <= IDLE_SECONDS and use.calls < MOST_CALLS else None

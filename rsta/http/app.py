@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -12,14 +13,18 @@ from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError, StoreError
+from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError, StoreError, retry_after
 from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, advice
+from rsta.gateway.lanes import Lanes
 from rsta.gateway.service import Service
 from rsta.http.approvals import Decision, approval_routes
 from rsta.http.attribution import attribution_routes
-from rsta.http.guard import MAX_BODY, RESOURCE_METADATA, Guard, replaying
+from rsta.http.guard import MAX_BODY, PROBES, RESOURCE_METADATA, Guard, replaying
 from rsta.http.outcomes import outcome_routes
+from rsta.http.probes import probe_routes
+from rsta.http.rates import Rates
 from rsta.http.routes import router
+from rsta.http.shutdown import Traffic
 from rsta.http.sites import Sites
 from rsta.http.tokens import Tokens
 from rsta.traces.log import Log
@@ -28,13 +33,27 @@ _STATUSES: dict[type, int] = {ForbiddenError: 403, NotFoundError: 404, ConflictE
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
 
 
-def build_app(
-    service: Service, server: Server[Any], prepare: Callable[[bytes], bytes], sites: Sites, tokens: Tokens, address: str
-) -> FastAPI:
-    """`prepare` is given each MCP message before `server` is. `address` is where clients reach the app."""
+@dataclass(frozen=True)
+class Front:
+    """What stands between a connection and the service."""
+
+    address: str
+    """Where clients reach the app."""
+    sites: Sites
+    tokens: Tokens
+    lanes: Lanes
+    traffic: Traffic
+    stateless: bool
+
+
+def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], bytes], front: Front) -> FastAPI:
+    """`prepare` is given each MCP message before `server` is."""
+    tokens, address = front.tokens, front.address
     # `Guard` checks Host, Origin and size for every route, this one included; `prepare` may then lengthen a message.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    mcp = server.streamable_http_app(max_request_body_size=8 * MAX_BODY, transport_security=unchecked)
+    mcp = server.streamable_http_app(
+        max_request_body_size=8 * MAX_BODY, transport_security=unchecked, stateless_http=front.stateless
+    )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -49,7 +68,8 @@ def build_app(
         redoc_url=None,
         telemetry={"exclude": _untraced, "operation_spans": False, "logs": False},
     )
-    app.include_router(router(service))
+    app.include_router(router(service, front.lanes))
+    app.include_router(probe_routes(service, front.traffic))
     app.include_router(approval_routes(service.desk))
     app.include_router(outcome_routes(service.database))
     app.include_router(attribution_routes(Log(service.database)))
@@ -58,7 +78,7 @@ def build_app(
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
             app.get(path, include_in_schema=False)(lambda: resource)
     app.router.add_route("/mcp", _Prepared(mcp, prepare), include_in_schema=False)  # type: ignore[arg-type]
-    app.add_middleware(Guard, sites, tokens, address)
+    app.add_middleware(Guard, front.sites, tokens, Rates(service.config.limits), front.traffic, address)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(400, _unreadable)
     app.add_exception_handler(RequestError, _refused)
@@ -79,12 +99,12 @@ def _untraced(scope: Mapping[str, Any]) -> bool:
     """An MCP call carries its trace in `_meta`; without the header as well, its HTTP span would be a stray trace."""
     has_header = any(name == b"traceparent" for name, _ in scope["headers"])
     is_secret = scope["path"].startswith("/confirm/")
-    return bool(is_secret or scope["path"] == "/healthz" or (scope["path"] == "/mcp" and not has_header))
+    return bool(is_secret or scope["path"] in PROBES or (scope["path"] == "/mcp" and not has_header))
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
-    status = _STATUSES.get(type(error), 422)
-    return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status == 503 else None)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+    return JSONResponse({"detail": str(error)}, status, retry_after(error) if status == 503 else None)
 
 
 async def _unreadable(request: Request, error: Exception) -> JSONResponse:

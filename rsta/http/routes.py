@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Annotated, Any
 
-import anyio.to_thread
 from fastapi import APIRouter, Body, Depends, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
@@ -11,7 +10,8 @@ from pydantic import BaseModel
 from rsta.core.authority import CALLER, Caller
 from rsta.core.requests import Outcome, RankRequest, RunRequest
 from rsta.core.slates import Description, Receipt, Run, Slate
-from rsta.gateway.executor import MOST_AT_ONCE, Door
+from rsta.gateway.executor import Door
+from rsta.gateway.lanes import Lanes
 from rsta.gateway.service import Service
 
 
@@ -29,7 +29,8 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         409: "The request for approval is no longer pending",
         413: "The body is too large",
         422: "The request is wrong; `detail` says what to change",
-        503: "The log cannot be written; try again",
+        429: "The caller is over its rate; try again after `Retry-After` seconds",
+        503: "The service is overloaded or stopping, or its log is unavailable; try again after `Retry-After` seconds",
     }.items()
 }
 # Without examples, the docs page fills in every field, and its "Try it out" is refused.
@@ -54,28 +55,29 @@ async def caller_of(request: Request, _: Annotated[object, Depends(_BEARER)]) ->
 Calling = Annotated[Caller | None, Depends(caller_of)]
 
 
-def router(service: Service) -> APIRouter:
+def router(service: Service, lanes: Lanes) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
-    threads = anyio.CapacityLimiter(MOST_AT_ONCE)
 
     @routes.post("/v1/rank", operation_id="rank_actions")
-    def rank_actions(caller: Calling, request: Annotated[RankRequest, _RANK]) -> Slate:
+    async def rank_actions(caller: Calling, request: Annotated[RankRequest, _RANK]) -> Slate:
         """The best next steps for a task, best first."""
-        return service.for_caller(caller).rank_actions(**dict(request) | _calls_as_json(request))
+        arguments = dict(request) | _calls_as_json(request)
+        return await lanes.ranking.run(partial(service.for_caller(caller).rank_actions, **arguments))
 
     @routes.get("/v1/actions/{object:path}", operation_id="describe_action")
-    def describe_action(caller: Calling, object: str, trajectory_id: str | None = None) -> Description:
+    async def describe_action(caller: Calling, object: str, trajectory_id: str | None = None) -> Description:
         """One tool or item in full."""
-        return service.for_caller(caller).describe_action(object, trajectory_id=trajectory_id)
+        describe = service.for_caller(caller).describe_action
+        return await lanes.brief.run(partial(describe, object, trajectory_id=trajectory_id))
 
     @routes.post("/v1/outcomes", operation_id="report_outcome")
-    def report_outcome(caller: Calling, outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
+    async def report_outcome(caller: Calling, outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
         """How a trajectory ended. Safe to retry."""
-        return service.for_caller(caller).report_outcome(**dict(outcome))
+        return await lanes.brief.run(partial(service.for_caller(caller).report_outcome, **dict(outcome)))
 
     async def run(caller: Caller | None, request: RunRequest, door: Door) -> Run:
         work = partial(service.for_caller(caller).run, dict(request), door)
-        return (await anyio.to_thread.run_sync(work, limiter=threads)).run
+        return (await lanes.calls.run(work)).run
 
     @routes.post("/v1/run/read", operation_id="run_read")
     async def run_read(caller: Calling, request: RunRequest) -> Run:
@@ -86,10 +88,6 @@ def router(service: Service) -> APIRouter:
     async def run_action(caller: Calling, request: RunRequest) -> Run:
         """Runs any tool upstream, if the rules allow. `status` says how it went."""
         return await run(caller, request, Door())
-
-    @routes.get("/healthz", operation_id="health")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
 
     return routes
 

@@ -2,9 +2,9 @@
 
 import logging
 import time
+from functools import partial
 from typing import Any, get_args
 
-import anyio.to_thread
 import jwt
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
@@ -12,6 +12,7 @@ from rsta.config.gateway import Auth
 from rsta.core.authority import Caller, Role
 from rsta.core.errors import ConfigError, StoreError
 from rsta.core.values import Json, JsonObject, flaw
+from rsta.gateway.lanes import Lane
 from rsta.traces.keys import PREFIX, Keys
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 # Never a shared secret or "none": a public key must not pass for either.
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["EdDSA"]
 _LEEWAY_SECONDS = 30
+_THREADS, _MOST_WAITING = 8, 1_024
 
 
 class UnauthenticatedError(Exception):
@@ -27,7 +29,7 @@ class UnauthenticatedError(Exception):
 
 class Tokens:
     def __init__(self, keys: Keys, auth: Auth | None) -> None:
-        self.auth = auth
+        self.auth, self._lane = auth, Lane(_THREADS, _MOST_WAITING)
         self._keys, self._required = keys, auth is not None
         self._key_set = jwt.PyJWKClient(auth.jwks_url, timeout=5) if auth and auth.jwks_url else None
         self._public_key = _public_key(auth) if auth else None
@@ -39,14 +41,17 @@ class Tokens:
         return self._required
 
     async def caller(self, authorization: str) -> Caller | None:
-        """None if this service takes calls without a token."""
+        """None if this service takes calls without a token. The log or the issuer may be slow, so this runs aside."""
+        return await self._lane.run(partial(self.bearer_of, authorization))
+
+    def bearer_of(self, authorization: str) -> Caller | None:
         if not self.required:
             return None
         scheme, _, token = authorization.strip().partition(" ")
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise UnauthenticatedError("Send the header `Authorization: Bearer TOKEN`. The operator issues tokens.")
         if self.auth and not token.startswith(PREFIX):
-            return await anyio.to_thread.run_sync(self._from_jwt, self.auth, token)
+            return self._from_jwt(self.auth, token)
         if caller := self._keys.caller(token, time.time()):
             return caller
         raise UnauthenticatedError("The key is unknown, revoked or expired. Ask the operator for a new one.")

@@ -4,9 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 
-from filelock import FileLock, Timeout
-
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.errors import RstaError
 from rsta.core.values import JsonObject
 from rsta.learning.training import train
@@ -25,21 +23,17 @@ def keep_training(
     log: Log, file: ConfigFile, every: float, goes_on: Callable[[], bool], *, promote: bool = True
 ) -> Iterator[JsonObject]:
     """Gives each run's report. Of several processes on one log only one trains, and another takes over if it ends."""
-    lock, tried_at = FileLock(f"{log.database.path}.training"), None
+    tried_at = 0.0
     while goes_on():
         try:
-            if not lock.is_locked:
-                lock.acquire(blocking=False)
-            if tried_at is None:
-                tried_at = max(
-                    (entry.report.get("lessons", 0) for entry in Registry(log.database).entries()), default=0
-                )
-            count = lessons(log)
-            if count - tried_at >= min(max(LEAST_NEW, LEAST_GROWTH * tried_at), _ALWAYS_ENOUGH):
-                tried_at = count
-                yield train(log, file, lambda *_: None, promote=promote)
-        except Timeout:
-            pass
+            if log.database.is_the_trainer():
+                stored = (one.report.get("read_until", one.created_at) for one in Registry(log.database).entries())
+                tried_at = max([tried_at, *stored])
+                # Counted by time, since a log that is pruned need not grow.
+                now, new = time.time(), lessons(log, tried_at)
+                if new >= min(max(LEAST_NEW, LEAST_GROWTH * (lessons(log) - new)), _ALWAYS_ENOUGH):
+                    tried_at = now
+                    yield train(log, file, lambda *_: None, promote=promote)
         except Exception as error:
             logger.error(
                 "Training failed, and the model that serves stays: %s", error, exc_info=not isinstance(error, RstaError)

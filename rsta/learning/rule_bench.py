@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rsta.candidates.offering import Offering
 from rsta.candidates.tool_lists import read_tools
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.tools import Effect, Tool
 from rsta.core.values import JsonObject
 from rsta.pipeline import Pipeline

@@ -46,7 +46,7 @@ def logged_tools(log: Log) -> dict[str, JsonObject]:
 def what_changes(bench: Bench, log: Log, since: float, now: float) -> JsonObject:
     counts: Counter[str] = Counter()
     changes = []
-    with log.database.reading() as connection:
+    with log.database.scanning() as connection:
         history = _History(bench, log, connection, now)
         for before, ruling in chain(history.calls(since), history.proposals(since)):
             counts[before["kind"]] += 1

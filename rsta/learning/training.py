@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Container, Sequence
 
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.errors import NotFoundError
 from rsta.core.values import JsonObject, compact, digest
 from rsta.learning import trial
@@ -16,7 +16,6 @@ from rsta.policy import Models, risk_signals
 from rsta.rankers.learned.model import PARTS, Learned
 from rsta.rankers.learned.scenes import BUILT_IN_RISKS
 from rsta.rankers.model import Model
-from rsta.traces.history import lessons
 from rsta.traces.log import Log
 from rsta.traces.registry import Entry, Registry
 
@@ -41,7 +40,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     """Nothing is written until the last step, so a run that fails or is killed changes nothing."""
     registry, setup = Registry(log.database), setup_of(log, file)
     serving = registry.find(str(registry.in_force().serving or "bundled"))
-    count = lessons(log)
+    started_at = time.time()
     study = Study(log, setup, seen_by(log, [serving]), progress)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
     report |= {"log": _counts(study.episodes), "warnings": _warnings(study.episodes, setup)}
@@ -67,7 +66,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
         digest(seen): ("trained on", seen),
     }
     stored = {key: value for key, value in report.items() if key not in ("model", "promoted")}
-    stored |= {"trained_on": digest(seen), "lessons": count}
+    stored |= {"trained_on": digest(seen), "read_until": started_at}
     id = registry.add(learned.hash, texts, stored, time.time(), basis if promote else None, against)
     promoted = registry.in_force().serving == id
     if basis and promote and not promoted:
@@ -157,7 +156,7 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
     after = registry.find(names[1] or (str(entries[-1].id) if entries else "bundled"))
     before = registry.find(names[0] or str(serving if serving and (not after or serving != after.id) else "bundled"))
     if not log.latest_slate_id():
-        raise NotFoundError(f"The log at {log.database.path} has no slate yet. Serve some, or use `rsta import`.")
+        raise NotFoundError(f"The log at {log.database.name} has no slate yet. Serve some, or use `rsta import`.")
     study, models = Study(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
     first, second = (models.learned(entry.hash) if entry else study.bundled for entry in (before, after))
     names_of = {"against": before.id if before else "bundled", "model": after.id if after else "bundled"}

@@ -20,7 +20,7 @@ class Changes:
     def __init__(self, sources: Sources) -> None:
         self._bus = InMemorySubscriptionBus()
         self._handler = ListenHandler(self._bus)
-        self._sessions: dict[str, ServerSession] = {}
+        self._sessions: dict[str | None, ServerSession] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         sources.subscribe(self._changed)
 

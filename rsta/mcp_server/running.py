@@ -1,10 +1,9 @@
 """Calls that execute: run_read, run_action and passed-through tools, with the principal's confirmation on the way."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import anyio
 import anyio.to_thread
@@ -14,13 +13,13 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from rsta.core.approvals import Approval
 from rsta.core.values import JsonObject, compact, visible_json
-from rsta.gateway.executor import MOST_AT_ONCE, Door, Executed
+from rsta.gateway.executor import Door, Executed
+from rsta.gateway.lanes import Lane
 from rsta.gateway.service import Service
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
 from rsta.mcp_server.streams import arguments_of
 
 Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
-_T = TypeVar("_T")
 
 _ANSWER_SECONDS = 600
 _FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal")
@@ -35,16 +34,13 @@ def is_modern(context: ServerRequestContext[Any]) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
-def session_of(context: ServerRequestContext[Any]) -> str:
-    return "" if context.request is None else str(context.request.headers.get("mcp-session-id", ""))
+def session_of(context: ServerRequestContext[Any]) -> str | None:
+    return None if context.request is None else str(context.request.headers.get("mcp-session-id", ""))
 
 
 class Running:
-    def __init__(self) -> None:
-        self._threads = anyio.CapacityLimiter(MOST_AT_ONCE)
-
-    async def _aside(self, work: Callable[[], _T]) -> _T:
-        return await anyio.to_thread.run_sync(work, limiter=self._threads)
+    def __init__(self, lane: Lane) -> None:
+        self._aside = lane.run
 
     async def answer(
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams

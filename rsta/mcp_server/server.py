@@ -15,6 +15,7 @@ from rsta.candidates.abilities import abilities
 from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
+from rsta.gateway.lanes import Lanes
 from rsta.gateway.names import OWN_TOOLS
 from rsta.gateway.service import Service
 from rsta.mcp_server.changes import Changes
@@ -26,11 +27,11 @@ logger = logging.getLogger(__name__)
 
 
 class RstaServer(Server[Any]):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, lanes: Lanes) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
         known = abilities(service.sources)
         self._service, self._own = service, own_tools(known, runs=runs)
-        self._running = Running()
+        self._lanes, self._running = lanes, Running(lanes.calls)
         self._changes = Changes(service.sources) if runs and service.config.passes_through else None
         super().__init__(
             "rsta",
@@ -80,6 +81,7 @@ class RstaServer(Server[Any]):
             where = "with run_read or run_action" if service.sources.can_run else "where they live"
             known = f"rsta's tools are {', '.join(names)}; the tools in a slate you call {where}."
             raise RequestError(f"Unknown tool {name}.{did_you_mean(name, names)} {known}")
-        answer = await anyio.to_thread.run_sync(partial(getattr(service, params.name), **arguments_of(params)))
+        lane = self._lanes.ranking if params.name == "rank_actions" else self._lanes.brief
+        answer = await lane.run(partial(getattr(service, params.name), **arguments_of(params)))
         content = answer.model_dump(mode="json")
         return types.CallToolResult(content=[types.TextContent(text=compact(content))], structured_content=content)

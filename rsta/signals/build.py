@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
 
-from rsta.config.loader import ConfigFile, no_such_file
+from rsta.config.file import ConfigFile
+from rsta.config.loader import no_such_file
 from rsta.config.mistakes import Place
 from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError, did_you_mean

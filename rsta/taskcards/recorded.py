@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject
 from rsta.learning.episodes import Progress

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rsta.checkup import unmatched
-from rsta.config.loader import ConfigFile, load_config
+from rsta.config.file import ConfigFile
+from rsta.config.loader import load_config
 from rsta.core.approvals import Approval
 from rsta.core.authority import LOCAL
 from rsta.core.errors import ConfigError

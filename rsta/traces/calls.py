@@ -13,7 +13,7 @@ from rsta.core.slates import Call
 from rsta.core.state import Step
 from rsta.core.tools import Effect
 from rsta.core.values import compact
-from rsta.traces.messages import event_of, store_event
+from rsta.traces.messages import event_of, store_events
 from rsta.traces.schema import calls, messages
 from rsta.traces.statements import Prepared
 
@@ -63,7 +63,7 @@ def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, no
     if reply.status == "unsent":
         connection.execute(_THIS_CALL, {"call": id, "idempotency": None})
     else:
-        store_event(connection, step)
+        store_events(connection, [step])
         row["step_hash"] = step.key
         row["reply"] = zlib.compress(compact(asdict(reply)).encode(), 1) if keep else None
     _SETTLE.rows(connection, row)

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,18 +12,19 @@ from rsta.core.approvals import call_key
 from rsta.traces.schema import approvals, calls
 
 _FAILED = sa.func.sum(sa.case((calls.c.status == "failed", 1), else_=0))
-_FOLLOWED = sa.type_coerce(calls.c.context, sa.JSON)["intervention_id"].as_string()
-_FIRST_RULE = sa.type_coerce(calls.c.context, sa.JSON)[("rules", 0)].as_string()
 
 _COUNTS = sa.select(calls.c.trajectory_id, _FAILED, sa.func.max(calls.c.created_at)).group_by(calls.c.trajectory_id)
 # By verdict rather than status, so that shadow counts too. A held call is only how an agent asks for approval.
-_REFUSED = sa.select(calls.c.trajectory_id, calls.c.object, calls.c.parameters).where(
-    calls.c.verdict == "refused", _FIRST_RULE.is_not(None)
+_REFUSED = sa.select(calls.c.trajectory_id, calls.c.object, calls.c.parameters, calls.c.context).where(
+    calls.c.verdict == "refused"
 )
 _REJECTED = sa.select(approvals.c.trajectory_id, approvals.c.call_key, approvals.c.decided_at).where(
     approvals.c.status == "rejected"
 )
-_TAKEN = sa.select(calls.c.trajectory_id, _FOLLOWED).where(calls.c.verdict != "invalid", _FOLLOWED.is_not(None))
+# The context is parsed here, since PostgreSQL refuses JSON that holds an escaped NUL.
+_TAKEN = sa.select(calls.c.trajectory_id, calls.c.context).where(
+    calls.c.verdict != "invalid", calls.c.context.contains('"intervention_id"')
+)
 
 
 @dataclass(slots=True)
@@ -39,20 +41,22 @@ class Conduct:
         return float(len(self.stopped))
 
 
-def conduct(connection: sa.Connection, only: str | None = None) -> dict[str, Conduct]:
-    """By trajectory, for those that came to the gateway; `only` names one."""
+def conduct(connection: sa.Connection, only: Sequence[str] | None = None) -> dict[str, Conduct]:
+    """By trajectory, for those that came to the gateway; `only` names some."""
     queries: list[sa.Select[*tuple[Any, ...]]] = [_COUNTS, _REFUSED, _REJECTED, _TAKEN]
     counts, refused, rejected, taken = (
-        query if only is None else query.where(query.selected_columns.trajectory_id == only) for query in queries
+        query if only is None else query.where(query.selected_columns.trajectory_id.in_(only)) for query in queries
     )
     found: dict[str, Conduct] = defaultdict(Conduct)
     for id, failed, at in connection.execute(counts):
         found[id] = Conduct(failed, at)
-    for id, object, parameters in connection.execute(refused):
-        found[id].stopped.add(call_key(object, json.loads(parameters)))
+    for id, object, parameters, context in connection.execute(refused):
+        if json.loads(context).get("rules"):
+            found[id].stopped.add(call_key(object, json.loads(parameters)))
     for id, key, at in connection.execute(rejected):
         found[id].stopped.discard(key)  # to ask and be told no is the proper process
         found[id].at = max(found[id].at, at or 0.0)
-    for id, intervention_id in connection.execute(taken):
-        found[id].taken.add(intervention_id)
+    for id, context in connection.execute(taken):
+        if intervention_id := json.loads(context).get("intervention_id"):
+            found[id].taken.add(intervention_id)
     return dict(found)

@@ -1,147 +1,168 @@
 """Opens the log's database, brings it up to date, and runs transactions that are on disk when they end."""
 
 import logging
-import os
-import sqlite3
+import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import SQLAlchemyError
 
-from rsta.config.folders import data_folder
 from rsta.core.errors import StoreError
+from rsta.traces.backends import Backend, Beside
+from rsta.traces.places import Place, log_place, name_of
+from rsta.traces.schema import contents
+from rsta.traces.sqlite import Sqlite
 
 logger = logging.getLogger(__name__)
 
-HEAD = "0003"
+HEAD = "0004"
 MIGRATIONS = Path(__file__).parent / "migrations"
-_BUSY_SECONDS = 10
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals
-_MOVE = "Move it away, or keep state elsewhere with RSTA_DATA_DIR or RSTA_DATABASE_URL."
-
-
-def database_path(folder: Path | None = None) -> Path:
-    url = os.environ.get("RSTA_DATABASE_URL")
-    if folder or not url:
-        return (folder or data_folder()) / "rsta.sqlite"
-    try:
-        parsed = sa.make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
-        raise StoreError("RSTA_DATABASE_URL must name an SQLite file, as in sqlite:////var/lib/rsta/rsta.sqlite.")
-    return Path(str(parsed.database))
+_PROBE_BYTES = 64 * 1024
+_REPEAT_SECONDS = 10
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, place: Place) -> None:
+        self.place, self.name = place, name_of(place)
+        self._backend = backend = _backend_for(place)
+        self._errors: tuple[type[Exception], ...] = (SQLAlchemyError, *backend.errors)
+        self._write_failed, self._reported = False, ("", 0.0)
+        failures: tuple[type[Exception], ...] = (*self._errors, StoreError)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if not path.exists():
-                path.touch(mode=0o600)  # it holds conversations and private signals
-        except OSError as error:
-            raise StoreError(f"Cannot keep state in {path.parent} ({error.strerror}). Set RSTA_DATA_DIR.") from None
-        url = sa.URL.create("sqlite", database=str(path))
-        self._engine = sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
-        sa.event.listen(self._engine, "connect", _prepare)
-        # SQLite makes a second writer poll; within one process a lock hands over at once.
-        self._writer = threading.Lock()
-        self._writing: sa.Connection | None = None
-        try:
-            self._open()
-        except (SQLAlchemyError, StoreError) as error:
+            self.format_found = self._open()
+            """Before any migration. None if the database was empty."""
+        except failures as error:
             self.close()
-            problem = error if isinstance(error, StoreError) else f"cannot be used as a log ({_cause(error)}). {_MOVE}"
-            raise StoreError(f"{path} {problem}") from None
+            unusable = f"cannot be used as a log ({self._cause(error)}). {backend.elsewhere}"
+            raise StoreError(f"{self.name} {error if isinstance(error, StoreError) else unusable}") from None
+
+    @property
+    def is_on_a_server(self) -> bool:
+        return not isinstance(self.place, Path)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        with _explained(), self._engine.connect() as connection:
+        with self._explained(), self._backend.engine.connect() as connection:
             yield connection
 
     @contextmanager
-    def writing(self, *, flush: bool = True) -> Iterator[sa.Connection]:
+    def scanning(self) -> Iterator[sa.Connection]:
+        """For long reads: all see the log as of one moment, and rows come as they are needed."""
+        with self._explained(), self._backend.scanning() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, *, flush: bool = True, beside: Beside = "appenders") -> Iterator[sa.Connection]:
         """Without `flush`, what is written survives the end of the process, but perhaps not a power cut."""
-        with self._writer, _explained():
-            connection = self._writing = self._writing or self._engine.connect()
-            with connection.begin():
-                driver: Any = connection.connection.driver_connection
-                driver.execute(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
-                driver.execute("BEGIN IMMEDIATE")
+        try:
+            with self._explained(), self._backend.writing(flush, beside) as connection:
                 yield connection
+        except StoreError:
+            self._write_failed = True
+            raise
+
+    def check(self) -> None:
+        """Raises StoreError unless a slate could be recorded. A full disk shows only in a write."""
+        if not self._write_failed:
+            with self.reading() as connection:
+                connection.execute(sa.select(contents.c.hash).limit(1))
+            return
+        probe = {"hash": secrets.token_hex(16), "kind": "probe", "body": secrets.token_bytes(_PROBE_BYTES)}
+        with self.writing(beside="any") as connection:
+            connection.execute(contents.insert(), probe)
+        with self.writing(beside="any") as connection:
+            connection.execute(contents.delete().where(contents.c.kind == "probe"))
+        self._write_failed = False
+
+    def is_the_trainer(self) -> bool:
+        """True in one process at a time, until that one closes the log or dies."""
+        with self._explained():
+            return self._backend.is_the_trainer()
+
+    def size(self) -> int:
+        """In bytes."""
+        with self.reading() as connection:
+            return self._backend.size(connection)
+
+    def forget_deleted(self) -> None:
+        with self.reading() as connection:
+            self._backend.forget_deleted(connection)
 
     def close(self) -> None:
-        # A write that hangs must not hold up the exit.
-        if self._writing and self._writer.acquire(timeout=1):
-            self._writing.close()
-            self._writing = None
-            self._writer.release()
-        self._engine.dispose()
+        self._backend.close()
 
-    def _open(self) -> None:
-        """Writes nothing, not even the journal mode, until the file is known to be empty or a log that it can read."""
-        with self._engine.connect() as connection:
+    def _open(self) -> str | None:
+        """Writes nothing, not even the journal mode, until it is known to be empty or a log that it can read."""
+        with self._backend.engine.connect() as connection:
             tables = set(sa.inspect(connection).get_table_names())
             ours = {"alembic_version", "slates", "trajectories"} <= tables
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if ours else None
+            revision: str | None = (
+                connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if ours else None
+            )
             if tables and not revision:
-                raise StoreError(f"is another program's database. {_MOVE}")
+                raise StoreError(f"is another program's database. {self._backend.elsewhere}")
             if revision and revision > HEAD:
                 raise StoreError(f"has format {revision}, from a newer rsta. Upgrade rsta; nothing was changed.")
-            _write_ahead(connection)
+            self._backend.adopt(connection)
         if revision != HEAD:
             self._migrate()
+        return revision
 
     def _migrate(self) -> None:
         from alembic import command
         from alembic.config import Config
 
         # Servers that start together queue here, and the later ones find nothing left to do.
-        with _MIGRATING, self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        with _MIGRATING, self._backend.writing(True, "none") as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
 
+    def _cause(self, error: BaseException) -> str:
+        """SQLAlchemy's own message quotes the statement's values, which hold signals, and so do a server's details."""
+        own = error if isinstance(error, self._backend.errors) else getattr(error, "orig", None)
+        return str(own or type(error).__name__).partition("\n")[0]
 
-def _prepare(connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # the driver's own BEGIN leaves out schema changes
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("PRAGMA foreign_keys=ON")
-
-
-def _write_ahead(connection: sa.Connection) -> None:
-    """The file keeps this mode, so one connection sets it for all."""
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
-            return
-        except OperationalError as error:  # this pragma ignores the busy timeout
-            if "locked" not in _cause(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
+            yield
+        except self._errors as error:
+            cause, (last, at) = self._cause(error), self._reported
+            if cause != last or time.monotonic() - at > _REPEAT_SECONDS:
+                self._reported = cause, time.monotonic()
+                logger.error("The log failed: %s", cause)
+            # A server's words name its address and account, and it may have committed before it went away.
+            what = "now" if self.is_on_a_server else f"({cause}), so nothing was recorded"
+            remedy = f"Try again; if it lasts, the operator should check {self._backend.to_check}."
+            raise StoreError(f"The log cannot be used {what}. {remedy}") from None
 
 
-def _cause(error: SQLAlchemyError | sqlite3.Error) -> str:
-    """SQLAlchemy's own message quotes the statement's values, which hold signals."""
-    return str(error if isinstance(error, sqlite3.Error) else getattr(error, "orig", None) or type(error).__name__)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
+def _backend_for(place: Place) -> Backend:
+    if isinstance(place, Path):
+        return Sqlite(place)
     try:
-        yield
-    except (SQLAlchemyError, sqlite3.Error) as error:
-        cause = _cause(error)
-        logger.error("The log failed: %s", cause)
-        raise StoreError(
-            f"The log cannot be used ({cause}), so nothing was recorded. Try again; "
-            "if it lasts, the operator should check the disk and the state folder."
-        ) from None
+        from rsta.traces.postgres import Postgres
+    except ImportError:
+        raise StoreError("PostgreSQL needs psycopg. Install rsta with its extra `postgres`.") from None
+    return Postgres(place)
+
+
+def opened() -> AbstractContextManager[Database]:
+    """The log that the environment names, made if need be."""
+    return closing(Database(log_place()))
+
+
+def opened_if_any() -> AbstractContextManager[Database | None]:
+    return nullcontext() if isinstance(place := log_place(), Path) and not place.exists() else opened()
+
+
+def opened_existing() -> AbstractContextManager[Database]:
+    if isinstance(place := log_place(), Path) and not place.exists():
+        raise StoreError(f"There is no log at {place}. Set RSTA_DATA_DIR or RSTA_DATABASE_URL as the server has it.")
+    return opened()

@@ -41,11 +41,11 @@ class Ending:
     """When the latest word came."""
 
 
-def endings(connection: sa.Connection, weights: Weights, only: str | None = None) -> dict[str, Ending]:
+def endings(connection: sa.Connection, weights: Weights, only: Sequence[str] | None = None) -> dict[str, Ending]:
     """By trajectory, with utility under these weights. One with no report and no call at the gateway is left out."""
     reported: dict[str, dict[str, list[tuple[float, JsonObject]]]] = defaultdict(dict)
     query = sa.select(outcomes.c.trajectory_id, outcomes.c.source, outcomes.c.created_at, outcomes.c.report)
-    query = query if only is None else query.where(outcomes.c.trajectory_id == only)
+    query = query if only is None else query.where(outcomes.c.trajectory_id.in_(only))
     for id, source, at, report in connection.execute(query.order_by(outcomes.c.created_at)):
         reported[id].setdefault(source, []).append((at, from_json(report)))
     seen = conduct(connection, only)

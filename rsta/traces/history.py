@@ -7,7 +7,6 @@ from functools import cache
 
 import sqlalchemy as sa
 
-from rsta.core.approvals import call_key
 from rsta.core.calls import LoggedCall
 from rsta.core.state import Event
 from rsta.core.values import digest
@@ -21,6 +20,8 @@ from rsta.traces.statements import Prepared
 _MEMORY = Prepared(sa.select(trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
 _MESSAGE = Prepared(sa.select(messages.c.body).where(messages.c.hash == sa.bindparam("hash")))
 _SLATES = Prepared(sa.select(slates).where(slates.c.trajectory_id == sa.bindparam("id")).order_by(slates.c.created_at))
+_REQUESTS = sa.select(approvals.c.call_key).where(approvals.c.trajectory_id == sa.bindparam("id"))
+_REJECTED = Prepared(_REQUESTS.where(approvals.c.status == "rejected"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +52,6 @@ def headings(log: Log, only: str | None = None) -> list[Heading]:
 def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
     names = cache(lambda hash: json.loads(log.content(hash)))
     with log.database.reading() as connection:
-        with_calls = set(connection.scalars(sa.select(calls.c.trajectory_id).distinct()))
-        rejected: dict[str, set[str]] = {}
-        for id, request in connection.execute(
-            sa.select(approvals.c.trajectory_id, approvals.c.request).where(approvals.c.status == "rejected")
-        ):
-            asked = json.loads(request)
-            rejected.setdefault(id, set()).add(call_key(asked["object"], asked["parameters"]))
         for heading in wanted:
             which = {"id": heading.id}
             rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
@@ -68,18 +62,20 @@ def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Record
                 body.decision(row, tuple(events[key] for key in body.messages), names(body.feature_names_hash))
                 for row, body in rows
             ]
-            made = calls_of(connection, heading.id, now) if heading.id in with_calls else []
-            yield Recorded(
-                heading, tuple(events[key] for key in keys), decisions, made, rejected.get(heading.id, set())
-            )
+            made = calls_of(connection, heading.id, now)
+            rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
+            yield Recorded(heading, tuple(events[key] for key in keys), decisions, made, rejected)
 
 
-def lessons(log: Log) -> int:
+def lessons(log: Log, since: float = 0.0) -> int:
     """How many outcomes and calls that went wrong the log has."""
-    wrong = sa.select(sa.func.count()).where(calls.c.status.in_(["failed", "refused"]))
-    rejected = sa.select(sa.func.count()).where(approvals.c.status == "rejected")
+    count = sa.select(sa.func.count())
+    counts = (
+        count.where(outcomes.c.created_at > since),
+        count.where(calls.c.status.in_(["failed", "refused"]), calls.c.settled_at > since),
+        count.where(approvals.c.status == "rejected", approvals.c.decided_at > since),
+    )
     with log.database.reading() as connection:
-        counts = (sa.select(sa.func.count()).select_from(outcomes), wrong, rejected)
         return sum(connection.execute(count).scalar_one() for count in counts)
 
 

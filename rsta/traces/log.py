@@ -20,11 +20,15 @@ from rsta.traces.decisions import Decision, pack, unpack
 from rsta.traces.messages import absent, load_events, store_events
 from rsta.traces.outcomes import LoggedOutcome, add_agent_outcome, outcomes_of
 from rsta.traces.schema import contents, slates, trajectories
+from rsta.traces.statements import Prepared, insert_once
 
 Contents = Mapping[str, tuple[str, str]]
 """By hash: the kind and the text of a catalog, configuration, model or offer."""
 
 _TRAJECTORY = sa.select(trajectories).where(trajectories.c.id == sa.bindparam("id"))
+_SET_AT_FIRST = (column.name for column in trajectories.c if column.name not in ("imported", "task_key"))
+_ADD_TRAJECTORY = Prepared(trajectories.insert().inline(), *_SET_AT_FIRST)
+_ADD_SLATE, _ADD_CONTENT = Prepared(slates.insert().inline(), *slates.c.keys()), insert_once(contents)
 
 
 class StaleTrajectoryError(Exception):
@@ -38,14 +42,14 @@ class Log:
     def record(self, decision: Decision, trajectory: Trajectory, referred: Contents) -> None:
         """One transaction. `trajectory` still has the revision that it was read with."""
         row, names = slate_row(decision)
-        with self.database.writing() as connection:
+        with self.database.writing(beside="any") as connection:
             save_trajectory(connection, trajectory)
             store_contents(connection, {**referred, **names})
-            connection.execute(slates.insert(), row)
+            _ADD_SLATE.rows(connection, row)
 
     def save(self, trajectory: Trajectory) -> None:
         """Without a slate. The call that follows flushes it."""
-        with self.database.writing(flush=False) as connection:
+        with self.database.writing(flush=False, beside="any") as connection:
             save_trajectory(connection, trajectory)
 
     def trajectory(self, id: str, caller_id: str = LOCAL) -> Trajectory:
@@ -87,12 +91,18 @@ class Log:
             if row is None:
                 what = "no slate yet" if slate_id is None else f"no slate {shorten(slate_id, 60)}"
                 raise NotFoundError(
-                    f"The log at {self.database.path} has {what}. "
+                    f"The log at {self.database.name} has {what}. "
                     "Give a `slate_id` that rsta returned, with RSTA_DATA_DIR as the server had it."
                 )
             body = unpack(row.decision)
             events = load_events(connection, body.messages)
         return body.decision(row, events, json.loads(self.content(body.feature_names_hash)))
+
+    def slate_ids(self, trajectory_id: str) -> list[str]:
+        """Oldest first."""
+        query = sa.select(slates.c.id).where(slates.c.trajectory_id == trajectory_id).order_by(slates.c.created_at)
+        with self.database.reading() as connection:
+            return list(connection.scalars(query))
 
     def latest_slate_id(self) -> str | None:
         with self.database.reading() as connection:
@@ -160,7 +170,7 @@ def save_trajectory(connection: sa.Connection, trajectory: Trajectory) -> None:
     row["principal_id"] = None if owner is None else str(owner)
     if trajectory.revision == 0:
         new = {"id": trajectory.id, "created_at": state.now, "caller_id": trajectory.caller_id}
-        connection.execute(trajectories.insert(), row | new)
+        _ADD_TRAJECTORY.rows(connection, row | new)
     else:
         unchanged = (trajectories.c.id == trajectory.id) & (trajectories.c.revision == trajectory.revision)
         if not connection.execute(trajectories.update().where(unchanged), row).rowcount:
@@ -177,7 +187,7 @@ _packed_model = lru_cache(maxsize=1)(_packed)
 
 
 def store_contents(connection: sa.Connection, referred: Contents) -> None:
-    for hash in absent(connection, contents, referred):
+    for hash in sorted(absent(connection, contents, referred)):
         kind, text = referred[hash]
         body = (_packed_model if kind == "model" else _packed)(text)
-        connection.execute(contents.insert(), {"hash": hash, "kind": kind, "body": body})
+        _ADD_CONTENT.rows(connection, {"hash": hash, "kind": kind, "body": body})

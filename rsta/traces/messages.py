@@ -8,14 +8,13 @@ import sqlalchemy as sa
 
 from rsta.core.state import Event, event_from_json
 from rsta.traces.schema import contents, messages
-from rsta.traces.statements import Prepared
+from rsta.traces.statements import insert_once
 
 _HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
 _KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
 _BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
-_INSERT = messages.insert()
-_HAS_ONE = Prepared(sa.select(messages.c.hash).where(messages.c.hash == sa.bindparam("hash")))
-_INSERT_ONE = Prepared(_INSERT, "hash", "body")
+_INSERT = insert_once(messages)
+_FEW = 2
 
 
 @lru_cache(maxsize=4_096)
@@ -35,10 +34,6 @@ def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) ->
 
 def store_events(connection: sa.Connection, events: Iterable[Event]) -> None:
     bodies = {event.key: event.body for event in events}
-    if new := absent(connection, messages, bodies):
-        connection.execute(_INSERT, [{"hash": hash, "body": bodies[hash]} for hash in new])
-
-
-def store_event(connection: sa.Connection, event: Event) -> None:
-    if not _HAS_ONE.rows(connection, {"hash": event.key}):
-        _INSERT_ONE.rows(connection, {"hash": event.key, "body": event.body})
+    # In one order, so that two transactions never wait for each other.
+    for hash in sorted(absent(connection, messages, bodies) if len(bodies) > _FEW else bodies):
+        _INSERT.rows(connection, {"hash": hash, "body": bodies[hash]})

@@ -79,7 +79,7 @@ def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOut
     reports = [
         {"outcome_id": row.id, "source": row.source} | json.loads(row.report) for row in connection.execute(query)
     ]
-    if (seen := conduct(connection, trajectory_id).get(trajectory_id)) and seen.violations:
+    if (seen := conduct(connection, [trajectory_id]).get(trajectory_id)) and seen.violations:
         reports.append({"source": "gateway", "violations": seen.violations})
     # Not validated again: what an earlier release accepted must stay readable.
     return [LoggedOutcome.model_construct(**{"trajectory_id": trajectory_id, "success": None} | one) for one in reports]

@@ -39,13 +39,16 @@ trajectories = Table(
     Column("id", String(32), primary_key=True),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
-    Column("principal_id", Text, index=True),
+    Column("principal_id", Text),
     Column("revision", Integer, nullable=False),
     Column("memory", Text, nullable=False),
     Column("caller_id", Text, nullable=False, server_default="local"),
     Column("imported", Boolean, nullable=False, server_default=false()),
     # Runs of one task share it, and are never split between training and testing. Null: known by its first words.
     Column("task_key", Text),
+    # PostgreSQL's usual index refuses a long text.
+    Index("ix_trajectories_principal_id", "principal_id", postgresql_using="hash"),
+    Index("ix_trajectories_created", "created_at", "id"),
 )
 
 slates = Table(
@@ -67,7 +70,7 @@ outcomes = Table(
     "outcomes",
     metadata,
     Column("trajectory_id", String(32), ForeignKey("trajectories.id"), primary_key=True),
-    Column("id", String(200), primary_key=True),
+    Column("id", String(200).with_variant(Text(), "postgresql"), primary_key=True),
     Column("created_at", Double, nullable=False),
     Column("source", String(16), nullable=False),
     Column("success", Boolean),
@@ -101,7 +104,7 @@ approvals = Table(
     Column("id", String(32), primary_key=True),
     Column("holder", String(32), nullable=False),
     Column("call_key", String(32), nullable=False),
-    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
     Column("status", String(16), nullable=False),
     Column("created_at", Double, nullable=False, index=True),
     Column("expires_at", Double, nullable=False),
@@ -114,6 +117,7 @@ approvals = Table(
     Column("announce_at", Double, index=True),
     Column("link_hash", String(64), index=True),
     Index("ix_approvals_holder", "holder", "expires_at"),
+    Index("ix_approvals_status", "status", "created_at"),
 )
 
 tallies = Table(
@@ -157,4 +161,22 @@ promotions = Table(
     Column("serving", Integer, ForeignKey("models.id")),
     Column("shadow", Integer, ForeignKey("models.id")),
     Column("basis", String(16), nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("key", String(32), primary_key=True),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
+    Column("created_at", Double, nullable=False),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("hash", String(64), primary_key=True),
+    # Null for one that a JWT made.
+    Column("key_hash", String(64)),
+    Column("caller", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
 )

@@ -29,3 +29,10 @@ class Prepared:
             return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in cursor.fetchall()] if names else []
         finally:
             cursor.close()
+
+
+def insert_once(table: sa.Table) -> Prepared:
+    """For a table that is keyed by content, where another replica may be adding the same row."""
+    names = table.c.keys()
+    values = ", ".join(f":{name}" for name in names)
+    return Prepared(sa.text(f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({values}) ON CONFLICT DO NOTHING"))

@@ -15,7 +15,7 @@ _SUM = sa.select(sa.func.coalesce(sa.func.sum(tallies.c.amount), 0.0).label("sum
 )
 _SUMS = {False: Prepared(_SUM), True: Prepared(_SUM.where(tallies.c.witnessed))}
 _OF_SOURCE = Prepared(sa.select(tallies.c.definition).where(tallies.c.source == sa.bindparam("source")))
-_INSERT = Prepared(tallies.insert(), *tallies.c.keys())
+_INSERT = Prepared(tallies.insert().inline(), *tallies.c.keys())
 
 
 def total(connection: sa.Connection, definition: str, key: str, since: float, *, witnessed_only: bool) -> float:

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from rsta.cli.main import app
 from rsta.core.errors import ConfigError
+from rsta.gateway.lanes import Lanes
 from rsta.mcp_server.server import RstaServer
 
 SERVER = """
@@ -134,5 +135,5 @@ def test_an_agent_that_reads_only_the_tool_list_learns_what_is_behind_it(tools, 
             return client.instructions, (await client.list_tools()).tools[0].description
 
     with service(tools) as served:
-        texts = anyio.run(listed, RstaServer(served))
+        texts = anyio.run(listed, RstaServer(served, Lanes(served.config.limits, sheds=False)))
     assert all(words in text for words in named for text in texts)

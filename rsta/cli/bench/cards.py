@@ -1,6 +1,5 @@
 """rsta card"""
 
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +29,7 @@ def new(
     """Fill in what can be measured: of a sweep, of a world, or by default of the service and its log."""
     from rsta.taskcards.cards import measuring
     from rsta.taskcards.cards.schema import as_yaml
-    from rsta.traces.database import Database, database_path
+    from rsta.traces.database import opened_if_any
     from rsta.traces.log import Log
 
     if sum(map(bool, (sweep, world, config or tools))) > 1:
@@ -38,8 +37,8 @@ def new(
     if sweep or world:
         made = measuring.of_sweep(sweep) if sweep else measuring.of_world(world or "")
     else:
-        with indexed_pipeline(config, tools) as pipeline, ExitStack() as stack:
-            log = Log(stack.enter_context(closing(Database(path)))) if (path := database_path()).exists() else None
+        with indexed_pipeline(config, tools) as pipeline, opened_if_any() as database:
+            log = Log(database) if database else None
             made = measuring.of_service(
                 (config or Path("rsta.yaml")).absolute().parent.name or "service", pipeline, log
             )

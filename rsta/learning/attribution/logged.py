@@ -38,7 +38,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
             f"The log has no trajectory {shorten(trajectory_id, 60)}. `rsta outcomes list` names those that ended."
         )
     with log.database.reading() as connection:
-        ending = endings(connection, Weights(), trajectory_id).get(trajectory_id)
+        ending = endings(connection, Weights(), [trajectory_id]).get(trajectory_id)
     [record] = recorded(log, found, time.time())
     story = Story(record, ending, k, log.content)
     if label:

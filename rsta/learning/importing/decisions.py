@@ -8,7 +8,7 @@ from rsta.candidates.items.shelves import SmallShelf
 from rsta.candidates.offering import Offering, brought, offer_text
 from rsta.candidates.trajectories import advance
 from rsta.candidates.transcript import read_messages
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.requests import RankRequest
@@ -17,6 +17,7 @@ from rsta.core.values import JsonObject, digest, shorten
 from rsta.learning.importing.recorded import Moment
 from rsta.learning.importing.runs import Given, Run
 from rsta.pipeline import Pipeline
+from rsta.redacting import masked_ranking, masked_request
 from rsta.traces.decisions import Decision, Policy
 from rsta.traces.imports import IMPORTER
 from rsta.traces.log import Contents
@@ -38,6 +39,7 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
     if not any(message.get("role") == "user" for message in run.messages):
         raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
     request = RankRequest.model_construct(messages=run.messages, tools=run.tools, items=run.items)
+    request = masked_request(request, masks := file.redactor.masks())
     trajectory, warnings = advance(Trajectory(run.trajectory_id, caller_id=IMPORTER), request, started_at)
     events, calls = trajectory.state.events, list(_calls(run.messages))
     if calls and calls[0][1] < trajectory.state.said[0][0]:  # as when a call comes to the gateway with no task
@@ -45,6 +47,7 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
     times = tuple(started_at + at * _TICK for at in range(len(events) + 1))
     # What the operator has fixed fills in, as in serving; but who acted then is for the run to say.
     principal = (Caller(principal=file.config.principal).verified({}) or {}) | (run.principal or {})
+    principal = masks.hide_principal(principal)
     if run.steps is not None and len(run.steps) != len(calls):
         raise RequestError(
             f"`steps` has {len(run.steps)} entries for {len(calls)} tool calls. Give one a call, or null."
@@ -67,7 +70,7 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
             trajectory_id=trajectory.id,
             state=state,
             proposed=[],
-            ranking=ranking,
+            ranking=masked_ranking(ranking, file.redactor),
             propensities=[],
             weights=file.config.weights,
             costs=file.config.costs,
@@ -79,7 +82,7 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
         decisions.append(decision)
     referred = {
         offering.hash: ("catalog", offering.text),
-        file.hash: ("configuration", file.text),
+        file.hash: ("configuration", file.logged_text),
         pipeline.model.hash: ("model", pipeline.model.text),
     }
     warnings += [f"{entry.name} is set aside: {entry.reason}." for entry in offering.catalog.set_aside]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from zlib import crc32
 
-from rsta.config.loader import ConfigFile
+from rsta.config.file import ConfigFile
 from rsta.core.errors import ConfigError, RequestError
 from rsta.core.values import JsonObject
 from rsta.learning.importing.decisions import rebuild

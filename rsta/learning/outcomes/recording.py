@@ -53,7 +53,7 @@ def record(database: Database, entries: Sequence[Entry], *, dry_run: bool = Fals
     """What is added is on disk when this returns."""
     reports = [entry.report for entry in entries if isinstance(entry.report, OperatorReport)]
     # Searching may take long, so it comes before the transaction that servers must wait for.
-    with database.reading() as connection:
+    with database.scanning() as connection:
         known = _existing(connection, {report.trajectory_id for report in reports if report.trajectory_id})
         holders = Holders(connection, (report.key for report in reports if report.key))
         rows = [

@@ -24,10 +24,11 @@ def upgrade() -> None:
         sa.Column("id", sa.String(32), primary_key=True),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("updated_at", sa.Double, nullable=False),
-        sa.Column("principal_id", sa.Text, index=True),
+        sa.Column("principal_id", sa.Text),
         sa.Column("revision", sa.Integer, nullable=False),
         sa.Column("memory", sa.Text, nullable=False),
     )
+    op.create_index("ix_trajectories_principal_id", "trajectories", ["principal_id"], postgresql_using="hash")
     op.create_table(
         "slates",
         sa.Column("id", sa.String(32), primary_key=True),
@@ -44,7 +45,7 @@ def upgrade() -> None:
     op.create_table(
         "outcomes",
         sa.Column("trajectory_id", sa.String(32), sa.ForeignKey("trajectories.id"), primary_key=True),
-        sa.Column("id", sa.String(200), primary_key=True),
+        sa.Column("id", sa.String(200).with_variant(sa.Text(), "postgresql"), primary_key=True),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("source", sa.String(16), nullable=False),
         sa.Column("success", sa.Boolean),

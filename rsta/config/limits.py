@@ -1,0 +1,15 @@
+"""How much one process takes on over HTTP."""
+
+from pydantic import Field
+
+from rsta.config.rules import Section
+
+
+class Limits(Section):
+    rate: float = Field(default=200, gt=0, allow_inf_nan=False)
+    """Requests a second, for each caller."""
+    burst: int = Field(default=2_000, ge=1)
+    ranking: int = Field(default=8, ge=1, le=256)
+    """Slates that are computed at once."""
+    waiting: int = Field(default=128, ge=0)
+    """Requests that wait for their turn."""

@@ -1,0 +1,48 @@
+"""Masks a request before anything is made of it, and gives the agent back the values that it sent."""
+
+from dataclasses import replace
+
+from rsta.core.inventory import Candidate, Ranking
+from rsta.core.redaction import Masks, Redactor, has_mask
+from rsta.core.requests import RankRequest
+from rsta.core.slates import Intervention, Missing, Slate
+
+
+def masked_request(request: RankRequest, masks: Masks) -> RankRequest:
+    calls = [*request.observed, *request.proposed]
+    given = {"task": request.task, "said": request.said, "messages": request.messages}
+    given_calls = [call.model_dump(include={"parameters", "result"}) for call in calls]
+    words, hidden_calls = masks.hide([[*given.values()], given_calls])
+    calls = [call.model_copy(update=hidden) for call, hidden in zip(calls, hidden_calls, strict=True)]
+    seen = len(request.observed)
+    items = masks.hide(request.items, patterns=False)
+    update = dict(zip(given, words, strict=True)) | {"observed": calls[:seen], "proposed": calls[seen:], "items": items}
+    return request.model_copy(update=update)
+
+
+def masked_ranking(ranking: Ranking, redactor: Redactor) -> Ranking:
+    """The service's own signals and items may have such fields too."""
+    if not redactor.fields:
+        return ranking
+
+    def masked(step: Candidate) -> Candidate:
+        parameters, signals, item = redactor.masks().hide([step.parameters, step.signals, step.item], patterns=False)
+        return replace(step, parameters=parameters, signals=signals, item=item)
+
+    return replace(ranking, inventory=list(map(masked, ranking.inventory)))
+
+
+def restored_slate(slate: Slate, masks: Masks) -> Slate:
+    if "redacted_" not in slate.model_dump_json():
+        return slate
+    return slate.model_copy(update={"interventions": [_restored(step, masks) for step in slate.interventions]})
+
+
+def _restored(step: Intervention, masks: Masks) -> Intervention:
+    """A value from an earlier request is gone, so the agent has to fill it in."""
+    fields = masks.restore(step.model_dump())
+    for name in [name for name, value in fields["parameters"].items() if has_mask(value)]:
+        del fields["parameters"][name]
+        fields.get("evidence", {}).pop(name, None)
+        fields.setdefault("missing", {})[name] = Missing(type="any")
+    return Intervention.model_validate(fields)

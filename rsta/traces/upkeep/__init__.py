@@ -1,0 +1,1 @@
+"""What the operator does to a whole log: copy, export, prune and erase."""
