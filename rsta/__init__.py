@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rsta.client import Client
     from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
     from rsta.core.slates import Description, Intervention, Receipt, Run, Slate
     from rsta.gateway.service import Service
     from rsta.wiring import load
 
 __all__ = [
+    "Client",
     "ConfigError",
     "Description",
     "Intervention",
@@ -27,7 +29,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Loads late, so that `rsta --help` does not wait for LightGBM."""
-    for module in ("core.errors", "core.slates", "wiring") if name in __all__ else ():
+    for module in ("core.errors", "core.slates", "client", "wiring") if name in __all__ else ():
         if hasattr(found := import_module(f"rsta.{module}"), name):
             return getattr(found, name)
     raise AttributeError(f"module 'rsta' has no attribute {name!r}")
