@@ -3,10 +3,10 @@
 import logging
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
@@ -25,6 +25,28 @@ from rsta.mcp_server.streams import arguments_of
 logger = logging.getLogger(__name__)
 
 
+async def _list_resources(context: ServerRequestContext[Any], params: Any) -> types.ListResourcesResult:
+    return types.ListResourcesResult(resources=[])
+
+
+async def _list_resource_templates(
+    context: ServerRequestContext[Any], params: Any
+) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=[])
+
+
+async def _read_resource(context: ServerRequestContext[Any], params: types.ReadResourceRequestParams) -> NoReturn:
+    raise MCPError(types.INVALID_PARAMS, "rsta has no resources, only tools.", {"uri": params.uri})
+
+
+async def _list_prompts(context: ServerRequestContext[Any], params: Any) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[])
+
+
+async def _get_prompt(context: ServerRequestContext[Any], params: Any) -> NoReturn:
+    raise MCPError(types.INVALID_PARAMS, "rsta has no prompts, only tools.")
+
+
 class RstaServer(Server[Any]):
     def __init__(self, service: Service) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
@@ -38,6 +60,12 @@ class RstaServer(Server[Any]):
             instructions=instructions(known, runs=runs, passes_all=passes_all),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
+            # There are none, but the conformance suite asks whatever a server declares.
+            on_list_resources=_list_resources,
+            on_list_resource_templates=_list_resource_templates,
+            on_read_resource=_read_resource,
+            on_list_prompts=_list_prompts,
+            on_get_prompt=_get_prompt,
             on_subscriptions_listen=self._changes.listen if self._changes else None,
         )
 
