@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rsta.candidates.offering import Offering
 from rsta.config.schema import Config
-from rsta.core.errors import StoreError
+from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Ranking
 from rsta.core.state import State
 from rsta.rankers.exploration import draw, lead_chances, led_by, place_chances
@@ -45,6 +45,17 @@ class Models:
         return Learned.from_text(self._log.content(hash), self.base)
 
 
+def usable_model(log: Log, name: str) -> int | None:
+    """Its number, once it is known to load. None for `bundled`."""
+    if (entry := Registry(log.database).find(name)) is None:
+        return None
+    try:
+        Models(log).learned(entry.hash)
+    except Exception as error:  # JSON, zlib and LightGBM share no base class
+        raise RequestError(f"Model {entry.id} cannot be read ({error}). Choose another, or train again.") from None
+    return entry.id
+
+
 class Chooser:
     def __init__(self, config: Config, log: Log, base: Model) -> None:
         self._config, self._base = config, base
@@ -80,6 +91,9 @@ class Chooser:
         )
         propensities = place_chances(ranking.order, chances, lead, k)
         return replace(ranking, order=led_by(ranking.order, lead)), propensities, policy
+
+    def unexplored(self, ranking: Ranking, state: State) -> Ranking:
+        return self._by(self._registry.in_force().serving_hash, ranking, state) or ranking
 
     def _by(self, hash: str | None, ranking: Ranking, state: State) -> Ranking | None:
         if hash is None or hash in self._broken:

@@ -77,23 +77,13 @@ def compare(first: _Model, second: _Model, config: ConfigOption = None, as_json:
     evaluate(second, first, config, None, as_json)
 
 
-def _usable(log: "Log", registry: "Registry", name: str) -> int | None:
-    from rsta.policy import Models
-
-    if (entry := registry.find(name)) is None:
-        return None
-    try:
-        Models(log).learned(entry.hash)
-    except Exception as error:  # JSON, zlib and LightGBM share no base class
-        raise RequestError(f"Model {entry.id} cannot be read ({error}). Choose another, or train again.") from None
-    return entry.id
-
-
 @models.command()
 def promote(model: _Model, as_json: JsonOption = False) -> None:
     """Make a model serve, whatever its test said."""
+    from rsta.policy import usable_model
+
     with _registry() as (log, registry):
-        registry.promote(_usable(log, registry, model), time.time())
+        registry.promote(usable_model(log, model), time.time())
         _report(registry, as_json)
 
 
@@ -103,10 +93,12 @@ def shadow(
     as_json: JsonOption = False,
 ) -> None:
     """Have a model rank every request too, unseen, and log where it differs."""
+    from rsta.policy import usable_model
+
     if model.lower() == "bundled":
         raise RequestError("Only a learned model can shadow. Use `rsta evaluate` to set one beside the bundled model.")
     with _registry() as (log, registry):
-        registry.shadow(None if model.lower() == "off" else _usable(log, registry, model), time.time())
+        registry.shadow(None if model.lower() == "off" else usable_model(log, model), time.time())
         _report(registry, as_json)
 
 

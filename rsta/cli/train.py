@@ -18,14 +18,6 @@ from rsta.core.values import JsonObject
 if TYPE_CHECKING:
     from rsta.config.file import ConfigFile
 
-_MEASURES = {
-    "fit": "fit: reciprocal rank of the call made, in successes",
-    "value": "value error",
-    "mishap": "mishap error",
-    "violations": "violations, where it leads with the step taken",
-}
-_ESTIMATORS = {"ips": "IPS", "self_normalised": "self-normalised", "doubly_robust": "doubly robust"}
-
 
 def train(
     config: ConfigOption = None,
@@ -109,6 +101,8 @@ def evaluate(
 
 
 def print_comparison(report: JsonObject) -> None:
+    from rsta.learning.verdict import ESTIMATORS, MEASURES
+
     found, names = report["held_out"], (name_of(report["against"]), name_of(report["model"]))
     say(f"\nOn {found['trajectories']:,} held-out trajectories of {found['tasks']:,} tasks", "bold")
     rows = [
@@ -119,7 +113,7 @@ def print_comparison(report: JsonObject) -> None:
             f"{one['low']:+z.3f} to {one['high']:+z.3f}",
             one["tasks"],
         )
-        for name, title in _MEASURES.items()
+        for name, title in MEASURES.items()
         if (one := found["measures"].get(name)) and (one["before"] or one["after"])
     ]
     if rows:
@@ -129,7 +123,7 @@ def print_comparison(report: JsonObject) -> None:
             say(f"The log cannot estimate the utility of {name}: {estimate['unsupported']}.", "yellow")
             continue
         say(f"Utility of {name}, at an effective sample size of {estimate['effective_size']:,.0f}:")
-        for title, one in ((title, estimate[key]) for key, title in _ESTIMATORS.items()):
+        for title, one in ((title, estimate[key]) for key, title in ESTIMATORS.items()):
             say(f"  {title:<16} {one['utility']:.3f}  ({one['low']:.3f} to {one['high']:.3f})")
 
 

@@ -8,7 +8,7 @@ from rsta.core.slates import ApprovalStatus, Request
 from rsta.core.values import Json, JsonObject, canonical, digest
 
 ApprovalKind: TypeAlias = Literal["approval", "confirm"]
-Channel: TypeAlias = Literal["command", "rest", "link", "elicitation", "claim"]
+Channel: TypeAlias = Literal["command", "rest", "console", "link", "elicitation", "claim"]
 
 
 def call_key(object: str, parameters: JsonObject) -> str:

@@ -34,6 +34,7 @@ class Service(Adviser):
     def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
         super().__init__(file, pipeline, log, clock)
         self.config, self.sources, self.database = file.config, pipeline.sources, log.database
+        self.file, self.pipeline, self.chooser, self.health = file, pipeline, self._chooser, self._memory.health
         self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
         self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)

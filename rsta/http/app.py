@@ -13,23 +13,24 @@ from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError, StoreError, retry_after
+from rsta.core.errors import RequestError, StoreError, retry_after
 from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, advice
 from rsta.gateway.lanes import Lanes
 from rsta.gateway.service import Service
 from rsta.http.approvals import Decision, approval_routes
 from rsta.http.attribution import attribution_routes
+from rsta.http.console.app import build_console
+from rsta.http.console.pages import ROOT, see
 from rsta.http.guard import MAX_BODY, PROBES, RESOURCE_METADATA, Guard, replaying
 from rsta.http.outcomes import outcome_routes
 from rsta.http.probes import probe_routes
 from rsta.http.rates import Rates
-from rsta.http.routes import router
+from rsta.http.routes import router, status_of
 from rsta.http.shutdown import Traffic
 from rsta.http.sites import Sites
 from rsta.http.tokens import Tokens
 from rsta.traces.log import Log
 
-_STATUSES: dict[type, int] = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
 
 
@@ -73,6 +74,8 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(approval_routes(service.desk))
     app.include_router(outcome_routes(service.database))
     app.include_router(attribution_routes(Log(service.database)))
+    app.get(ROOT, include_in_schema=False)(lambda: see("/"))
+    app.mount(ROOT, build_console(service, tokens, front.lanes, address))
     if tokens.auth:
         resource = {"resource": f"{address}/mcp", "authorization_servers": [tokens.auth.issuer]}
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
@@ -103,7 +106,7 @@ def _untraced(scope: Mapping[str, Any]) -> bool:
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
-    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+    status = status_of(error)
     return JSONResponse({"detail": str(error)}, status, retry_after(error) if status == 503 else None)
 
 

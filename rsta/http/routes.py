@@ -8,6 +8,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from rsta.core.authority import CALLER, Caller
+from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, StoreError
 from rsta.core.requests import Outcome, RankRequest, RunRequest
 from rsta.core.slates import Description, Receipt, Run, Slate
 from rsta.gateway.executor import Door
@@ -33,6 +34,7 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         503: "The service is overloaded or stopping, or its log is unavailable; try again after `Retry-After` seconds",
     }.items()
 }
+_STATUSES: dict[type, int] = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
 # Without examples, the docs page fills in every field, and its "Try it out" is refused.
 _WEATHER = {
     "name": "get_weather",
@@ -44,6 +46,10 @@ _OUTCOME = Body(openapi_examples={"Success": {"value": {"trajectory_id": "from a
 
 
 _BEARER = HTTPBearer(auto_error=False, description="Needed once the operator has made a key or named an issuer.")
+
+
+def status_of(error: Exception) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
 
 
 async def caller_of(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller | None:

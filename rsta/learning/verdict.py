@@ -11,6 +11,13 @@ _DOUBT = 0.01
 """Each of four measures can earn a promotion, so chance alone does in under 5% of runs."""
 _KEEP_DOUBT, _WORSE = 0.05, 0.8
 _NAMES = {"fit": "fit", "value": "value error", "mishap": "mishap error", "utility": "estimated utility"}
+MEASURES = {
+    "fit": "fit: reciprocal rank of the call made, in successes",
+    "value": "value error",
+    "mishap": "mishap error",
+    "violations": "violations, where it leads with the step taken",
+}
+ESTIMATORS = {"ips": "IPS", "self_normalised": "self-normalised", "doubly_robust": "doubly robust"}
 
 
 def helps(found: Comparison | None, *, known: bool) -> bool:

@@ -82,6 +82,12 @@ def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> Logg
     return None if row is None else _logged(row, now)
 
 
+def circumstances_of(connection: sa.Connection, id: int) -> Circumstances:
+    return Circumstances(
+        **json.loads(connection.execute(sa.select(calls.c.context).where(calls.c.id == id)).scalar_one())
+    )
+
+
 def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
     packed = connection.scalar(sa.select(calls.c.reply).where(calls.c.id == id))
     return Reply(**json.loads(zlib.decompress(packed))) if packed else None

@@ -98,12 +98,6 @@ class Log:
             events = load_events(connection, body.messages)
         return body.decision(row, events, json.loads(self.content(body.feature_names_hash)))
 
-    def slate_ids(self, trajectory_id: str) -> list[str]:
-        """Oldest first."""
-        query = sa.select(slates.c.id).where(slates.c.trajectory_id == trajectory_id).order_by(slates.c.created_at)
-        with self.database.reading() as connection:
-            return list(connection.scalars(query))
-
     def latest_slate_id(self) -> str | None:
         with self.database.reading() as connection:
             id: str | None = connection.scalar(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(1))

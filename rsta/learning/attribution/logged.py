@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,7 +12,7 @@ from rsta.core.values import shorten
 from rsta.learning.attribution.forks import Label, Story
 from rsta.learning.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, verdict_of
 from rsta.traces.endings import Ending, endings
-from rsta.traces.history import Recorded, headings, recorded
+from rsta.traces.history import Heading, Recorded, headings, recorded
 from rsta.traces.log import Log
 from rsta.traces.outcomes import LoggedOutcome
 
@@ -41,11 +41,21 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
         ending = endings(connection, Weights(), [trajectory_id]).get(trajectory_id)
     [record] = recorded(log, found, time.time())
     story = Story(record, ending, k, log.content)
-    if label:
-        story.by_label(label)  # a stored label that is of no use is only reported
-    verdict = _verdict(record, story, ending, [label] if label else _labels(log.outcomes(trajectory_id)))
+    # A stored label that is of no use is only reported; this one raises.
+    given = label and story.by_label(label)
+    labels = [label] if label else _labels(log.outcomes(trajectory_id))
+    verdict = verdict_of(trajectory_id, given, "label") if given else _verdict(record, story, ending, labels)
     emit(verdict)
     return verdict.model_copy(update={"steps": story.steps})
+
+
+def verdict_on(log: Log, record: Recorded, ending: Ending | None, k: int | None) -> Verdict:
+    labels = _labels(log.outcomes(record.heading.id)) if ending and "operator" in ending.sources else []
+    return _verdict(record, Story(record, ending, k, log.content), ending, labels)
+
+
+def verdicts_on(log: Log, wanted: Sequence[Heading], ended: Mapping[str, Ending], k: int | None) -> Iterator[Verdict]:
+    return (verdict_on(log, record, ended[record.heading.id], k) for record in recorded(log, wanted, time.time()))
 
 
 def tally(log: Log, since: float = 0.0, k: int | None = None, most: int = MOST_TRAJECTORIES) -> Tally:
@@ -68,13 +78,11 @@ def _verdicts(log: Log, since: float, k: int | None, most: int) -> Iterator[Verd
         ended = endings(connection, Weights())
     recent = (one for one in headings(log) if one.id in ended and ended[one.id].at >= since)
     labels = {one: _labels(log.outcomes(one.id)) if "operator" in ended[one.id].sources else [] for one in recent}
-    wanted = [one for one, own in labels.items() if own or _went_wrong(ended[one.id])][:most]
-    for record in recorded(log, wanted, time.time()):
-        ending = ended[record.heading.id]
-        yield _verdict(record, Story(record, ending, k, log.content), ending, labels[record.heading])
+    wanted = [one for one, own in labels.items() if own or went_wrong(ended[one.id])][:most]
+    return verdicts_on(log, wanted, ended, k)
 
 
-def _went_wrong(ending: Ending) -> bool:
+def went_wrong(ending: Ending) -> bool:
     return ending.success is False or ending.violations > 0
 
 
@@ -89,7 +97,7 @@ def _labels(outcomes: Sequence[LoggedOutcome]) -> list[Label]:
 
 
 def _verdict(record: Recorded, story: Story, ending: Ending | None, labels: Sequence[Label]) -> Verdict:
-    id, failed = record.heading.id, ending is not None and _went_wrong(ending)
+    id, failed = record.heading.id, ending is not None and went_wrong(ending)
     try:
         labelled = next(filter(None, map(story.by_label, labels)), None)
     except RequestError as error:

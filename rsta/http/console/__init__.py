@@ -1,0 +1,1 @@
+"""Pages for operators and approvers. They need no script, and load nothing from elsewhere."""
