@@ -1,4 +1,4 @@
-"""FastMCP's BM25 tool search on stdio: python fastmcp_bm25.py TOOL_LIST K"""
+"""FastMCP's BM25 tool search on stdio or HTTP: python fastmcp_bm25.py TOOL_LIST K [--port N]"""
 
 import json
 import sys
@@ -9,12 +9,13 @@ from fastmcp.server.transforms.search import BM25SearchTransform
 from fastmcp.tools import Tool
 
 
-def main(path: Path, k: int) -> None:
+def main(path: Path, k: int, port: int | None) -> None:
     server = FastMCP("fastmcp-bm25", transforms=[BM25SearchTransform(max_results=k)])
     for tool in json.loads(path.read_bytes())["tools"]:
         server.add_tool(Tool(name=tool["name"], description=tool.get("description"), parameters=tool["inputSchema"]))
-    server.run(show_banner=False, log_level="ERROR")
+    http = {"transport": "http", "host": "127.0.0.1", "port": port} if port else {}
+    server.run(show_banner=False, log_level="ERROR", **http)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[-1]) if "--port" in sys.argv else None)

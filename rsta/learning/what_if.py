@@ -11,7 +11,7 @@ from rsta.core.authority import Caller
 from rsta.core.errors import RequestError
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.requests import RankRequest
-from rsta.core.standing import HEALTH, Health, Standing
+from rsta.core.standing import Health, Standing
 from rsta.core.state import Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, canonical, digest, shorten
@@ -48,17 +48,16 @@ class _Changed(Pipeline):
         signals = super().signals_for(act, tool, principal, health, given)
         for name, found in signals.items():
             declared = self.config.signals.get(name)
-            keys = keys_of(declared, act, tool, principal) if declared else [tool.name] * (name == HEALTH)
-            if isinstance(keys, list):
+            if declared and isinstance(keys := keys_of(declared, act, tool, principal), list):
                 rows = zip(keys or ["(default)"], found if isinstance(found, list) else [found], strict=True)
                 changed = [self._row(name, key, row) if isinstance(row, dict) else row for key, row in rows]
                 signals[name] = changed if isinstance(found, list) else changed[0]
         return signals
 
     def _row(self, signal: str, key: str, row: JsonObject) -> JsonObject:
-        declared, changed = self.config.signals.get(signal), dict(row)
+        changed = dict(row)
         for column, value in row.items():
-            if not isinstance(value, dict | list) and not (declared and column == declared.key):
+            if not isinstance(value, dict | list) and column != self.config.signals[signal].key:
                 cell = Cell(signal, key, column)
                 changed[column] = _as_typed(self.typed[cell.id], value, cell) if cell.id in self.typed else value
                 self.cells[cell] = value, changed[column]

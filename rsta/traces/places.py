@@ -19,6 +19,10 @@ def log_place(folder: Path | None = None) -> Place:
     url = os.environ.get("RSTA_DATABASE_URL")
     if folder or not url:
         return (folder or data_folder()) / "rsta.sqlite"
+    return place_at(url)
+
+
+def place_at(url: str) -> Place:
     try:
         parsed = sa.make_url(url.strip())
     except (ArgumentError, ValueError):
