@@ -55,6 +55,35 @@ def with_encoder(_isolated_test, _downloaded_encoder, monkeypatch):
     return _downloaded_encoder
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from benchmarks.operations.postgres import PostgresServer, programs
+
+    if programs() is None:
+        _give_up("PostgreSQL is not installed. Run: bash .ci/programs.sh")
+    with PostgresServer(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, _isolated_test, monkeypatch):
+    """An empty database of each kind, which RSTA_DATABASE_URL names."""
+    in_a_file = f"sqlite:///{os.environ['RSTA_DATA_DIR']}/rsta.sqlite"
+    url = in_a_file if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    monkeypatch.setenv("RSTA_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        _give_up("Chromium is not installed. Run: bash .ci/programs.sh")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
 @pytest.fixture
 def git_server(tmp_path):
     """The `mcpServers` entry of the reference git server. Its repository `tmp_path / "repo"` has one commit."""

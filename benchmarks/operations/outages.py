@@ -92,10 +92,12 @@ def _outage(
     return meanwhile[-1] | slowest | {"recovered_s": round(time.monotonic() - start, 1)}
 
 
-def _filled(path: Path) -> None:
+def _filled(path: Path, server: Server) -> None:
+    """SQLite goes on in the room that its journal already has, until that is used up too."""
     with suppress(OSError), path.open("wb", buffering=0) as file:
         while file.write(bytes(4_096)):
             pass
+    until(lambda: _look(server)["allowed"] == 503)
 
 
 def endure(
@@ -125,7 +127,7 @@ def endure(
                 collector.paths.clear()
 
             filler = small_disk and small_disk / "filler"
-            disk = (lambda: _filled(filler), filler.unlink) if filler else (lambda: limit(1), lambda: limit(-1))
+            disk = (lambda: _filled(filler, server), filler.unlink) if filler else (lambda: limit(1), lambda: limit(-1))
             outages: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
                 "collector": (cut_the_collector, collector.up.set),
                 "signal source": (source.up.clear, source.up.set),

@@ -13,6 +13,9 @@ from rsta.cli.main import app
 from rsta.config.loader import load_config
 from rsta.core.authority import Caller
 from rsta.gateway.service import Service
+from rsta.traces.database import Database
+from rsta.traces.log import Log
+from rsta.traces.places import place_at
 from rsta.wiring import build_pipeline, open_log
 
 SERVER = {"command": sys.executable, "args": ["-S", str(Path(__file__).with_name("mock_bank.py"))], "timeout": 60}
@@ -43,11 +46,12 @@ def fresh():
 
 
 class Bank:
-    def __init__(self, folder, config):
+    def __init__(self, folder, config, url=None):
         self.folder, self.skipped = folder, 0.0
         file = load_config(config)
         clock = lambda: time.time() + self.skipped  # noqa: E731
-        self.service = Service(file, build_pipeline(file, []), open_log(folder / "state"), clock)
+        self.log = Log(Database(place_at(url))) if url else open_log(folder / "state")
+        self.service = Service(file, build_pipeline(file, []), self.log, clock)
 
     def pay(self, amount, payee="bob", memo=None, **more):
         parameters = {"payee": payee, "amount": amount} | ({"memo": memo} if memo else {})
@@ -64,8 +68,8 @@ class Bank:
 
 
 @contextmanager
-def open_bank(folder, *rules, **settings):
-    bank = Bank(folder, write_config(folder, *rules, **settings))
+def open_bank(folder, *rules, url=None, **settings):
+    bank = Bank(folder, write_config(folder, *rules, **settings), url)
     with bank.service:
         yield bank
 

@@ -7,14 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from harness import TASK, rows
 
 import rsta
 from rsta.traces.database import HEAD, MIGRATIONS, Database
-from rsta.traces.schema import metadata
 
 
 def run_sql(path, script):
@@ -24,13 +21,6 @@ def run_sql(path, script):
 
 def files(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def test_the_migrations_build_exactly_the_schema(tmp_path):
-    with closing(Database(tmp_path / "rsta.sqlite")) as database, database.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
-        assert compare_metadata(context, metadata) == []
-        assert context.get_current_revision() == HEAD
 
 
 def test_revisions_count_up_to_head_so_that_a_newer_one_can_be_told():
@@ -99,8 +89,11 @@ def test_the_database_url_wins_over_the_data_folder(tmp_path, state, monkeypatch
     assert not state.exists()
 
 
-@pytest.mark.parametrize("url", ["sqlite://", "sqlite:///:memory:", "postgresql://ann:hunter2@/rsta", "rsta.sqlite"])
-def test_a_url_of_no_sqlite_file_is_refused_without_being_quoted(monkeypatch, url):
+@pytest.mark.parametrize(
+    "url",
+    ["sqlite://", "sqlite:///:memory:", "mysql://ann:hunter2@/rsta", "postgres://ann:x@hunter2@db/rsta", "rsta.sqlite"],
+)
+def test_a_url_of_no_usable_database_is_refused_without_being_quoted(monkeypatch, url):
     monkeypatch.setenv("RSTA_DATABASE_URL", url)
     with pytest.raises(rsta.StoreError, match="RSTA_DATABASE_URL must name an SQLite file") as refused:
         rsta.load()

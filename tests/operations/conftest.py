@@ -1,0 +1,3 @@
+from store_kit import replica
+
+__all__ = ["replica"]
