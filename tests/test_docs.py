@@ -64,6 +64,6 @@ def test_each_command_runs_and_leads_with_the_step_shown(block, request):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_link_has_a_target(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        text = (page.parent / path if path else page).read_text(encoding="utf-8")
+        text = (page.parent / path if path else page).read_text(encoding="utf-8", errors="replace")
         headings = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
         assert not anchor or anchor in headings

@@ -266,7 +266,7 @@ def test_a_jwt_must_be_the_issuers_and_for_this_service(site, make, status):
 
 
 @pytest.mark.parametrize(
-    "path", ["/mcp", "/v1/rank", "/v1/run/read", "/v1/approvals", "/healthz", "/confirm/x", "/docs"]
+    "path", ["/mcp", "/v1/rank", "/v1/run/read", "/v1/approvals", "/console/", "/confirm/x", "/docs"]
 )
 def test_host_and_origin_are_checked_on_every_route(site, path):
     status = lambda **headers: site.send("agent", "POST", path, {}, **headers).status_code  # noqa: E731
@@ -276,6 +276,12 @@ def test_host_and_origin_are_checked_on_every_route(site, path):
         403,
     )
     assert status(host="rsta.example", origin="https://app.example") == status() != 421
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_a_load_balancer_probes_under_any_host_but_no_page_does(site, path):
+    probes = [site.server.client.get(path, headers={name: "https://evil.example"}) for name in ("host", "origin")]
+    assert [probe.status_code for probe in probes] == [200, 403]
 
 
 def test_a_client_without_a_token_is_pointed_to_the_issuer(site):

@@ -8,8 +8,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from rsta.cli.main import app
-from rsta.traces.database import database_path
 from rsta.traces.imports import IMPORTER
+from rsta.traces.places import log_place
 from rsta.wiring import open_log
 
 
@@ -65,7 +65,7 @@ def imported(*records, options=()):
 
 
 def rows(query):
-    with closing(sqlite3.connect(database_path())) as connection:
+    with closing(sqlite3.connect(log_place())) as connection:
         return connection.execute(query).fetchall()
 
 

@@ -40,8 +40,10 @@ def test_fields_patterns_and_secrets_stay_out_of_every_table(replica):
     assert proposal["parameters"] in [step.parameters for step in slate.interventions]
     bank.decide(bank.pay(900, IBAN, CARD, said=f"Yes, to {IBAN}"))
     assert bank.pay(900, IBAN, CARD).status == "ran"
-    assert bank.service.run_action(PAY, {"payee": IBAN, "amount": CARD}).status == "refused"
-    imported = json.dumps(next(twin_runs(1))).replace("accepted", "payee").replace("true}", '\\"zq-imported\\"}')
+    misplaced = [bank.service.run_action(PAY, {"payee": IBAN, "amount": amount}) for amount in (CARD, f"from {CARD}")]
+    assert [run.status for run in misplaced] == ["held", "refused"]
+    imported = json.dumps(next(twin_runs(1))).replace('accepted\\": true', 'payee\\": \\"zq-imported\\"')
+    assert "zq-imported" in imported
     assert import_runs(os.environ["RSTA_DATA_DIR"], [json.loads(imported)])["runs"] == 1
 
     logged = json.dumps(exported())

@@ -18,7 +18,9 @@ from typer.testing import CliRunner
 
 import rsta
 from rsta.cli.main import app
+from rsta.config.limits import Limits
 from rsta.core.requests import DescribeRequest, Outcome, RankRequest, RunRequest
+from rsta.gateway.lanes import Lanes
 from rsta.mcp_server.server import RstaServer
 from tests.conftest import _give_up
 
@@ -67,9 +69,7 @@ def outside():
     """The Python that has the frameworks and schemathesis."""
     python = Path(sys.prefix, "outside/bin/python")
     if not python.is_file():
-        _give_up(
-            f"The frameworks are not installed. Install .ci/outside.txt in a new environment at {python.parents[1]}"
-        )
+        _give_up("The frameworks are not installed. Run: bash .ci/outside.sh")
     return python
 
 
@@ -258,7 +258,7 @@ def test_the_workflow_reports_the_shops_error(example, state):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_there_are_no_resources_or_prompts(family):
-    with rsta.load() as service, mcp_door(RstaServer(service), family) as door:
+    with rsta.load() as service, mcp_door(RstaServer(service, Lanes(Limits(), sheds=False)), family) as door:
         assert door.portal.call(door.client.list_resources).resources == []
         assert door.portal.call(door.client.list_resource_templates).resource_templates == []
         assert door.portal.call(door.client.list_prompts).prompts == []

@@ -192,7 +192,7 @@ def test_an_mcp_client_hears_why_its_call_was_too_large(request, family):
     assert len(door.call("rank_actions", task=TASK)["interventions"]) == 5
 
 
-@pytest.mark.parametrize("path", ["/v1/rank", "/v1/outcomes", "/mcp", "/docs", "/healthz"])
+@pytest.mark.parametrize("path", ["/v1/rank", "/v1/outcomes", "/mcp", "/docs", "/console/"])
 @pytest.mark.parametrize(
     ("header", "value", "status"),
     [

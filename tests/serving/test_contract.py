@@ -143,6 +143,7 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("post", "/v1/approvals/{id}/approve"): "approve",
         ("post", "/v1/approvals/{id}/reject"): "reject",
         ("get", "/healthz"): "health",
+        ("get", "/readyz"): "readiness",
     }
     schemas = document["components"]["schemas"]
     assert set(schemas["RankRequest"]["properties"]) == RANK_ARGUMENTS
