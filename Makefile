@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PINNED := --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINNED)
 
 .PHONY: help install demo test lint constraints
 
@@ -30,6 +32,7 @@ constraints: $(INSTALLED)
 	$(BIN)/python .ci/pin.py
 
 # An environment that works is kept and brought up to date. One whose making was cut short has no pip yet.
+# uv installs ten times as fast, but does not read pip's settings, such as a mirror.
 $(INSTALLED): pyproject.toml constraints.txt $(if $(wildcard $(BIN)/python),,no-environment)
 	@$(BIN)/python -m pip --version >/dev/null 2>&1 || { \
 	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
@@ -37,7 +40,8 @@ $(INSTALLED): pyproject.toml constraints.txt $(if $(wildcard $(BIN)/python),,no-
 	    echo "Name another one, as in: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }; \
 	  echo "Creating .venv"; $(PYTHON) -m venv --clear .venv; }
 	@echo "Installing rsta and its pinned dependencies into .venv"
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@$(PIP) uv
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python $(PINNED) --editable '.[dev]' || $(PIP) --editable '.[dev]'
 	@touch $@
 
 .PHONY: no-environment

@@ -43,6 +43,11 @@ expect() {
 rank=(--method tools/call --tool-name rank_actions --tool-args-json '{"task": "Show the details of order W1001."}')
 ranked='{"order_id": "W1001"} in [step["parameters"] for step in reply["structuredContent"]["interventions"]]'
 
+# The console's pages and style sheet are data files, which a wheel could leave out.
+for path in sign-in console.css; do
+  "$bin/python" -c "import sys, urllib.request as web; web.urlopen(sys.argv[1])" "${url%/mcp}/console/$path"
+done
+
 for family in modern legacy; do
   # --strict fails on a schema that some clients or model providers would reject.
   inspect "$url" --transport http --method tools/list --strict |
