@@ -7,4 +7,5 @@ rules:
     object: shop.refund
     when: args.amount > 500
     require: approval
+    delegate: manager
     say: Refunds over 500 need a manager.

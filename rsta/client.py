@@ -244,6 +244,9 @@ def _refusal(response: httpx2.Response) -> _Failure:
         return _Failure((StoreError if status == 503 else RequestError)(message), True, pause=float(seconds))
     if status >= 500:
         return _Failure(RstaError(message), status in (502, 503, 504), in_doubt=True)
+    if (status, message) == (404, "Not Found"):
+        message = "rsta has no such route. Give the client the server's address alone, without /mcp or /v1."
+        return _Failure(RequestError(message), False)
     return _Failure(_ERRORS.get(status, RequestError)(message), False)
 
 

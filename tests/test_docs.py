@@ -31,7 +31,8 @@ def _examples(tmp_path, monkeypatch):
 
 
 @blocks("yaml")
-def test_each_configuration_loads(block):
+def test_each_configuration_loads(block, monkeypatch):
+    monkeypatch.setenv("RSTA_REDACT_KEY", "0123456789abcdef")
     Path("rsta.yaml").write_text(block)
     assert load_config(None).config.model_fields_set
 

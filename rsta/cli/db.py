@@ -10,7 +10,7 @@ import typer
 
 from rsta.cli.index import progress_bars
 from rsta.cli.options import ConfigOption, JsonOption, seconds_of
-from rsta.cli.output import print_json, print_table, say
+from rsta.cli.output import print_json, print_table, say, time_text
 from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject
 
@@ -56,6 +56,7 @@ def copy(
 ) -> None:
     """Copy an SQLite log into the empty database at RSTA_DATABASE_URL. Stop its servers first."""
     from rsta.config.folders import data_folder
+    from rsta.traces.cautions import mark_as_copied
     from rsta.traces.database import Database, opened
     from rsta.traces.places import log_place
     from rsta.traces.upkeep import copying
@@ -68,6 +69,7 @@ def copy(
         raise RequestError(f"That would copy {path} onto itself. Set RSTA_DATABASE_URL to the database to fill.")
     with closing(Database(path)) as old, opened() as new, progress_bars() as progress:
         rows = copying.copy(old, new, progress)
+    mark_as_copied(path, new.name)
     _report(f"Copied {old.name} to {new.name}.", {"from": old.name, "to": new.name}, rows, as_json)
 
 
@@ -108,7 +110,8 @@ def prune(
         windows[total.definition] = max(total.within, windows.get(total.definition, 0))
     with opened_existing() as database, progress_bars() as progress:
         rows = deleting.prune(database, before, now, windows, progress, dry_run=dry_run)
-    _report(f"{'Would delete' if dry_run else 'Deleted'} from {database.name}:", {"dry_run": dry_run}, rows, as_json)
+    headline = f"{'Would delete' if dry_run else 'Deleted'} from {database.name}, as idle since {time_text(before)}:"
+    _report(headline, {"dry_run": dry_run, "before": before}, rows, as_json)
 
 
 @db.command()

@@ -19,6 +19,8 @@ _HOLDERS = ("env", "headers", "oauth", "options")
 
 
 def _regex(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError("in double quotes YAML reads \\b as a backspace; put the pattern in single quotes")
     try:
         re.compile(pattern)
     except re.error as error:

@@ -11,6 +11,10 @@ from rsta.core.values import Json, JsonObject, canonical, compact, flaw
 MASK = re.compile(r"redacted_[a-p]{20}")
 _LETTERS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
 _OWN_KEYS = r"rsta_[\w-]{43}(?![\w-])"
+_AFTER_A_NAME = (
+    r"(?:[ \t:=#\"']{1,4}(?:is|number|no\.))?[ \t:=#\"']{1,4}((?=[\w.@+-]*[\d@])\w[\w.@+-]*\w(?: \d{2,}\b)*)"
+)
+"""A code or an address, whose digits may come in groups."""
 _SHORTEST_IN_TEXT, _MOST_IN_TEXT = 6, 1_000
 
 
@@ -31,6 +35,8 @@ class Redactor:
         self.fields, self.key = frozenset(map(field_name, fields)), key.encode()
         self.secrets = [*_any_of(secrets), re.compile(_OWN_KEYS)]
         self.patterns = list(map(re.compile, patterns))
+        names = "|".join(r"[\W_]?".join(map(re.escape, name)) for name in sorted(self.fields) if name)
+        self.labelled = re.compile(rf"(?<![^\W_])(?:{names}){_AFTER_A_NAME}", re.IGNORECASE)
 
     def masks(self) -> "Masks":
         return Masks(self)
@@ -45,7 +51,7 @@ class Masks:
         self._of_fields: set[str] = set()
 
     def hide(self, value: Json, *, patterns: bool = True) -> Json:
-        """A field's value is also hidden where a text repeats it."""
+        """A field's value is also hidden where a text repeats it, or gives it after the field's name."""
         redactor, wanted = self._redactor, self._redactor.patterns if patterns else []
         if not redactor.fields and not wanted:
             text = compact(value)
@@ -79,7 +85,9 @@ class Masks:
         return value not in (None, "") and field_name(name) in self._redactor.fields
 
     def _field_texts(self, value: Json) -> Iterator[str]:
-        value = _parsed(value) if isinstance(value, str) else value
+        if isinstance(value, str) and (value := _parsed(text := value)) is None:
+            named = self._redactor.labelled.findall(text)
+            yield from (one for one in named if len(one) >= _SHORTEST_IN_TEXT and not MASK.search(one))
         for name, inner in (
             value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
         ):

@@ -96,7 +96,10 @@ class Gate:
     def _earlier(self, idempotency: str | None, approval_id: str | None) -> int | None:
         if idempotency and (call := call_by_key(self._connection, idempotency, self._state.now)):
             if call_key(call.object, call.parameters) != self._key:
-                raise InvalidCallError("This `idempotency_key` belongs to a different call. Use a new one for each.")
+                raise InvalidCallError(
+                    "This `idempotency_key` belongs to a different call, which may have run. "
+                    "Use a new one only if this is meant as a further call."
+                )
             return call.id
         # An id that is not for this caller and call counts for nothing, and the call is judged without it.
         with suppress(NotFoundError):

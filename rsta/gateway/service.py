@@ -20,6 +20,7 @@ from rsta.gateway.executor import Door, Executed, Executor
 from rsta.gateway.sessions import Sessions
 from rsta.pipeline import Pipeline
 from rsta.service import Adviser
+from rsta.traces.cautions import note_redaction_key
 from rsta.traces.keys import Keys
 from rsta.traces.log import Log
 from rsta.traces.metrics import count
@@ -38,6 +39,9 @@ class Service(Adviser):
         self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
         self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
+        if file.redactor.key:
+            with log.database.writing() as connection:
+                note_redaction_key(connection, file.redactor.key)
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""

@@ -1,6 +1,7 @@
 """Refuses requests from other sites, without a token, or past a limit, on every route."""
 
 import logging
+import re
 import time
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 PROBES = ("/healthz", "/readyz")
 MAX_BODY, _MAX_FORM = 16 * 2**20, 2**20
 _BODY_SECONDS = 60
+_ROUTE_START = re.compile(r"/(?:mcp|console|confirm|v1/(?:run/)?[a-z]{1,20})\b")
 _OPEN_PATHS = (*PROBES, "/docs", "/openapi.json", RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp")
 _REASONS = {401: "token", 403: "origin", 408: "slow", 413: "size", 421: "host", 429: "rate", 503: "unavailable"}
 
@@ -62,9 +64,7 @@ class Guard:
             elif body is not None:
                 await self._app(scope, replaying(body, receive), sending)
         if scope["path"] not in PROBES and logger.isEnabledFor(logging.INFO):
-            # The route and not the path, which may be a secret link.
-            route = "/mcp" if scope["path"] == "/mcp" else getattr(scope.get("route"), "path", None)
-            facts = {"method": scope["method"], "route": route, "status": next(iter(statuses), None)}
+            facts = {"method": scope["method"], "route": _route(scope), "status": next(iter(statuses), None)}
             facts |= {
                 "ms": round(1000 * (time.monotonic() - start), 1),
                 "caller": getattr(scope.get(CALLER), "id", None),
@@ -97,6 +97,13 @@ class Guard:
             reason = f"This caller may send {self._rates.limits.rate:g} requests a second, so nothing was done."
             return _Refusal(429, f"{reason} Try again in {wait} s.", {"Retry-After": str(wait)})
         return None
+
+
+def _route(scope: Scope) -> str | None:
+    """Never the whole path, which may be a secret link or name a principal."""
+    if route := getattr(scope.get("route"), "path", None):
+        return f"{scope.get('root_path', '')}{route}"
+    return found[0] if (found := _ROUTE_START.match(scope["path"])) else None
 
 
 def _is_a_page(path: str) -> bool:

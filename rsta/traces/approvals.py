@@ -57,6 +57,11 @@ def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
     return _approval(row, now)
 
 
+def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
+    rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
+    return [_approval(row, now) for row in rows]
+
+
 def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
     row = connection.execute(sa.select(approvals).where(approvals.c.link_hash == link_hash)).first()
     return None if row is None else _approval(row, now)

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from rsta.core.errors import StoreError
 from rsta.traces.backends import Backend, Beside
+from rsta.traces.cautions import warn_if_copied
 from rsta.traces.places import Place, log_place, name_of
 from rsta.traces.schema import contents
 from rsta.traces.sqlite import Sqlite
@@ -29,6 +30,8 @@ _REPEAT_SECONDS = 10
 class Database:
     def __init__(self, place: Place) -> None:
         self.place, self.name = place, name_of(place)
+        if isinstance(place, Path):
+            warn_if_copied(place)
         self._backend = backend = _backend_for(place)
         self._errors: tuple[type[Exception], ...] = (SQLAlchemyError, *backend.errors)
         self._write_failed, self._reported = False, ("", 0.0)

@@ -90,6 +90,7 @@ def test_an_approver_sees_the_exact_call_its_evidence_and_path_and_decides(site,
     assert "Approved by key:manager" in text_of(page)
     assert (again().status, len(received(site.folder, about=901))) == ("ran", 1)
     assert "0.617" in text_of(signed_in("operator", f"/approvals/{held.approval_id}"))
+    assert "decided by key:manager" in text_of(signed_in("operator", f"/trajectories/{held.trajectory_id}"))
 
 
 def test_each_role_sees_only_its_own(site, signed_in):

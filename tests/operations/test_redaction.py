@@ -116,3 +116,25 @@ def test_hiding_is_repeatable_and_only_its_own_request_can_undo_it(value):
     assert CARD not in json.dumps(hidden)
     assert redactor.masks().hide(value) == hidden == redactor.masks().hide(hidden) == redactor.masks().restore(hidden)
     assert masks.restore(hidden) == value
+
+
+@pytest.mark.parametrize("words", ["to payee zq-0042", "Payee: 'zq-0042'", "whose tax-number is zq-0042."])
+def test_a_value_that_follows_its_fields_name_is_masked_in_free_text(replica, words):
+    replica(redact=REDACT).service.rank_actions(f"Pay the payee promptly, 30 {words}")
+    logged = json.dumps(exported())
+    assert "zq-0042" not in logged
+    assert "the payee promptly, 30" in logged
+
+
+def test_a_replica_with_another_key_is_warned(replica, caplog):
+    warned = []
+    for key in (KEY, KEY, KEY[::-1]):
+        replica(redact=REDACT | {"key": key})
+        warned.append("another `redact.key`" in caplog.text)
+    assert warned == [False, False, True]
+
+
+def test_a_pattern_that_yaml_has_garbled_is_refused():
+    Path("rsta.yaml").write_text(f'redact: {{patterns: ["\\b[0-9]+"], key: {KEY}}}')
+    with pytest.raises(rsta.ConfigError, match="single quotes"):
+        load_config(None)

@@ -34,7 +34,7 @@ def errand(bank, who):
 
 
 @pytest.mark.parametrize("format", ["0001", "0002", "0003", "0004"])
-def test_a_released_log_is_copied_to_postgres_whole_and_goes_on_there(format, postgres, monkeypatch, tmp_path):
+def test_a_released_log_is_copied_to_postgres_whole_and_goes_on_there(format, postgres, monkeypatch, tmp_path, caplog):
     released_log(format, Path("old.sqlite"))
     monkeypatch.setenv("RSTA_DATABASE_URL", "sqlite:///old.sqlite")
     before, rows = exported(), rsta_json("db", "status")["rows"]
@@ -45,6 +45,7 @@ def test_a_released_log_is_copied_to_postgres_whole_and_goes_on_there(format, po
     rsta_json("models", "shadow", "off")
     with pytest.raises(rsta.RequestError, match=r"already holds .* nothing was changed"):
         rsta_json("db", "copy", "old.sqlite")
+    assert "old.sqlite, which was copied to postgresql://" in caplog.text
 
 
 def test_both_exports_hold_the_same_readable_rows_and_no_key(replica):

@@ -31,7 +31,7 @@ def inbox_pages(service: Service) -> APIRouter:
         asked = desk.find(visitor.caller, id)
         with log.database.reading() as connection:
             listed = one_listed(connection, asked.trajectory_id)
-        path = [entry for entry in happenings(log, listed) if entry.at <= asked.created_at]
+        path = [entry for entry in happenings(log, listed) if entry.at <= asked.created_at and entry.kind != "request"]
         key, seen = call_key(asked.object, asked.parameters), None
         held = [
             one.what for one in path if one.kind == "call" and call_key(one.what.object, one.what.parameters) == key

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from rsta.core.state import Step, Utterance
 from rsta.core.values import Json, compact
+from rsta.traces.approvals import requests_in
 from rsta.traces.browsing import Listed
 from rsta.traces.calls import calls_of
 from rsta.traces.log import Log
@@ -14,23 +15,26 @@ from rsta.traces.log import Log
 
 class Entry(NamedTuple):
     at: float
-    kind: Literal["said", "reported", "call", "slate", "outcome"]
+    kind: Literal["said", "reported", "call", "request", "slate", "outcome"]
     """A `reported` call is the agent's word; a `call` came to the gateway."""
     what: Any
 
 
 def happenings(log: Log, listed: Listed) -> list[Entry]:
-    """What was said and called."""
+    """What was said, called and decided. A request stands at its decision, once it has one."""
     state = log.trajectory(listed.id, listed.caller_id).state
     with log.database.reading() as connection:
         calls = calls_of(connection, listed.id, time.time())
+        requests = requests_in(connection, listed.id, time.time())
     witnessed = {call.step for call in calls}
     entries = [
         Entry(at, "said" if isinstance(event, Utterance) else "reported", event)
         for at, event in zip(state.times, state.events, strict=True)
         if event not in witnessed and (isinstance(event, Step) or event.text)
     ]
-    return sorted([*entries, *(Entry(call.created_at, "call", call) for call in calls)], key=lambda entry: entry.at)
+    entries += [Entry(call.created_at, "call", call) for call in calls]
+    entries += [Entry(one.decided_at or one.created_at, "request", one) for one in requests]
+    return sorted(entries, key=lambda entry: entry.at)
 
 
 def sources_of(value: Json, path: Sequence[Entry]) -> list[str]:

@@ -76,11 +76,18 @@ def trajectory_pages(service: Service) -> APIRouter:
     return routes
 
 
+def _followed(move: Move) -> int:
+    """Sending a call that needs approval is how an agent escalates."""
+    held, inventory = move.call and move.call.status == "held", move.ranking.inventory
+    asking = (at for at in move.ranking.order if inventory[at].mode == "escalate" and held)
+    return next((at for at in asking if inventory[at].serves == move.position), move.position or 0)
+
+
 def _slate(decision: Decision, moves: dict[str, list[Move]], k: int | None, wanted: int | None) -> JsonObject:
     """The steps that were shown, and further down those that were taken or would have been better."""
     order, own = decision.ranking.order, moves.get(decision.slate_id, [])
     length = len(decision.propensities)
-    taken = {order.index(move.position) + 1 for move in own if move.position in order}
+    taken = {order.index(_followed(move)) + 1 for move in own if move.position in order}
     ranks = {*range(1, (length or max(k or 0, _UNSEEN_SLATE)) + 1), *taken, wanted}
     return {
         "id": decision.slate_id,
