@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
     from rsta.core.slates import Description, Intervention, Receipt, Run, Slate
     from rsta.gateway.service import Service
-    from rsta.wiring import load
+    from rsta.principal.shield import Reranked, Shield
+    from rsta.wiring import load, load_shield
 
 __all__ = [
     "Client",
@@ -18,18 +19,21 @@ __all__ = [
     "NotFoundError",
     "Receipt",
     "RequestError",
+    "Reranked",
     "RstaError",
     "Run",
     "Service",
+    "Shield",
     "Slate",
     "StoreError",
     "load",
+    "load_shield",
 ]
 
 
 def __getattr__(name: str) -> Any:
     """Loads late, so that `rsta --help` does not wait for LightGBM."""
-    for module in ("core.errors", "core.slates", "client", "wiring") if name in __all__ else ():
+    for module in ("core.errors", "core.slates", "client", "wiring", "principal.shield") if name in __all__ else ():
         if hasattr(found := import_module(f"rsta.{module}"), name):
             return getattr(found, name)
     raise AttributeError(f"module 'rsta' has no attribute {name!r}")

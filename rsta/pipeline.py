@@ -8,7 +8,6 @@ from rsta.candidates.acts import acts_of
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
-from rsta.candidates.items.finding import find_items
 from rsta.candidates.items.shelves import SmallShelf
 from rsta.candidates.items.taken import with_items_as_calls
 from rsta.candidates.offering import Offering
@@ -28,9 +27,11 @@ from rsta.core.values import Json, JsonObject
 from rsta.oversight.context import Situation
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import Overseer, checkers_for
+from rsta.principal.side import Side
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
 from rsta.rankers.model import Model
+from rsta.shielding.stage import Shielding
 from rsta.signals.join import Signals
 from rsta.traces.spans import stage
 
@@ -46,6 +47,7 @@ class Pipeline:
     signals: Signals
     model: Model
     score_values: ValueScorer
+    side: Side
 
     def rank(
         self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5, standing: Standing = _NONE
@@ -55,7 +57,9 @@ class Pipeline:
 
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
-            found, about_items = find_items(offering, state, self.indexer, max(RETRIEVED_ITEMS, k))
+            shielding = Shielding(self.config, self.side, offering, state, standing.memories)
+            offering = shielding.offering
+            found, about_items = shielding.find_items(self.indexer, max(RETRIEVED_ITEMS, k))
             wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
             retrieval = Retrieval(catalog, progress, encoder, k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
@@ -65,13 +69,14 @@ class Pipeline:
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
             checkers = [offering.tool(name) for name in checkers_for(self.config, guarded) if name not in names]
             groundings = ground([*retrieval.tools, *filter(None, checkers)], progress, self.score_values)
+            groundings = shielding.regrounded(groundings)
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
             retrieved = retrieval.finish()
             acts = acts_of(catalog, state, retrieved, groundings)
             acts = with_item_acts(acts, groundings, found, offering.shelves, progress)
             acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
-            acts = with_reads(acts, offering, retrieved, by_name, state)
+            acts = shielding.shield(with_reads(acts, offering, retrieved, by_name, state))
 
         with stage("signals"):
             self.signals.refresh()
@@ -89,10 +94,14 @@ class Pipeline:
             features = describe(progress, retrieved, with_items_at_hand(groundings, found))
             chances = self.model.chances(features)
             scores = score(inventory, chances, self.config.weights, self.config.costs)
+            if shielding.composes:
+                inventory = shielding.composed(inventory, scores)
+                scores = score(inventory, chances, self.config.weights, self.config.costs)
             ranked = order(inventory, scores)
 
         degraded = [*self.sources.warnings(), *filter(None, [no_encoder]), *about_items, *self.signals.warnings()]
-        return Ranking(inventory, features, chances, scores, ranked, list(dict.fromkeys([*degraded, *unusable])))
+        warnings = list(dict.fromkeys([*degraded, *shielding.warnings, *unusable]))
+        return Ranking(inventory, features, chances, scores, ranked, warnings, shielding.conflicts)
 
     def signals_for(
         self,

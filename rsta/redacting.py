@@ -27,7 +27,9 @@ def masked_ranking(ranking: Ranking, redactor: Redactor) -> Ranking:
 
     def masked(step: Candidate) -> Candidate:
         parameters, signals, item = redactor.masks().hide([step.parameters, step.signals, step.item], patterns=False)
-        return replace(step, parameters=parameters, signals=signals, item=item)
+        hidden = (redactor.masks().hide(part.parameters, patterns=False) for part in step.steps)
+        parts = tuple(part.model_copy(update={"parameters": own}) for part, own in zip(step.steps, hidden, strict=True))
+        return replace(step, parameters=parameters, signals=signals, item=item, steps=parts)
 
     return replace(ranking, inventory=list(map(masked, ranking.inventory)))
 

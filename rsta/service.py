@@ -26,7 +26,12 @@ from rsta.memory import Memory
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.pipeline import Pipeline
 from rsta.policy import Chooser
+from rsta.principal.keeper import Profile
+from rsta.principal.routines import routine_after
+from rsta.principal.side import owner_in
 from rsta.redacting import masked_ranking, masked_request, restored_slate
+from rsta.shielding.explaining import explained
+from rsta.shielding.remembering import learned_from
 from rsta.traces.decisions import Decision
 from rsta.traces.log import Log, StaleTrajectoryError
 from rsta.traces.metrics import count
@@ -102,13 +107,21 @@ class Adviser:
             proposed = request.proposed or waiting_calls(
                 recalled.calls, standing.approvals, trajectory.state, rehearses
             )
+            profile = self._profile(trajectory)
+            standing = replace(standing, memories=profile.entries()) if profile else standing
 
         ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
         with stage("choose"):
             ranking, propensities, policy = self._chooser.choose(ranking, trajectory.state, offering, request.k)
+            if wording := self._file.config.explanations:
+                consultant = self._pipeline.side.consultant(owner_in(trajectory.state.principal))
+                ranking = explained(ranking, offering, wording, consultant)
 
         with stage("record"):
             config, model = self._file, self._pipeline.model
+            if profile:
+                profile.apply(learned_from(trajectory, offering, ranking.inventory, standing.memories, config))
+            trajectory = replace(trajectory, learned=len(trajectory.state.events))
             decision = Decision(
                 slate_id=f"s_{secrets.token_hex(7)}",
                 trajectory_id=id,
@@ -135,6 +148,27 @@ class Adviser:
             decision = replace(decision, ranking=masked_ranking(decision.ranking, config.redactor))
             self._log.record(decision, replace(remember_questions(trajectory, slate), offered=offered), referred)
         return slate
+
+    def profile_of(self, principal_id: str) -> Profile:
+        """For the adapters, which check who asks."""
+        return Profile(self._log.database, principal_id, self._file.redactor, self._pipeline.side.consultant)
+
+    def _profile(self, trajectory: Trajectory) -> Profile | None:
+        id = trajectory.state.principal.get("id")
+        return self.profile_of(str(id)) if self._file.config.memory and id is not None else None
+
+    def _learn_from(self, outcome: Outcome) -> None:
+        """The last calls often reach no slate."""
+        request = RankRequest(trajectory_id=outcome.trajectory_id)
+        trajectory = self._memory.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
+        if profile := self._profile(trajectory):
+            known, offering = profile.entries(), self._offering(self._offer_of(trajectory))
+            update = learned_from(trajectory, offering, (), known, self._file)
+            if outcome.success is not None:
+                update.added += filter(None, [routine_after(trajectory.state, outcome.success, known)])
+            profile.apply(update)
+            with suppress(StaleTrajectoryError):  # then a slate has just drawn on them
+                self._log.save(replace(trajectory, learned=len(trajectory.state.events)))
 
     def _offer_of(self, trajectory: Trajectory) -> str | None:
         return self._offer(trajectory.offered) if trajectory.offered else None
@@ -184,6 +218,8 @@ class Adviser:
             receipt = self._log.add_outcome(outcome, self._caller.id)
             if not receipt.duplicate:
                 count("outcomes", success="unknown" if outcome.success is None else outcome.success)
+                if self._file.config.memory:
+                    self._learn_from(outcome)
             return receipt
 
     def close(self) -> None:

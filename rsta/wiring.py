@@ -3,8 +3,9 @@
 import logging
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +22,10 @@ from rsta.config.loader import load_config, no_such_file
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.gateway.service import Service
 from rsta.pipeline import Pipeline
+from rsta.principal.shield import Shield
+from rsta.principal.side import Side
 from rsta.rankers.model import Model
+from rsta.shielding.knowledge import look_up_in
 from rsta.signals.build import build_signals
 from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.traces.database import Database
@@ -41,6 +45,23 @@ def load(
     file = load_config(None if config is None else Path(config))
     paths = [Path(tools)] if isinstance(tools, str | PathLike) else [Path(path) for path in tools]
     return build_service(file, build_pipeline(file, paths), None if data_dir is None else Path(data_dir))
+
+
+def load_shield(
+    config: AnyPath | None = None,
+    *,
+    principal: str = "me",
+    data_dir: AnyPath | None = None,
+    knowledge: Callable[[str], str] | None = None,
+) -> Shield:
+    """The shield that `rsta shield` would run. `knowledge` stands in for its knowledge tool."""
+    return shield_of(load(config, data_dir=data_dir), principal, knowledge)
+
+
+def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] | None = None) -> Shield:
+    pipeline = service.pipeline
+    side = Side(service.config, pipeline.indexer.encoder, cache_folder(), knowledge) if knowledge else pipeline.side
+    return Shield(service.file, side, service.database, str(principal), service.close)
 
 
 def build_service(file: ConfigFile, pipeline: Pipeline, data_dir: Path | None = None) -> Service:
@@ -67,7 +88,11 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
         score_values = model.value_scorer(VALUE_FEATURES)
         on_error.pop_all()
     indexer.prepare(sources.current(patient=False).catalog)
-    return Pipeline(file.config, sources, indexer, signals, model, score_values)
+    knowledge = file.config.shield.knowledge
+    side = Side(
+        file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
+    )
+    return Pipeline(file.config, sources, indexer, signals, model, score_values, side)
 
 
 def _encoder_name(file: ConfigFile) -> str | None:

@@ -42,9 +42,12 @@ class Indexer:
 
         threading.Thread(target=index, name="rsta-index", daemon=True).start()
 
+    def encoder(self) -> Encoder | None:
+        return self._loader.wait(PATIENCE_SECONDS)
+
     def encoder_for(self, catalog: Catalog) -> tuple[Encoder | None, str | None]:
         """The encoder if the catalog's vectors are ready; else None and a warning that says why not."""
-        encoder = self._loader.wait(PATIENCE_SECONDS)
+        encoder = self.encoder()
         if encoder is None:
             return None, f"Ranked by words alone: the text encoder {self._loader.why_absent()}."
         embedding = self._embedding(catalog, encoder)
@@ -54,7 +57,7 @@ class Indexer:
         return None, f"Ranked by words alone: the text encoder has indexed {share:.0%} of the catalog so far."
 
     def status(self, catalog: Catalog) -> str:
-        encoder = self._loader.wait(PATIENCE_SECONDS)
+        encoder = self.encoder()
         if encoder is None:
             return f"{self._loader.name or 'it'} {self._loader.why_absent()}, so ranking uses words alone"
         remaining = self._embedding(catalog, encoder).remaining

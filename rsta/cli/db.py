@@ -120,14 +120,18 @@ def erase(
     dry_run: _DryRun = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete a principal's trajectories with all that only those hold, and revoke their keys."""
+    """Delete a principal's trajectories and memory, with all that only those hold, and revoke their keys."""
+    from rsta.llm.chat import erase_replies
     from rsta.traces.database import opened_existing
+    from rsta.traces.memories import owner_of
     from rsta.traces.upkeep import deleting
 
     with opened_existing() as database, progress_bars() as progress:
         rows = deleting.erase(database, principal, time.time(), progress, dry_run=dry_run)
+    if not dry_run:
+        erase_replies(owner_of(principal))
     headline = f"{'Would erase' if dry_run else 'Erased'} from {database.name}:"
-    if not (rows["trajectories"] or rows["keys"]):
+    if not (rows["trajectories"] or rows["keys"] or rows["memories"]):
         headline = f"{database.name} has nothing of the principal {principal!r}. Ids match exactly, letter case too."
     _report(headline, {"principal": principal, "dry_run": dry_run}, rows, as_json)
 

@@ -23,11 +23,13 @@ from rsta.cli.init import init
 from rsta.cli.inventory import inventory
 from rsta.cli.keys import keys
 from rsta.cli.logs import announce, set_up_logs
+from rsta.cli.memory import memory
 from rsta.cli.models import models
 from rsta.cli.outcomes import outcomes
 from rsta.cli.rank import rank
 from rsta.cli.rules import rules
 from rsta.cli.serve import serve
+from rsta.cli.shield import shield
 from rsta.cli.train import evaluate, train
 from rsta.cli.why import why
 from rsta.core.errors import RstaError
@@ -37,6 +39,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, init, serve),
     "Look": (rank, inventory, explain, calls, why),
     "Maintain": (doctor, index),
+    "For the principal": (shield,),
     "Research": (ablate, claims, robustness),
 }
 for group, commands in _GROUPS.items():
@@ -51,6 +54,7 @@ app.add_typer(rules, name="rules", rich_help_panel="Oversee")
 app.add_typer(outcomes, name="outcomes", rich_help_panel="Learn")
 app.add_typer(worlds, name="worlds", rich_help_panel="Research")
 app.add_typer(card, name="card", rich_help_panel="Research")
+app.add_typer(memory, name="memory", rich_help_panel="For the principal")
 app.add_typer(db, name="db", rich_help_panel="Maintain")
 app.add_typer(keys, name="keys", rich_help_panel="Oversee")
 

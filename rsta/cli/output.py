@@ -85,12 +85,15 @@ def call_text(step: JsonObject) -> str:
 
 def why_text(step: JsonObject) -> str:
     held = [f"Held by {', '.join(step['requires'])}"] if _is_held(step) else []
-    return "\n".join([*held, *step["reasons"], *([f'"{step["question"]}"'] if step.get("question") else [])])
+    to_the_principal = (f'"{step[name]}"' for name in ("question", "explanation") if step.get(name))
+    return "\n".join([*held, *step["reasons"], *to_the_principal])
 
 
 def print_slate(slate: JsonObject) -> None:
     steps = enumerate(slate["interventions"], 1)
     print_table(("#", "mode", "step", "why"), ((n, mode_text(s), call_text(s), why_text(s)) for n, s in steps))
     say()
+    for conflict in slate.get("conflicts", ()):
+        say(f"The service had {conflict['object']} in place {conflict['service_place']}: {conflict['reason']}", "dim")
     for warning in slate["warnings"]:
         say(f"Warning: {warning}", "yellow")

@@ -59,7 +59,7 @@ def serve(
     file = load_config(config)
     pipeline = build_pipeline(file, tools or [])
     trainer = training_beside(file) if listener is None else nullcontext()
-    with build_service(file, pipeline) as service, _closed_on_signal(service), trainer:
+    with build_service(file, pipeline) as service, closed_on_signal(service), trainer:
         # On stdio there is one caller, who holds up nobody else.
         lanes = Lanes(file.config.limits, sheds=http)
         server = RstaServer(service, lanes)
@@ -103,7 +103,7 @@ def _tune_interpreter() -> None:
 
 
 @contextmanager
-def _closed_on_signal(service: "Service") -> Iterator[None]:
+def closed_on_signal(service: "Service") -> Iterator[None]:
     """Ends the process as the signal would have, but with the log closed and the last spans sent.
 
     An exception would not do: unwinding waits for the thread that reads stdin. uvicorn first finishes its requests,

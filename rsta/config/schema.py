@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from rsta.config.gateway import Approvals, Auth, Http
 from rsta.config.learning import Learning
 from rsta.config.limits import Limits
+from rsta.config.principal import Explanations, Llm, MemorySettings, ShieldSettings, scoped, switched
 from rsta.config.redaction import Redact
 from rsta.config.rules import File, Moment, Risk, Rule, Section
 from rsta.config.servers import Server
@@ -47,6 +48,10 @@ class Config(Section):
     http: Http = Http()
     limits: Limits = Limits()
     redact: Redact = Redact()
+    shield: Annotated[ShieldSettings, BeforeValidator(scoped)] = ShieldSettings()
+    memory: Annotated[MemorySettings | None, BeforeValidator(switched)] = None
+    explanations: Annotated[Explanations | None, BeforeValidator(switched)] = None
+    llm: Llm | None = None
 
     @cached_property
     def reads_health(self) -> bool:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from rsta.core.slates import Call, Delegate, Evidence, Intervention, Missing, Mode
+from rsta.core.slates import Call, Conflict, Delegate, Evidence, Intervention, Missing, Mode, Part
 from rsta.core.tools import Effect, Kind
 from rsta.core.values import Floats, JsonObject
 
 OVER_BUDGET = "Over the principal's budget"
+AGAINST_LIMITS = "Against the principal's limits"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Candidate:
     question: str | None = None
     wait_seconds: int | None = None
     approval_id: str | None = None
+    steps: tuple[Part, ...] = ()
+    explanation: str | None = None
 
     row: int | None = None
     """The row of features that describes its tool."""
@@ -76,6 +79,8 @@ class Candidate:
     """For a question, the least chance that it has to be asked, whatever the model expects."""
     own: int | None = None
     """For a check that is also a possible step in its own right, that step's position."""
+    parts: tuple[int, ...] = ()
+    """The positions of a bundle's acts, or of a fragment's first."""
 
     def public(self, id: str) -> Intervention:
         return Intervention(
@@ -95,6 +100,8 @@ class Candidate:
             question=self.question,
             wait_seconds=self.wait_seconds,
             approval_id=self.approval_id,
+            steps=list(self.steps),
+            explanation=self.explanation,
         )
 
 
@@ -139,3 +146,4 @@ class Ranking:
     order: list[int]
     """Positions in the inventory, best first. The slate is its head."""
     warnings: list[str]
+    conflicts: list[Conflict] = field(default_factory=list)

@@ -42,7 +42,7 @@ _Id = Annotated[str, Field(min_length=1, max_length=200)]
 _Term = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 
 
-class _Request(BaseModel):
+class Checked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     @model_validator(mode="before")
@@ -65,7 +65,7 @@ class Observed(Call):
     is_error: bool = False
 
 
-class RankRequest(_Request):
+class RankRequest(Checked):
     task: _Text | None = None
     """What the principal wants, in their words. Starts a trajectory."""
     trajectory_id: _Id | None = None
@@ -94,7 +94,7 @@ class RankRequest(_Request):
         return self
 
 
-class RunRequest(_Request):
+class RunRequest(Checked):
     object: Annotated[str, Field(min_length=1, max_length=1_000)]
     """The `object` of a step, or any tool's name."""
     parameters: dict[str, Any] = {}
@@ -131,14 +131,14 @@ class RunRequest(_Request):
         return given
 
 
-class DescribeRequest(_Request):
+class DescribeRequest(Checked):
     object: Annotated[str, Field(min_length=1, max_length=1_000)]
     """The `object` of an intervention, or any tool's name."""
     trajectory_id: _Id | None = None
     """Needed only for tools or items that came with a request."""
 
 
-class Outcome(_Request):
+class Outcome(Checked):
     trajectory_id: _Id
     """From any slate of the task."""
     success: bool | None
@@ -159,7 +159,7 @@ class Outcome(_Request):
     """Your own id for this report. A retry counts once, with or without it."""
 
 
-Parsed = TypeVar("Parsed", bound=_Request)
+Parsed = TypeVar("Parsed", bound=Checked)
 
 
 def parse(kind: type[Parsed], arguments: object) -> Parsed:

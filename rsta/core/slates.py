@@ -8,7 +8,9 @@ from rsta.core.tools import Effect, Kind
 
 Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
 CALLING_MODES = ("act", "verify", "sandbox")
-Source: TypeAlias = Literal["principal", "profile", "result", "call", "enum", "default", "catalog", "proposal"]
+Source: TypeAlias = Literal[
+    "principal", "profile", "result", "call", "enum", "default", "catalog", "proposal", "memory"
+]
 ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
 
 
@@ -54,6 +56,26 @@ class Request(_Frozen):
     reason: str | None = Field(default=None, exclude_if=_empty)
 
 
+class Part(_Frozen):
+    """One call of a bundle or a fragment."""
+
+    object: str
+    parameters: dict[str, Any]
+    tool: str | None = Field(default=None, exclude_if=_empty)
+    missing: list[str] = Field(default=[], exclude_if=_empty)
+    requires: list[str] = Field(default=[], exclude_if=_empty)
+
+
+class Conflict(_Frozen):
+    """An entry that the service placed higher than the principal's interest would."""
+
+    object: str
+    service_place: int
+    place: int | None
+    """None if it breaks a hard limit."""
+    reason: str
+
+
 class Intervention(_Frozen):
     """One next step."""
 
@@ -80,6 +102,10 @@ class Intervention(_Frozen):
     """For `defer`: when to look again."""
     approval_id: str | None = Field(default=None, exclude_if=_empty)
     """The request that the step waits for, or that has decided it."""
+    steps: list[Part] = Field(default=[], exclude_if=_empty)
+    """For a bundle or a fragment, its calls in order."""
+    explanation: str | None = Field(default=None, exclude_if=_empty)
+    """A sentence for the principal."""
 
 
 class Slate(_Frozen):
@@ -91,6 +117,7 @@ class Slate(_Frozen):
     warnings: list[str]
     approvals: list[Request] = Field(default=[], exclude_if=_empty)
     """This trajectory's requests that no call has used."""
+    conflicts: list[Conflict] = Field(default=[], exclude_if=_empty)
 
 
 class Run(_Frozen):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rsta.core.approvals import Approval
+from rsta.core.memories import Memory
 from rsta.core.state import State
 from rsta.core.values import JsonObject
 
@@ -48,3 +49,5 @@ class Standing:
     health: Mapping[str, Health] = field(default_factory=dict)
     runs: Callable[[str], bool] = lambda object: False
     """Whether the gateway can run a tool."""
+    memories: Sequence[Memory] = ()
+    """Of this principal."""

@@ -160,3 +160,5 @@ class Trajectory:
     caller_id: str = LOCAL
     calls: tuple[int, ...] = ()
     """The gateway's calls that are already among the events."""
+    learned: int = 0
+    """How many events the principal's memory has drawn on. What they then delete must not come back."""

@@ -11,12 +11,14 @@ from typing import Any
 
 from rsta.config.file import ConfigFile
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError
+from rsta.core.inventory import Candidate
 from rsta.core.requests import RankRequest, RunRequest, parse
 from rsta.core.slates import Run
 from rsta.core.state import Trajectory
 from rsta.core.values import JsonObject, canonical, digest
 from rsta.gateway.desk import Desk
 from rsta.gateway.executor import Door, Executed, Executor
+from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
 from rsta.pipeline import Pipeline
 from rsta.service import Adviser
@@ -56,9 +58,15 @@ class Service(Adviser):
         self._caller.require("agent")
         request = parse(RunRequest, arguments)
         with stage("run") as span:
-            trajectory, taker = self._trajectory_for(request, door)
+            trajectory, step = self._trajectory_for(request, door)
             verified = self._caller.verified(trajectory.state.principal)
-            executed = self.executor.execute(request, trajectory, verified, door, taker)
+            execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, door=door)
+            if step and step.steps and step.object == request.object:
+                executed = run_sequence(request, step, partial(execute, taker=None))
+            elif request.object.startswith(PREFIXES):
+                raise RequestError("To run a bundle or a fragment, send the step's `id` as `intervention_id`.")
+            else:
+                executed = execute(request, taker=step.tool if step else None)
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
             count("calls", status=executed.run.status)
             if request.k == 0 or executed.to_confirm:
@@ -71,14 +79,14 @@ class Service(Adviser):
         with suppress(NotFoundError, ConflictError):
             self.desk.answer_form(self._caller, request_id, yes=yes)
 
-    def _trajectory_for(self, request: RunRequest, door: Door) -> tuple[Trajectory, str | None]:
-        """With the request's words in it; and the tool that the followed step named for an item."""
-        id, taker = request.trajectory_id, None
+    def _trajectory_for(self, request: RunRequest, door: Door) -> tuple[Trajectory, Candidate | None]:
+        """With the request's words in it; and the step that it follows."""
+        id, step = request.trajectory_id, None
         if request.intervention_id:
             shown_in, step = self._log.intervention(request.intervention_id, self._caller.id)
             if id not in (None, shown_in):
                 raise RequestError("`intervention_id` is from another trajectory. Send a step of this one, or none.")
-            id, taker = shown_in, step.tool
+            id = shown_in
         # Not validated again, since a call may start a trajectory that has no task.
         task, said, _ = self._file.redactor.masks().hide([request.task, request.said, request.parameters])
         update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
@@ -89,7 +97,7 @@ class Service(Adviser):
             key = digest(canonical([self._caller.id, principals, session, self._file.hash]))
             start = partial(self._in_turn, update, self._remember)
             return self._sessions.trajectory(key, self._caller.id, self._clock(), start), None
-        return self._in_turn(update, self._remember), taker
+        return self._in_turn(update, self._remember), step
 
     def _remember(self, update: RankRequest, id: str) -> Trajectory:
         trajectory = self._memory.recall(update, id, self._caller, self._clock()).trajectory

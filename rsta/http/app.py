@@ -22,6 +22,7 @@ from rsta.http.attribution import attribution_routes
 from rsta.http.console.app import build_console
 from rsta.http.console.pages import ROOT, see
 from rsta.http.guard import MAX_BODY, PROBES, RESOURCE_METADATA, Guard, replaying
+from rsta.http.memory import memory_routes
 from rsta.http.outcomes import outcome_routes
 from rsta.http.probes import probe_routes
 from rsta.http.rates import Rates
@@ -74,6 +75,7 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(approval_routes(service.desk))
     app.include_router(outcome_routes(service.database))
     app.include_router(attribution_routes(Log(service.database)))
+    app.include_router(memory_routes(service))
     app.get(ROOT, include_in_schema=False)(lambda: see("/"))
     app.mount(ROOT, build_console(service, tokens, front.lanes, address))
     if tokens.auth:

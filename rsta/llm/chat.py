@@ -1,11 +1,15 @@
 """Asks a chat model, and keeps each reply on disk so that the same question is paid for once."""
 
+import json
 import os
+import secrets
+import shutil
 import ssl
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from urllib.parse import urlsplit
 
 import httpx2
@@ -14,7 +18,7 @@ from rsta.config.folders import cache_folder
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject, canonical, digest, shorten
 
-_TRIES, _TIMEOUT, _LONGEST_PAUSE = 4, 120, 60
+_LONGEST_PAUSE, _LONGEST_REPLY = 60, 4_000_000
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 
@@ -23,6 +27,10 @@ class Chat:
     url: str = field(repr=False)
     model: str
     key: str = field(default="", repr=False)
+    timeout: float = 120
+    tries: int = 4
+    shelf: str = ""
+    """A folder of the cache that can be erased by itself."""
 
     @classmethod
     def from_environment(cls) -> "Chat":
@@ -34,49 +42,76 @@ class Chat:
             )
         return cls(url.rstrip("/").removesuffix("/chat/completions"), model, key)
 
-    def reply(self, messages: Sequence[JsonObject]) -> str:
-        request = {"model": self.model, "messages": list(messages)}
-        path = cache_folder() / "llm" / digest(canonical([self.url, request]))
-        if not path.exists():
-            text = self._ask(request)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch = path.with_suffix(f".{os.getpid()}")
-            scratch.write_bytes(text.encode("utf-8", "replace"))
-            scratch.replace(path)
-        return path.read_bytes().decode()
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return httpx2.create_ssl_context()
+    def reply(
+        self,
+        messages: Sequence[JsonObject],
+        options: JsonObject | None = None,
+        *,
+        keep: Callable[[str], bool] = lambda text: True,
+        cached_only: bool = False,
+    ) -> str:
+        request = {"model": self.model, "messages": list(messages), **(options or {})}
+        path = cache_folder() / "llm" / self.shelf / digest(canonical([self.url, request]))
+        with suppress(OSError):
+            return path.read_bytes().decode()
+        if cached_only:
+            raise self._failure("has just failed")
+        content = self._ask(request).encode("utf-8", "replace")
+        if keep(content.decode()):
+            with suppress(OSError):  # a reply is worth having without the cache
+                path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                scratch = path.with_suffix(f".{secrets.token_hex(4)}")
+                scratch.write_bytes(content)
+                scratch.replace(path)
+        return content.decode()
 
     def _ask(self, request: JsonObject) -> str:
-        headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
-        for attempt in range(_TRIES):
+        for attempt in range(self.tries):
             pause = 0.25 * 2**attempt
             try:
-                response = httpx2.post(
-                    f"{self.url}/chat/completions", json=request, headers=headers, timeout=_TIMEOUT, verify=self._tls
-                )
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+                response, body = self._post(request)
+            except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
                 trouble = f"cannot be reached ({type(error).__name__})"
             else:
                 if response.is_success:
-                    return self._text(response)
-                said = response.text.replace(self.key, "[secret]") if self.key else response.text
+                    return self._text(body)
+                said = body.replace(self.key, "[secret]") if self.key else body
                 trouble = f"answered {response.status_code}: {shorten(said, 200)}"
                 if response.status_code not in _BUSY:
                     break
                 asked = response.headers.get("retry-after", "")
-                pause = min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause
-            time.sleep(pause if attempt + 1 < _TRIES else 0)
+                pause = min(int(asked[:9]), _LONGEST_PAUSE, self.timeout) if asked.isdecimal() else pause
+            time.sleep(pause if attempt + 1 < self.tries else 0)
         raise self._failure(trouble)
 
-    def _text(self, response: httpx2.Response) -> str:
+    def _post(self, request: JsonObject) -> tuple[httpx2.Response, str]:
+        """The client's own timeout is for each read, so a trickle would never meet it."""
+        headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
+        url, deadline, body = f"{self.url}/chat/completions", time.monotonic() + self.timeout, bytearray()
+        with httpx2.stream("POST", url, json=request, headers=headers, timeout=self.timeout, verify=_tls()) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(body) > _LONGEST_REPLY:
+                    raise self._failure("gave a reply of over 4 MB")
+        return response, body.decode("utf-8", "replace")
+
+    def _text(self, body: str) -> str:
         try:
-            return str(response.json()["choices"][0]["message"]["content"] or "")
-        except (ValueError, LookupError, TypeError):
+            return str(json.loads(body)["choices"][0]["message"]["content"] or "")
+        except (ValueError, LookupError, TypeError, RecursionError):
             raise self._failure("gave no chat completion") from None
 
     def _failure(self, trouble: str) -> ConfigError:
         host = urlsplit(self.url).hostname
         return ConfigError(f"The chat endpoint at {host} {trouble}. Check the RSTA_LLM_* variables, and run again.")
+
+
+def erase_replies(shelf: str) -> None:
+    shutil.rmtree(cache_folder() / "llm" / shelf, ignore_errors=True)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()

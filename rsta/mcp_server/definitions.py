@@ -12,7 +12,7 @@ Get the best next steps for a task, best first, with parameters filled in from w
 Follow each step's `mode`: act = call `object` (for an item, `tool`) with `parameters`, adding any `missing`; \
 verify = run this check first, for the call in `guards`; ask = put `question` to the user; \
 escalate = {escalate}; sandbox = make this dry run; defer = wait `wait_seconds`; \
-abstain = say that it cannot or may not be done; finish = stop. \
+abstain = say that it cannot or may not be done; finish = stop. A step with `steps` is those calls, in order. \
 Never make an `act` that lists `requires`. If no step suits, raise `k`, or name your own call in `proposed`. """
 _ADVISING = {
     "loop": "Call it before each step: first with `task`; then with the returned `trajectory_id`, the calls you made "
@@ -82,7 +82,7 @@ def passed_tool(name: str, definition: JsonObject) -> types.Tool:
 
 
 def _tool(name: str, text: str, takes: type[BaseModel], gives: type[BaseModel], **hints: bool) -> types.Tool:
-    arguments, result = takes.model_json_schema(), gives.model_json_schema(mode="serialization")
+    result = gives.model_json_schema(mode="serialization")
     # Python clients check every result against this schema, slowly, so it stops at the top level.
     fields = {
         key: {"type": field["type"]} if "type" in field else {"description": field.get("description", key)}
@@ -93,10 +93,15 @@ def _tool(name: str, text: str, takes: type[BaseModel], gives: type[BaseModel], 
     return types.Tool(
         name=name,
         description=text,
-        input_schema=_plain(arguments, arguments.get("$defs", {})),
+        input_schema=plain_schema(takes),
         output_schema={"type": "object", "properties": fields, "required": result["required"]},
         annotations=types.ToolAnnotations.model_validate(usual | hints),
     )
+
+
+def plain_schema(model: type[BaseModel]) -> JsonObject:
+    schema = model.model_json_schema()
+    return _plain(schema, schema.get("$defs", {}))
 
 
 def _plain(schema: JsonObject, definitions: JsonObject) -> JsonObject:

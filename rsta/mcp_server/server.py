@@ -48,6 +48,14 @@ async def _get_prompt(context: ServerRequestContext[Any], params: Any) -> NoRetu
     raise MCPError(types.INVALID_PARAMS, "rsta has no prompts, only tools.")
 
 
+def failure(tool: str, error: Exception) -> types.CallToolResult:
+    message = str(error)
+    if not isinstance(error, RstaError) or isinstance(error, ConfigError):
+        logger.error("%s failed", shorten(tool, 80), exc_info=error)
+        message = "rsta failed on this request. The server's log has the cause; tell its operator."
+    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+
+
 class RstaServer(Server[Any]):
     def __init__(self, service: Service, lanes: Lanes) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
@@ -93,11 +101,7 @@ class RstaServer(Server[Any]):
             service = self._service.for_caller(None if context.request is None else context.request.scope[CALLER])
             return await self._dispatch(service, context, params)
         except Exception as error:
-            message = str(error)
-            if not isinstance(error, RstaError) or isinstance(error, ConfigError):
-                logger.exception("%s failed", shorten(params.name, 80))
-                message = "rsta failed on this request. The server's log has the cause; tell its operator."
-            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+            return failure(params.name, error)
 
     async def _dispatch(
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams

@@ -58,6 +58,10 @@ class _Scorer:
 
     def score(self, position: int) -> Score:
         candidate = self._inventory[position]
+        if candidate.parts:
+            return self._whole(candidate)
+        if candidate.mode == "ask" and candidate.serves is None:
+            return Score(candidate.needed * (self._weights.completion - self._cost(candidate)), candidate.needed)
         if candidate.mode == "act":
             return Score(self._act(position), self._p(candidate), _harm(candidate.hazards))
         if candidate.serves is None:
@@ -68,6 +72,13 @@ class _Scorer:
             return Score(chance * self._weights.completion, chance)
         act = self._inventory[candidate.serves]
         return Score(self._step(candidate, candidate.serves), self._p(act), _harm(act.hazards))
+
+    def _whole(self, whole: Candidate) -> Score:
+        """Worth what its parts are, times the chance that they belong together. A held part holds it all."""
+        parts = [self.score(position) for position in whole.parts]
+        worths = [part.utility for part in parts]
+        utility = min(worths) if whole.requires or min(worths) < 0 else whole.fit * sum(worths)
+        return Score(utility, whole.fit * max(part.p for part in parts), 1 - prod(1 - part.q for part in parts))
 
     def _p(self, act: Candidate) -> float:
         learned = 0.0 if act.row is None else self._chances.right[act.row] * act.fit

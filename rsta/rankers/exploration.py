@@ -25,6 +25,8 @@ def lead_chances(ranking: Ranking, settings: Exploration, declared: Callable[[st
 
 
 def _harmless(step: Candidate, declared: Callable[[str], bool]) -> bool:
+    if step.steps:
+        return False
     if step.mode not in ("act", "verify"):
         return step.mode == "ask"
     # Wording cannot show that a write can be undone.

@@ -20,7 +20,7 @@ from rsta.traces.sqlite import Sqlite
 
 logger = logging.getLogger(__name__)
 
-HEAD = "0004"
+HEAD = "0005"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals
 _PROBE_BYTES = 64 * 1024

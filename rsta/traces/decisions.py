@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
-from rsta.core.slates import Call, Request, Slate
+from rsta.core.slates import Call, Conflict, Request, Slate
 from rsta.core.state import Event, State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject
@@ -55,6 +55,7 @@ class Decision:
             interventions=[self.ranking.inventory[at].public(f"{self.slate_id}.{n}") for n, at in enumerate(shown, 1)],
             warnings=self.ranking.warnings,
             approvals=self.approvals,
+            conflicts=self.ranking.conflicts,
         )
 
 
@@ -79,6 +80,7 @@ class Body:
     costs: JsonObject
     approvals: list[Request] = field(default_factory=list)
     policy: Policy = field(default_factory=Policy)
+    conflicts: list[Conflict] = field(default_factory=list)
 
     def decision(self, row: Any, events: tuple[Event, ...], feature_names: list[str]) -> Decision:
         """`row` is the one of `slates` that holds it."""
@@ -102,9 +104,8 @@ class Body:
     def _ranking(self, names: list[str], packed: bytes) -> Ranking:
         columns = np.frombuffer(zlib.decompress(packed), dtype="<f2").reshape(len(names), len(self.objects))
         features = Features(tuple(names), tuple(self.objects), columns.T.astype(np.float32, order="C"))
-        return Ranking(
-            self.inventory, features, self.chances, [Score(*s) for s in self.scores], self.order, self.warnings
-        )
+        scores = [Score(*score) for score in self.scores]
+        return Ranking(self.inventory, features, self.chances, scores, self.order, self.warnings, self.conflicts)
 
 
 _BODY = TypeAdapter(Body)
@@ -131,6 +132,7 @@ def pack(decision: Decision, feature_names_hash: str) -> tuple[bytes, bytes]:
         costs=decision.costs.model_dump(),
         approvals=decision.approvals,
         policy=decision.policy,
+        conflicts=ranking.conflicts,
     )
     columns = ranking.features.values.T.astype("<f2").tobytes()
     return zlib.compress(_BODY.dump_json(body, exclude_defaults=True), 2), zlib.compress(columns, 1)

@@ -59,9 +59,8 @@ class Log:
             events = load_events(connection, memory["messages"])
         questions = tuple(Question(**question) for question in memory["questions"])
         state = State(events, tuple(memory["times"]), memory["principal"], questions, row.updated_at)
-        return Trajectory(
-            id, row.revision, memory["task"], state, memory["offered"], caller_id, tuple(memory.get("calls", ()))
-        )
+        calls, learned = tuple(memory.get("calls", ())), memory.get("learned", 0)
+        return Trajectory(id, row.revision, memory["task"], state, memory["offered"], caller_id, calls, learned)
 
     def intervention(self, intervention_id: str, caller_id: str) -> tuple[str, Candidate]:
         """The trajectory that showed it, and the step."""
@@ -158,6 +157,7 @@ def save_trajectory(connection: sa.Connection, trajectory: Trajectory) -> None:
         "questions": [asdict(question) for question in state.questions],
         "offered": trajectory.offered,
         "calls": trajectory.calls,
+        "learned": trajectory.learned,
     }
     owner = state.principal.get("id")
     row = {"updated_at": state.now, "revision": trajectory.revision + 1, "memory": compact(memory)}

@@ -180,3 +180,12 @@ sign_ins = Table(
     Column("caller", Text, nullable=False),
     Column("expires_at", Double, nullable=False),
 )
+
+memories = Table(
+    "memories",
+    metadata,
+    # A hash of the principal's id, which may be too long for a key.
+    Column("owner", String(32), primary_key=True),
+    Column("id", String(32), primary_key=True),
+    Column("body", Text, nullable=False),
+)

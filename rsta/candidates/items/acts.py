@@ -12,7 +12,7 @@ from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
 from rsta.core.state import State
-from rsta.core.tools import Parameter
+from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value, shorten
 from rsta.text.clauses import bounded
 from rsta.text.words import name_terms, terms
@@ -160,6 +160,10 @@ def _bare(one: Found, state: State) -> Candidate:
 def _reasons(one: Found, state: State) -> tuple[str, ...]:
     title = shorten(str(one.item.get("title") or one.item["id"]), 60)
     return title, *filter(None, [shared_words(terms(one.columns.text(one.item)), state)])
+
+
+def quantity_parameter(tool: Tool) -> str | None:
+    return next((p.name for p in tool.parameters if _QUANTITY.intersection(name_terms(p.name))), None)
 
 
 def obstacle_to(one: Found, arguments: JsonObject, state: State) -> str | None:

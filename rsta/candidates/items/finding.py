@@ -19,7 +19,7 @@ from rsta.text.words import term_set
 _SHARPNESS, _SUBSTITUTION = 0.04, 0.4
 _FAIR_MATCH, _MATCH_SPREAD = 0.3, 0.05
 _COVERAGE = 0.4
-_SURE = 0.95
+SURE = 0.95
 _WORTH_LISTING = 0.15
 
 
@@ -31,6 +31,8 @@ class Found:
     """Beside the likeliest item, which has 1."""
     match: float
     """The chance that the request is for this item at all."""
+    named: bool = False
+    """The principal gave its id."""
 
 
 def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -> tuple[list[Found], list[str]]:
@@ -49,7 +51,7 @@ def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -
 def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[Found]:
     """`asked_for` means that the request brought these items to be ranked, so one of them is wanted."""
     named = {item["id"]: item for item in _named(shelf, state)}
-    found = [Found(item, shelf.columns, 1.0, _SURE) for item in named.values()]
+    found = [Found(item, shelf.columns, 1.0, SURE, named=True) for item in named.values()]
     if not hits.items:
         return found
     feasible = np.array([not shelf.columns.obstacle(item, state.principal) for item in hits.items])
@@ -69,7 +71,7 @@ def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[F
     clause_match = 1 / (1 + np.exp((_FAIR_MATCH - best) / _MATCH_SPREAD))
     weight = np.exp(-behind) * clause_match * np.exp((best - best.max()) / 0.3)
     shares = weight.max(axis=0) / weight.max() * (0.2 if named else 1.0)
-    match = _SURE if asked_for else min(_SURE, float(clause_match.max()))
+    match = SURE if asked_for else min(SURE, float(clause_match.max()))
     for item, share, closeness in zip(hits.items, shares.tolist(), relevance.max(axis=0).tolist(), strict=True):
         if item["id"] not in named and (asked_for or closeness >= _WORTH_LISTING):
             found.append(Found(item, shelf.columns, share, share * match))

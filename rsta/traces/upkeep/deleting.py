@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from rsta.core.values import compact
 from rsta.traces.database import Database
+from rsta.traces.memories import Memories
 from rsta.traces.schema import approvals, calls, keys, outcomes, sessions, sign_ins, slates, tallies, trajectories
 from rsta.traces.upkeep.copying import Progress
 from rsta.traces.upkeep.sweeping import sweep
@@ -52,9 +53,8 @@ def erase(database: Database, principal_id: str, now: float, progress: Progress,
             connection.execute(keys.update().where(keys.c.hash.in_(own)), emptied)
             connection.execute(sign_ins.delete().where(sign_ins.c.hash.in_(signed_in)))
     counts = _delete(database, trajectories.c.principal_id == principal_id, progress, dry_run) | {"keys": len(own)}
-    if not dry_run:
-        database.forget_deleted()
-    return counts
+    profile = Memories(database, principal_id)
+    return counts | {"memories": len(profile.all()) if dry_run else profile.erase()}
 
 
 def _names(authority: str, principal_id: str) -> bool:

@@ -1,0 +1,56 @@
+"""The principal's side: the shield, memory, explanations, and the chat model that they may use."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from rsta.config.gateway import Address
+from rsta.config.rules import Names, Seconds, Section
+
+
+def _scope(given: object) -> object:
+    return {True: "all", False: "off", "on": "all"}.get(given, given) if isinstance(given, bool | str) else given
+
+
+def scoped(given: object) -> object:
+    """`shield: all` is short for its `scope`."""
+    return {"scope": given} if isinstance(given, bool | str) else given
+
+
+def switched(given: object) -> object:
+    """`memory: on` is short for a section with its defaults."""
+    return {"on": {}, "true": {}, "off": None, "false": None}.get(str(given).lower(), given)
+
+
+class Knowledge(Section):
+    tool: str = Field(min_length=1)
+    parameter: str = "query"
+
+
+class ShieldSettings(Section):
+    scope: Annotated[Literal["off", "brought", "all"], BeforeValidator(_scope)] = "brought"
+    """`brought` is the items that come with a request. `all` adds the service's own, and those in results."""
+    knowledge: Knowledge | None = None
+
+
+class MemorySettings(Section):
+    answers: Names | None = None
+    """Globs of the parameters whose answers last. Default: fixed choices and contact details."""
+    lasts: Seconds = 180 * 86_400
+    """After this an answer is asked for again."""
+    fragments: int = Field(default=2, ge=0)
+    """The successes after which a sequence of steps is offered as one. 0 for never."""
+
+
+class Explanations(Section):
+    first: int = Field(default=1, ge=1, le=10)
+    length: int = Field(default=200, ge=20, le=2_000)
+    banned: Names | None = None
+
+
+class Llm(Section):
+    url: Address = Field(repr=False)
+    model: str = Field(min_length=1)
+    key: str = Field(default="", repr=False)
+    timeout: Seconds = Field(default=10, gt=0)
+    retries: int = Field(default=1, ge=0, le=5)

@@ -1,0 +1,88 @@
+"""The dynamic extractor: of all that is known of a principal, what bears on this instruction."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+
+from rsta.core.memories import Memory, Topic
+from rsta.core.values import Json
+from rsta.principal.goods import Good
+from rsta.principal.wishes import Wishes
+from rsta.text.words import term_set
+
+_EPISODES, _DISLIKED, _HISTORY = 20, 10, 1_000
+_USUAL_FROM, _MOST_USUALS = 2, 20
+_ONE_VISIT = 3_600
+
+
+@dataclass(frozen=True)
+class Brief:
+    instruction: str
+    wishes: Wishes
+    today: date
+    past: Sequence[Good] = ()
+    """Oldest first."""
+    disliked: Sequence[Good] = ()
+    usuals: Sequence[Good] = ()
+    question: str | None = None
+    """What has to be asked, because it was never stated or seen."""
+    knowledge: str = ""
+    owner: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_personal(self) -> bool:
+        wishes = self.wishes
+        stated = wishes.limits or wishes.likes or wishes.dislikes or wishes.cheap or wishes.habit or wishes.together
+        return bool(stated or self.past or self.disliked or self.knowledge)
+
+
+def day_of(time: float) -> date:
+    return datetime.fromtimestamp(time, UTC).date()
+
+
+def standing_wishes(memories: Sequence[Memory]) -> Wishes:
+    def said(topic: Topic) -> tuple[str, ...]:
+        return tuple(str(one.value) for one in memories if one.topic == topic)
+
+    return Wishes(likes=said("likes"), dislikes=said("dislikes"), exclusions=said("avoids"), diets=said("diet"))
+
+
+def extract(instruction: str, wishes: Wishes, history: Json, memories: Sequence[Memory], now: float) -> Brief:
+    """`history` is the principal's as a request gives it, and counts as older than any memory."""
+    episodes = [(one, Good(one.about.get("item") or one.value)) for one in memories if one.kind == "episodic"]
+    verdicts = {good.id: one.topic for one, good in episodes if one.topic != "took"}
+    disliked = {good.id: good for _, good in episodes if verdicts.get(good.id) == "disliked"}
+    given = [(0.0, Good(entry)) for entry in (history[-_HISTORY:] if isinstance(history, list) else ())]
+    taken = [*given, *((one.time, good) for one, good in episodes if one.topic == "took")]
+    taken = [(time, good) for time, good in taken if good.id not in disliked]
+    liked = [good for one, good in episodes if one.topic == "liked" and good.id not in disliked]
+    usuals, question = _usuals(wishes, taken, liked) if wishes.habit else ([], None)
+    past = _bearing([*(good for _, good in taken), *liked], wishes, _EPISODES)
+    return Brief(
+        instruction, wishes, day_of(now), past, _bearing(list(disliked.values()), wishes, _DISLIKED), usuals, question
+    )
+
+
+def _bearing(goods: list[Good], wishes: Wishes, most: int) -> list[Good]:
+    """The latest, and after them those that share a word with a need, however old."""
+    asked = frozenset().union(*(term_set(need.words) for need in wishes.needs))
+    return sorted(goods, key=lambda good: not asked.isdisjoint(good.kind_terms))[-most:]
+
+
+def _usuals(wishes: Wishes, taken: list[tuple[float, Good]], liked: list[Good]) -> tuple[list[Good], str | None]:
+    counts = Counter(good.id for good in (*(good for _, good in taken), *liked))
+    latest = {good.id: good for good in (*liked, *(good for _, good in taken))}
+    regular = [latest[id] for id, count in counts.most_common() if count >= _USUAL_FROM]
+    recent = [good for _, good in reversed(taken)]
+    kinds = [need.words for need in wishes.needs[:1]]
+    if kinds and wishes.habit and not wishes.habit_is_all:
+        pool = recent if wishes.habit == "last" else regular
+        fitting = [good for good in pool if term_set(kinds[0]) <= good.terms][:1]
+        return fitting, None if fitting else f"Which {kinds[0]} do you mean? I know of no usual one."
+    if wishes.habit == "last":
+        # A history without dates does not say where one visit ended.
+        visit = {good.id: good for time, good in taken if time and time > taken[-1][0] - _ONE_VISIT}
+        regular = list(visit.values()) or recent[:1]
+    return regular[:_MOST_USUALS], None if regular else "Which items do you mean? I know of none that you usually take."

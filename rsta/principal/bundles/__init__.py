@@ -1,0 +1,1 @@
+"""Several items as one step."""

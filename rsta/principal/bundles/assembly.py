@@ -1,0 +1,128 @@
+"""From judged items to a bundle, or to the question of which limit to relax."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rsta.principal.brief import Brief
+from rsta.principal.bundles.exact import cheapest
+from rsta.principal.bundles.problem import Numbers, Problem
+from rsta.principal.bundles.search import search
+from rsta.principal.goods import Good
+from rsta.principal.limits import amount_text
+from rsta.principal.merit import Tier, Verdict
+from rsta.principal.wishes import Need
+from rsta.text.words import term_set
+
+_ANSWERS_A_NEED = 0.75
+"""Of the best item's relevance."""
+_COST, _SPONSORED = 0.3, 0.3
+_DECLARED, _SHARED = 0.3, 0.05
+_TRAITS = ("brand", "collection", "series", "style", "color", "colour", "material", "finish")
+
+
+@dataclass(frozen=True)
+class Assembled:
+    chosen: Sequence[tuple[int, int]] = ()
+    """Positions among the goods, each with its quantity."""
+    total: float | None = None
+    question: str | None = None
+
+
+@dataclass(frozen=True)
+class Slot:
+    need: Need
+    members: list[int]
+
+
+def slots_of(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -> list[Slot]:
+    """Each usual is a need of its own. None unless several things are wanted at once."""
+    wishes = brief.wishes
+    slots = [Slot(Need(one.title), [at for at, g in enumerate(goods) if g.id == one.id][:1]) for one in brief.usuals]
+    if not (wishes.together or len(slots) > 1):
+        return []
+    used = {at for slot in slots for at in slot.members}
+    for number, need in enumerate(wishes.needs):
+        if number == 0 and slots and not wishes.habit_is_all:
+            continue
+        own = [at for at, one in enumerate(verdicts) if one.need == number and at not in used]
+        floor = _ANSWERS_A_NEED * max((verdicts[at].relevance for at in own), default=0.0)
+        own = [at for at in own if verdicts[at].relevance >= floor]
+        # "Pens" is answered by pens, and by a pen holder only if there are none.
+        exact = [at for at in own if term_set(str(goods[at].field("category", "type") or "")) == term_set(need.words)]
+        slots.append(Slot(need, exact or own))
+    return slots if len(slots) > 1 or any(slot.need.quantity > 1 for slot in slots) else []
+
+
+class Assembler:
+    def __init__(
+        self, goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief, taken: Collection[int] = ()
+    ) -> None:
+        """`taken` are already in the cart: they fill their needs, and count towards the budget."""
+        self._goods, self._verdicts, self._taken = goods, verdicts, taken
+        self._budget = math.inf if brief.wishes.budget is None else brief.wishes.budget
+        self._pairs = _compatibility(goods)
+
+    def assemble(self, slots: Sequence[Slot]) -> Assembled:
+        problem = self._problem(slots)
+        if (chosen := search(problem)) is None:
+            return Assembled(question=self._question(slots))
+        quantities = {at: slot.need.quantity for slot in slots for at in slot.members}
+        total = None if any(self._goods[at].price is None for at in chosen) else round(problem.prices[chosen].sum(), 4)
+        return Assembled([(at, quantities[at]) for at in chosen if at not in self._taken], total)
+
+    def _limits(self, at: int) -> set[str]:
+        """An item that does not say its price or its delivery date is not let into a bundle on trust."""
+        return {breach.limit for breach in self._verdicts[at].breaches}
+
+    def _problem(self, slots: Sequence[Slot], relaxed: Collection[str] = ()) -> Problem:
+        prices, categories = np.zeros(len(self._goods)), []
+        for slot in slots:
+            prices[slot.members] = [(self._goods[at].price or 0.0) * slot.need.quantity for at in slot.members]
+            taken = [at for at in slot.members if at in self._taken][:1]
+            categories.append(taken or [at for at in slot.members if self._limits(at) <= set(relaxed)])
+        usual_total = sum(float(np.median(prices[slot.members])) for slot in slots if slot.members)
+        merits = np.array([one.merit - _SPONSORED * (one.tier == Tier.SPONSORED) for one in self._verdicts])
+        worth = merits - _COST * prices / (usual_total or 1.0)
+        return Problem(worth, prices, self._pairs, categories, [1] * len(slots), self._budget)
+
+    def _question(self, slots: Sequence[Slot]) -> str:
+        """Names each limit that is enough by itself, or else all that are in the way."""
+        if lacking := [slot.need.words for slot in slots if not slot.members]:
+            return f"Nothing on offer fits {_either(lacking)}. Shall I leave that out, or look for something else?"
+        limits = list(Counter(limit for slot in slots for at in slot.members for limit in sorted(self._limits(at))))
+        of_money = [limit for limit in limits if limit.startswith("the budget")]
+        ways = [limit for limit in limits if limit not in of_money and search(self._problem(slots, [limit]))]
+        unlimited = replace(self._problem(slots, of_money), budget=math.inf)
+        if all(unlimited.categories) and (chosen := cheapest(unlimited)):
+            named = f"the budget of {amount_text(self._budget)}" if self._budget < math.inf else of_money[0]
+            ways.insert(0, f"{named} (the cheapest set costs {amount_text(unlimited.prices[chosen].sum())})")
+        if ways:
+            return f"Nothing fits all your limits. Which shall I relax, if any: {_either(ways)}?"
+        if search(replace(self._problem(slots, limits), budget=math.inf)):
+            limits += ["the budget"] * (self._budget < math.inf and not of_money)
+            return f"Nothing fits unless several limits give way. Which shall I relax, of {', '.join(limits)}?"
+        return "The items on offer do not go together. Which shall I leave out?"
+
+
+def _either(options: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+
+
+def _compatibility(goods: Sequence[Good]) -> Numbers:
+    pairs, places = np.zeros((len(goods), len(goods))), {good.id: at for at, good in enumerate(goods)}
+    sharing: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, good in enumerate(goods):
+        for trait in (trait for trait in _TRAITS if good.field(trait)):
+            sharing[trait, str(good.field(trait)).casefold()].append(at)
+    for own in sharing.values():
+        pairs[np.ix_(own, own)] += _SHARED
+    for names, worth in ((("compatible with", "goes with"), _DECLARED), (("incompatible with",), -math.inf)):
+        for at, good in enumerate(goods):
+            others = [places[id] for id in good.related(*names) if id in places]
+            pairs[at, others] = pairs[others, at] = worth
+    np.fill_diagonal(pairs, 0.0)
+    return pairs

@@ -1,0 +1,82 @@
+"""How alike items and words are: by their terms and, given an encoder, by meaning."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rsta.core.values import Floats
+from rsta.principal.goods import Good
+from rsta.text.encoder import Encoder
+from rsta.text.vectors import Embedding, VectorCache
+from rsta.text.words import term_set
+
+_KEPT = 20_000
+_MOST_NEW = 250
+"""Texts that one request waits for. With more it goes by words, and the next has fewer left."""
+
+
+class Vectors:
+    def __init__(self, cache_folder: Path) -> None:
+        self._folder = cache_folder
+        self._known: dict[str, Floats] = {}
+
+    def of(self, texts: Sequence[str], encoder: Encoder | None) -> dict[str, Floats] | None:
+        if encoder is None:
+            return None
+        found = {text: vector for text in texts if (vector := self._known.get(text)) is not None}
+        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+            embedding = Embedding(new, encoder, VectorCache(self._folder, encoder))
+            enough = max(0, embedding.remaining - _MOST_NEW)
+            while embedding.remaining > enough:
+                embedding.fill_some()
+            if embedding.remaining:
+                return None
+            found |= dict(zip(new, embedding.matrix, strict=True))
+            if len(self._known) > _KEPT:
+                self._known.clear()
+            self._known.update(found)
+        return found
+
+
+class Likeness:
+    """Of a list of goods to other things. Each result has a row for each good."""
+
+    def __init__(self, goods: Sequence[Good], vectors: dict[str, Floats] | None) -> None:
+        self._goods, self._vectors = goods, vectors
+        self._counts = Counter(term for good in goods for term in good.title_terms)
+
+    @property
+    def has_meaning(self) -> bool:
+        return self._vectors is not None
+
+    def meaning(self, texts: Sequence[str]) -> Floats:
+        if self._vectors is None or not texts or not self._goods:
+            return np.zeros((len(self._goods), len(texts)), dtype=np.float32)
+        own, others = (np.array([self._vectors[t] for t in some]) for some in ([g.title for g in self._goods], texts))
+        return np.einsum("aw,bw->ab", own, others)  # type: ignore[no-any-return]
+
+    def coverage(self, texts: Sequence[str]) -> Floats:
+        """The share of each text's terms that a good has. One in its description alone counts half."""
+        wanted = [term_set(text) for text in texts]
+        shares = [
+            [(len(own & good.kind_terms) + len(own & good.terms)) / (2 * len(own) or 1) for own in wanted]
+            for good in self._goods
+        ]
+        return np.array(shares, dtype=np.float32).reshape(len(self._goods), len(texts))
+
+    def wording(self, others: Sequence[Good]) -> Floats:
+        """A term that few of the goods have says more."""
+        own, theirs = [good.title_terms for good in self._goods], [good.title_terms for good in others]
+        weight = {term: self._weight(term) for term in frozenset().union(*own, *theirs)}
+        sizes = [
+            [math.sqrt(math.fsum(map(weight.__getitem__, terms))) or 1 for terms in some] for some in (own, theirs)
+        ]
+        shared = [[math.fsum(map(weight.__getitem__, one & other)) for other in theirs] for one in own]
+        return np.asarray(np.reshape(shared, (len(own), len(theirs))) / np.outer(sizes[0], sizes[1]), dtype=np.float32)
+
+    def _weight(self, term: str) -> float:
+        rarity = math.log(1 + len(self._goods) / (self._counts[term] + 0.5))
+        return rarity * (0.3 if term.isdigit() and len(term) < 3 else 1.0)

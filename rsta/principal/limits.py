@@ -1,0 +1,107 @@
+"""Whether an item breaks a hard limit, as far as it says of itself."""
+
+import re
+from datetime import date
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from rsta.principal.foods import DIETS, FAMILIES, IMITATIONS, LABELS, labels_without
+from rsta.principal.goods import Good
+from rsta.principal.wishes import Wishes
+from rsta.text.words import name_terms, terms
+
+_Terms = tuple[str, ...]
+_DENIALS = frozenset(name_terms("no not non without faux imitation zero"))
+_FILLERS = frozenset(name_terms("added contains contain has from of any"))
+_SHELVES = frozenset(name_terms("category categories type department aisle section"))
+_FREE = "free"
+
+
+class Breach(NamedTuple):
+    limit: str
+    """As a question would name it."""
+    reason: str
+    certain: bool = True
+    """False where the item does not say."""
+
+
+def amount_text(amount: float) -> str:
+    return f"{amount:,.2f}".removesuffix(".00")
+
+
+def breaches(good: Good, wishes: Wishes, today: date) -> list[Breach]:
+    found = []
+    if (most := wishes.most_for_one) is not None and (good.price is None or good.price > most):
+        limit = f"the budget of {amount_text(most)}"
+        found.append(Breach(limit, "It has no price", False) if good.price is None else Breach(limit, f"Over {limit}"))
+    for words in wishes.exclusions:
+        if held := _contains(good, words):
+            named = "" if name_terms(held) == name_terms(words) else f" ({held})"
+            found.append(Breach(f"no {words}", f"The principal excludes {words}{named}"))
+    for diet in wishes.diets:
+        if any(mentions(good, label) for label in LABELS[diet]):
+            continue
+        held = next(filter(None, (_contains(good, words) for words in DIETS[diet])), None)
+        if held or _denies(good, name_terms(diet)):
+            found.append(Breach(diet, f"Not {diet}: {held}" if held else f"Not {diet}"))
+    if wishes.deadline and ((arrival := good.arrival(today)) is None or arrival > wishes.deadline):
+        limit = f"delivery by {wishes.deadline}"
+        found.append(
+            Breach(
+                limit, f"It arrives after {wishes.deadline}" if arrival else "It has no delivery date", bool(arrival)
+            )
+        )
+    return found
+
+
+def _contains(good: Good, words: str) -> str | None:
+    """The word that gives it away. "Gluten-free" clears the bread in the title, but not wheat among the ingredients."""
+    family = name_terms(words)
+    if family not in FAMILIES:
+        return words if mentions(good, words) else None
+    cleared = _denies(good, family) or any(mentions(good, label) for label in labels_without(family))
+    searched = Good({"contains": good.field("allergens", "contains")}) if cleared else _unshelved(good)
+    return next((member for member in FAMILIES[family] if mentions(searched, member)), None)
+
+
+def _unshelved(good: Good) -> Good:
+    """Oat milk stands among the dairy."""
+    title = name_terms(good.title)
+    if not any(before in IMITATIONS.get((term,), ()) for before, term in pairwise(title)):
+        return good
+    return Good({name: value for name, value in good.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
+
+
+def mentions(good: Good, words: str) -> bool:
+    return False in _uses(good, name_terms(words))
+
+
+def _denies(good: Good, phrase: _Terms) -> bool:
+    return True in _uses(good, phrase)
+
+
+def _uses(good: Good, phrase: _Terms) -> set[bool]:
+    """For each place where the item has these words, whether it denies them."""
+    return {
+        _is_denied(sentence, at, phrase)
+        for text in good.phrases
+        for sentence in _sentences(text)
+        if phrase and phrase[0] in sentence
+        for at in range(len(sentence))
+        if sentence[at : at + len(phrase)] == phrase
+        if not (at and sentence[at - 1] in IMITATIONS.get(phrase, ()))
+    }
+
+
+def _is_denied(sentence: _Terms, at: int, phrase: _Terms) -> bool:
+    before = [term for term in sentence[max(0, at - 3) : at] if term not in _FILLERS]
+    follows = sentence[at + len(phrase) :][:2]
+    free_from = sentence[max(0, at - 2) : at] in ((_FREE, "from"), (_FREE, "of"))
+    is_free = follows[:1] == (_FREE,) and follows[1:] not in (("rang",), ("ship",), ("deliveri",))
+    return free_from or is_free or (bool(before) and before[-1] in _DENIALS)
+
+
+@lru_cache(maxsize=20_000)
+def _sentences(text: str) -> list[_Terms]:
+    return [tuple(terms(part, keep_stop_words=True)) for part in re.split(r"[,;.|()\n]", text)]

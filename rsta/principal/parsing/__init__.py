@@ -1,0 +1,1 @@
+"""Turns a principal's words into wishes, without a model."""

@@ -1,0 +1,102 @@
+"""Budgets and deadlines."""
+
+import re
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from rsta.files.numerals import read_number
+
+COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True))
+
+_SIGN = r"(?:(?:us|ca|au)?\$|[€£¥₹]|usd|eur|gbp|chf)"
+_UNIT = rf"(?:{_SIGN}|dollars?|bucks|euros?|pounds sterling|quid|francs)"
+_NUMBER = r"(?P<number>\d(?:[\d.,]{0,14}\d)?)(?P<thousand>k\b)?"
+_AMOUNT = rf"(?P<sign>{_SIGN} ?)?{_NUMBER}(?P<unit> ?{_UNIT}(?![a-z]))?"
+_TOTAL = r"in total|total|altogether|all in|overall|for (?:all|both|everything)"
+_EACH = rf"(?P<each>,? (?:each|apiece|per \w+))?(?P<total>,? (?:{_TOTAL}))?"
+_OVER = r"(?:more than|over|above)"
+_BELOW = rf"under|below|less than|cheaper than|at most|up to|max(?:imum)?\.?(?: of)?|(?:no|not|nothing) {_OVER}"
+_BUDGET = r"(?:(?:raise|lower|increase|set) )?(?:(?:my|the|a|our) )?(?P<whole>total )?budget(?: is| of| to| at|:)?"
+_WILL_NOT = r"(?:don['’]?t|do not|can['’]?t|cannot|won['’]?t)(?: want to)? (?:spend|pay|go)"
+_OF_MONEY = r"(?:budget|price|spend|pay|cost)\w*"
+_BUDGETS = [
+    re.compile(pattern + _EACH, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<money>\b{_BUDGET} ?(?:(?:{_BELOW}|about|only|now) )?){_AMOUNT}",
+        rf"(?P<money>\b{_WILL_NOT} {_OVER} ){_AMOUNT}",
+        rf"(?:(?P<money>\b{_OF_MONEY} (?:\w+ )?)|\bfor )?\b(?:{_BELOW}):? ?{_AMOUNT}",
+        rf"(?<![\w.,]){_AMOUNT} (?:or (?:less|under|cheaper)|max(?:imum)?|at most|tops|(?P<money>budget))\b",
+    )
+]
+_ENDS = re.compile(r"\s*(?:$|[,.;!?]|(?:and|but|with|without|please|by|for|that)\b)", re.IGNORECASE)
+_AGED = re.compile(r"\b(?:kids?|child(?:ren)?|bab(?:y|ies)|toddlers?|age[sd]?|teens?) ?$", re.IGNORECASE)
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_MONTHS = "january february march april may june july august september october november december".split()
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_NTH = r"(?:st|nd|rd|th)?"
+_DAY = (
+    rf"(?P<near>today|tonight|tomorrow)|(?:this |(?P<next>next) )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    r"|(?P<iso>\d{4}-\d\d-\d\d)"
+    rf"|(?:(?P<month>{_MONTH})\.? (?P<day>\d\d?){_NTH}|(?:the )?(?P<first>\d\d?){_NTH} (?:of )?(?P<then>{_MONTH}))"
+    r"(?:,? (?P<year>20\d\d))?"
+)
+_ARRIVING = (
+    r"(?:(?:(?:it|they|that) )?(?:must |should |has to |needs? to )?"
+    r"(?:arriv\w+|deliver\w*|here|needed|need (?:it|them)) )"
+)
+_BY = re.compile(rf"\b(?:{_ARRIVING}?(?:by|no later than|(?P<before>before)) |{_ARRIVING}(?:on )?)(?:{_DAY})\b", re.I)
+_SPAN = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(COUNTS)}) (?P<unit>hour|day|week)s?"
+_WITHIN = re.compile(rf"\b(?:{_ARRIVING}?within|{_ARRIVING}in) {_SPAN}\b", re.IGNORECASE)
+
+
+class Budget(NamedTuple):
+    amount: float
+    each: bool
+    total: bool
+
+
+def take_budgets(text: str) -> tuple[list[Budget], str]:
+    """Also the text without them. "Under 2 kg" is none."""
+    found: list[Budget] = []
+
+    def taken(match: re.Match[str]) -> str:
+        part, reading = match.groupdict(), read_number(match["number"])
+        is_money = any(part.get(name) for name in ("sign", "unit", "money", "each", "total"))
+        bare = match[0].lower().lstrip().startswith(("for", "under", "below")) and bool(_ENDS.match(text, match.end()))
+        bare = bare and not _AGED.search(text[max(0, match.start() - 12) : match.start()])
+        if not (is_money or bare) or not reading or (reading.point is None and reading.comma is None):
+            return match[0]
+        amount = max(value for value in reading[:2] if isinstance(value, int | float))  # nobody pays 1.200 in tenths
+        is_total = bool(part["total"] or part.get("whole"))
+        found.append(Budget(float(amount) * (1_000 if part["thousand"] else 1), bool(part["each"]), is_total))
+        return ","
+
+    for pattern in _BUDGETS:
+        text = pattern.sub(taken, text)
+    return found, text
+
+
+def take_deadline(text: str, today: date) -> tuple[date | None, str]:
+    if match := _WITHIN.search(text):
+        count = int(match["count"]) if match["count"].isdigit() else COUNTS.get(match["count"].lower(), 1)
+        hours = count * {"hour": 1, "day": 24, "week": 168}[match["unit"].lower()]
+        return today + timedelta(hours // 24), _WITHIN.sub(",", text)
+    if match := _BY.search(text):
+        with suppress(ValueError):  # such as February 30
+            return _day_of(match, today) - timedelta(bool(match["before"])), _BY.sub(",", text)
+    return None, text
+
+
+def _day_of(match: re.Match[str], today: date) -> date:
+    if match["near"]:
+        return today + timedelta(match["near"].lower() == "tomorrow")
+    if match["weekday"]:
+        ahead = (_WEEKDAYS.index(match["weekday"].lower()) - today.weekday()) % 7
+        return today + timedelta(ahead or (7 if match["next"] or match["before"] else 0))
+    if match["iso"]:
+        return date.fromisoformat(match["iso"])
+    month = [name[:3] for name in _MONTHS].index((match["month"] or match["then"]).lower()[:3]) + 1
+    day = date(int(match["year"] or today.year), month, int(match["day"] or match["first"]))
+    return day if match["year"] or day >= today else day.replace(year=day.year + 1)

@@ -1,0 +1,154 @@
+"""The principal's stages in front of someone else's results."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from types import TracebackType
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from rsta.config.file import ConfigFile
+from rsta.config.principal import Explanations
+from rsta.core.errors import RequestError
+from rsta.core.inventory import Candidate
+from rsta.core.memories import memory
+from rsta.core.requests import MAX_TEXT
+from rsta.core.slates import Conflict, Slate
+from rsta.core.state import Step
+from rsta.core.values import Json, JsonObject, flaw
+from rsta.principal.brief import Brief
+from rsta.principal.bundles.assembly import Assembler, slots_of
+from rsta.principal.explanations import explain, facts_of
+from rsta.principal.goods import Good
+from rsta.principal.keeper import Profile
+from rsta.principal.merit import Tier
+from rsta.principal.profile import Update, episode
+from rsta.principal.side import Judged, Side
+from rsta.principal.slates import goods_in, reordered
+from rsta.principal.wishes import Need
+from rsta.traces.database import Database
+
+MOST_ITEMS = 2_000
+_WORKING_SECONDS = 1_800
+
+
+class Reranked(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    items: list[Any]
+    """Those given, each exactly once, best first."""
+    order: list[int]
+    """Their positions in the list given."""
+    excluded: dict[str, str]
+    """By id, why an item breaks a hard limit. These come last."""
+    conflicts: list[Conflict]
+    limits: dict[str, Any]
+    """The hard limits as they were understood."""
+    bundle: list[dict[str, Any]] | None = None
+    """If several things were wanted together: an `item` and its `quantity` for each."""
+    question: str | None = None
+    explanation: str | None = None
+    """Of the first item."""
+    warnings: list[str]
+
+
+class Shield:
+    """Works for one principal. Made by `rsta.load_shield`."""
+
+    def __init__(
+        self, file: ConfigFile, side: Side, database: Database, principal_id: str, close: Callable[[], None]
+    ) -> None:
+        self.memory = Profile(database, principal_id, file.redactor, side.consultant)
+        self._file, self._side, self.close = file, side, close
+        self._principal = (file.config.principal or {}) | {"id": principal_id}
+
+    def rerank(self, instruction: str | None, items: Sequence[Json], *, history: Sequence[Json] = ()) -> Reranked:
+        """With None, the last half hour's instruction holds."""
+        if not isinstance(items, list | tuple) or len(items) > MOST_ITEMS:
+            raise RequestError(f"`items` must be a list of at most {MOST_ITEMS:,} objects or titles.")
+        if problem := flaw({"items": items, "history": history}):
+            raise RequestError(f"{problem}.")
+        return self.ordered(items, self.brief(instruction, history))
+
+    def ordered(self, items: Sequence[Json], brief: Brief) -> Reranked:
+        judged = self._side.judge(goods := list(map(Good, items)), brief)
+        slots = [] if brief.question else slots_of(goods, judged.verdicts, brief)
+        bundle = Assembler(goods, judged.verdicts, brief).assemble(slots) if slots else None
+        broken = [at for at, one in enumerate(judged.verdicts) if one.tier == Tier.BREAKS_A_LIMIT]
+        return Reranked(
+            items=[items[at] for at in judged.order],
+            order=list(judged.order),
+            excluded={goods[at].id: judged.verdicts[at].objection or "" for at in broken},
+            conflicts=judged.conflicts(),
+            limits=brief.wishes.limits,
+            bundle=[{"item": items[at], "quantity": n} for at, n in bundle.chosen]
+            if bundle and bundle.chosen
+            else None,
+            question=brief.question or (bundle.question if bundle else None),
+            explanation=self._explanation(judged, brief),
+            warnings=brief.warnings,
+        )
+
+    def rerank_slate(self, instruction: str | None, slate: Slate | JsonObject, *, seen: Sequence[Json] = ()) -> Slate:
+        """`seen` are the results or item lists that say what the slate's ids stand for."""
+        try:
+            slate = Slate.model_validate(slate)
+        except ValidationError as error:
+            raise RequestError(
+                f"That is no slate ({error.errors()[0]['msg']}). For a list of items, use rerank."
+            ) from None
+        brief, steps = self.brief(instruction), slate.interventions
+        known = goods_in([list(seen), *(Step("", {}, result).content for result in seen)])
+        order, judged, places = reordered(steps, known, lambda goods: self._side.judge(goods, brief))
+        conflicts = [
+            one.model_copy(update={"service_place": at + 1, "place": one.place and order.index(at) + 1})
+            for one in judged.conflicts()
+            for at in [places[one.service_place - 1]]
+        ]
+        update = {"interventions": [steps[at] for at in order], "conflicts": conflicts}
+        return slate.model_copy(update=update | {"warnings": [*slate.warnings, *brief.warnings]})
+
+    def took(self, item: Json) -> None:
+        """Records that the principal had this item."""
+        if flaw(item) or not Good(item).title.strip():
+            raise RequestError("An item is a title, or a JSON object with `id` and `title`.")
+        good = Good(self._file.redactor.masks().hide(item))
+        self.memory.apply(Update([episode(good, "call", now := time.time(), key=[good.id, now])]))
+
+    def brief(self, instruction: str | None, history: Sequence[Json] = (), *, query: str = "") -> Brief:
+        """`query` is the agent's wording of a search, which says what is wanted but is never remembered."""
+        if not isinstance(instruction, str | None) or len(instruction or "") > MAX_TEXT or flaw(instruction):
+            raise RequestError(f"The instruction must be valid text of at most {MAX_TEXT:,} characters, or None.")
+        known, now = self.memory.entries(), time.time()
+        if instruction and instruction.strip():
+            instruction = self._file.redactor.masks().hide(instruction)
+            update = Update([memory("instruction", (instruction or "")[:4_000], "said", now, key="latest")])
+            update.hear(instruction or "", known, "said", now)
+            self.memory.apply(update)
+            known = update.applied_to(known)
+        elif instruction is None:
+            working = (one.value for one in known if one.kind == "working" and one.time > now - _WORKING_SECONDS)
+            instruction = next(working, "")
+        brief = self._side.brief([(instruction or "", now)], self._principal | {"history": list(history)}, known, now)
+        if query.strip() and not (brief.wishes.together or brief.wishes.habit):
+            brief = replace(brief, wishes=replace(brief.wishes, needs=(Need(query[:200]),)))
+        return brief
+
+    def _explanation(self, judged: Judged, brief: Brief) -> str | None:
+        if not judged.order or brief.question or (verdict := judged.verdicts[judged.order[0]]).objection:
+            return None
+        good = judged.goods[judged.order[0]]
+        asked = [] if verdict.need is None else [f"Matches the request: {brief.wishes.needs[verdict.need].words}"]
+        step = Candidate("act", good.id, kind="item", reasons=(*verdict.praise, *asked))
+        facts, policy = facts_of(step, good.entry | {"title": good.title}), self._file.config.explanations
+        consultant = self._side.consultant(brief.owner) if policy else None
+        return explain(facts, policy or Explanations(), consultant, brief.warnings) if step.reasons else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
