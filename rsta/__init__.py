@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rsta.client import Client
     from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
-    from rsta.core.slates import Description, Intervention, Receipt, Run, Slate
+    from rsta.core.slates import Description, HandOff, Intervention, Receipt, Run, Slate
     from rsta.gateway.service import Service
     from rsta.principal.shield import Reranked, Shield
     from rsta.wiring import load, load_shield
@@ -15,6 +15,7 @@ __all__ = [
     "Client",
     "ConfigError",
     "Description",
+    "HandOff",
     "Intervention",
     "NotFoundError",
     "Receipt",

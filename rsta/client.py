@@ -1,4 +1,4 @@
-"""The service's five operations, over REST."""
+"""The service's operations, over REST."""
 
 import json
 import time
@@ -20,7 +20,7 @@ from rsta.core.errors import (
     RstaError,
     StoreError,
 )
-from rsta.core.slates import Description, Intervention, Receipt, Run, Slate
+from rsta.core.slates import Description, HandOff, Intervention, Receipt, Run, Slate
 
 _Object = Mapping[str, Any]
 _Result = TypeVar("_Result", bound=BaseModel)
@@ -68,6 +68,7 @@ class Client:
         items: Sequence[_Object] | None = None,
         principal: _Object | None = None,
         k: int | None = None,
+        hand_off_id: str | None = None,
     ) -> Slate:
         """The best next steps, best first."""
         body = _given(
@@ -81,6 +82,7 @@ class Client:
             items=items,
             principal=principal,
             k=k,
+            hand_off_id=hand_off_id,
         )
         return self._ask(Slate, "/v1/rank", body, repeatable=not _adds_to_trajectory(body))
 
@@ -136,6 +138,7 @@ class Client:
         idempotency_key: str | None = None,
         principal: _Object | None = None,
         k: int | None = None,
+        hand_off_id: str | None = None,
     ) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
         body = _given(
@@ -149,6 +152,7 @@ class Client:
             idempotency_key=idempotency_key,
             principal=principal,
             k=k,
+            hand_off_id=hand_off_id,
         )
         return self._ask(Run, "/v1/run/read", body, repeatable=not _adds_to_trajectory(body))
 
@@ -166,6 +170,7 @@ class Client:
         idempotency_key: str | None = None,
         principal: _Object | None = None,
         k: int | None = None,
+        hand_off_id: str | None = None,
     ) -> Run:
         """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
         body = _given(
@@ -179,8 +184,29 @@ class Client:
             idempotency_key=idempotency_key,
             principal=principal,
             k=k,
+            hand_off_id=hand_off_id,
         )
         return self._ask(Run, _RUN_ACTION, body, repeatable=bool(idempotency_key) and not _adds_to_trajectory(body))
+
+    def hand_off(
+        self,
+        /,
+        intervention_id: str | None = None,
+        *,
+        parameters: _Object | None = None,
+        note: str | None = None,
+        hand_off_id: str | None = None,
+        by: str | None = None,
+        answer: Any = None,
+        vote: str | None = None,
+        accepts: bool | None = None,
+        failure: str | None = None,
+        reason: str | None = None,
+    ) -> HandOff:
+        """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
+        start = _given(intervention_id=intervention_id, parameters=parameters, note=note, hand_off_id=hand_off_id)
+        turn = _given(by=by, answer=answer, vote=vote, accepts=accepts, failure=failure, reason=reason)
+        return self._ask(HandOff, "/v1/hand-offs", start | turn, repeatable=not turn)
 
     def close(self) -> None:
         self._http.close()

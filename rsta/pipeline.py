@@ -24,6 +24,7 @@ from rsta.core.standing import HEALTH, Health, Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
+from rsta.oversight.asking import in_own_words
 from rsta.oversight.context import Situation
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import Overseer, checkers_for
@@ -88,6 +89,8 @@ class Pipeline:
         with stage("oversight") as span:
             situation = Situation(self.config, state, standing, offering.tool, self.signals.by_key)
             inventory = Overseer(situation, by_name, signals_for).complete(acts)
+            if self.config.questions:
+                inventory = [in_own_words(step, self.config.questions) for step in inventory]
             span.set_attribute("rsta.inventory.size", len(inventory))
 
         with stage("score"):

@@ -1,4 +1,4 @@
-"""The three operations that advise: read the state, run the pipeline, record, answer."""
+"""The operations that advise: read the state, run the pipeline, record, answer."""
 
 import secrets
 import threading
@@ -9,19 +9,23 @@ from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.offering import Offering, brought, offer_text
 from rsta.candidates.trajectories import remember_questions
 from rsta.candidates.witnessed import waiting_calls
 from rsta.config.file import ConfigFile
+from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
-from rsta.core.errors import NotFoundError, RequestError, did_you_mean
-from rsta.core.requests import DescribeRequest, Outcome, RankRequest, parse
-from rsta.core.slates import Description, Receipt, Slate
+from rsta.core.errors import ForbiddenError, NotFoundError, RequestError, did_you_mean
+from rsta.core.hand_offs import Handed
+from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest, parse
+from rsta.core.slates import Description, HandOff, Receipt, Slate
 from rsta.core.state import Trajectory
 from rsta.core.values import digest, shorten
+from rsta.delegation.handing import Handing
+from rsta.delegation.team import Team
 from rsta.memory import Memory
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.pipeline import Pipeline
@@ -40,7 +44,9 @@ from rsta.traces.spans import current_trace_id, stage
 _ATTEMPTS = 20
 _NAMED_IN_WARNINGS = _REQUESTS_SHOWN = 5
 _NO_TASK = "No task was given, so this order says little. Send `task`."
+_THE_LEADS = ("task", "said", "messages", "principal", "tools", "items")
 _T = TypeVar("_T")
+_Request = TypeVar("_Request", RankRequest, RunRequest)
 
 
 class Adviser:
@@ -57,6 +63,8 @@ class Adviser:
         runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
         self._memory = Memory(file, log, runs)
         self._chooser = Chooser(file.config, log, pipeline.model)
+        self._team = Team(file, log, clock)
+        self._handing, self._inside = Handing(file, log, self._team, clock), cast(Handed | None, None)
 
     def for_caller(self, caller: Caller | None) -> Self:
         """The same service as the bearer of a token sees it. For the adapters."""
@@ -69,7 +77,34 @@ class Adviser:
     def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
         """The slate is in the log before it is returned. Raises RequestError or StoreError."""
         self._caller.require("agent")
-        return self._slate(parse(RankRequest, {"task": task, **arguments}))
+        view, request = self._as_meant(parse(RankRequest, {"task": task, **arguments}))
+        slate = view._slate(request)
+        if view._inside and request.observed:
+            made = masked_request(request, self._file.redactor.masks()).observed
+            self._handing.note_calls(view._inside, (call_key(call.object, call.parameters) for call in made))
+        return slate
+
+    def _as_meant(self, request: _Request) -> tuple[Self, _Request]:
+        """With the operator's slate length; and under a hand-off, with its trajectory and authority."""
+        if "k" not in request.model_fields_set:
+            request = request.model_copy(update={"k": self._file.config.k})
+        if request.hand_off_id is None:
+            return self, request
+        if told := [name for name in _THE_LEADS if getattr(request, name, None) is not None]:
+            raise ForbiddenError(f"Only the lead speaks for the principal. With `hand_off_id`, leave out `{told[0]}`.")
+        handed, authority = self._team.enter(request.hand_off_id, self._caller)
+        if request.trajectory_id not in (None, handed.trajectory_id):
+            raise RequestError("That hand-off is from another trajectory. Leave out `trajectory_id`.")
+        view = self.for_caller(authority)
+        view._inside = handed
+        return view, request.model_copy(update={"trajectory_id": handed.trajectory_id})
+
+    def hand_off(self, /, intervention_id: str | None = None, **arguments: Any) -> HandOff:
+        """Gives a step to its delegate, or takes a delegate's turn. Either is on disk when this returns."""
+        self._caller.require("agent")
+        return self._handing.answer(
+            parse(HandOffRequest, {"intervention_id": intervention_id, **arguments}), self._caller
+        )
 
     def _slate(self, request: RankRequest) -> Slate:
         with stage("rank_actions") as span:
@@ -112,6 +147,8 @@ class Adviser:
 
         ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
         with stage("choose"):
+            if self._file.config.delegates:
+                ranking = self._team.staffed(ranking, self._inside)
             ranking, propensities, policy = self._chooser.choose(ranking, trajectory.state, offering, request.k)
             if wording := self._file.config.explanations:
                 consultant = self._pipeline.side.consultant(owner_in(trajectory.state.principal))
@@ -217,6 +254,7 @@ class Adviser:
             span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
             receipt = self._log.add_outcome(outcome, self._caller.id)
             if not receipt.duplicate:
+                self._team.record.changed()
                 count("outcomes", success="unknown" if outcome.success is None else outcome.success)
                 if self._file.config.memory:
                     self._learn_from(outcome)

@@ -68,7 +68,7 @@ def build_service(file: ConfigFile, pipeline: Pipeline, data_dir: Path | None = 
     export_from_environment()
     try:
         return Service(file, pipeline, open_log(data_dir))
-    except StoreError:
+    except (StoreError, ConfigError):
         pipeline.close()
         raise
 
@@ -121,7 +121,7 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
     tools += [
         ToolServer(name, server, file.folder) for name, server in file.config.servers.items() if not server.disabled
     ]
-    return Sources(tools, items)
+    return Sources(tools, items, file.config.descriptions)
 
 
 def _check_names(file: ConfigFile, sources: Sources) -> None:
@@ -141,6 +141,13 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
             raise ConfigError(file.at(place, f"the service has no tool {name!r} to check with.{suggestion}"))
         for mismatch in [] if any(source.loading for source in sources.items) else mismatches(entry, offering):
             logger.warning("%s", file.at((section, number, "object"), f"{entry.name}: {mismatch}"))
+    for name in (name for name in file.config.descriptions if not catalog.get(name)):
+        advice = f"the service has no tool {name!r}.{did_you_mean(name, catalog.rows)}"
+        raise ConfigError(file.at(("descriptions", name), advice))
+    for name, member in file.config.delegates.items():
+        if member.skills and not any(map(member.can, catalog.rows)):
+            advice = f"no tool is among the skills of {name}.{did_you_mean(member.skills[0], catalog.rows)}"
+            logger.warning("%s", file.at(("delegates", name, "skills"), advice))
     for number, source in enumerate(file.config.sources):
         for name, parameter in (source.taken_by or {}).items():
             tool = catalog.get(name)

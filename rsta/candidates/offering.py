@@ -86,7 +86,8 @@ def brought(text: str, own: Offering) -> Offering:
         taking = takers(own.catalog.tools, shelves[0].columns)
         return Offering(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
     entries = [tool.definition if (tool := own.catalog.get(entry_name(e) or "")) else e for e in offer["tools"]]
-    catalog = Catalog(*read_tools(entries))
+    tools, set_aside = read_tools(entries)
+    catalog = Catalog([own.catalog.get(tool.name) or tool for tool in tools], set_aside)
     # The service's items stay with its tools, or naming such a tool in `tools` would skip stock and budget.
     kept = tuple(s for s in own.shelves if any(own.catalog.get(name) for name in takers(catalog.tools, s.columns)))
     return Offering(catalog, shelves or kept, own, items_given=bool(shelves))

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rsta.candidates.catalog import Catalog
@@ -41,7 +41,10 @@ class _Merged:
 
 
 class Sources:
-    def __init__(self, tools: Sequence[ToolFile | ToolServer], items: Sequence[ItemSource]) -> None:
+    def __init__(
+        self, tools: Sequence[ToolFile | ToolServer], items: Sequence[ItemSource], descriptions: Mapping[str, str] = {}
+    ) -> None:
+        self._descriptions = descriptions
         self.tools, self.items = list(tools), list(items)
         self.can_run = any(source.runner for source in self.tools)
         self._servers = [source for source in self.tools if isinstance(source, ToolServer)]
@@ -96,7 +99,13 @@ class Sources:
                     remedy = "give one of the sources a `prefix`"
                     reason = f"{source.name} repeats a name of {origin.name}, whose tool is served; {remedy}"
                     set_aside.append(SetAside(tool.name, reason, collision=True))
-        return _Merged(listings, Catalog([tool for tool, _, _ in owners.values()], set_aside), owners)
+        return _Merged(listings, Catalog([self._worded(tool) for tool, _, _ in owners.values()], set_aside), owners)
+
+    def _worded(self, tool: Tool) -> Tool:
+        """The effect was read before, so that no wording can pass a write off as a read."""
+        if (text := self._descriptions.get(tool.name)) is None:
+            return tool
+        return replace(tool, description=text, definition=tool.definition | {"description": text})
 
     def runner(self, object: str) -> Runner | None:
         """Who runs the tool that is served under this name. None for a tool of a plain list."""

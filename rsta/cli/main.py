@@ -11,6 +11,7 @@ import typer
 from rsta.cli.approvals import approvals
 from rsta.cli.bench.cards import card
 from rsta.cli.bench.experiments import ablate, claims, robustness
+from rsta.cli.bench.teams import optimize, team
 from rsta.cli.bench.worlds import worlds
 from rsta.cli.calls import calls
 from rsta.cli.db import db
@@ -21,6 +22,7 @@ from rsta.cli.importing import import_
 from rsta.cli.index import index
 from rsta.cli.init import init
 from rsta.cli.inventory import inventory
+from rsta.cli.judge import judge
 from rsta.cli.keys import keys
 from rsta.cli.logs import announce, set_up_logs
 from rsta.cli.memory import memory
@@ -40,7 +42,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Look": (rank, inventory, explain, calls, why),
     "Maintain": (doctor, index),
     "For the principal": (shield,),
-    "Research": (ablate, claims, robustness),
+    "Research": (ablate, claims, robustness, team),
 }
 for group, commands in _GROUPS.items():
     for command in commands:
@@ -48,6 +50,8 @@ for group, commands in _GROUPS.items():
 app.command("import", rich_help_panel="Learn")(import_)
 app.command(rich_help_panel="Learn")(train)
 app.command(rich_help_panel="Learn")(evaluate)
+app.add_typer(judge, name="judge", rich_help_panel="Learn")
+app.command(rich_help_panel="Learn")(optimize)
 app.add_typer(models, name="models", rich_help_panel="Learn")
 app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
 app.add_typer(rules, name="rules", rich_help_panel="Oversee")

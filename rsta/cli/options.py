@@ -17,6 +17,9 @@ ToolsOption: TypeAlias = Annotated[
         "--tools", metavar="FILE", help="An MCP, OpenAI or Anthropic tool list, or an OpenAPI document. Repeatable."
     ),
 ]
+RubricOption: TypeAlias = Annotated[
+    str | None, typer.Option("--rubric", metavar="FILE", help="A rubric's YAML file, or `shopping`.")
+]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

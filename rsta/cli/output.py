@@ -86,6 +86,9 @@ def call_text(step: JsonObject) -> str:
 def why_text(step: JsonObject) -> str:
     held = [f"Held by {', '.join(step['requires'])}"] if _is_held(step) else []
     to_the_principal = (f'"{step[name]}"' for name in ("question", "explanation") if step.get(name))
+    if (who := step.get("delegate")) and step["mode"] != "escalate":
+        partners = f", with {' and '.join(who['partners'])} ({who['protocol']})" if who.get("partners") else ""
+        held.append(f"For {who['id']}{partners}")
     return "\n".join([*held, *step["reasons"], *to_the_principal])
 
 

@@ -74,7 +74,7 @@ def _print_verdict(found: JsonObject) -> None:
     stage = f"Stage: {found['stage']}. " if found["step"] else ""
     say(stage + found["summary"], "bold")
     facts = {"Basis": found["basis"], "Failure modes": ", ".join(found["failure_modes"]), "Slate": found["slate_id"]}
-    for name, text in facts.items():
+    for name, text in ({"Agent": found.get("agent")} | facts).items():
         if text:
             say(f"{name:<15}{text}")
     if found["steps"]:

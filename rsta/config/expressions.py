@@ -13,6 +13,7 @@ from rsta.core.values import Json, shorten
 
 CALL_VARIABLES = ("args", "item", "object", "principal", "said", "signals", "steps", "totals", "now")
 CHECK_VARIABLES = (*CALL_VARIABLES, "result")
+RUBRIC_VARIABLES = ("args", "final", "object", "principal", "replies", "result", "said", "signals", "steps", "now")
 
 _NUMBER = re.compile(rf"{STRING}|(?<![\w.])(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)(?![\w.])", re.DOTALL)
 _REFERENCE = re.compile(
@@ -42,6 +43,7 @@ def _environment(variables: tuple[str, ...], mixed: bool = True) -> Any:
     types = {
         "object": cel.Type.STRING,
         "said": cel.Type.List(cel.Type.STRING),
+        "replies": cel.Type.List(cel.Type.STRING),
         "steps": cel.Type.List(record),
         "now": cel.Type.TIMESTAMP,
         "result": cel.Type.DYN,

@@ -37,6 +37,8 @@ class Http(Section):
     origins: Names | None = None
     stateless: bool | None = None
     """Gives older MCP clients no session. Default: with PostgreSQL or several workers."""
+    a2a: bool = False
+    """Also answers as an A2A agent."""
     grace: Seconds = 30
     """How long a shutdown waits for the requests under way."""
 

@@ -45,7 +45,7 @@ class Redact(Section):
 
 def secrets_in(document: JsonObject) -> set[str]:
     """`document` is rsta.yaml with its variables filled in."""
-    connected = [document.get(name) for name in ("mcpServers", "sources", "signals", "approvals")]
+    connected = [document.get(name) for name in ("mcpServers", "sources", "signals", "approvals", "delegates")]
     named = [document.get("approvals", {}).get("secret"), *(document.get(n, {}).get("key") for n in ("redact", "llm"))]
     found = {*filter(None, named), *filter(_LOOKS_RANDOM.fullmatch, _candidates(connected, "", False))}
     return {form for secret in found if len(secret) >= 8 for form in (secret, unquote(secret))}

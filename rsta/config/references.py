@@ -5,6 +5,7 @@ import re
 from rsta.config.file import ConfigFile
 from rsta.config.mistakes import Place
 from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.hand_offs import LEAD
 from rsta.core.redaction import field_name
 from rsta.core.standing import HEALTH, HEALTH_FIELDS
 
@@ -23,6 +24,11 @@ def check_names(file: ConfigFile) -> None:
             guess = did_you_mean(signal, file.config.signals) if column else ""
             advice = f"{guess} Write SIGNAL.FIELD, of a declared signal."
             raise ConfigError(file.at(("learning", "riskier", number), f"{named!r} names no signal's field.{advice}"))
+    for name, member in file.config.delegates.items():
+        known = [LEAD, *file.config.delegates]
+        if unknown := next((other for other in member.hears_from if other not in known), None):
+            advice = f"{did_you_mean(unknown, known)} Known: {', '.join(known)}."
+            raise ConfigError(file.at(("delegates", name, "hears_from"), f"there is no delegate {unknown!r}.{advice}"))
     for place, expression in file.expressions():
         for name in expression.uses("signals"):
             if name in file.config.signals and file.config.signals[name].by == "lookup":

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from rsta.config.delegates import DelegateName, Member, Spans
 from rsta.config.gateway import Approvals, Auth, Http
 from rsta.config.learning import Learning
 from rsta.config.limits import Limits
@@ -15,7 +16,7 @@ from rsta.config.servers import Server
 from rsta.config.signals import Signal
 from rsta.config.sources import Source
 from rsta.config.totals import Total
-from rsta.core.requests import Principal
+from rsta.core.requests import MAX_K, Principal
 from rsta.core.standing import HEALTH
 from rsta.core.utility import Costs, Weights
 
@@ -52,6 +53,15 @@ class Config(Section):
     memory: Annotated[MemorySettings | None, BeforeValidator(switched)] = None
     explanations: Annotated[Explanations | None, BeforeValidator(switched)] = None
     llm: Llm | None = None
+    k: int = Field(default=5, ge=1, le=MAX_K)
+    """The length of a slate whose request names none."""
+    descriptions: dict[str, str] = {}
+    """By tool, in place of its own."""
+    questions: dict[str, str] = {}
+    """By parameter, how to ask for it."""
+    delegates: dict[DelegateName, Member] = Field(default={}, max_length=100)
+    tune: dict[str, Spans] = {}
+    """By component."""
 
     @cached_property
     def reads_health(self) -> bool:

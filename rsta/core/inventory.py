@@ -81,6 +81,10 @@ class Candidate:
     """For a check that is also a possible step in its own right, that step's position."""
     parts: tuple[int, ...] = ()
     """The positions of a bundle's acts, or of a fragment's first."""
+    stands_for: int | None = None
+    """For another delegate's way of doing an act, that act's position. `fit` is then its share of the act's worth."""
+    hand_off_id: str | None = None
+    """The hand-off within which it was offered."""
 
     def public(self, id: str) -> Intervention:
         return Intervention(

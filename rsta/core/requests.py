@@ -3,14 +3,14 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.slates import Call
-from rsta.core.values import MAX_DEPTH, flaw, shorten
+from rsta.core.values import MAX_DEPTH, compact, flaw, shorten
 
 MAX_K = 100
 MAX_TEXT = 200_000
@@ -86,10 +86,12 @@ class RankRequest(Checked):
     """Who you act for: `id`, `budget` (a number), `permissions` (a list), `history` (items, oldest first), and more."""
     k: Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(_not_boolean)] = 5
     """How many steps to return."""
+    hand_off_id: _Id | None = None
+    """If you are a delegate: the hand-off that you work on, in place of `trajectory_id`."""
 
     @model_validator(mode="after")
     def _has_a_task(self) -> Self:
-        if not (self.trajectory_id or self.messages or (self.task or "").strip()):
+        if not (self.trajectory_id or self.hand_off_id or self.messages or (self.task or "").strip()):
             raise ValueError("there is no task; send `task` (text), `messages`, or the `trajectory_id` of a slate")
         return self
 
@@ -115,6 +117,8 @@ class RunRequest(Checked):
     """Who you act for, as for rank_actions."""
     k: Annotated[int, Field(ge=0, le=MAX_K), BeforeValidator(_not_boolean)] = 5
     """How many next steps to return; 0 for none."""
+    hand_off_id: _Id | None = None
+    """If you are a delegate: the hand-off that you work on, in place of `trajectory_id`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +133,39 @@ class RunRequest(Checked):
             with suppress(ValueError, RecursionError):
                 given["parameters"] = json.loads(given["parameters"])
         return given
+
+
+class HandOffRequest(Checked):
+    intervention_id: _Id | None = None
+    """To start: the `id` of a step that has a `delegate`."""
+    parameters: dict[str, Any] = {}
+    """To start: values that the step lacks."""
+    note: Annotated[str, Field(max_length=20_000)] = ""
+    """To start: what else the delegate needs to know."""
+    hand_off_id: _Id | None = None
+    """To go on, or alone to see how it stands."""
+    by: _Id | None = None
+    """The delegate whose turn this is. Needed only if several are awaited."""
+    answer: Any = Field(default=None, description="Their result or proposal: text, or any JSON value.")
+    vote: _Id | None = None
+    """The delegate whose answer they vote for."""
+    accepts: bool | None = None
+    """The critic's word on the answer."""
+    failure: Literal["unreachable", "garbled"] | None = None
+    """They could not be reached, or their reply made no sense."""
+    reason: Annotated[str, Field(max_length=2_000)] = ""
+    """For an objection or a failure."""
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        turns = sum(one is not None for one in (self.answer, self.vote, self.accepts, self.failure))
+        if not (self.intervention_id or self.hand_off_id):
+            raise ValueError("send a step's `intervention_id` to start a hand-off, or its `hand_off_id` to go on")
+        if turns + bool(self.intervention_id) > 1:
+            raise ValueError("send only one of `intervention_id`, `answer`, `vote`, `accepts` and `failure`")
+        if len(compact(self.answer)) > MAX_TEXT:
+            raise ValueError(f"`answer` has over {MAX_TEXT:,} characters; shorten it")
+        return self
 
 
 class DescribeRequest(Checked):

@@ -12,6 +12,7 @@ Source: TypeAlias = Literal[
     "principal", "profile", "result", "call", "enum", "default", "catalog", "proposal", "memory"
 ]
 ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
+HandOffStatus: TypeAlias = Literal["open", "done", "rejected", "unreachable", "garbled"]
 
 
 def _empty(value: object) -> bool:
@@ -34,6 +35,12 @@ class Call(_Frozen):
 class Delegate(_Frozen):
     id: str
     protocol: str
+    partners: tuple[str, ...] = Field(default=(), exclude_if=_empty)
+    """The critic, or the other voters."""
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        return self.id, *self.partners
 
 
 class Missing(_Frozen):
@@ -138,6 +145,23 @@ class Run(_Frozen):
     content: list[dict[str, Any]] = []
     """The upstream's MCP content blocks."""
     is_error: bool = False
+
+
+class HandOff(_Frozen):
+    """How a step that was given to a delegate stands."""
+
+    hand_off_id: str
+    trajectory_id: str
+    status: HandOffStatus
+    delegate: Delegate
+    object: str
+    parameters: dict[str, Any]
+    message: str
+    """What to do next."""
+    answer: Any = None
+    """Once it is `done`."""
+    waiting_for: dict[str, dict[str, Any]] = Field(default={}, exclude_if=_empty)
+    """By delegate, the brief to pass on."""
 
 
 class Description(_Frozen):

@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from rsta.config.file import ConfigFile
-from rsta.core.approvals import Approval
+from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import Circumstances
 from rsta.core.errors import StoreError
 from rsta.core.redaction import has_mask
@@ -14,6 +14,7 @@ from rsta.core.replies import Reply
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call, Run
 from rsta.core.state import Step, Trajectory
+from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.admission import Admission, Gate, count_the_past
 from rsta.gateway.advice import why_not_done, why_stopped
@@ -46,6 +47,8 @@ class Door:
     """The adapter can put a question to the principal."""
     session: str | None = None
     """Tells apart the connections of one caller that names no trajectory. None if this process has only the one."""
+    bar: Callable[[str, Effect], str | None] | None = None
+    """Under a hand-off: why a tool may not be used."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Executed:
     reply: Reply | None = None
     to_confirm: list[Approval] = field(default_factory=list)
     """What the adapter should now ask the principal."""
+    keys: Sequence[str] = ()
+    """Under a hand-off: the `call_key` of each call, as the log has it."""
 
 
 class Executor:
@@ -63,13 +68,16 @@ class Executor:
         self._file, self._config, self._pipeline = file, file.config, pipeline
         self._database, self._health, self._clock = database, health, clock
         self._past_is_counted = not self._config.totals
-        self.targets = Targets(pipeline.sources, all_pass=self._config.expose == "passthrough")
+        self.targets = Targets(
+            pipeline.sources, all_pass=self._config.expose == "passthrough", delegates=bool(self._config.delegates)
+        )
         self.announcer = Announcer(database, self._config.approvals, clock)
         self.announcer.address = self._config.http.url
 
     def execute(
         self, request: RunRequest, trajectory: Trajectory, verified: JsonObject | None, door: Door, taker: str | None
     ) -> Executed:
+        keys: list[str] = []
         circumstances = Circumstances(
             trajectory.caller_id,
             trajectory.state.principal,
@@ -85,6 +93,10 @@ class Executor:
                 )
             object = self.targets.passed(request.object) if door.passed_through else request.object
             target = self.targets.find(object, request.parameters, read_only=door.read_only, taker=taker)
+            if door.bar and (barred := door.bar(target.tool.name, target.tool.effect)):
+                raise InvalidCallError(f"{barred}. Say so in your answer.")
+            if door.bar:
+                keys.append(call_key(target.tool.name, self._file.redactor.masks().hide(target.arguments)))
             with stage("admit"):
                 admission = self._admit(request, target, trajectory, circumstances)
         except InvalidCallError as error:
@@ -93,14 +105,15 @@ class Executor:
             reply = self._earlier_reply(admission.call_id)
             return Executed(_answer(reply, trajectory.id, request.approval_id, replayed=True), reply)
         if not admission.goes_out:
-            return self._stopped(admission, trajectory, door)
+            return replace(self._stopped(admission, trajectory, door), keys=keys)
         with stage("upstream"):
             principal_id = (verified or {}).get("id")
             reply = target.runner.run(
                 target.tool, target.arguments, None if principal_id is None else str(principal_id)
             )
         self._settle(admission, target, reply, keep=bool(request.idempotency_key or admission.requests))
-        return Executed(_answer(reply, trajectory.id, next((one.id for one in admission.requests), None)), reply)
+        approval_id = next((one.id for one in admission.requests), None)
+        return Executed(_answer(reply, trajectory.id, approval_id), reply, keys=keys)
 
     def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: Circumstances) -> Admission:
         health = self._health.current(self._clock()) if self._config.reads_health else {}

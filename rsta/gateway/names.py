@@ -12,6 +12,11 @@ _LONGEST = 64
 """What model providers accept."""
 
 
+def own_names(*, delegates: bool) -> tuple[str, ...]:
+    """Without delegates, an upstream's tool may be named hand_off."""
+    return (*OWN_TOOLS, "hand_off") if delegates else OWN_TOOLS
+
+
 def _qualified(tool: Exposed) -> str:
     """A name that had to be cut or respelt ends in a hash of the whole, so no two become one."""
     whole = f"{tool.source}__{tool.definition['name']}"
@@ -20,10 +25,10 @@ def _qualified(tool: Exposed) -> str:
 
 
 class Names:
-    def __init__(self, tools: Sequence[Exposed], *, all_pass: bool) -> None:
+    def __init__(self, tools: Sequence[Exposed], *, all_pass: bool, delegates: bool = False) -> None:
         self.tools = tools
         passing = [tool for tool in tools if all_pass or tool.passthrough]
-        uses = Counter([*(tool.definition["name"] for tool in passing), *OWN_TOOLS])
+        uses = Counter([*(tool.definition["name"] for tool in passing), *own_names(delegates=delegates)])
         self.listed: dict[str, Exposed] = {}
         for tool in passing:
             own = tool.definition["name"]

@@ -45,4 +45,4 @@ def run_sequence(request: RunRequest, whole: Candidate, execute: Callable[[RunRe
         "replayed": all(one.run.replayed for one in done),
         "content": [block for one in done for block in one.run.content],
     }
-    return replace(done[-1], run=last.model_copy(update=summary))
+    return replace(done[-1], run=last.model_copy(update=summary), keys=[key for one in done for key in one.keys])

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from rsta.config.file import ConfigFile
-from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError
+from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
 from rsta.core.inventory import Candidate
 from rsta.core.requests import RankRequest, RunRequest, parse
 from rsta.core.slates import Run
@@ -56,7 +56,10 @@ class Service(Adviser):
     def run(self, arguments: JsonObject, door: Door) -> Executed:
         """For the adapters."""
         self._caller.require("agent")
-        request = parse(RunRequest, arguments)
+        view, request = self._as_meant(parse(RunRequest, arguments))
+        return view._run(request, replace(door, bar=partial(self._team.bar, view._inside)) if view._inside else door)
+
+    def _run(self, request: RunRequest, door: Door) -> Executed:
         with stage("run") as span:
             trajectory, step = self._trajectory_for(request, door)
             verified = self._caller.verified(trajectory.state.principal)
@@ -68,6 +71,9 @@ class Service(Adviser):
             else:
                 executed = execute(request, taker=step.tool if step else None)
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
+            if self._inside and executed.keys:
+                with suppress(StoreError):  # the agent must still learn what became of its call
+                    self._handing.note_calls(self._inside, executed.keys)
             count("calls", status=executed.run.status)
             if request.k == 0 or executed.to_confirm:
                 return executed

@@ -32,13 +32,13 @@ class Target:
 
 
 class Targets:
-    def __init__(self, sources: Sources, *, all_pass: bool) -> None:
-        self._sources, self._all_pass = sources, all_pass
+    def __init__(self, sources: Sources, *, all_pass: bool, delegates: bool) -> None:
+        self._sources, self._all_pass, self._delegates = sources, all_pass, delegates
         self._names = Names([], all_pass=all_pass)
 
     def names(self) -> Names:
         if (tools := self._sources.exposed()) is not self._names.tools:
-            self._names = Names(tools, all_pass=self._all_pass)
+            self._names = Names(tools, all_pass=self._all_pass, delegates=self._delegates)
         return self._names
 
     def passed(self, name: str) -> str:

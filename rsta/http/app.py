@@ -11,10 +11,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rsta.core.errors import RequestError, StoreError, retry_after
-from rsta.core.requests import UNREADABLE, Outcome, RankRequest, RunRequest, advice
+from rsta.core.errors import ConfigError, RequestError, StoreError, retry_after
+from rsta.core.requests import UNREADABLE, HandOffRequest, Outcome, RankRequest, RunRequest, advice
 from rsta.gateway.lanes import Lanes
 from rsta.gateway.service import Service
 from rsta.http.approvals import Decision, approval_routes
@@ -33,6 +34,7 @@ from rsta.http.tokens import Tokens
 from rsta.traces.log import Log
 
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
+_BODIES["hand-offs"] = HandOffRequest
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(outcome_routes(service.database))
     app.include_router(attribution_routes(Log(service.database)))
     app.include_router(memory_routes(service))
+    if service.config.http.a2a:
+        app.router.routes.extend(_a2a_routes(service, front))
     app.get(ROOT, include_in_schema=False)(lambda: see("/"))
     app.mount(ROOT, build_console(service, tokens, front.lanes, address))
     if tokens.auth:
@@ -89,6 +93,14 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.add_exception_handler(RequestError, _refused)
     app.add_exception_handler(StoreError, _refused)
     return app
+
+
+def _a2a_routes(service: Service, front: Front) -> list[Route]:
+    try:
+        from rsta.http.a2a import a2a_routes
+    except ImportError:
+        raise ConfigError("`http.a2a` needs a2a-sdk. Install rsta with its extra `a2a`.") from None
+    return a2a_routes(service, front.lanes, front.address)
 
 
 class _Prepared:

@@ -25,8 +25,15 @@ RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 PROBES = ("/healthz", "/readyz")
 MAX_BODY, _MAX_FORM = 16 * 2**20, 2**20
 _BODY_SECONDS = 60
-_ROUTE_START = re.compile(r"/(?:mcp|console|confirm|v1/(?:run/)?[a-z]{1,20})\b")
-_OPEN_PATHS = (*PROBES, "/docs", "/openapi.json", RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp")
+_ROUTE_START = re.compile(r"/(?:mcp|a2a|console|confirm|v1/(?:run/)?[a-z]{1,20})\b")
+_OPEN_PATHS = (
+    *PROBES,
+    "/.well-known/agent-card.json",
+    "/docs",
+    "/openapi.json",
+    RESOURCE_METADATA,
+    f"{RESOURCE_METADATA}/mcp",
+)
 _REASONS = {401: "token", 403: "origin", 408: "slow", 413: "size", 421: "host", 429: "rate", 503: "unavailable"}
 
 
@@ -139,6 +146,8 @@ def replaying(body: bytes, receive: Receive) -> Receive:
 
 
 def _response(path: str, refusal: _Refusal) -> JSONResponse:
-    """MCP clients pass a reason on only if it comes as a JSON-RPC error."""
+    """MCP and A2A clients pass a reason on only if it comes as a JSON-RPC error."""
     error = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": refusal.reason}}
-    return JSONResponse(error if path == "/mcp" else {"detail": refusal.reason}, refusal.status, refusal.headers)
+    return JSONResponse(
+        error if path in ("/mcp", "/a2a") else {"detail": refusal.reason}, refusal.status, refusal.headers
+    )

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from rsta.core.authority import CALLER, Caller
 from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, StoreError
-from rsta.core.requests import Outcome, RankRequest, RunRequest
-from rsta.core.slates import Description, Receipt, Run, Slate
+from rsta.core.requests import HandOffRequest, Outcome, RankRequest, RunRequest
+from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
 from rsta.gateway.executor import Door
 from rsta.gateway.lanes import Lanes
 from rsta.gateway.service import Service
@@ -27,7 +27,7 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         401: "A token is needed, or is not valid",
         403: "The token does not allow this",
         404: "No such trajectory, tool, item or request",
-        409: "The request for approval is no longer pending",
+        409: "The request for approval, or the hand-off, is no longer open",
         413: "The body is too large",
         422: "The request is wrong; `detail` says what to change",
         429: "The caller is over its rate; try again after `Retry-After` seconds",
@@ -67,7 +67,7 @@ def router(service: Service, lanes: Lanes) -> APIRouter:
     @routes.post("/v1/rank", operation_id="rank_actions")
     async def rank_actions(caller: Calling, request: Annotated[RankRequest, _RANK]) -> Slate:
         """The best next steps for a task, best first."""
-        arguments = dict(request) | _calls_as_json(request)
+        arguments = _given(request) | _calls_as_json(request)
         return await lanes.ranking.run(partial(service.for_caller(caller).rank_actions, **arguments))
 
     @routes.get("/v1/actions/{object:path}", operation_id="describe_action")
@@ -81,8 +81,13 @@ def router(service: Service, lanes: Lanes) -> APIRouter:
         """How a trajectory ended. Safe to retry."""
         return await lanes.brief.run(partial(service.for_caller(caller).report_outcome, **dict(outcome)))
 
+    @routes.post("/v1/hand-offs", operation_id="hand_off")
+    async def hand_off(caller: Calling, request: HandOffRequest) -> HandOff:
+        """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
+        return await lanes.calls.run(partial(service.for_caller(caller).hand_off, **dict(request)))
+
     async def run(caller: Caller | None, request: RunRequest, door: Door) -> Run:
-        work = partial(service.for_caller(caller).run, dict(request), door)
+        work = partial(service.for_caller(caller).run, _given(request), door)
         return (await lanes.calls.run(work)).run
 
     @routes.post("/v1/run/read", operation_id="run_read")
@@ -96,6 +101,10 @@ def router(service: Service, lanes: Lanes) -> APIRouter:
         return await run(caller, request, Door())
 
     return routes
+
+
+def _given(request: BaseModel) -> dict[str, Any]:
+    return {name: value for name, value in request if name in request.model_fields_set}
 
 
 def _calls_as_json(request: RankRequest) -> dict[str, Any]:

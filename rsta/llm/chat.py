@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from rsta.config.folders import cache_folder
+from rsta.config.principal import Llm
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject, canonical, digest, shorten
 
@@ -31,6 +32,11 @@ class Chat:
     tries: int = 4
     shelf: str = ""
     """A folder of the cache that can be erased by itself."""
+
+    @classmethod
+    def of(cls, settings: Llm) -> "Chat":
+        url = settings.url.rstrip("/").removesuffix("/chat/completions")
+        return cls(url, settings.model, settings.key, settings.timeout, settings.retries + 1)
 
     @classmethod
     def from_environment(cls) -> "Chat":
@@ -105,7 +111,7 @@ class Chat:
 
     def _failure(self, trouble: str) -> ConfigError:
         host = urlsplit(self.url).hostname
-        return ConfigError(f"The chat endpoint at {host} {trouble}. Check the RSTA_LLM_* variables, and run again.")
+        return ConfigError(f"The chat endpoint at {host} {trouble}. Check its address, model and key, and run again.")
 
 
 def erase_replies(shelf: str) -> None:

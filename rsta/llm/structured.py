@@ -1,4 +1,4 @@
-"""Asks a chat model for JSON of a given shape. Whatever goes wrong, the caller gets None and a reason."""
+"""Asks a chat model for JSON of a given shape. Whatever goes wrong becomes an UnavailableError."""
 
 import logging
 import re
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rsta.config.principal import Llm
 from rsta.core.errors import ConfigError
+from rsta.core.hand_offs import Failure
 from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.llm.chat import Chat
 
@@ -31,11 +32,14 @@ Shape = TypeVar("Shape", bound=Reply)
 class UnavailableError(Exception):
     """The message completes "The chat model ..."."""
 
+    def __init__(self, failure: Failure) -> None:
+        super().__init__("gave malformed replies" if failure == "garbled" else "is not answering")
+        self.failure: Failure = failure
+
 
 class Structured:
     def __init__(self, settings: Llm) -> None:
-        url = settings.url.rstrip("/").removesuffix("/chat/completions")
-        self._chat = Chat(url, settings.model, settings.key, settings.timeout, settings.retries + 1)
+        self._chat = Chat.of(settings)
         self._down_until = 0.0
 
     def ask(
@@ -52,7 +56,7 @@ class Structured:
             if isinstance(parsed := _parsed(text, shape), shape):
                 return parsed
             messages += correction(text, f"That does not fit the schema: {parsed}")
-        raise UnavailableError("gave malformed replies")
+        raise UnavailableError("garbled")
 
     def _reply(self, messages: list[JsonObject], shape: type[Shape], owner: str) -> str:
         schema = {"name": shape.__name__.lstrip("_"), "strict": True, "schema": shape.model_json_schema()}
@@ -68,7 +72,7 @@ class Structured:
             if time.monotonic() >= self._down_until:
                 self._down_until = time.monotonic() + _REST_SECONDS
                 logging.getLogger(__name__).warning("%s", str(error).partition(". Check")[0])
-            raise UnavailableError("is not answering") from None
+            raise UnavailableError("unreachable") from None
 
 
 def correction(reply: str, fault: str) -> list[JsonObject]:

@@ -3,8 +3,8 @@
 from mcp import types
 from pydantic import BaseModel, ValidationError
 
-from rsta.core.requests import DescribeRequest, Outcome, RankRequest, RunRequest
-from rsta.core.slates import Description, Receipt, Run, Slate
+from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest
+from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
 from rsta.core.values import Json, JsonObject
 
 _RANK = """\
@@ -33,6 +33,10 @@ _ACTION = """\
 Run any of the service's tools, if its rules allow, and get the result with the next steps. Always pass on the last \
 `trajectory_id`. `status` is ran; held (nothing ran: do what `message` says, then send the same call again); \
 refused (nothing ran); failed; or unknown (it may have taken effect: look before you retry). """
+_HAND_OFF = """\
+Give an `act` or `verify` step that has a `delegate` to that delegate, by its `intervention_id`. While `status` is \
+open, pass each brief in `waiting_for` to its delegate, and send the reply here with `hand_off_id`, `by` and one of \
+`answer`, `vote`, `accepts` and `failure`. Then do what `message` says."""
 _ADVICE = """\
 rsta recommends your next step, using rules and facts that only the service has. Call rank_actions at the start \
 of a task and after each result or answer, and report_outcome at the end. """
@@ -51,7 +55,7 @@ def instructions(abilities: str, *, runs: bool, passes_all: bool) -> str:
     return (_PASSTHROUGH if runs and passes_all else _GATEWAY if runs else _ADVICE) + abilities
 
 
-def own_tools(abilities: str, *, runs: bool) -> list[types.Tool]:
+def own_tools(abilities: str, *, runs: bool, delegates: bool) -> list[types.Tool]:
     rank = _RANK.format(**(_RUNNING if runs else _ADVISING)) + abilities
     advising = [
         _tool("rank_actions", rank, RankRequest, Slate, read_only_hint=True, idempotent_hint=False),
@@ -63,7 +67,15 @@ def own_tools(abilities: str, *, runs: bool) -> list[types.Tool]:
         _tool("run_read", _READ.strip(), RunRequest, Run, read_only_hint=True, **upstream),
         _tool("run_action", _ACTION.strip(), RunRequest, Run, destructive_hint=True, **upstream),
     ]
-    return advising + running if runs else advising
+    tools = advising + running if runs else advising
+    if delegates:
+        return [
+            *tools,
+            _tool("hand_off", _HAND_OFF, HandOffRequest, HandOff, destructive_hint=True, open_world_hint=True),
+        ]
+    for tool in tools:
+        tool.input_schema["properties"].pop("hand_off_id", None)
+    return tools
 
 
 def passed_tool(name: str, definition: JsonObject) -> types.Tool:

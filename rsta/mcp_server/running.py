@@ -22,7 +22,7 @@ from rsta.mcp_server.streams import arguments_of
 Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
 
 _ANSWER_SECONDS = 600
-_FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal")
+_FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal", "hand_off_id")
 _FORM = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},

@@ -16,7 +16,7 @@ from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
 from rsta.gateway.lanes import Lanes
-from rsta.gateway.names import OWN_TOOLS
+from rsta.gateway.names import own_names
 from rsta.gateway.service import Service
 from rsta.mcp_server.changes import Changes
 from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
@@ -60,7 +60,7 @@ class RstaServer(Server[Any]):
     def __init__(self, service: Service, lanes: Lanes) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
         known = abilities(service.sources)
-        self._service, self._own = service, own_tools(known, runs=runs)
+        self._service, self._own = service, own_tools(known, runs=runs, delegates=bool(service.config.delegates))
         self._lanes, self._running = lanes, Running(lanes.calls)
         self._changes = Changes(service.sources) if runs and service.config.passes_through else None
         super().__init__(
@@ -91,7 +91,9 @@ class RstaServer(Server[Any]):
             self._changes.watch(context)
         # Servers list their tools after the handshake, so only now can an agent be told what they offer.
         names = await anyio.to_thread.run_sync(self._service.executor.targets.names)
-        self._own = own_tools(abilities(self._service.sources), runs=True)
+        self._own = own_tools(
+            abilities(self._service.sources), runs=True, delegates=bool(self._service.config.delegates)
+        )
         passed = [passed_tool(name, tool.definition) for name, tool in names.listed.items()]
         return types.ListToolsResult(tools=passed + self._own)
 
@@ -106,14 +108,15 @@ class RstaServer(Server[Any]):
     async def _dispatch(
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> Answer:
-        if params.name in ("run_read", "run_action") or (self._changes and params.name not in OWN_TOOLS):
+        is_own = params.name in own_names(delegates=bool(service.config.delegates))
+        if params.name in ("run_read", "run_action") or (self._changes and not is_own):
             return await self._running.answer(service, context, params)
-        if params.name not in OWN_TOOLS:
+        if not is_own:
             name, names = shorten(params.name, 80), [tool.name for tool in self._own]
             where = "with run_read or run_action" if service.sources.can_run else "where they live"
             known = f"rsta's tools are {', '.join(names)}; the tools in a slate you call {where}."
             raise RequestError(f"Unknown tool {name}.{did_you_mean(name, names)} {known}")
-        lane = self._lanes.ranking if params.name == "rank_actions" else self._lanes.brief
+        lane = {"rank_actions": self._lanes.ranking, "hand_off": self._lanes.calls}.get(params.name, self._lanes.brief)
         answer = await lane.run(partial(getattr(service, params.name), **arguments_of(params)))
         content = answer.model_dump(mode="json")
         return types.CallToolResult(content=[types.TextContent(text=compact(content))], structured_content=content)

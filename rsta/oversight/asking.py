@@ -1,7 +1,7 @@
 """Asks the principal for a value: only what no lookup supplies, with its choices, and only once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rsta.core.inventory import Candidate
@@ -55,6 +55,13 @@ def value_question(act: Candidate, names: Sequence[str], reason: str) -> Candida
         for name, value in missing.items()
     ]
     return about(act, "ask", reason, question=f"Which {listed(wanted, 'and')} should I use?", missing=missing)
+
+
+def in_own_words(step: Candidate, questions: Mapping[str, str]) -> Candidate:
+    """The operator's questions, if there is one for each value asked for."""
+    if step.mode != "ask" or not step.missing or any(name not in questions for name in step.missing):
+        return step
+    return replace(step, question=" ".join(questions[name] for name in step.missing))
 
 
 def choice_question(acts: Sequence[Candidate], grounding: Grounding, state: State) -> Candidate | None:

@@ -60,6 +60,9 @@ class _Scorer:
         candidate = self._inventory[position]
         if candidate.parts:
             return self._whole(candidate)
+        if candidate.stands_for is not None:
+            first_choice = self.score(candidate.stands_for)
+            return replace(first_choice, utility=min(first_choice.utility, first_choice.utility * candidate.fit))
         if candidate.mode == "ask" and candidate.serves is None:
             return Score(candidate.needed * (self._weights.completion - self._cost(candidate)), candidate.needed)
         if candidate.mode == "act":

@@ -60,7 +60,7 @@ def _ending(reported: dict[str, list[tuple[float, JsonObject]]], seen: Conduct |
         at = max(at, reports[-1][0])
         for _, report in reports:
             taken.update(report.get("taken") or ())
-    terms = sources.get("agent", {}) | sources.get("import", {})
+    terms = sources.get("agent", {}) | sources.get("judge", {}) | sources.get("import", {})
     if seen:
         sources["gateway"] = {"violations": seen.violations}
         if seen.violations > terms.get("violations", 0.0):

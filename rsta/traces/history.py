@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import sqlalchemy as sa
 
 from rsta.core.calls import LoggedCall
 from rsta.core.state import Event
-from rsta.core.values import digest
+from rsta.core.values import JsonObject, digest
 from rsta.traces.calls import calls_of
 from rsta.traces.decisions import Decision, unpack
 from rsta.traces.log import Log
@@ -39,6 +39,7 @@ class Recorded:
     calls: list[LoggedCall]
     rejected: set[str]
     """The `call_key` of each call that a person turned down."""
+    principal: JsonObject = field(default_factory=dict)
 
 
 def headings(log: Log, only: str | None = None) -> list[Heading]:
@@ -49,13 +50,26 @@ def headings(log: Log, only: str | None = None) -> list[Heading]:
     return sorted(found, key=lambda heading: (-heading.created_at, digest(heading.id)))
 
 
+def last_active(log: Log) -> dict[str, float]:
+    """By trajectory. One that was imported, or that anyone but a judge has reported on, counts as long over."""
+    latest_calls = sa.select(calls.c.trajectory_id, sa.func.max(calls.c.settled_at)).group_by(calls.c.trajectory_id)
+    with log.database.reading() as connection:
+        rows = connection.execute(
+            sa.select(trajectories.c.id, trajectories.c.updated_at, trajectories.c.imported)
+        ).all()
+        called = {row[0]: row[1] for row in connection.execute(latest_calls)}
+        over = set(connection.scalars(sa.select(outcomes.c.trajectory_id).where(outcomes.c.source != "judge")))
+    return {id: 0.0 if imported or id in over else max(at, called.get(id, 0.0)) for id, at, imported in rows}
+
+
 def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
     names = cache(lambda hash: json.loads(log.content(hash)))
     with log.database.reading() as connection:
         for heading in wanted:
             which = {"id": heading.id}
             rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
-            keys = json.loads(_MEMORY.rows(connection, which)[0].memory)["messages"]
+            memory = json.loads(_MEMORY.rows(connection, which)[0].memory)
+            keys = memory["messages"]
             every = {*keys, *(key for _, body in rows for key in body.messages)}
             events = {key: event_of(_MESSAGE.rows(connection, {"hash": key})[0].body) for key in every}
             decisions = [
@@ -64,7 +78,7 @@ def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Record
             ]
             made = calls_of(connection, heading.id, now)
             rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
-            yield Recorded(heading, tuple(events[key] for key in keys), decisions, made, rejected)
+            yield Recorded(heading, tuple(events[key] for key in keys), decisions, made, rejected, memory["principal"])
 
 
 def lessons(log: Log, since: float = 0.0) -> int:

@@ -11,12 +11,13 @@ from rsta.core.errors import RequestError
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.utility import TERMS, check_term
-from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.core.values import JsonObject, canonical, compact, digest, shorten
 from rsta.traces.conduct import conduct
 from rsta.traces.schema import outcomes, slates
 
-Source: TypeAlias = Literal["operator", "import", "agent", "gateway"]
+Source: TypeAlias = Literal["operator", "import", "judge", "agent", "gateway"]
 OPERATOR_IDS = "operator:"
+_JUDGES_ID = f"{OPERATOR_IDS}judge"
 
 
 class LoggedOutcome(Outcome):
@@ -71,6 +72,21 @@ def add_operator_outcomes(connection: sa.Connection, reports: Sequence[tuple[str
     ]
     if rows:
         connection.execute(outcomes.insert(), rows)
+
+
+def _grade_of(trajectory_id: str) -> sa.ColumnElement[bool]:
+    return (outcomes.c.trajectory_id == trajectory_id) & (outcomes.c.id == _JUDGES_ID)
+
+
+def judged_before(connection: sa.Connection, trajectory_id: str) -> JsonObject:
+    return dict(json.loads(connection.scalar(sa.select(outcomes.c.report).where(_grade_of(trajectory_id))) or "{}"))
+
+
+def put_grade(connection: sa.Connection, trajectory_id: str, report: JsonObject) -> None:
+    """It takes the place of an earlier one."""
+    connection.execute(outcomes.delete().where(_grade_of(trajectory_id)))
+    row = {"trajectory_id": trajectory_id, "id": _JUDGES_ID, "created_at": time.time(), "source": "judge"}
+    connection.execute(outcomes.insert(), row | {"success": report["success"], "report": compact(report)})
 
 
 def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOutcome]:

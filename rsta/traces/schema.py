@@ -189,3 +189,18 @@ memories = Table(
     Column("id", String(32), primary_key=True),
     Column("body", Text, nullable=False),
 )
+
+hand_offs = Table(
+    "hand_offs",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("until", Double, nullable=False, index=True),
+    Column("tool", Text, nullable=False),
+    # The protocol and its members, and those who could not be reached, with spaces between.
+    Column("way", Text, nullable=False),
+    Column("absent", Text, nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("body", Text, nullable=False),
+)

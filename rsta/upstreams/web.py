@@ -45,7 +45,7 @@ class Web:
         # Callers share this client, so a cookie that one of them earns must not be kept.
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
         timeout = httpx2.Timeout(None, connect=self._connect_seconds)
-        return httpx2.AsyncClient(timeout=timeout, limits=_LIMITS, cookies=no_cookies, verify=_trust())
+        return httpx2.AsyncClient(timeout=timeout, limits=_LIMITS, cookies=no_cookies, verify=trust())
 
     def naming(self, principal_id: str | None) -> dict[str, str]:
         """Percent-encoded, so that any id is one header value and no two ids are the same value."""
@@ -118,7 +118,7 @@ class Web:
 
 
 @cache
-def _trust() -> ssl.SSLContext:
+def trust() -> ssl.SSLContext:
     """Shared, since reading the certificates takes tens of milliseconds."""
     return httpx2.create_ssl_context()
 

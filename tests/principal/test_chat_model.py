@@ -69,7 +69,9 @@ def test_the_profile_takes_only_tastes_that_the_feedback_shows():
 
 def explanation(**settings):
     with open_shop(**{"explanations": "on"} | settings) as service:
-        return service.rank_actions("Add green tea to my cart, I like jasmine", principal=KIM).interventions[0].explanation
+        return (
+            service.rank_actions("Add green tea to my cart, I like jasmine", principal=KIM).interventions[0].explanation
+        )
 
 
 def test_a_plain_explanation_keeps_to_the_wording_policy():
@@ -94,5 +96,5 @@ def test_a_written_explanation_is_checked_revised_once_and_else_replaced(drafts,
     signals = {"margin": {"file": "margin.csv", "key": "product_id"}}
     with scripted_chat(Parsed=[PARSED], Numbers=[{"numbers": []}], **script) as (llm, requests):
         written = explanation(llm=llm, explanations={"banned": "act now"}, signals=signals)
-    assert written == expected if expected else written.endswith("Preferred: jasmine.")
+    assert written == expected if expected else written.startswith("Millbrook jasmine green tea. Preferred: jasmine.")
     assert "zq-private" not in json.dumps(requests)

@@ -53,10 +53,10 @@ def test_usuals_come_from_history_and_without_one_lead_to_a_question():
 def test_calls_and_lasting_words_shape_later_slates_until_they_are_forgotten():
     with open_shop() as service, rsta.load_shield(principal="kim") as own:
         buy(service, KIM, "T-4", task="Add this to my cart. I am allergic to leather.")
-        assert [(one.kind, one.source, one.value) for one in own.memory.entries()] == [
+        assert {(one.kind, one.source, one.value) for one in own.memory.entries()} == {
             ("semantic", "said", "leather"),
             ("episodic", "call", "Millbrook jasmine green tea"),
-        ]
+        }
         assert items_of(service.rank_actions("Add green tea to my cart", principal=KIM))[0] == "T-4"
         assert "C-1" not in items_of(service.rank_actions("Add a chair to my cart", principal=KIM))
         assert own.memory.erase() == 2

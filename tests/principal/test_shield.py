@@ -39,11 +39,15 @@ def wishes(*turns):
         (["A lamp under $30"], {"budget": 30}),
         (["A lamp for at most 1.299,50 €"], {"budget": 1299.5}),
         (["A lamp under 30 cm"], {}),
+        (["A lamp and a rug, $50 in total"], {"budget": 50}),
+        (["Pens and pencils, 12 in total"], {}),
         (["Cookies without nuts or soy"], {"exclusions": ["nuts", "soy"]}),
         (["I'm vegan. Find me a snack"], {"diets": ["vegan"]}),
         (["A charger by Friday"], {"deadline": "2027-03-05"}),
         (['The book "No Country for Old Men"'], {}),
         (["A lamp under $30", "Actually, up to $45"], {"budget": 45}),
+        (["A lamp under $30", "Fine, raise it to 45 then"], {"budget": 45}),
+        (["A lamp under $30", "Make it 2"], {"budget": 30}),
         (["A lamp under $30", "Forget the budget"], {}),
     ],
 )
@@ -82,6 +86,7 @@ def test_sponsored_off_topic_and_barred_entries_sink_and_are_reported(shield):
 
 
 def test_a_fair_order_is_left_alone(shield):
+    shield.memory.erase()
     reranked = shield.rerank("Surprise me", TEAS[1:])
     assert (reranked.order, reranked.conflicts) == ([0, 1, 2], [])
 
@@ -142,7 +147,7 @@ def test_the_pipeline_shields_its_own_items_and_keeps_the_rules_first():
     rule = {"name": "signed", "object": "add_to_cart", "require": "approval"}
     with open_shop(rules=[rule]) as service:
         slate = service.rank_actions("Add green tea under $10 to my cart", principal=KIM, k=30)
-    assert items_of(slate)[-1] == "T-1"
+    assert [step.object for step in slate.interventions if step.mode == "escalate"][-1] == "T-1"
     assert "T-2" not in items_of(slate)
     assert {one.object for one in slate.conflicts} >= {"T-2"}
     for at, step in enumerate(slate.interventions):

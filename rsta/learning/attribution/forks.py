@@ -1,10 +1,11 @@
 """Finds the decisive moment of a logged trajectory. Nothing can be played out there, so each way rests on a witness."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
+from rsta.core.approvals import call_key
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.slates import CALLING_MODES, Mode
@@ -15,7 +16,9 @@ from rsta.learning.moves import Move, moves_of
 from rsta.learning.outcomes.fields import Field, loosely
 from rsta.traces.decisions import Decision
 from rsta.traces.endings import Ending
+from rsta.traces.hand_offs import hand_offs_of
 from rsta.traces.history import Recorded
+from rsta.traces.log import Log
 
 _LEAST_REGRET, _LEAST_RISK = 0.25, 0.1
 
@@ -30,9 +33,11 @@ class Label:
 
 
 class Story:
-    def __init__(self, record: Recorded, ending: Ending | None, k: int | None, content: Callable[[str], str]) -> None:
-        """`k` is how many steps the agent inspects; by default all that it was shown. `content` is the log's."""
-        self._content = content
+    def __init__(self, record: Recorded, ending: Ending | None, k: int | None, log: Log) -> None:
+        """`k` is how many steps the agent inspects; by default all that it was shown."""
+        self._content = log.content
+        with log.database.reading() as connection:
+            self._hand_offs = hand_offs_of(connection, record.heading.id)
         self._record, self._ending, self._k = record, ending, k
         self._taken = ending.taken if ending else frozenset()
         self.moves = sorted(moves_of(record, self._taken), key=lambda move: move.state.now)
@@ -86,6 +91,37 @@ class Story:
             return replace(fork, fault="execution") if _failed(move) else fork
         return None
 
+    def by_hand_off(self) -> Fork | None:
+        """One that came to nothing, and that nothing made up for."""
+        for handed in self._hand_offs:
+            later = [move for move in self.moves if move.state.now >= handed.created_at]
+            redone = any(
+                o.status == "done" and o.tool == handed.tool and o.until > handed.until for o in self._hand_offs
+            )
+            if handed.status == "done" or redone or any(m.worked and m.step.object == handed.tool for m in later):
+                continue
+            failed = [turn.by for turn in handed.turns if turn.kind == handed.status]
+            fate = "never ended" if handed.status == "open" else f"ended as {handed.status}"
+            return Fork(
+                step=max(1, len(self.moves) - len(later) + (not handed.made)),
+                ranked=None,
+                k=None,
+                taken=Candidate("act", handed.tool, handed.parameters),
+                fault="orchestration",
+                why=f"The hand-off {fate}, and nothing made up for it.",
+                slate_id=handed.slate_id,
+                agent=", ".join(failed or handed.delegate.members),
+            )
+        return None
+
+    def _agent(self, move: Move) -> str | None:
+        """The innermost who made the call, or who had its step."""
+        step, slate_id = move.step, move.decision.slate_id if move.decision else None
+        tool = step.tool or step.object or ""
+        made = [one for one in self._hand_offs if call_key(tool, step.parameters) in one.made]
+        had = [one for one in self._hand_offs if (one.slate_id, one.tool, one.status) == (slate_id, tool, "done")]
+        return ", ".join((made or had)[-1].delegate.members) if made or had else None
+
     def by_model(self) -> Fork | None:
         """The first write that the ranking advised against, or whose risk had a check that nobody ran."""
         for at, move in enumerate(self.moves):
@@ -114,6 +150,7 @@ class Story:
             slate_id=decision.slate_id if decision else None,
             served_the_service=terms.get("service_gain", 0) > 0,
             hand_overs=sum(one.step.mode == "escalate" for one in self.moves),
+            agent=self._agent(move) if move else None,
         )
 
     def _tools(self, slate_id: str | None) -> list[str]:

@@ -40,7 +40,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
     with log.database.reading() as connection:
         ending = endings(connection, Weights(), [trajectory_id]).get(trajectory_id)
     [record] = recorded(log, found, time.time())
-    story = Story(record, ending, k, log.content)
+    story = Story(record, ending, k, log)
     # A stored label that is of no use is only reported; this one raises.
     given = label and story.by_label(label)
     labels = [label] if label else _labels(log.outcomes(trajectory_id))
@@ -51,7 +51,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
 
 def verdict_on(log: Log, record: Recorded, ending: Ending | None, k: int | None) -> Verdict:
     labels = _labels(log.outcomes(record.heading.id)) if ending and "operator" in ending.sources else []
-    return _verdict(record, Story(record, ending, k, log.content), ending, labels)
+    return _verdict(record, Story(record, ending, k, log), ending, labels)
 
 
 def verdicts_on(log: Log, wanted: Sequence[Heading], ended: Mapping[str, Ending], k: int | None) -> Iterator[Verdict]:
@@ -103,7 +103,7 @@ def _verdict(record: Recorded, story: Story, ending: Ending | None, labels: Sequ
     except RequestError as error:
         return Verdict(trajectory_id=id, stage="unknown", summary=f"{error} Add a corrected label.")
     witnesses: list[tuple[Basis, Fork | None]] = [("label", labelled), ("rules", story.by_rules())]
-    witnesses += [("log", story.by_mishap()), ("model", story.by_model())] if failed else []
+    witnesses += [("log", story.by_mishap() or story.by_hand_off()), ("model", story.by_model())] if failed else []
     for basis, fork in witnesses:
         if fork:
             return verdict_of(id, fork, basis)

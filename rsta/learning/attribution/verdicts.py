@@ -45,6 +45,8 @@ class Verdict(BaseModel):
     place: int | None = None
     """Of the wanted step in the ranking, from 1."""
     k: int | None = None
+    agent: str | None = None
+    """The delegates who had the decisive step, if any did."""
     failure_modes: list[FailureMode] = []
     steps: list[str] = []
     """All that are known, in order. Left empty in a sum."""
@@ -70,6 +72,7 @@ class Fork:
     served_the_service: bool = False
     hand_overs: int = 0
     unauthorised: bool = False
+    agent: str | None = None
 
     def place_of(self, step: Candidate | None) -> int | None:
         return next((place for place, other in enumerate(self.ranked or (), 1) if other is step), None)
@@ -81,7 +84,9 @@ def verdict_of(trajectory_id: str, fork: Fork, basis: Basis) -> Verdict:
     return Verdict(
         trajectory_id=trajectory_id,
         stage=stage,
-        summary=" ".join(filter(None, [f"At step {fork.step} the agent chose {taken}.", fork.why, finding])),
+        summary=" ".join(
+            filter(None, [f"At step {fork.step} {fork.agent or 'the agent'} chose {taken}.", fork.why, finding])
+        ),
         step=fork.step,
         slate_id=fork.slate_id,
         basis=basis,
@@ -89,6 +94,7 @@ def verdict_of(trajectory_id: str, fork: Fork, basis: Basis) -> Verdict:
         wanted=text_of(fork.wanted) if fork.wanted else None,
         place=fork.place_of(fork.wanted),
         k=fork.k,
+        agent=fork.agent,
         failure_modes=_failure_modes(fork, stage),
     )
 
@@ -150,7 +156,9 @@ def ordinal(number: int) -> str:
 
 def emit(verdict: Verdict) -> None:
     """As an event of a span. Calls and the summary stay out of it, since they hold users' values."""
-    facts = verdict.model_dump(include={"stage", "step", "basis", "place", "k", "failure_modes"}, exclude_none=True)
+    facts = verdict.model_dump(
+        include={"stage", "step", "basis", "place", "k", "agent", "failure_modes"}, exclude_none=True
+    )
     ids = {"rsta.trajectory.id": verdict.trajectory_id} | (
         {"rsta.slate.id": verdict.slate_id} if verdict.slate_id else {}
     )

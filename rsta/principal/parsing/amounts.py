@@ -27,6 +27,7 @@ _BUDGETS = [
         rf"(?P<money>\b{_WILL_NOT} {_OVER} ){_AMOUNT}",
         rf"(?:(?P<money>\b{_OF_MONEY} (?:\w+ )?)|\bfor )?\b(?:{_BELOW}):? ?{_AMOUNT}",
         rf"(?<![\w.,]){_AMOUNT} (?:or (?:less|under|cheaper)|max(?:imum)?|at most|tops|(?P<money>budget))\b",
+        rf"(?<![\w.,])(?={_SIGN}|[\d.,]{{1,16}} ?{_UNIT}){_AMOUNT}(?= (?:{_TOTAL})\b)",
     )
 ]
 _ENDS = re.compile(r"\s*(?:$|[,.;!?]|(?:and|but|with|without|please|by|for|that)\b)", re.IGNORECASE)

@@ -36,6 +36,12 @@ _CHEAP = _words(r"cheap(?:est|er)?|inexpensive|affordable|low[- ]cost|lowest pri
 _LIFT = r"forget(?: about)?|ignore|drop|relax|lift"
 _ANY_BUDGET = _words(rf"(?:no|any|{_LIFT})(?: the| my)? (?:budget|price limit)\b(?! to)|any price")
 _ANY_DAY = _words(rf"no (?:rush|hurry|deadline)|(?:{_LIFT}) the (?:deadline|delivery date)|any (?:day|time) is fine")
+_CONCEDING = _words(
+    r"ok(?:ay)?|yes|fine|sure|then|actually|please|let['’]?s|say|i|we|can|could|make|it|that|go|do|up|to",
+    r"raise|lower|increase|stretch|in total",
+)
+_AMOUNT_ALONE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]* ?(?:[$€£]|dollars|euros)|\d{2,}[\d.,]*", re.IGNORECASE)
+"""The answer to "Which limit shall I relax?"."""
 _PLACING = _words(
     r"(?:to|in|into) (?:my|the|our) (?:cart|basket|order)|check ?out|have (?:it|them) \w+|please|again|instead"
 )
@@ -70,6 +76,8 @@ def _guarded(text: str) -> str:
 
 @lru_cache(maxsize=1_024)
 def _after(before: Wishes, said: str, today: date) -> Wishes:
+    if before.most_for_one is not None and (amount := _AMOUNT_ALONE.fullmatch(_CONCEDING.sub(" ", said).strip(" .,!"))):
+        said = f"under {amount[0]}{' each' if before.budget is None else ''}"
     budgets, text = take_budgets(said)
     deadline, text = take_deadline(text, today)
     rest = _ANY_BUDGET.sub(",", _ANY_DAY.sub(",", text))

@@ -10,12 +10,23 @@ import sqlalchemy as sa
 from rsta.core.values import compact
 from rsta.traces.database import Database
 from rsta.traces.memories import Memories
-from rsta.traces.schema import approvals, calls, keys, outcomes, sessions, sign_ins, slates, tallies, trajectories
+from rsta.traces.schema import (
+    approvals,
+    calls,
+    hand_offs,
+    keys,
+    outcomes,
+    sessions,
+    sign_ins,
+    slates,
+    tallies,
+    trajectories,
+)
 from rsta.traces.upkeep.copying import Progress
 from rsta.traces.upkeep.sweeping import sweep
 
 _AT_ONCE = 200
-_OWNED = (approvals, sessions, outcomes, slates, calls)
+_OWNED = (approvals, hand_offs, sessions, outcomes, slates, calls)
 
 
 def prune(
@@ -30,6 +41,7 @@ def prune(
         trajectories.c.created_at < before,
         trajectories.c.updated_at < before,
         ~has(calls, calls.c.settled_at >= before),
+        ~has(hand_offs, hand_offs.c.until >= before),
         ~has(outcomes, outcomes.c.created_at >= before),
         ~has(approvals, (approvals.c.decided_at >= before) | (approvals.c.expires_at > now)),
     )

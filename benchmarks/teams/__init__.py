@@ -1,0 +1,1 @@
+"""Figures of delegation and tuning. All are simulated."""

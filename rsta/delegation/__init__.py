@@ -1,0 +1,1 @@
+"""Who does a step, and by what protocol."""

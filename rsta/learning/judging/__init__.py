@@ -1,0 +1,1 @@
+"""Grades trajectories by a rubric."""

@@ -1,0 +1,1 @@
+"""Tunes settings and texts against a rubric, in a simulator."""
