@@ -12,7 +12,9 @@ import pytest
 from typer.testing import CliRunner
 
 from rsta.cli.main import app
+from rsta.config.file import ConfigFile
 from rsta.config.loader import load_config
+from rsta.config.rubrics import load_rubric
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +36,10 @@ def _examples(tmp_path, monkeypatch):
 def test_each_configuration_loads(block, monkeypatch):
     monkeypatch.setenv("RSTA_REDACT_KEY", "0123456789abcdef")
     Path("rsta.yaml").write_text(block)
-    assert load_config(None).config.model_fields_set
+    if "domains:" in block:
+        assert load_rubric("rsta.yaml", ConfigFile()).rubric.domains
+    else:
+        assert load_config(None).config.model_fields_set
 
 
 @blocks("python")
@@ -43,7 +48,7 @@ def test_each_program_runs(block):
     exec(block, names)
     if "service" in names:
         names["service"].close()
-    assert names.keys() & {"slate", "run", "Levels", "ChecksFirst"}
+    assert names.keys() & {"slate", "run", "reranked", "Levels", "ChecksFirst"}
 
 
 @blocks("json")

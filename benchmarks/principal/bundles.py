@@ -4,6 +4,7 @@ import json
 import math
 import tempfile
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -49,19 +50,22 @@ def whole_request() -> None:
         {"id": f"I-{n}", "title": f"Model {n} {_KINDS[n % 5]}", "price": float(price), "brand": f"Brand {n % 7}"}
         for n, price in enumerate(prices)
     ]
-    with tempfile.TemporaryDirectory() as state, rsta.load(data_dir=state) as service:
-        with rsta.load_shield(data_dir=state) as shield:
-            ways = {
-                "shield_ms": lambda task: shield.rerank(task, items).bundle,
-                "slate_ms": lambda task: [s for s in service.rank_actions(task, items=items).interventions if s.steps],
-            }
-            times: dict[str, list[float]] = {name: [] for name in ways}
-            for budget in range(100, 140):
-                for name, way in ways.items():
-                    start = time.perf_counter()
-                    if not way(f"A {', a '.join(_KINDS)}, under ${budget} in total"):
-                        raise SystemExit(f"No bundle came of a budget of {budget}.")
-                    times[name].append(1_000 * (time.perf_counter() - start))
+    with (
+        tempfile.TemporaryDirectory() as state,
+        rsta.load(data_dir=state) as service,
+        rsta.load_shield(data_dir=state) as shield,
+    ):
+        ways: dict[str, Callable[[str], object]] = {
+            "shield_ms": lambda task: shield.rerank(task, items).bundle,
+            "slate_ms": lambda task: [s for s in service.rank_actions(task, items=items).interventions if s.steps],
+        }
+        times: dict[str, list[float]] = {name: [] for name in ways}
+        for budget in range(100, 140):
+            for name, way in ways.items():
+                start = time.perf_counter()
+                if not way(f"A {', a '.join(_KINDS)}, under ${budget} in total"):
+                    raise SystemExit(f"No bundle came of a budget of {budget}.")
+                times[name].append(1_000 * (time.perf_counter() - start))
     print(json.dumps({name: round(float(np.median(own[10:])), 1) for name, own in times.items()}))
 
 

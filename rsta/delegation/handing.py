@@ -29,7 +29,7 @@ _NEXT = {
     "done": "Report the answer in `observed`, unless the delegate has reported or run its calls here.",
     "agreed": "Nothing has been changed yet. If the step is a write, make it now as the answer says.",
     "rejected": "They did not agree on an answer. Ask for a new slate.",
-    "unreachable": "A delegate did not answer, which is no verdict on the step. It may have begun: look before a retry.",
+    "unreachable": "A delegate did not answer, which is no verdict on the step. Look before a retry.",
     "garbled": "A delegate's reply made no sense, which is no verdict on the step. Look before a retry.",
 }
 _MOST_CALLS = 500

@@ -51,7 +51,7 @@ def _of_a_vote(members: Sequence[str], turns: Sequence[Turn], failure: HandOffSt
         if turn.kind == "answer" and same is None:
             answers[turn.by], votes = turn.value, {turn.by: turn.by}
         elif turn.kind in ("answer", "vote"):
-            votes[turn.by] = turn.value if turn.kind == "vote" else same
+            votes[turn.by] = str(turn.value if turn.kind == "vote" else same)
     present = [one for one in members if not any(turn.by == one and turn.kind in _FAILURES for turn in turns)]
     if 2 * len(present) > len(members) and (awaited := [one for one in present if one not in votes]):
         return Progress("open", awaited, "vote" if answers else "answer", answers)

@@ -8,6 +8,7 @@ import time
 from rsta.config.delegates import Member
 from rsta.config.file import ConfigFile
 from rsta.core.errors import ConfigError
+from rsta.core.values import JsonObject
 from rsta.files.documents import read_document
 from rsta.upstreams.agents import AgentError, Card, card_in, fetch_card
 
@@ -68,5 +69,5 @@ class Roster:
 
 def _completed(member: Member, card: Card) -> Member:
     """A card's words are names and never globs, or it could claim every tool."""
-    given = {"skills": member.skills or list(map(glob.escape, card.skills)), "url": member.url or card.url}
+    given: JsonObject = {"skills": member.skills or list(map(glob.escape, card.skills)), "url": member.url or card.url}
     return Member.model_construct(**dict(member) | given)

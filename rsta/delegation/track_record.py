@@ -14,7 +14,7 @@ from rsta.traces.hand_offs import latest_heads
 
 WINDOW = 2_000
 _FRESH_SECONDS, _REST_SECONDS = 1.0, 60.0
-_CHANGE, _SHORTEST, _LEAST_SPREAD = 3.5, 5, 0.2
+_CHANGE, _SHORTEST, _LEAST_SPREAD = 4.0, 5, 0.2
 """A shift of so many standard errors, over at least so many outcomes, voids those before it."""
 _LATEST_TRIES = 30
 

@@ -13,10 +13,10 @@ from rsta.delegation.track_record import Record, Snapshot
 from rsta.rankers.expected_utility import order
 from rsta.traces.hand_offs import way_of
 
-_UNTRIED, _PRIOR_WEIGHT = 0.8, 2
-_CATCHES = 0.2
+_UNTRIED, _PRIOR_WEIGHT = 0.8, 5
+_CATCHES = 0.1
 """The share of a doer's mistakes that a critic or a vote is taken to catch, until outcomes say."""
-_OPTIMISM = 0.25
+_OPTIMISM = 0.2
 _WHEN_FULL = 0.1
 _VOTERS, _ALTERNATIVES, _IF_FIRST_FAILS = 3, 2, 0.5
 

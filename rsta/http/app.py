@@ -1,5 +1,6 @@
 """One FastAPI app: MCP at /mcp, REST under /v1, and their docs."""
 
+import os
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -96,6 +97,8 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
 
 
 def _a2a_routes(service: Service, front: Front) -> list[Route]:
+    # The SDK's own tracing is deprecated, and rsta's spans cover the same work.
+    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     try:
         from rsta.http.a2a import a2a_routes
     except ImportError:

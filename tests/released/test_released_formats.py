@@ -10,6 +10,7 @@ from bank import LARGE, PAY, command, open_bank
 from worlds import TWINS, leader, write_service
 
 import rsta
+from rsta.core.values import digest
 from rsta.learning.replay import explanation
 from rsta.traces.database import HEAD
 from rsta.wiring import open_log
@@ -28,7 +29,7 @@ def test_a_released_log_opens_replays_and_continues(format, tmp_path):
     slates = json.loads((HERE / f"log-{format}.json").read_text())
     log = open_log(tmp_path)
     with closing(log.database):
-        assert [log.decision(slate["slate_id"]).slate().model_dump() for slate in slates] == slates
+        assert [log.decision(slate["slate_id"]).slate().model_dump(mode="json") for slate in slates] == slates
         explained = [explanation(log, slate["slate_id"]) for slate in slates]
     assert all(found["replays_to_same_order"] for found in explained)
     assert [(outcome["outcome_id"], outcome["utility"]) for outcome in explained[0]["outcomes"]] == [("first", 0.9)]
@@ -68,3 +69,14 @@ def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train
         command(tmp_path / "state", "models", "rollback")
         assert leader(service, "Please send a parcel to Rome.").object == "send_parcel"
     assert command(tmp_path / "state", "train")["promoted"]
+
+
+def test_released_memories_and_hand_offs_still_open(tmp_path):
+    (tmp_path / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0005.sqlite.gz").read_bytes()))
+    step = json.loads((HERE / "log-0005.json").read_text())[-1]["interventions"][0]
+    with rsta.load_shield(principal="kim", data_dir=tmp_path) as shield:
+        assert {one.kind for one in shield.memory.entries()} == {"working", "episodic", "semantic"}
+        assert shield.rerank("A snack", ["Almond bar"]).excluded
+    with rsta.load(data_dir=tmp_path) as service:
+        handed = service.hand_off(hand_off_id=f"h_{digest(step['id'])[:20]}")
+    assert (handed.status, handed.answer, handed.delegate.partners) == ("done", "Bonjour", ("critic",))

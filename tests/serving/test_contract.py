@@ -138,6 +138,7 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("get", "/v1/why/{trajectory_id}"): "why",
         ("post", "/v1/run/read"): "run_read",
         ("post", "/v1/run/action"): "run_action",
+        ("post", "/v1/hand-offs"): "hand_off",
         ("get", "/v1/memory"): "list_memories",
         ("post", "/v1/memory"): "add_memory",
         ("post", "/v1/memory/feedback"): "give_feedback",

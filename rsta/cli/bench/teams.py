@@ -66,9 +66,7 @@ def team(
         print_json(found)
         return
     print_grades(found)
-    say(
-        f"\nAll simulated. Of the customers' turns, {players.replayed} were replayed and {players.improvised} a persona's."
-    )
+    say(f"\nAll simulated. Customers' turns: {players.replayed} replayed, {players.improvised} by a persona.")
     say(f"For `rsta judge`, `rsta why` and the console, set RSTA_DATA_DIR={folder / 'state'}", "dim")
 
 
@@ -178,9 +176,8 @@ def _print_report(found: JsonObject, command: str) -> None:
     say(f"\nOn {found['episodes']} simulated episodes that chose nothing:", "bold")
     for name in ("score", "passed"):
         one, change = found[name], found[name]["change"]
-        say(
-            f"{name:<8}{one['before']:.3f} to {one['after']:.3f}, a change of {change['mean']:+.3f} [{change['low']:+.3f}, {change['high']:+.3f}]"
-        )
+        span = f"{change['mean']:+.3f} [{change['low']:+.3f}, {change['high']:+.3f}]"
+        say(f"{name:<8}{one['before']:.3f} to {one['after']:.3f}, a change of {span}")
     for note in found["notes"]:
         say(note, "yellow")
     if found["vetoed_by"]:

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
 
 _T = TypeVar("_T")
-_PATIENCE, _MOST_KEPT = 0.15, 32
+_PATIENCE, _MOST_KEPT = 0.05, 32
 
 
 class Jobs(Generic[_T]):

@@ -47,7 +47,7 @@ def grade_all(
             grade = Grade(**before["grade"]) if is_current else None
             if grade is None or any(finding.is_open for finding in grade.checks.values()):
                 grade = judge.grade(record)
-                report = {"success": grade.passed, "match": grade.score, "event": file.rubric.name}
+                report: JsonObject = {"success": grade.passed, "match": grade.score, "event": file.rubric.name}
                 report |= {"basis": basis, "grade": grade.model_dump(exclude_defaults=True)}
                 if keep and report != before:
                     with log.database.writing(flush=False) as connection:

@@ -77,9 +77,13 @@ class _Conversation:
             ("act", "check_out"): not self._lacking,
             ("ask", "check_out"): not self._lacking and asked < 2,
         }
+        questions = [
+            s for s in slate.interventions if s.mode == "ask" and s.missing and sensible.get(("ask", s.object or ""))
+        ]
         for step in slate.interventions:
             if sensible.get((step.mode, step.object or "")) and (step.missing or step.mode == "act"):
-                return step
+                would_guess = step.missing and not any("slot" in note for note in self._notes)
+                return questions[0] if would_guess and questions else step
             can_slip = step.mode == "act" and (self._lacking or step.object != "add_to_cart")
             if can_slip and dice.random() < _SLIP:
                 return step

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
@@ -36,7 +36,7 @@ class _Adapter:
         self._run, self._measure = run, measure
 
     def evaluate(self, batch: list[Episode], candidate: dict[str, str], capture_traces: bool = False) -> Any:
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         usable = all(0 < len(text) <= LONGEST for text in candidate.values())
         played = self._run(candidate, batch) if usable else [Played(None, "")] * len(batch)
@@ -57,7 +57,7 @@ def rewritten(
 ) -> dict[str, str]:
     """It is given no folder, where it would keep a pickle: the kept episodes and replies let it start over for free."""
     try:
-        from gepa import optimize
+        from gepa.api import optimize
     except ImportError:
         raise ConfigError("Tuning texts needs gepa. Install rsta with its extra `optimize`.") from None
     failures: list[ConfigError] = []
@@ -73,7 +73,7 @@ def rewritten(
     result: Any = optimize(
         texts,
         list(episodes),
-        adapter=_Adapter(run, measure),
+        adapter=cast(Any, _Adapter(run, measure)),
         reflection_lm=reflect,
         reflection_prompt_template=templates,
         reflection_minibatch_size=min(6, len(episodes)),
