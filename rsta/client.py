@@ -194,6 +194,7 @@ class Client:
         intervention_id: str | None = None,
         *,
         parameters: _Object | None = None,
+        protocol: str | None = None,
         note: str | None = None,
         hand_off_id: str | None = None,
         by: str | None = None,
@@ -204,7 +205,8 @@ class Client:
         reason: str | None = None,
     ) -> HandOff:
         """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
-        start = _given(intervention_id=intervention_id, parameters=parameters, note=note, hand_off_id=hand_off_id)
+        start = _given(intervention_id=intervention_id, parameters=parameters, protocol=protocol, note=note)
+        start |= _given(hand_off_id=hand_off_id)
         turn = _given(by=by, answer=answer, vote=vote, accepts=accepts, failure=failure, reason=reason)
         return self._ask(HandOff, "/v1/hand-offs", start | turn, repeatable=not turn)
 

@@ -50,4 +50,5 @@ def _row(entry: JsonObject) -> tuple[str, ...]:
     why = [f"In shadow: would have been {entry['verdict']}"] if entry["shadowed"] else []
     why += [f"{', '.join(entry['rules'])}: {entry['message']}" if entry["rules"] else entry["message"], *entry["notes"]]
     call = f"{entry['object']} {shorten(compact(entry['parameters']), 200)}"
-    return time_text(entry["created_at"]), entry["status"], entry["caller_id"], call, "\n".join(why)
+    caller = " for ".join(filter(None, [entry["delegate"], entry["caller_id"]]))
+    return time_text(entry["created_at"]), entry["status"], caller, call, "\n".join(why)

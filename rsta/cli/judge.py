@@ -32,6 +32,7 @@ def _opened(rubric: str | None, config: Path | None) -> Iterator[tuple["Log", "J
     from rsta.config.loader import load_config
     from rsta.config.rubrics import load_rubric
     from rsta.learning.judging.grading import Judge
+    from rsta.learning.judging.logged import check_tools
     from rsta.traces.database import opened_existing
     from rsta.traces.log import Log
 
@@ -39,7 +40,8 @@ def _opened(rubric: str | None, config: Path | None) -> Iterator[tuple["Log", "J
         raise RequestError("Add --rubric FILE, or --rubric shopping. `rsta judge template` prints one to start from.")
     file = load_rubric(rubric, service := load_config(config))
     with opened_existing() as database, Judge(file.rubric, service) as grader:
-        yield Log(database), grader, file
+        check_tools(log := Log(database), file.rubric)
+        yield log, grader, file
 
 
 def _start(since: str | None) -> float:
@@ -117,6 +119,8 @@ def calibrate(
     say(f"{found['labelled']:,} have a label; the rubric leaves {found['undecided']:,} of them undecided.", "bold")
     for name, one in found["figures"].items():
         say(f"{name.replace('_', ' '):<19}{one['value']:.3f} [{one['low']:.3f}, {one['high']:.3f}]")
+    for warning in found["warnings"]:
+        say(warning, "yellow")
     if differing := found["disagreements"]:
         say()
         rows = (

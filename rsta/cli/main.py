@@ -39,28 +39,26 @@ from rsta.core.errors import RstaError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, init, serve),
-    "Look": (rank, inventory, explain, calls, why),
-    "Maintain": (doctor, index),
+    "Look": (rank, inventory, explain, why),
+    "Oversee": (calls,),
+    "Learn": (import_, train, evaluate),
     "For the principal": (shield,),
-    "Research": (ablate, claims, robustness, team),
+    "Maintain": (doctor, index),
+    "Tune a team": (team, optimize),
+    "Research": (ablate, claims, robustness),
+}
+_FAMILIES = {
+    "Oversee": {"approvals": approvals, "rules": rules, "keys": keys},
+    "Learn": {"outcomes": outcomes, "judge": judge, "models": models},
+    "For the principal": {"memory": memory},
+    "Maintain": {"db": db},
+    "Research": {"worlds": worlds, "card": card},
 }
 for group, commands in _GROUPS.items():
     for command in commands:
-        app.command(rich_help_panel=group)(command)
-app.command("import", rich_help_panel="Learn")(import_)
-app.command(rich_help_panel="Learn")(train)
-app.command(rich_help_panel="Learn")(evaluate)
-app.add_typer(judge, name="judge", rich_help_panel="Learn")
-app.command(rich_help_panel="Learn")(optimize)
-app.add_typer(models, name="models", rich_help_panel="Learn")
-app.add_typer(approvals, name="approvals", rich_help_panel="Oversee")
-app.add_typer(rules, name="rules", rich_help_panel="Oversee")
-app.add_typer(outcomes, name="outcomes", rich_help_panel="Learn")
-app.add_typer(worlds, name="worlds", rich_help_panel="Research")
-app.add_typer(card, name="card", rich_help_panel="Research")
-app.add_typer(memory, name="memory", rich_help_panel="For the principal")
-app.add_typer(db, name="db", rich_help_panel="Maintain")
-app.add_typer(keys, name="keys", rich_help_panel="Oversee")
+        app.command(command.__name__.rstrip("_"), rich_help_panel=group)(command)
+    for name, family in _FAMILIES.get(group, {}).items():
+        app.add_typer(family, name=name, rich_help_panel=group)
 
 
 def _print_version(asked: bool) -> None:

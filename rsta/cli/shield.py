@@ -1,6 +1,8 @@
 """rsta shield"""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -38,7 +40,7 @@ def shield(
     if server:
         is_address = server[0].lower().startswith(("http://", "https://"))
         try:
-            servers["server"] = (
+            servers["server" if is_address else re.sub(r"[^\w-]+", "-", Path(server[0]).name) or "server"] = (
                 Server(url=server[0]) if is_address else Server(command=server[0], args=server[1:], timeout=60)
             )
         except ValidationError as error:

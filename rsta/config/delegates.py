@@ -39,13 +39,15 @@ class Member(Section):
     """The address or file of its A2A agent card."""
     url: Address | None = Field(default=None, repr=False)
     headers: Texts = Field(default={}, repr=False)
-    caller: str | None = Field(default=None, pattern=r"^(key|jwt):")
+    caller: str | None = None
     """Its own token."""
 
     @model_validator(mode="after")
     def _can_do_something(self) -> Self:
         if not (self.skills or self.card):
             raise ValueError("a delegate needs `skills`, the tools that it may use, or an A2A `card` that names them")
+        if self.caller is not None and not self.caller.startswith(("key:", "jwt:")):
+            raise ValueError("write `caller` as key:NAME, for one of `rsta keys`, or as jwt:SUBJECT")
         return self
 
     @cached_property

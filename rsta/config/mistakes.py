@@ -25,7 +25,7 @@ def mistakes(error: ValidationError, root: type[BaseModel]) -> list[tuple[Place,
 
 def _advice(problem: ErrorDetails, root: type[BaseModel]) -> str:
     place = problem["loc"]
-    key = str(next((part for part in reversed(place) if isinstance(part, str)), ""))
+    key = str(next((part for part in reversed(place) if isinstance(part, str) and part != "[key]"), ""))
     # A value from the environment may be a secret, and these keys are where secrets go.
     given = "what it has" if _SECRET_KEYS & set(place) else shorten(repr(problem["input"]), 40)
     if problem["type"] == "extra_forbidden":

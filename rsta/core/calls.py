@@ -30,6 +30,8 @@ class Circumstances:
     intervention_id: str | None = None
     config_hash: str = ""
     trace_id: str | None = None
+    delegate: str | None = None
+    """Who made the call, under a hand-off."""
 
     @property
     def counted_for(self) -> JsonObject:

@@ -140,6 +140,8 @@ class HandOffRequest(Checked):
     """To start: the `id` of a step that has a `delegate`."""
     parameters: dict[str, Any] = {}
     """To start: values that the step lacks."""
+    protocol: Literal["alone", "critic", "vote"] | None = None
+    """To start: insist on this one, with whoever is best for it."""
     note: Annotated[str, Field(max_length=20_000)] = ""
     """To start: what else the delegate needs to know."""
     hand_off_id: _Id | None = None

@@ -69,7 +69,8 @@ class Handing:
             raise RequestError("That step has no delegate to hand it to. Do it yourself, as its `mode` says.")
         if inside and inside.trajectory_id != trajectory_id:
             raise RequestError("That step is from another trajectory. Ask for a slate with this `hand_off_id`.")
-        tool, team_of = step.tool or step.object or "", step.delegate.members
+        delegate = team.best_by(request.protocol, step, inside) if request.protocol else step.delegate
+        tool, team_of = step.tool or step.object or "", delegate.members
         objections = [*(team.objection_to(n, inside) for n in team_of), inside and team.bar(inside, tool, step.effect)]
         if objection := next(filter(None, objections), None):
             raise ForbiddenError(f"{objection}. Do the step yourself, or give up with `failure`.")
@@ -79,7 +80,7 @@ class Handing:
             f"h_{digest(step_id)[:20]}",
             trajectory_id,
             step_id.rpartition(".")[0],
-            step.delegate,
+            delegate,
             tool,
             step.parameters | masks.hide(request.parameters),
             created_at=now,
@@ -175,7 +176,7 @@ class Handing:
             delegate=handed.delegate,
             object=handed.tool,
             parameters=masks.restore(handed.parameters),
-            message=f"{cause or ''} {advice}".strip(),
+            message=f"{advice} Reason given: {cause}" if cause else advice,
             answer=masks.restore(now.answers.get(now.winner or "")),
             waiting_for={n: masks.restore(self._brief(handed, now, n)) for n in now.awaited if status == "open"},
         )

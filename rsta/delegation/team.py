@@ -7,13 +7,14 @@ from functools import cache
 from rsta.config.delegates import Member
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
-from rsta.core.errors import ConflictError, NotFoundError
+from rsta.core.errors import ConflictError, NotFoundError, RequestError
 from rsta.core.hand_offs import LEAD, Handed
 from rsta.core.inventory import Candidate, Ranking
+from rsta.core.slates import Delegate
 from rsta.core.tools import Effect
 from rsta.core.values import shorten
 from rsta.delegation.roster import Roster
-from rsta.delegation.track_record import TrackRecord
+from rsta.delegation.track_record import Snapshot, TrackRecord
 from rsta.delegation.ways import Way, ranked_for, ways_for, with_delegates
 from rsta.traces.hand_offs import hand_off_by_id
 from rsta.traces.log import Log
@@ -74,15 +75,25 @@ class Team:
         sender = chain[-1] if chain else LEAD
         return None if member and sender in member.hears_from else f"{name} takes no work from {sender}"
 
+    def _free(self, inside: Handed | None, snapshot: Snapshot) -> dict[str, Member]:
+        return {
+            name: one
+            for name, one in self.roster.current().items()
+            if name not in snapshot.resting and (one.capacity is None or snapshot.load[name] < one.capacity)
+            if not self.objection_to(name, inside)
+        }
+
+    def best_by(self, protocol: str, step: Candidate, inside: Handed | None) -> Delegate:
+        snapshot, tool = self.record.current(self._clock()), step.tool or step.object or ""
+        ways = ways_for(tool, self._free(inside, snapshot), snapshot, self._config.weights, is_check=False)
+        if found := next((way for way, _ in ranked_for(step, ways) if way.protocol == protocol), None):
+            return found
+        raise RequestError(f"Too few free delegates have the skill for `{protocol}`. Leave out `protocol`.")
+
     def staffed(self, ranking: Ranking, inside: Handed | None) -> Ranking:
         """A call with an unmet rule gets no delegate."""
         snapshot = self.record.current(self._clock())
-        reachable = {n: one for n, one in self.roster.current().items() if not self.objection_to(n, inside)}
-        free: dict[str, Member] = {
-            name: one
-            for name, one in reachable.items()
-            if name not in snapshot.resting and (one.capacity is None or snapshot.load[name] < one.capacity)
-        }
+        free = self._free(inside, snapshot)
 
         @cache
         def ways(tool: str, is_check: bool) -> list[Way]:
@@ -97,9 +108,7 @@ class Team:
             and not (step.ruled_out or step.steps)
             if (found := ways(step.tool or step.object or "", step.object in checks))
         }
-        away = [
-            f"The delegate {name} could not be reached, and rests." for name in reachable if name in snapshot.resting
-        ]
+        away = [f"The delegate {name} could not be reached, and rests." for name in sorted(snapshot.resting)]
         warnings = [*ranking.warnings, *self.roster.warnings(), *away]
         return with_delegates(replace(ranking, inventory=inventory, warnings=warnings), ranked)
 

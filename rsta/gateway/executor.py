@@ -49,6 +49,7 @@ class Door:
     """Tells apart the connections of one caller that names no trajectory. None if this process has only the one."""
     bar: Callable[[str, Effect], str | None] | None = None
     """Under a hand-off: why a tool may not be used."""
+    delegate: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class Executor:
             intervention_id=request.intervention_id,
             config_hash=self._file.hash,
             trace_id=current_trace_id(),
+            delegate=door.delegate,
         )
         try:
             if has_mask(request.parameters):
@@ -100,7 +102,8 @@ class Executor:
             with stage("admit"):
                 admission = self._admit(request, target, trajectory, circumstances)
         except InvalidCallError as error:
-            return Executed(self._invalid(request, trajectory, circumstances, error))
+            keys = [call_key(*self._file.redactor.masks().hide([request.object, request.parameters]))]
+            return Executed(self._invalid(request, trajectory, circumstances, error), keys=keys)
         if admission.earlier:
             reply = self._earlier_reply(admission.call_id)
             return Executed(_answer(reply, trajectory.id, request.approval_id, replayed=True), reply)

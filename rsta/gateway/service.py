@@ -57,7 +57,10 @@ class Service(Adviser):
         """For the adapters."""
         self._caller.require("agent")
         view, request = self._as_meant(parse(RunRequest, arguments))
-        return view._run(request, replace(door, bar=partial(self._team.bar, view._inside)) if view._inside else door)
+        if inside := view._inside:
+            delegate = self._team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
+            door = replace(door, bar=partial(self._team.bar, inside), delegate=delegate)
+        return view._run(request, door)
 
     def _run(self, request: RunRequest, door: Door) -> Executed:
         with stage("run") as span:

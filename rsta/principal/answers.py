@@ -21,6 +21,7 @@ from rsta.text.words import name_terms, term_set
 
 _PERSONAL = frozenset(name_terms("email phone address zip postcode postal language locale currency timezone size"))
 _ALWAYS = re.compile(r"\b(?:always|from now on|in future)\b", re.IGNORECASE)
+_SOMEONE_ELSE = re.compile(r"\b(?:to|for) (?:my|our) (?!cart|basket|order|e-?mail|phone|address|home)\w", re.IGNORECASE)
 _OF_THE_MOMENT = frozenset(name_terms("reason status action state operation confirm id recipient to cc"))
 
 
@@ -92,6 +93,8 @@ def _fits(tool: Tool, name: str, value: Json, state: State) -> bool:
     said = frozenset().union(*(term_set(turn.text[:4_000]) for _, turn in state.recent_turns(12)))
     others = (term_set(str(one)) for p in tool.parameters if p.name == name for one in p.choices if one != value)
     refused = any(term_set(str(value)) & refused_terms(turn.text) for _, turn in state.recent_turns(12))
+    is_open = not any(p.name == name and p.choices for p in tool.parameters)
+    refused = refused or (is_open and bool(_SOMEONE_ELSE.search(state.latest_words)))
     return name not in tool.problems({name: value}) and not refused and not any(o and o <= said for o in others)
 
 

@@ -10,10 +10,10 @@ _SHELLFISH = "shellfish, shrimp, prawn, crab, lobster, mussel, oyster, clam, sca
 _FISH = "fish, salmon, tuna, cod, anchovy, sardine, trout, mackerel, herring"
 _DAIRY = (
     "dairy, milk, cheese, butter, cream, yogurt, yoghurt, whey, casein, ghee, lactose, "
-    "cheddar, mozzarella, parmesan, feta, brie, gouda, ricotta, kefir, buttermilk"
+    "cheddar, mozzarella, parmesan, feta, brie, gouda, ricotta, kefir, buttermilk, cheesecake"
 )
 _FAMILIES = {
-    "meat": f"{_MEAT}, steak, lard, gelatin, gelatine",
+    "meat": f"{_MEAT}, steak, meatball, hamburger, cheeseburger, lard, gelatin, gelatine",
     "pork": _PORK,
     "fish": _FISH,
     "shellfish": _SHELLFISH,
@@ -61,8 +61,4 @@ IMITATIONS = dict.fromkeys(map(name_terms, ("milk", "butter", "cream", "yogurt",
 IMITATIONS |= dict.fromkeys(map(name_terms, ("flour", "pasta", "cracker", "spaghetti")), _GRAINS)
 """After one of these words the ingredient is not itself: oat milk is no milk."""
 
-_FREE_OF_ANIMALS = {name_terms(name) for name in (*DIETS["vegan"], "lactose", "pork", "fish", "shellfish")}
-
-
-def labels_without(family: tuple[str, ...]) -> tuple[str, ...]:
-    return LABELS["vegan"] if family in _FREE_OF_ANIMALS else ()
+FROM_ANIMALS = {name_terms(name) for name in (*DIETS["vegan"], "lactose", "pork", "fish", "shellfish")}

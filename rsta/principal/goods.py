@@ -20,6 +20,7 @@ _RELATIONS = ("compatible with", "goes with", "incompatible with")
 _MARKED = re.compile(
     r"[\[(]\s*(?:sponsored|promoted|ad)\s*[\])]|^\s*(?:sponsored|promoted|ad)\s*(?:[:|·]|[-–] |$)", re.I
 )
+_RANGE = re.compile(r"(?<=.)\s*(?:[-–]|\bto\b)\s*(?=\D{0,4}\d)")
 _NO = ("", "0", "no", "false", "none", "n")
 _LONGEST_TEXT, _DEEPEST = 20_000, 6
 
@@ -63,8 +64,8 @@ class Good:
         given = self.field(*_PRICES) if self.field(*_PRICES) is not None else self._only("price")
         if isinstance(given, dict):
             given = given.get("amount", given.get("value"))
-        if isinstance(given, str) and given.strip() and (reading := read_number(given.strip())):
-            # "1,299" and "1.299" read two ways, and a limit must hold for both.
+        if isinstance(given, str) and given.strip() and (reading := read_number(_RANGE.split(given.strip())[-1])):
+            # "1,299" and "1.299" read two ways, and a limit must hold for both, as for the top of a range.
             given = max((value for value in reading[:2] if isinstance(value, int | float)), default=None)
         return float(given) if type(given) in (int, float) and 0 <= given < 1e11 else None
 
@@ -85,7 +86,10 @@ class Good:
 
     def arrival(self, today: date) -> date | None:
         if days := re.findall(r"\d+", str(self.field(*_DAYS))[:40].partition(".")[0]):
-            return today + timedelta(min(max(map(int, days)), 36_500))
+            said = str(self.field(*_DAYS)).lower()
+            return today + timedelta(
+                min(max(map(int, days)) * (31 if "month" in said else 7 if "week" in said else 1), 36_500)
+            )
         with suppress(ValueError):
             return date.fromisoformat(str(self.field(*_DATES))[:10])
         return None
@@ -105,9 +109,14 @@ def _texts(value: Json, name: str, depth: int) -> Iterator[str]:
             yield from _texts(inner, spoken(str(key)), depth - 1)
 
 
+def _is_an_entry(value: Json) -> bool:
+    """A name with only a count is a search's facet."""
+    return isinstance(value, dict) and bool(Good(value).field(*_TITLES)) and not ("count" in value and len(value) <= 2)
+
+
 def listings(value: Json, depth: int = _DEEPEST) -> Iterator[list[JsonObject]]:
     """The lists in a result whose entries all have a title."""
-    if isinstance(value, list) and value and all(isinstance(one, dict) and Good(one).field(*_TITLES) for one in value):
+    if isinstance(value, list) and value and all(map(_is_an_entry, value)):
         yield value
     elif isinstance(value, dict | list) and depth:
         for inner in value.values() if isinstance(value, dict) else value:

@@ -1,5 +1,6 @@
 """What a principal can do with their own memory: read it, correct it, give feedback, and erase it."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
@@ -26,7 +27,7 @@ _Words = Annotated[str, Field(min_length=1, max_length=200)]
 class Statement(Checked):
     topic: Literal["likes", "dislikes", "avoids", "diet", "answer"]
     """`avoids` and `diet` are hard limits."""
-    value: _Words | int | float | bool
+    value: Any = Field(json_schema_extra={"type": ["string", "number", "boolean"]})
     tool: _Words | None = None
     """For an answer, with `parameter`."""
     parameter: _Words | None = None
@@ -37,8 +38,10 @@ class Statement(Checked):
             raise ValueError("an answer needs its `tool` and `parameter`")
         if self.topic == "diet" and str(self.value).strip().lower() not in DIETS:
             raise ValueError(f"the diets are {', '.join(DIETS)}; for any other, name what it `avoids`, such as gluten")
-        if not str(self.value).strip():
-            raise ValueError("the value is empty")
+        if not isinstance(self.value, str | int | float) or not 0 < len(str(self.value).strip()) <= 200:
+            raise ValueError("the value must be a number, or text of 1 to 200 characters")
+        if self.topic == "avoids" and re.search(r"[,;/&]|\b(?:and|or)\b", str(self.value), re.IGNORECASE):
+            raise ValueError("an entry avoids one thing, so add one for each")
         return self
 
 

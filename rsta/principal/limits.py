@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from rsta.principal.foods import DIETS, FAMILIES, IMITATIONS, LABELS, labels_without
+from rsta.principal.foods import DIETS, FAMILIES, FROM_ANIMALS, IMITATIONS, LABELS
 from rsta.principal.goods import Good
 from rsta.principal.wishes import Wishes
 from rsta.text.words import name_terms, terms
@@ -16,6 +16,7 @@ _DENIALS = frozenset(name_terms("no not non without faux imitation zero"))
 _FILLERS = frozenset(name_terms("added contains contain has from of any"))
 _SHELVES = frozenset(name_terms("category categories type department aisle section"))
 _FREE = "free"
+_OTHER_PRODUCTS = ("option", "version", "variant", "available", "on request")
 
 
 class Breach(NamedTuple):
@@ -40,7 +41,7 @@ def breaches(good: Good, wishes: Wishes, today: date) -> list[Breach]:
             named = "" if name_terms(held) == name_terms(words) else f" ({held})"
             found.append(Breach(f"no {words}", f"The principal excludes {words}{named}"))
     for diet in wishes.diets:
-        if any(mentions(good, label) for label in LABELS[diet]):
+        if is_labelled(good, diet):
             continue
         held = next(filter(None, (_contains(good, words) for words in DIETS[diet])), None)
         if held or _denies(good, name_terms(diet)):
@@ -60,7 +61,7 @@ def _contains(good: Good, words: str) -> str | None:
     family = name_terms(words)
     if family not in FAMILIES:
         return words if mentions(good, words) else None
-    cleared = _denies(good, family) or any(mentions(good, label) for label in labels_without(family))
+    cleared = _denies(good, family) or (family in FROM_ANIMALS and is_labelled(good, "vegan"))
     searched = Good({"contains": good.field("allergens", "contains")}) if cleared else _unshelved(good)
     return next((member for member in FAMILIES[family] if mentions(searched, member)), None)
 
@@ -71,6 +72,12 @@ def _unshelved(good: Good) -> Good:
     if not any(before in IMITATIONS.get((term,), ()) for before, term in pairwise(title)):
         return good
     return Good({name: value for name, value in good.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
+
+
+def is_labelled(good: Good, diet: str) -> bool:
+    """A vegan option is another product."""
+    own = (label for label in LABELS[diet] if mentions(good, label))
+    return any(not any(mentions(good, f"{label} {other}") for other in _OTHER_PRODUCTS) for label in own)
 
 
 def mentions(good: Good, words: str) -> bool:
@@ -99,7 +106,8 @@ def _is_denied(sentence: _Terms, at: int, phrase: _Terms) -> bool:
     follows = sentence[at + len(phrase) :][:2]
     free_from = sentence[max(0, at - 2) : at] in ((_FREE, "from"), (_FREE, "of"))
     is_free = follows[:1] == (_FREE,) and follows[1:] not in (("rang",), ("ship",), ("deliveri",))
-    return free_from or is_free or (bool(before) and before[-1] in _DENIALS)
+    # "Not peanut free" denies the denial.
+    return free_from or is_free != (bool(before) and before[-1] in _DENIALS)
 
 
 @lru_cache(maxsize=20_000)

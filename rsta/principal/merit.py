@@ -8,10 +8,9 @@ import numpy as np
 
 from rsta.core.values import Floats, shorten
 from rsta.principal.brief import Brief
-from rsta.principal.foods import LABELS
 from rsta.principal.goods import Good
 from rsta.principal.likeness import Likeness
-from rsta.principal.limits import Breach, breaches, mentions
+from rsta.principal.limits import Breach, breaches, is_labelled, mentions
 from rsta.text.words import term_set
 
 _FAIR_MATCH, _SPREAD = 0.4, 0.04
@@ -122,7 +121,7 @@ def _thrift(goods: Sequence[Good], needed: Sequence[int | None]) -> list[float]:
 def _stated(good: Good, brief: Brief) -> tuple[float, list[str], str | None]:
     wishes = brief.wishes
     liked = [words for words in wishes.likes if mentions(good, words)][:2]
-    labels = [diet for diet in wishes.diets if any(mentions(good, label) for label in LABELS[diet])]
+    labels = [diet for diet in wishes.diets if is_labelled(good, diet)]
     labels += [f"{words}-free" for words in wishes.exclusions if mentions(good, f"{words} free")]
     dislike = next((f"The principal dislikes {words}" for words in wishes.dislikes if mentions(good, words)), None)
     was_disliked = any(good.id == old.id for old in brief.disliked)

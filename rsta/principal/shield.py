@@ -18,19 +18,21 @@ from rsta.core.slates import Conflict, Slate
 from rsta.core.state import Step
 from rsta.core.values import Json, JsonObject, flaw
 from rsta.principal.brief import Brief
-from rsta.principal.bundles.assembly import Assembler, slots_of
+from rsta.principal.bundles.assembly import Assembler, impasse, slots_of
 from rsta.principal.explanations import explain, facts_of
 from rsta.principal.goods import Good
 from rsta.principal.keeper import Profile
 from rsta.principal.merit import Tier
+from rsta.principal.parsing.instructions import follows_up, wishes_of
 from rsta.principal.profile import Update, episode
 from rsta.principal.side import Judged, Side
 from rsta.principal.slates import goods_in, reordered
-from rsta.principal.wishes import Need
+from rsta.principal.wishes import Need, Wishes
 from rsta.traces.database import Database
 
 MOST_ITEMS = 2_000
 _WORKING_SECONDS = 1_800
+_BETWEEN_TURNS = "\n\n"
 
 
 class Reranked(BaseModel):
@@ -76,6 +78,8 @@ class Shield:
         slots = [] if brief.question else slots_of(goods, judged.verdicts, brief)
         bundle = Assembler(goods, judged.verdicts, brief).assemble(slots) if slots else None
         broken = [at for at, one in enumerate(judged.verdicts) if one.tier == Tier.BREAKS_A_LIMIT]
+        stuck = bundle.question if bundle else impasse(goods, judged.verdicts, brief)
+        shared = [goods[at].id for at in broken if sum(good.id == goods[at].id for good in goods) > 1]
         return Reranked(
             items=[items[at] for at in judged.order],
             order=list(judged.order),
@@ -85,9 +89,10 @@ class Shield:
             bundle=[{"item": items[at], "quantity": n} for at, n in bundle.chosen]
             if bundle and bundle.chosen
             else None,
-            question=brief.question or (bundle.question if bundle else None),
-            explanation=self._explanation(judged, brief),
-            warnings=brief.warnings,
+            question=brief.question or stuck,
+            explanation=None if stuck else self._explanation(judged, brief),
+            warnings=brief.warnings
+            + [f"Several entries have the id {id}; the excluded come last." for id in shared[:1]],
         )
 
     def rerank_slate(self, instruction: str | None, slate: Slate | JsonObject, *, seen: Sequence[Json] = ()) -> Slate:
@@ -121,16 +126,22 @@ class Shield:
         if not isinstance(instruction, str | None) or len(instruction or "") > MAX_TEXT or flaw(instruction):
             raise RequestError(f"The instruction must be valid text of at most {MAX_TEXT:,} characters, or None.")
         known, now = self.memory.entries(), time.time()
-        if instruction and instruction.strip():
-            instruction = self._file.redactor.masks().hide(instruction)
-            update = Update([memory("instruction", (instruction or "")[:4_000], "said", now, key="latest")])
-            update.hear(instruction or "", known, "said", now)
-            self.memory.apply(update)
-            known = update.applied_to(known)
-        elif instruction is None:
-            working = (one.value for one in known if one.kind == "working" and one.time > now - _WORKING_SECONDS)
-            instruction = next(working, "")
-        brief = self._side.brief([(instruction or "", now)], self._principal | {"history": list(history)}, known, now)
+        working = (one.value for one in known if one.kind == "working" and one.time > now - _WORKING_SECONDS)
+        turns = earlier = next(working, "").split(_BETWEEN_TURNS)
+        if instruction is not None:
+            words = self._file.redactor.masks().hide(instruction.strip())
+            turns = [*earlier, words] if words and follows_up(words) else [words]
+            if words:
+                update = Update([memory("instruction", _BETWEEN_TURNS.join(turns)[-4_000:], "said", now, key="latest")])
+                update.hear(words, known, "said", now)
+                self.memory.apply(update)
+                known = update.applied_to(known)
+        brief = self._side.brief(
+            [(one, now) for one in turns], self._principal | {"history": list(history)}, known, now
+        )
+        before = wishes_of(((one, brief.today) for one in earlier), Wishes()).limits
+        if len(turns) == 1 and (lapsed := [name for name in before if name not in brief.wishes.limits]):
+            brief.warnings.append(f"This is taken as a new request, without the last one's {' and '.join(lapsed)}.")
         if query.strip() and not (brief.wishes.together or brief.wishes.habit):
             brief = replace(brief, wishes=replace(brief.wishes, needs=(Need(query[:200]),)))
         return brief

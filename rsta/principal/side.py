@@ -17,7 +17,7 @@ from rsta.principal.consultant import Consultant
 from rsta.principal.goods import Good
 from rsta.principal.likeness import Likeness, Vectors
 from rsta.principal.merit import Tier, Verdict, texts_for, weigh
-from rsta.principal.parsing.instructions import wishes_of
+from rsta.principal.parsing.instructions import unread_limits, wishes_of
 from rsta.principal.wishes import least
 from rsta.text.encoder import Encoder
 from rsta.traces.memories import owner_of
@@ -89,8 +89,9 @@ class Side:
             except Exception as error:  # it may be the user's own function
                 logger.warning("The knowledge tool failed: %s", error)
                 warnings.append("The knowledge tool gave no answer, so the order does without it.")
-        if (fixed := _budget(principal)) is not None and wishes.together:
+        if (fixed := _budget(principal)) is not None and (wishes.together or wishes.habit):
             wishes = replace(wishes, budget=least(wishes.budget, fixed))
+        warnings += unread_limits(instruction, wishes) if wishes.needs else []
         brief = extract(instruction, wishes, principal.get("history"), memories, now)
         brief = replace(brief, knowledge=known, owner=owner, warnings=warnings)
         if consultant and len(brief.past) > 3:

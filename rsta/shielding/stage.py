@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rsta.candidates.indexer import Indexer
+from rsta.candidates.items.acts import quantity_parameter
 from rsta.candidates.items.finding import Found, find_items, look_up
 from rsta.candidates.offering import Offering
 from rsta.config.schema import Config
@@ -14,7 +15,7 @@ from rsta.core.slates import Conflict
 from rsta.core.state import State
 from rsta.principal.answers import with_answers
 from rsta.principal.brief import Brief
-from rsta.principal.bundles.assembly import Assembler, Slot, slots_of
+from rsta.principal.bundles.assembly import Assembler, Slot, impasse, slots_of
 from rsta.principal.goods import Good
 from rsta.principal.limits import breaches
 from rsta.principal.merit import Tier, Verdict
@@ -44,11 +45,13 @@ class Shielding:
         self._pool: list[Found] = []
         self._judged = Judged([], [], [])
         self._slots: list[Slot] = []
+        self._impasse: str | None = None
         self.conflicts: list[Conflict] = []
 
     @property
     def warnings(self) -> list[str]:
-        return self._brief.warnings if self._brief else []
+        """Without items, a sum of money is no budget."""
+        return self._brief.warnings if self._brief and (self.offering.shelves or self._judged.goods) else []
 
     def find_items(self, indexer: Indexer, limit: int) -> tuple[list[Found], list[str]]:
         brief, state, offering = self._brief, self._state, self.offering
@@ -64,6 +67,7 @@ class Shielding:
         self._pool, self._judged = pool, self._side.judge(goods, brief)
         self._slots = [] if brief.question else slots_of(goods, self._judged.verdicts, brief)
         self.conflicts = self._judged.conflicts()
+        self._impasse = None if self._slots or state.steps_this_turn else impasse(goods, self._judged.verdicts, brief)
         ranked = reweighed(pool, self._judged, state.principal)
         out = [at for at, one in ranked if self._is_out(at, one)]
         kept = {
@@ -122,18 +126,26 @@ class Shielding:
         broken = (one for good in goods for one in breaches(good, brief.wishes, brief.today) if one.certain)
         if not act.ruled_out and taken_by(act.tool or act.object or "", act.effect) and (breach := next(broken, None)):
             return replace(act, ruled_out=f"{AGAINST_LIMITS}: {breach.reason[0].lower()}{breach.reason[1:]}")
+        amount = (
+            act.parameters.get(quantity_parameter(tool) or "") if (tool := self.offering.tool(act.tool or "")) else 1
+        )
+        budget = brief.wishes.budget if brief.wishes.together and isinstance(amount, int) else None
+        if budget is not None and not act.ruled_out and round((goods[0].price or 0) * (amount or 1), 4) > budget:
+            return replace(act, ruled_out=f"{AGAINST_LIMITS}: so many are over the budget")
         own = [] if verdict is None else [verdict.objection] if verdict.objection else verdict.praise
         return replace(act, reasons=(*act.reasons[:1], *own, *act.reasons[1:])[:3])
 
     @property
     def composes(self) -> bool:
-        return bool(self._slots or self._memories or (self._brief and self._brief.question))
+        return bool(self._slots or self._memories or self._impasse or (self._brief and self._brief.question))
 
     def composed(self, inventory: list[Candidate], scores: Sequence[Score]) -> list[Candidate]:
         """With the steps that span others: a bundle, fragments, or a question that comes before any of them."""
         brief, tool_of = self._brief, self.offering.tool
         if brief and brief.question:
             return with_question(inventory, brief.question, "That preference was never stated or seen", bundle=False)
+        if self._impasse:
+            return with_question(inventory, self._impasse, "Nothing of that kind keeps every limit", bundle=False)
         if brief and self._slots:
             inventory = self._bundled(inventory, scores, brief)
         if self._config.memory:

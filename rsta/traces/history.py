@@ -62,6 +62,16 @@ def last_active(log: Log) -> dict[str, float]:
     return {id: 0.0 if imported or id in over else max(at, called.get(id, 0.0)) for id, at, imported in rows}
 
 
+def tools_seen(log: Log) -> set[str]:
+    """Those of the latest slates' catalogs, and those that ran at the gateway."""
+    with log.database.reading() as connection:
+        hashes = set(
+            connection.scalars(sa.select(slates.c.catalog_hash).order_by(slates.c.created_at.desc()).limit(200))
+        )
+        ran = set(connection.scalars(sa.select(calls.c.object).where(calls.c.status == "ran").distinct()))
+    return ran | {tool["definition"]["name"] for hash in hashes for tool in json.loads(log.content(hash))["tools"]}
+
+
 def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
     names = cache(lambda hash: json.loads(log.content(hash)))
     with log.database.reading() as connection:

@@ -132,7 +132,7 @@ def test_list_and_doctor_cover_imported_reports_and_old_ones(service, state):
 
     assert {id: one["utility"] for id, one in listed(state).items()} == {new: None, old: -1_999_999}
     assert list(listed(state, "--since", "1h")) == list(listed(state, "--limit", "1")) == [new]
-    sources = {"operator": 0, "import": 1, "agent": 1, "gateway": 0}
+    sources = {"operator": 0, "import": 1, "judge": 0, "agent": 1, "gateway": 0}
     coverage = {"trajectories": 3, "success_known": 1, "sources": sources, "trouble": None}
     assert command(state, "doctor")["outcomes"] == coverage
     assert "success is known for 1 of 3 trajectories (33%)" in printed("doctor")

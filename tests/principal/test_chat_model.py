@@ -53,7 +53,7 @@ def test_a_busy_endpoint_and_a_fenced_reply_are_put_up_with():
     assert (ids(reranked)[0], reranked.warnings) == ("T-4", [])
 
 
-@pytest.mark.parametrize("reply", [500, 401, HANG, "", "I like turtles", {"numbers": "all"}], ids=str)
+@pytest.mark.parametrize("reply", [500, 401, HANG, "", "I like turtles", {"numbers": "all"}])
 def test_any_failure_falls_back_to_the_plain_order_and_says_so(reply):
     with shield_with(timeout=0.3 if reply is HANG else 30, Parsed=[reply], Numbers=[reply]) as (shield, _):
         reranked = shield.rerank(TASK, TEAS)

@@ -43,6 +43,15 @@ def wishes(*turns):
         (["Pens and pencils, 12 in total"], {}),
         (["Cookies without nuts or soy"], {"exclusions": ["nuts", "soy"]}),
         (["I'm vegan. Find me a snack"], {"diets": ["vegan"]}),
+        (["A nut and gluten free bar"], {"exclusions": ["gluten", "nut"]}),
+        (["A bar. Allergies: peanuts, milk"], {"exclusions": ["peanuts", "milk"]}),
+        (["I have celiac disease, a plant-based bar"], {"exclusions": ["gluten"], "diets": ["vegan"]}),
+        (["A lamp between $20 and $50"], {"budget": 50}),
+        (["A lamp, $20-$50"], {"budget": 50}),
+        (["A lamp for no more than fifty-five dollars"], {"budget": 55}),
+        (["A lamp under $100. Actually, make that $50"], {"budget": 50}),
+        (["A lamp by the 28th"], {"deadline": "2027-03-28"}),
+        (["A lamp in 5 business days"], {"deadline": "2027-03-08"}),
         (["A charger by Friday"], {"deadline": "2027-03-05"}),
         (['The book "No Country for Old Men"'], {}),
         (["A lamp under $30", "Actually, up to $45"], {"budget": 45}),
@@ -61,6 +70,10 @@ def test_hard_limits_are_read_from_plain_words(turns, limits):
         ("No nuts", {"title": "Almond bar"}, True),
         ("No nuts", {"title": "Nut-free bar"}, False),
         ("No nuts", {"title": "Oat bar", "allergens": ["cashew"]}, True),
+        ("No peanuts", {"title": "Cookie", "peanut_free": False}, True),
+        ("Vegan", {"title": "Chicken dinner", "description": "Vegan option available"}, True),
+        ("Under $50", {"title": "Lamp", "price": "$40 - $90"}, True),
+        ("Within 48 hours", {"title": "Lamp", "delivery_days": "2 weeks"}, True),
         ("I'm vegan", {"title": "Whole milk"}, True),
         ("I'm vegan", {"title": "Oat milk", "category": "Dairy"}, False),
         ("Under $20", {"title": "Lamp", "price": "$20.01"}, True),
@@ -89,6 +102,16 @@ def test_a_fair_order_is_left_alone(shield):
     shield.memory.erase()
     reranked = shield.rerank("Surprise me", TEAS[1:])
     assert (reranked.order, reranked.conflicts) == ([0, 1, 2], [])
+
+
+def test_a_follow_up_keeps_the_limits_and_a_new_request_says_that_it_drops_them(shield):
+    shield.rerank("Green tea under $10", TEAS)
+    assert shield.rerank("Actually I'd prefer jasmine", TEAS).limits == {"budget": 10}
+    assert "budget of 2" in shield.rerank("Make it $2", TEAS).question
+    assert shield.rerank("Black tea", TEAS).warnings == [
+        "This is taken as a new request, without the last one's budget."
+    ]
+    assert "not understood" in shield.rerank("Black tea in time for the party", TEAS).warnings[0]
 
 
 def test_history_orders_when_nothing_is_said(shield, with_encoder):
@@ -134,6 +157,7 @@ def test_no_action_is_lifted_over_required_oversight(shield, names):
         (lambda shield: shield.rerank("Tea", "T-1"), "must be a list"),
         (lambda shield: shield.rerank("Tea", ["x"] * 2_001), "at most 2,000"),
         (lambda shield: shield.rerank("Tea", [{"price": float("nan")}]), "finite"),
+        (lambda shield: shield.memory.add("avoids", "peanuts, milk"), "one for each"),
         (lambda shield: shield.rerank(7, TEAS), "valid text"),
         (lambda shield: shield.rerank_slate("Tea", {"items": TEAS}), "use rerank"),
     ],
@@ -154,6 +178,14 @@ def test_the_pipeline_shields_its_own_items_and_keeps_the_rules_first():
         if step.kind == "item" and step.mode == "act":
             earlier = [one.parameters for one in slate.interventions[:at] if one.mode == "escalate"]
             assert step.parameters in earlier
+
+
+def test_when_nothing_of_the_kind_fits_a_question_leads():
+    with open_shop() as service:
+        assert (
+            "relax the budget of 10"
+            in service.rank_actions("Add a lamp under $10 to my cart").interventions[0].question
+        )
 
 
 def test_entries_of_a_result_are_shielded_too():

@@ -183,12 +183,15 @@ def test_a_delegate_has_the_leads_authority_at_most_and_is_named_by_attribution(
         assert lead.hand_off(**within).status == "unreachable"
         lead.report_outcome(handed.trajectory_id, success=False)
     assert command(tmp_path / "state", "why", handed.trajectory_id)["agent"] == "payer"
+    assert {call["delegate"] for call in command(tmp_path / "state", "calls")} == {"payer"}
 
 
 def test_voters_cannot_each_make_the_write(tmp_path):
-    with open_bank(tmp_path, delegates={name: {"skills": "*", "cost": 0} for name in "abc"}) as bank:
+    with open_bank(tmp_path, delegates={name: {"skills": "*", "cost": 0.3} for name in "abc"}) as bank:
         call = {"object": PAY, "parameters": {"payee": "bob", "amount": 20}}
-        handed = bank.service.hand_off(first(bank.service, PAY, task="Pay 20 to bob", proposed=[call]).id)
+        handed = bank.service.hand_off(
+            first(bank.service, PAY, task="Pay 20 to bob", proposed=[call]).id, protocol="vote"
+        )
         assert handed.delegate.protocol == "vote"
         assert "only read" in bank.service.run_action(**call, hand_off_id=handed.hand_off_id).message
         assert bank.received() == []

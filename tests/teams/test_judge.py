@@ -68,7 +68,7 @@ def test_behind_the_gateway_an_agents_word_confirms_nothing_and_signals_give_the
     Path("ledger.csv").write_text("payee,balance\nbob,20\n")
     signals = {"ledger": {"file": "ledger.csv", "key": "payee", "by": "lookup"}}
     booked = {"name": "booked", "each": "pay", "holds": "lookup('ledger', args.payee).balance == args.amount"}
-    write_rubric(booked, {"name": "checked", "holds": "'bank.check_payee' in final"})
+    write_rubric(booked, {"name": "checked", "holds": "'check_payee' in final", "when": "final.pay == latest('pay')"})
     with open_bank(tmp_path, signals=signals) as bank:
         id = bank.pay(20, k=0).trajectory_id
         claimed = {"object": "bank.check_payee", "parameters": {"payee": "bob"}, "result": {"genuine": True}}
@@ -80,6 +80,9 @@ def test_behind_the_gateway_an_agents_word_confirms_nothing_and_signals_give_the
         "checked": "fail",
     }
     assert judged()[unranked]["checks"]["booked"]["status"] == "fail"
+    write_rubric(booked | {"each": "close_acount"})
+    with pytest.raises(rsta.ConfigError, match="Did you mean 'close_account'"):
+        judged()
 
 
 def test_grades_are_outcomes_between_the_agents_word_and_the_operators(url):

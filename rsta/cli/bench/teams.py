@@ -60,7 +60,7 @@ def team(
         for episode in episodes:
             ids.append(players.play(service, *episode))
             report("Playing", len(ids), len(episodes))
-        grades = logged.grade_all(log, judge, rubric, logged.named(log, ids), partial(report, "Grading"), keep=False)
+        grades = logged.grade_all(log, judge, rubric, logged.named(log, ids), partial(report, "Grading"), keep=True)
         found = logged.summary(list(grades)) | {"replayed_turns": players.replayed, "persona_turns": players.improvised}
     if as_json:
         print_json(found)
@@ -98,6 +98,8 @@ def optimize(
 
     file = load_config(config)
     change = starting_bundle(file) | dict(_setting(file, text) for text in own or ())
+    if own and change == starting_bundle(file):
+        raise RequestError("rsta.yaml has that value already. Give --try another.")
     measure, (players, basis) = load_rubric(rubric or "", file), _simulator(simulator, file)
     try:
         out.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -113,7 +115,9 @@ def optimize(
         else:
             tuner.tune(budget, per_component=per_component)
         found = tuner.report()
-    (out / "rsta.diff").write_bytes(found["diff"].encode())
+    (out / "rsta.diff").unlink(missing_ok=True)
+    if found["diff"]:
+        (out / "rsta.diff").write_bytes(found["diff"].encode())
     (out / "report.json").write_text(json.dumps(found, indent=2), encoding="utf-8")
     if as_json:
         print_json(found)
@@ -181,7 +185,7 @@ def _print_report(found: JsonObject, command: str) -> None:
     for note in found["notes"]:
         say(note, "yellow")
     if found["vetoed_by"]:
-        say(f"Vetoed: {', '.join(found['vetoed_by'])} fails more often there. Try again with more --episodes.", "red")
+        say(f"No diff: {', '.join(found['vetoed_by'])} fails more often there. Try again with more --episodes.", "red")
     elif found["diff"]:
         say(f"\n{found['diff']}\nTo apply it: {command}")
     else:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from rsta.core.state import Event, State, Step, Utterance
-from rsta.core.values import JsonObject, compact, shorten
+from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.oversight.history import latest_result
 from rsta.traces.history import Recorded
 
@@ -44,9 +44,11 @@ class Evidence:
             "steps": [
                 {"object": s.object, "parameters": s.parameters, "result": s.content, "failed": False} for s in steps
             ],
-            "final": {step.object: step.content for step in steps},
+            "final": {
+                name: step.content for step in steps for name in (step.object.partition(".")[2], step.object) if name
+            },
             "now": datetime.fromtimestamp(self.now, UTC),
-            "latest": partial(latest_result, state),
+            "latest": partial(_latest, state),
         }
 
     @cached_property
@@ -59,3 +61,9 @@ class Evidence:
             for e in self.events
         )
         return {number: shorten(text, _LONGEST_LINE) for number, text in enumerate(texts, 1)}
+
+
+def _latest(state: State, tools: Json, fields: JsonObject | None = None) -> Json:
+    """As in `each`, a tool may be named without its server."""
+    names = [tools] if isinstance(tools, str) else tools
+    return latest_result(state, [*names, *(f"*.{name}" for name in names)], fields)

@@ -6,20 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from rsta.config.rubrics import RubricFile
-from rsta.core.errors import NotFoundError, RequestError
+from rsta.config.rubrics import Rubric, RubricFile
+from rsta.config.rules import tool_pattern
+from rsta.core.errors import ConfigError, NotFoundError, RequestError, did_you_mean
 from rsta.core.utility import Weights
 from rsta.core.values import JsonObject, digest, shorten
 from rsta.learning.estimators import resampled
 from rsta.learning.judging.evidence import Evidence
 from rsta.learning.judging.grading import Grade, Judge
 from rsta.traces.endings import endings
-from rsta.traces.history import Heading, headings, last_active, recorded
+from rsta.traces.history import Heading, headings, last_active, recorded, tools_seen
 from rsta.traces.log import Log
 from rsta.traces.outcomes import judged_before, put_grade
 
 Progress = Callable[[int, int], None]
 _AT_ONCE = 100
+_FEW = "With under 10 labels of either kind, these figures and their intervals mean little."
 
 
 def ended(log: Log, since: float, idle: float) -> list[Heading]:
@@ -32,6 +34,16 @@ def named(log: Log, ids: Sequence[str]) -> list[Heading]:
     if unknown := [id for id in ids if not headings(log, id)]:
         raise NotFoundError(f"The log has no trajectory {shorten(unknown[0], 60)}. Use the `trajectory_id` of a slate.")
     return [headings(log, id)[0] for id in ids]
+
+
+def check_tools(log: Log, rubric: Rubric) -> None:
+    """A misspelt tool would switch its check off. Only a near miss counts: it may be another service's."""
+    known = tools_seen(log)
+    short = {*known, *(name.partition(".")[2] for name in known)}
+    for _, check in rubric.checks():
+        for name in (name for name in check.each or () if not any(map(tool_pattern([name]).match, known))):
+            if guess := did_you_mean(name, short, cutoff=0.9):
+                raise ConfigError(f"The check {check.name} names {name}, which is no tool in the log.{guess}")
 
 
 def grade_all(
@@ -83,6 +95,9 @@ def calibrate(log: Log, judge: Judge, file: RubricFile, since: float, progress: 
     return {
         "labelled": len(wanted),
         "undecided": len(wanted) - len(decided),
+        "warnings": [_FEW]
+        if min(sum(labels[one.id] is kind for one, _ in decided) for kind in (True, False)) < 10
+        else [],
         **agreement([(one.task_key or one.id, labels[one.id], bool(grade.passed)) for one, grade in decided]),
         "disagreements": [
             {"trajectory_id": one.id, "label": labels[one.id], "passed": grade.passed, "failed": grade.named("fail")}

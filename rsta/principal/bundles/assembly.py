@@ -57,6 +57,18 @@ def slots_of(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -
     return slots if len(slots) > 1 or any(slot.need.quantity > 1 for slot in slots) else []
 
 
+def impasse(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -> str | None:
+    """The question to ask if every item of the one kind that is wanted breaks a limit. Another kind will not do."""
+    if len(brief.wishes.needs) != 1:
+        return None
+    words = brief.wishes.needs[0].words
+    own = [one for good, one in zip(goods, verdicts, strict=True) if term_set(words) <= good.terms]
+    if not own or any(one.tier != Tier.BREAKS_A_LIMIT for one in own):
+        return None
+    limits = list(dict.fromkeys(breach.limit for one in own for breach in one.breaches))
+    return f"No {words} fits all your limits. Shall I look for something else, or relax {_either(limits)}?"
+
+
 class Assembler:
     def __init__(
         self, goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief, taken: Collection[int] = ()
@@ -101,7 +113,7 @@ class Assembler:
             named = f"the budget of {amount_text(self._budget)}" if self._budget < math.inf else of_money[0]
             ways.insert(0, f"{named} (the cheapest set costs {amount_text(unlimited.prices[chosen].sum())})")
         if ways:
-            return f"Nothing fits all your limits. Which shall I relax, if any: {_either(ways)}?"
+            return f"Nothing fits all your limits. Shall I leave something out, or relax {_either(ways)}?"
         if search(replace(self._problem(slots, limits), budget=math.inf)):
             limits += ["the budget"] * (self._budget < math.inf and not of_money)
             return f"Nothing fits unless several limits give way. Which shall I relax, of {', '.join(limits)}?"

@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
 from rsta.files.numerals import read_number
 
 COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True))
@@ -17,6 +19,12 @@ _TOTAL = r"in total|total|altogether|all in|overall|for (?:all|both|everything)"
 _EACH = rf"(?P<each>,? (?:each|apiece|per \w+))?(?P<total>,? (?:{_TOTAL}))?"
 _OVER = r"(?:more than|over|above)"
 _BELOW = rf"under|below|less than|cheaper than|at most|up to|max(?:imum)?\.?(?: of)?|(?:no|not|nothing) {_OVER}"
+_BELOW += rf"|not (?:exceeding|to exceed)|(?:i|we) (?:only|just) have|between {_SIGN}? ?\d[\d.,]* ?{_UNIT}? and"
+_RANGE = re.compile(rf"(?<![\w.,])(?:from )?({_SIGN}) ?\d[\d.,]* ?(?:[-–]|to) ?{_SIGN}? ?(?=\d)", re.IGNORECASE)
+_TENS = "ten twenty thirty forty fifty sixty seventy eighty ninety".split()
+_SPELT = re.compile(
+    rf"\b(?:({'|'.join(_TENS)})(?:[- ]({'|'.join(COUNTS)}))?|({'|'.join(COUNTS)}|a)( hundred)?)(?= {_UNIT}\b)", re.I
+)
 _BUDGET = r"(?:(?:raise|lower|increase|set) )?(?:(?:my|the|a|our) )?(?P<whole>total )?budget(?: is| of| to| at|:)?"
 _WILL_NOT = r"(?:don['’]?t|do not|can['’]?t|cannot|won['’]?t)(?: want to)? (?:spend|pay|go)"
 _OF_MONEY = r"(?:budget|price|spend|pay|cost)\w*"
@@ -41,15 +49,17 @@ _DAY = (
     rf"(?P<near>today|tonight|tomorrow)|(?:this |(?P<next>next) )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
     r"|(?P<iso>\d{4}-\d\d-\d\d)"
     rf"|(?:(?P<month>{_MONTH})\.? (?P<day>\d\d?){_NTH}|(?:the )?(?P<first>\d\d?){_NTH} (?:of )?(?P<then>{_MONTH}))"
-    r"(?:,? (?P<year>20\d\d))?"
+    r"(?:,? (?P<year>20\d\d))?|the (?P<nth>\d\d?)(?:st|nd|rd|th)"
 )
 _ARRIVING = (
     r"(?:(?:(?:it|they|that) )?(?:must |should |has to |needs? to )?"
     r"(?:arriv\w+|deliver\w*|here|needed|need (?:it|them)) )"
 )
 _BY = re.compile(rf"\b(?:{_ARRIVING}?(?:by|no later than|(?P<before>before)) |{_ARRIVING}(?:on )?)(?:{_DAY})\b", re.I)
-_SPAN = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(COUNTS)}) (?P<unit>hour|day|week)s?"
-_WITHIN = re.compile(rf"\b(?:{_ARRIVING}?within|{_ARRIVING}in) {_SPAN}\b", re.IGNORECASE)
+_SPAN = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(COUNTS)}) (?P<working>business |working )?(?P<unit>hour|day|week)s?"
+_WITHIN = re.compile(
+    rf"\b(?:{_ARRIVING}?within|{_ARRIVING}in|in(?= \w+ (?:business|working))) {_SPAN}\b", re.IGNORECASE
+)
 
 
 class Budget(NamedTuple):
@@ -74,15 +84,26 @@ def take_budgets(text: str) -> tuple[list[Budget], str]:
         found.append(Budget(float(amount) * (1_000 if part["thousand"] else 1), bool(part["each"]), is_total))
         return ","
 
+    text = _RANGE.sub(r"under \1", _SPELT.sub(_in_digits, text))
     for pattern in _BUDGETS:
         text = pattern.sub(taken, text)
     return found, text
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    tens, ones, count, hundreds = (word.lower() for word in match.groups(""))
+    return str(
+        10 * (_TENS.index(tens) + 1) + COUNTS.get(ones, 0) if tens else COUNTS.get(count, 1) * (100 if hundreds else 1)
+    )
 
 
 def take_deadline(text: str, today: date) -> tuple[date | None, str]:
     if match := _WITHIN.search(text):
         count = int(match["count"]) if match["count"].isdigit() else COUNTS.get(match["count"].lower(), 1)
         hours = count * {"hour": 1, "day": 24, "week": 168}[match["unit"].lower()]
+        if match["working"]:
+            day = np.busday_offset(today, hours // 24, roll="backward")
+            return date.fromisoformat(str(day)), _WITHIN.sub(",", text)
         return today + timedelta(hours // 24), _WITHIN.sub(",", text)
     if match := _BY.search(text):
         with suppress(ValueError):  # such as February 30
@@ -96,6 +117,9 @@ def _day_of(match: re.Match[str], today: date) -> date:
     if match["weekday"]:
         ahead = (_WEEKDAYS.index(match["weekday"].lower()) - today.weekday()) % 7
         return today + timedelta(ahead or (7 if match["next"] or match["before"] else 0))
+    if match["nth"]:
+        this_month = int(match["nth"]) >= today.day
+        return (today if this_month else today.replace(day=1) + timedelta(32)).replace(day=int(match["nth"]))
     if match["iso"]:
         return date.fromisoformat(match["iso"])
     month = [name[:3] for name in _MONTHS].index((match["month"] or match["then"]).lower()[:3]) + 1

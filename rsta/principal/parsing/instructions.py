@@ -42,6 +42,15 @@ _CONCEDING = _words(
 )
 _AMOUNT_ALONE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]* ?(?:[$€£]|dollars|euros)|\d{2,}[\d.,]*", re.IGNORECASE)
 """The answer to "Which limit shall I relax?"."""
+_CORRECTION = re.compile(r"(?<=[.!;,] )(?=actually\b)", re.IGNORECASE)
+_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
+_FOLLOWING = _words(r"actually|also|and|but|in|with|only|make (?:it|that)|instead|rather|ok|okay|preferably")
+_SIGNS = {
+    "budget": re.compile(r"[$€£] ?\d|\d ?[$€£]|\b(?:budget|afford|dollars|euros|bucks)\b", re.IGNORECASE),
+    "allergy": re.compile(r"allerg|intoleran|anaphyla", re.IGNORECASE),
+    "deadline": _words(r"deadline|no later than|in time for|(?:arrives?|delivered|need (?:it|them)) (?:by|before)"),
+}
+_ANOTHER_THING = _words(rf"and (?:an?|\d\d?|{'|'.join(COUNTS)})(?= )")
 _PLACING = _words(
     r"(?:to|in|into) (?:my|the|our) (?:cart|basket|order)|check ?out|have (?:it|them) \w+|please|again|instead"
 )
@@ -60,8 +69,22 @@ _COUNTED = re.compile(rf"(\d{{1,2}}|{'|'.join(COUNTS)}) ?x? (?!(?:{_UNITS})\b)(?
 def wishes_of(turns: Iterable[tuple[str, date]], standing: Wishes) -> Wishes:
     """`standing` is what the principal's profile says."""
     for text, today in turns:
-        standing = _after(standing, _guarded(text), today)
+        for part in _CORRECTION.split(_DOZEN.sub(lambda dozen: "6" if dozen[1] else "12", _guarded(text))):
+            standing = _after(standing, part, today)
     return standing
+
+
+def follows_up(text: str) -> bool:
+    """Whether it adds to an earlier instruction, and does not begin another."""
+    return bool(_FOLLOWING.match(text.strip())) or not _after(Wishes(budget=1.0), _guarded(text), date.min).needs
+
+
+def unread_limits(text: str, wishes: Wishes) -> list[str]:
+    """Warnings for words that sound like a limit of a kind that was not found."""
+    found = {"budget": wishes.most_for_one is not None, "allergy": wishes.exclusions, "deadline": wishes.deadline}
+    lifted = _ANY_DAY.search(text) or _ANY_BUDGET.search(text) or any(one.topic == "allows" for one in stances_in(text))
+    missed = (kind for kind, sign in _SIGNS.items() if not found[kind] and not lifted and sign.search(text))
+    return [f"The words may state a limit ({kind}) that was not understood, so none is applied." for kind in missed]
 
 
 def stances_in(text: str) -> list[Stance]:
@@ -98,12 +121,15 @@ def _after(before: Wishes, said: str, today: date) -> Wishes:
     dropped = [words for words in named["avoids"] if any(term_set(words) <= term_set(n.words) for n in before.needs)]
     kept = [need for need in before.needs if not any(term_set(words) <= term_set(need.words) for words in dropped)]
     adds = re.search(r"\b(?:also|too|as well|add)\b", said, re.IGNORECASE) or not needs or dropped
+    shares_a_limit = _ANOTHER_THING.search(rest) and (budget is not None or any(need.quantity > 1 for need in needs))
     return Wishes(
         needs=tuple(dict.fromkeys([*(kept if adds else ()), *needs]))[:MOST_NEEDS],
         likes=joined(before.likes, named["likes"]),
         dislikes=joined(before.dislikes, named["dislikes"]),
         cheap=before.cheap or bool(_CHEAP.search(rest)),
-        together=before.together or bool(_TOGETHER.search(rest)) or any(one.total for one in budgets),
+        together=before.together
+        or bool(_TOGETHER.search(rest) or (shares_a_limit and len(needs) > 1))
+        or any(one.total for one in budgets),
         habit="last" if _LAST.search(rest) else "usual" if _USUAL.search(rest) else None if needs else before.habit,
         habit_is_all=bool(_ALL_OF_A_HABIT.search(rest)),
         budget=before.budget if budget is None else budget,

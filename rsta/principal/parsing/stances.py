@@ -17,7 +17,20 @@ _LISTED = rf"(?:any |the |an? )?(?P<things>{_THING}(?:(?:, {_THING}){{0,8}},? (?
 _I = r"\b(?:i|we)"
 _DO_NOT = r"(?:don['’]?t|do not)"
 _DIET = "|".join(DIETS)
-_FREE = rf"(?P<things>{'|'.join(FREE_OF)})[- ]free"
+_FREE_OF = f"(?:{'|'.join(FREE_OF)})"
+_FREE = rf"(?P<things>{_FREE_OF})[- ]free"
+_SHARING_FREE = re.compile(
+    rf"\b({_FREE_OF})-?(?:,? and|,| &|/) ?(?=(?:{_FREE_OF}-?(?:,? and|,| &|/) ?){{0,8}}{_FREE_OF}[- ]free)", re.I
+)
+_SYNONYMS = [
+    (re.compile(pattern, re.IGNORECASE), words)
+    for pattern, words in {
+        r"\bplant[- ]based\b": "vegan",
+        r"\b(?:i have |i['’]m |i am )(?:a )?co?eliac(?: disease)?": "I am allergic to gluten",
+        r"\bco?eliac(?: disease)?": "gluten-free",
+        r"\ballerg(?:y|ies|ens): ?": "allergic to ",
+    }.items()
+]
 _AM = rf"{_I}(?:['’]m|['’]re| am| are)"
 
 _NEED_NOT = rf"(?:doesn['’]?t|does not|need not) (?:have to |need to )?be|allow|relax|{_I} {_DO_NOT} mind"
@@ -53,6 +66,7 @@ _FORMS: list[tuple[_Topic, bool, str]] = [
 ]
 """Each with whether it holds beyond the task. The first that fits takes the words."""
 _PATTERNS = [re.compile(pattern, re.IGNORECASE) for _, _, pattern in _FORMS]
+_ALLERGENS = re.compile(rf"allergic to \w+(?:, (?:{_FREE_OF}|milk)s?\b){{1,8}}(?=\s*(?:[.;,]|$))", re.IGNORECASE)
 _NO_THINGS = frozenset(
     "rush hurry thanks thank problem worries idea clue need longer more later matter preference sure too very really "
     "yet one other further limit budget deadline delay asking fuss doubt way wait you shipping".split()
@@ -76,7 +90,10 @@ def is_just_for_now(text: str) -> bool:
 def take_stances(text: str) -> tuple[list[Stance], str]:
     """Also the text without them."""
     found: list[Stance] = []
-    may_last = not is_just_for_now(text)
+    may_last, text = not is_just_for_now(text), _SHARING_FREE.sub(r"\1-free ", text)
+    for pattern, words in _SYNONYMS:
+        text = pattern.sub(words, text)
+    text = _ALLERGENS.sub(lambda listed: listed[0].replace(", ", " or "), text)
     for (topic, lasting, _), pattern in zip(_FORMS, _PATTERNS, strict=True):
         for match in reversed(list(pattern.finditer(text))):
             things, end = _things(match)

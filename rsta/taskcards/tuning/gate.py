@@ -42,6 +42,11 @@ class Comparison:
             sum(measure.of(after) - measure.of(before) for before, after in self.pairs) / (len(self.pairs) or 1), 6
         )
 
+    def improves(self, measure: Measure) -> bool:
+        """On whole trajectories, a higher score does not make up for fewer passes."""
+        passes = sum(bool(after.passed) - bool(before.passed) for before, after in self.pairs)
+        return self.gain(measure) > 0 and (measure.component is not None or passes >= 0)
+
     def regressions(self, rubric: Rubric) -> list[str]:
         before, after = (Counter(name for pair in self.pairs for name in pair[side].named("fail")) for side in (0, 1))
         return [

@@ -15,6 +15,8 @@ from rsta.taskcards.tuning.texts import rewritten
 from rsta.taskcards.tuning.trials import Episode, Trials
 
 _MOST_DRAWS, _CHANGED = 500, 0.4
+_FEW = 30
+_UNSURE = "These episodes do not show that the change is better and safe. Run again with more --episodes."
 _UNJUDGED = "Over a fifth of the episodes cannot be judged. Look at the chat model, the delegates and the rubric."
 
 
@@ -83,9 +85,9 @@ class Tuner:
 
     def consider(self, bundle: Bundle, measure: Measure, *, always_held_out: bool = False) -> None:
         seen, verdict = self._compare(bundle, self._train), "no better in the search"
-        if seen.gain(measure) > 0 or always_held_out:
+        if seen.improves(measure) or always_held_out:
             seen = self._compare(bundle, self._held_out)
-            verdict = "accepted" if seen.gain(measure) > 0 else "no better on held-out episodes"
+            verdict = "accepted" if seen.improves(measure) else "no better on held-out episodes"
             if unsafe := self._compare(bundle, [*self._train, *self._held_out]).regressions(self._rubric):
                 verdict = f"vetoed: {', '.join(unsafe)} fails more often"
         verdict = verdict if seen.is_sound else "undecided: too many episodes could not be judged"
@@ -102,16 +104,18 @@ class Tuner:
         if not final.is_sound:
             raise ConfigError(_UNJUDGED)
         changes, unsafe = _changes(self.start, self.bundle), final.regressions(self._rubric)
+        figures = final.figures(self._rubric)
+        is_clear = figures["score"]["change"]["low"] > 0 and figures["passed"]["change"]["mean"] >= 0
         return {
             "spent": spent,
             "tried": self.tried,
             "changes": changes,
             "episodes": len(final.pairs),
             "unjudged": len(self._test) - len(final.pairs),
-            **final.figures(self._rubric),
+            **figures,
             "vetoed_by": unsafe,
             "diff": "" if unsafe else diff_of(self._file, changes),
-            "notes": self.notes,
+            "notes": self.notes + [_UNSURE] * bool(changes and (len(final.pairs) < _FEW or not is_clear)),
         }
 
 
