@@ -152,7 +152,12 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
     }
     schemas = document["components"]["schemas"]
     assert set(schemas["RankRequest"]["properties"]) == {*RANK_ARGUMENTS, "hand_off_id"}
-    assert set(schemas["Intervention"]["properties"]) == ALWAYS | IF_NOT_EMPTY | {"wait_seconds", "approval_id"}
+    assert set(schemas["Intervention"]["properties"]) == ALWAYS | IF_NOT_EMPTY | {
+        "wait_seconds",
+        "approval_id",
+        "steps",
+        "explanation",
+    }
     for status, body in (("200", {"task": TASK, "k": 50}), ("422", {"k": 0}), ("404", {"trajectory_id": "t_0"})):
         response = http.rest.post("/v1/rank", body)
         schema = routes["post", "/v1/rank"]["responses"][status]["content"]["application/json"]["schema"]
