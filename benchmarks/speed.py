@@ -189,7 +189,8 @@ def measure(tools: list[JsonObject], texts: list[str], peers_python: str, with_e
         figures = asyncio.run(race(servers, texts[:-1], folder))
         for server in servers:
             if len(tools) == START_SIZE and server.tool == "rank_actions":
-                figures[server.name]["warm_start_s"] = asyncio.run(warm_start(server, texts[-1], folder))
+                starts = [asyncio.run(warm_start(server, texts[-1], folder)) for _ in range(5)]
+                figures[server.name]["warm_start_s"] = float(np.median(starts))
     return [{"tools": len(tools), "server": name, **found} for name, found in figures.items()]
 
 

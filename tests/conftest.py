@@ -1,5 +1,6 @@
 """Keeps every test away from the user's state, settings, collector and model hub."""
 
+import gc
 import logging
 import os
 import shutil
@@ -10,6 +11,13 @@ from pathlib import Path
 import pytest
 
 _SETTINGS = ("RSTA_", "OTEL_")
+# Tests run side by side, and these libraries' idle threads would spin.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+gc.set_threshold(50_000, 20, 100)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def _give_up(reason):
