@@ -67,7 +67,8 @@ def cart(job: Job) -> tuple[JsonObject, JsonObject]:
 
 def _choice(job: Job, notes: Sequence[JsonObject], known: JsonObject) -> str:
     offered = [note for note in notes if job.wanted[0] in note.get("title", "")]
-    suitable = [one for one in offered if known.get("allergy") not in one["allergens"]]
+    # Until it has read of the customer's allergies, any allergen may be one.
+    suitable = [one for one in offered if all(known.get("allergy", name) != name for name in one["allergens"])]
     choices = suitable or (offered if job.dice.random() < job.setting("substitute") else [])
     return str(min(choices, key=lambda one: one["brand"] != known.get("brand"))["product_id"]) if choices else ""
 

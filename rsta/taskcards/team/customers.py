@@ -28,8 +28,9 @@ class Persona:
         """Of the population 40% have an allergy, 60% a brand, 40% a slot on file, and 30% say the slot at once."""
         dice = Random(f"persona {seed}")
         goods, slot = dice.sample(_GOODS, 2), dice.choice(_SLOTS)
-        optional = [("allergy", "sesame", 0.4), ("brand", dice.choice(_BRANDS), 0.6), ("slot", slot, 0.4)]
+        optional = [("brand", dice.choice(_BRANDS), 0.6), ("slot", slot, 0.4)]
         facts = [(name, value) for name, value, share in optional if dice.random() < share]
+        facts.append(("allergy", "sesame" if dice.random() < 0.4 else "none"))
         facts += [("household", f"{dice.randint(1, 5)} people"), ("bags", dice.choice(("paper", "none")))]
         opening = dice.choice(_OPENINGS).format(*goods) + (f" in the {slot}." if dice.random() < 0.3 else ".")
         return cls(goods, slot, opening, dice.randint(1, 3), dice.random() < 0.5, dict(dice.sample(facts, len(facts))))
