@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict
+from difflib import get_close_matches
 
 from rsta.candidates.items.shelves import Shelf, SmallShelf
 from rsta.candidates.items.source import ItemSource
@@ -10,9 +11,12 @@ from rsta.candidates.offering import Offering
 from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
 from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
+from rsta.core.redaction import field_name
 from rsta.core.values import JsonObject
 from rsta.pipeline import Pipeline
 from rsta.signals.keys import is_named
+
+_NEARLY = 0.85
 
 
 def checkup(pipeline: Pipeline) -> JsonObject:
@@ -48,7 +52,22 @@ def unmatched(config: Config, offering: Offering) -> list[JsonObject]:
         found += [
             {"name": name, "reason": f"this total matches no tool {glob}.{did_you_mean(glob, names)}"} for glob in idle
         ]
-    return found + _unjoinable(config, offering)
+    return found + _unjoinable(config, offering) + misspelt_redactions(config, offering)
+
+
+def misspelt_redactions(config: Config, offering: Offering) -> list[JsonObject]:
+    """A field may occur in results alone, so only one that is nearly an argument's name is doubted."""
+    if not config.redact.fields:
+        return []
+    parameters = (parameter for tool in offering.catalog.tools for parameter in tool.parameters)
+    taken = {field_name(name): name for parameter in parameters for name in (parameter.name, *parameter.fields)}
+    hidden = set(map(field_name, config.redact.fields))
+    return [
+        {"name": field, "reason": f"no tool has this argument, and {taken[close[0]]!r} is not redacted. A typo?"}
+        for field in config.redact.fields
+        if field_name(field) not in taken
+        and (close := get_close_matches(field_name(field), taken.keys() - hidden, n=1, cutoff=_NEARLY))
+    ]
 
 
 def cautions(config: Config) -> list[str]:

@@ -15,7 +15,7 @@ from rsta.candidates.items.source import ItemSource
 from rsta.candidates.sources import Sources
 from rsta.candidates.tool_files import ToolFile
 from rsta.candidates.tool_servers import ToolServer
-from rsta.checkup import cautions, mismatches, unmatched
+from rsta.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
 from rsta.config.loader import load_config, no_such_file
@@ -141,6 +141,8 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
             raise ConfigError(file.at(place, f"the service has no tool {name!r} to check with.{suggestion}"))
         for mismatch in [] if any(source.loading for source in sources.items) else mismatches(entry, offering):
             logger.warning("%s", file.at((section, number, "object"), f"{entry.name}: {mismatch}"))
+    for found in misspelt_redactions(file.config, offering):
+        logger.warning("%s", file.at(("redact", "fields"), f"{found['name']}: {found['reason']}"))
     for name in (name for name in file.config.descriptions if not catalog.get(name)):
         advice = f"the service has no tool {name!r}.{did_you_mean(name, catalog.rows)}"
         raise ConfigError(file.at(("descriptions", name), advice))

@@ -1,10 +1,11 @@
 """rsta doctor"""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 
 from rsta.cli.options import ConfigOption, JsonOption, ToolsOption
 from rsta.cli.output import print_json, print_table, say
-from rsta.core.errors import StoreError
+from rsta.core.errors import StoreError, did_you_mean
 from rsta.core.values import JsonObject
 
 _SHOWN = 20
@@ -22,6 +23,7 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
         report: JsonObject = checkup(pipeline) | {"outcomes": _coverage()}
+    report["cautions"] += _keyless({name: member.caller or "" for name, member in pipeline.config.delegates.items()})
     learning = pipeline.config.learning
     report["learning"] = {"serving": report["outcomes"].pop("serving", None) or "bundled", "auto": learning.auto}
     report["learning"]["exploration_rate"] = learning.explore.rate
@@ -65,6 +67,25 @@ def _coverage() -> JsonObject:
                 return coverage(connection) | {"trouble": None, "serving": Registry(database).in_force().serving}
     except (StoreError, OSError) as error:
         return NO_COVERAGE | {"trouble": str(error)}
+
+
+def _keyless(callers: Mapping[str, str]) -> list[str]:
+    """Only its own token can answer for such a delegate, so every hand-off to it would time out."""
+    from rsta.traces.database import opened_if_any
+    from rsta.traces.keys import Keys
+
+    try:
+        with opened_if_any() as database:
+            listed = Keys(database).listed(time.time()) if database else []
+    except (StoreError, OSError):
+        return []  # the coverage names the trouble
+    active = [f"key:{key['name']}" for key in listed if key["status"] == "active"]
+    return [
+        f"Delegate {name} answers as {caller}, but no such key is active."
+        + (did_you_mean(caller, active, 0.85) or " `rsta keys create` makes one.")
+        for name, caller in callers.items()
+        if caller.startswith("key:") and caller not in active
+    ]
 
 
 def _print_coverage(found: JsonObject) -> None:

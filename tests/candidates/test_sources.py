@@ -76,6 +76,25 @@ def test_doctor_reports_counts_collisions_set_aside_tools_guesses_and_idle_rules
     assert all(word in run("doctor") for word in ("Collisions (2)", "strng", "refund_ordr", "prefix"))
 
 
+def test_a_redacted_field_that_is_nearly_an_argument_is_doubted(caplog):
+    service(SHOP, "redact: {fields: [custmer_id, orderId, order_ids, iban], key: sixteen-or-more-letters}").close()
+    assert [entry["name"] for entry in json.loads(run("doctor", "--json"))["unmatched_rules"]] == ["custmer_id"]
+    assert "custmer_id: no tool has this argument, and 'customer_id' is not redacted" in caplog.text
+
+
+def test_doctor_names_a_delegate_whose_key_is_missing_or_revoked():
+    def cautions():
+        return " ".join(json.loads(run("doctor", "--json"))["cautions"])
+
+    service(SHOP, "delegates: {clerk: {skills: '*', caller: 'key:clerk'}}").close()
+    run("keys", "create", "clerks")
+    assert cautions() == "Delegate clerk answers as key:clerk, but no such key is active. Did you mean 'key:clerks'?"
+    run("keys", "create", "clerk")
+    assert not cautions()
+    run("keys", "revoke", "clerk")
+    assert "no such key is active" in cautions()
+
+
 def test_inventory_is_the_same_each_time_and_names_what_is_ruled_out():
     service(SHOP, "rules: [{name: keep, object: delete_*, require: forbid, say: Customers are kept.}]").close()
     shown = run("inventory", "delete customer C-12", "--json")
