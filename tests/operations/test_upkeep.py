@@ -5,6 +5,7 @@ import os
 import stat
 from pathlib import Path
 
+import psycopg
 import pyarrow.parquet
 import pytest
 from bank import CHECK, LARGE, PAY, open_bank
@@ -40,6 +41,8 @@ def test_a_released_log_is_copied_to_postgres_whole_and_goes_on_there(format, po
     before, rows = exported(), rsta_json("db", "status")["rows"]
     monkeypatch.setenv("RSTA_DATABASE_URL", url := postgres.new_database())
     assert (rsta_json("db", "copy", "old.sqlite")["rows"], exported()) == (rows, before)
+    with psycopg.connect(url) as copied:
+        assert ("trajectories",) in copied.execute("SELECT tablename::text FROM pg_stats").fetchall()
     with open_bank(tmp_path, url=url) as bank:
         assert bank.pay(5).status == "ran"
     rsta_json("models", "shadow", "off")

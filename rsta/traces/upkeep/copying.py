@@ -35,6 +35,9 @@ def copy(source: Database, target: Database, progress: Progress) -> dict[str, in
             if target.is_on_a_server and (serial := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
                 writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+            if target.is_on_a_server:
+                # Until it has statistics, PostgreSQL reads every trajectory to find one.
+                writing.exec_driver_sql(f"ANALYZE {table.name}")
         if row_counts(writing) != counts:
             raise StoreError(f"{target.name} did not take every row, so the copy was undone. Check its triggers.")
     return counts
