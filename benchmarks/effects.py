@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rsta.candidates.effects import infer_effect
-from rsta.candidates.openapi import operations
 from rsta.core.values import Json, JsonObject
+from rsta.sources.openapi import operations
+from rsta.sources.tools.effects import infer_effect
 
 # Only where it is the method: Stripe's PostCharges and TMDB's GET_movie, but not Discord's get_channel.
 _METHOD = re.compile(r"^(?:(?:Get|Post|Put|Patch|Delete)(?=[A-Z])|(?:GET|POST|PUT|PATCH|DELETE)[_ ])")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import rsta
-from rsta.candidates.tool_lists import read_tool_file
+from rsta.core.files.documents import read_document
 from rsta.core.values import Json, JsonObject
-from rsta.files.documents import read_document
+from rsta.sources.tools.tool_lists import read_tool_file
 
 _ORDERS = Path(__file__).parent.parent / "examples" / "orders.json"
 _EMAIL_RECEIPT = {

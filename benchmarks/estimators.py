@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from rsta.core.values import JsonObject
-from rsta.learning.estimators import Choice, Run, estimate
+from rsta.learning.train.estimators import Choice, Run, estimate
 
 ESTIMATORS = ("ips", "self_normalised", "doubly_robust")
 _STEPS, _RATE, _OTHERS = 3, 0.3, 2

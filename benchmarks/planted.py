@@ -10,16 +10,16 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
 
-from rsta.learning.attribution.verdicts import STAGES, Stage, Verdict
-from rsta.taskcards.blame import LEAST_LOSS, blame
-from rsta.taskcards.jobs import Workbench
-from rsta.taskcards.mechanics import CALL_COST, Reply
-from rsta.taskcards.moves import Move
-from rsta.taskcards.plan import Plan
-from rsta.taskcards.play import Played, Player
-from rsta.taskcards.table import Inventory
-from rsta.taskcards.turns import Position
-from rsta.taskcards.views import Agent, View
+from rsta.learning.diagnose.attribution.verdicts import STAGES, Stage, Verdict
+from rsta.taskcards.experiments.jobs import Workbench
+from rsta.taskcards.experiments.plan import Plan
+from rsta.taskcards.simulation.blame import LEAST_LOSS, blame
+from rsta.taskcards.simulation.mechanics import CALL_COST, Reply
+from rsta.taskcards.simulation.moves import Move
+from rsta.taskcards.simulation.paired_case import Inventory
+from rsta.taskcards.simulation.play import Played, Player
+from rsta.taskcards.simulation.turns import Position
+from rsta.taskcards.simulation.views import Agent, View
 from rsta.taskcards.worlds import WORLDS
 
 K, LENGTH = 2, 10

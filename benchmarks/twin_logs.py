@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from rsta.config.loader import load_config
 from rsta.core.values import JsonObject
-from rsta.learning.importing.importer import Importer
-from rsta.learning.training import train
-from rsta.service import Adviser
+from rsta.gateway.adviser import Adviser
+from rsta.learning.ingest.importing.importer import Importer
+from rsta.learning.train.training import train
 from rsta.wiring import build_pipeline, open_log
 
 RUNS = 300

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from rsta.client import Client
     from rsta.core.errors import ConfigError, NotFoundError, RequestError, RstaError, StoreError
     from rsta.core.slates import Description, HandOff, Intervention, Receipt, Run, Slate
-    from rsta.gateway.service import Service
     from rsta.principal.shield import Reranked, Shield
+    from rsta.service import Service
     from rsta.wiring import load, load_shield
 
 __all__ = [

@@ -1,3 +1,3 @@
-from rsta.cli.main import main
+from rsta.frontends.cli.main import main
 
 main()

@@ -4,17 +4,17 @@ from collections import Counter
 from dataclasses import asdict
 from difflib import get_close_matches
 
-from rsta.candidates.items.shelves import Shelf, SmallShelf
+from rsta.candidates.action_space import Offering
+from rsta.candidates.items.item_index import Shelf, SmallShelf
+from rsta.candidates.items.item_tools import takers
 from rsta.candidates.items.source import ItemSource
-from rsta.candidates.items.takers import takers
-from rsta.candidates.offering import Offering
 from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
 from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.redaction import field_name
 from rsta.core.values import JsonObject
 from rsta.pipeline import Pipeline
-from rsta.signals.keys import is_named
+from rsta.sources.signals.keys import is_named
 
 _NEARLY = 0.85
 

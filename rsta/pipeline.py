@@ -4,37 +4,37 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.acts import acts_of
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
-from rsta.candidates.items.shelves import SmallShelf
+from rsta.candidates.items.item_index import SmallShelf
 from rsta.candidates.items.taken import with_items_as_calls
-from rsta.candidates.offering import Offering
 from rsta.candidates.proposals import with_proposals
 from rsta.candidates.reads import with_reads
 from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Ranking
+from rsta.core.ledger import HEALTH, Health, Standing
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import tool_of
 from rsta.core.slates import Call
-from rsta.core.standing import HEALTH, Health, Standing
 from rsta.core.state import State
+from rsta.core.telemetry.spans import stage
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
 from rsta.oversight.asking import in_own_words
 from rsta.oversight.context import Situation
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import Overseer, checkers_for
-from rsta.principal.side import Side
+from rsta.principal.reranker import Side
+from rsta.principal.stages.stage import Shielding
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
 from rsta.rankers.model import Model
-from rsta.shielding.stage import Shielding
-from rsta.signals.join import Signals
-from rsta.traces.spans import stage
+from rsta.sources.signals.join import Signals
 
 RETRIEVED_ITEMS = 12
 _NONE = Standing()

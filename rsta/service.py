@@ -1,289 +1,129 @@
-"""The operations that advise: read the state, run the pipeline, record, answer."""
+"""The service with its two operations that execute."""
 
+import logging
 import secrets
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
-from types import TracebackType
-from typing import Any, Self, TypeVar, cast
+from functools import partial
+from typing import Any
 
-from rsta.candidates.items.finding import look_up
-from rsta.candidates.offering import Offering, brought, offer_text
-from rsta.candidates.trajectories import remember_questions
-from rsta.candidates.witnessed import waiting_calls
 from rsta.config.file import ConfigFile
-from rsta.core.approvals import call_key
-from rsta.core.authority import Caller
-from rsta.core.errors import ForbiddenError, NotFoundError, RequestError, did_you_mean
-from rsta.core.hand_offs import Handed
-from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest, parse
-from rsta.core.slates import Description, HandOff, Receipt, Slate
+from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
+from rsta.core.inventory import Candidate
+from rsta.core.requests import RankRequest, RunRequest, parse
+from rsta.core.slates import Run
 from rsta.core.state import Trajectory
-from rsta.core.values import digest, shorten
-from rsta.delegation.handing import Handing
-from rsta.delegation.team import Team
-from rsta.memory import Memory
-from rsta.oversight.dry_runs import is_named_dry_run
+from rsta.core.telemetry.metrics import count
+from rsta.core.telemetry.spans import stage
+from rsta.core.values import JsonObject, canonical, digest
+from rsta.gateway.adviser import Adviser
+from rsta.gateway.approvals import Desk
+from rsta.gateway.executor import Door, Executed, Executor
+from rsta.gateway.sequences import PREFIXES, run_sequence
+from rsta.gateway.sessions import Sessions
 from rsta.pipeline import Pipeline
-from rsta.policy import Chooser
-from rsta.principal.keeper import Profile
-from rsta.principal.routines import routine_after
-from rsta.principal.side import owner_in
-from rsta.redacting import masked_ranking, masked_request, restored_slate
-from rsta.shielding.explaining import explained
-from rsta.shielding.remembering import learned_from
-from rsta.traces.decisions import Decision
-from rsta.traces.log import Log, StaleTrajectoryError
-from rsta.traces.metrics import count
-from rsta.traces.spans import current_trace_id, stage
+from rsta.store.cautions import note_redaction_key
+from rsta.store.keys import Keys
+from rsta.store.log import Log
 
-_ATTEMPTS = 20
-_NAMED_IN_WARNINGS = _REQUESTS_SHOWN = 5
-_NO_TASK = "No task was given, so this order says little. Send `task`."
-_THE_LEADS = ("task", "said", "messages", "principal", "tools", "items")
-_T = TypeVar("_T")
-_Request = TypeVar("_Request", RankRequest, RunRequest)
+logger = logging.getLogger(__name__)
 
 
-class Adviser:
-    """Safe to share between threads. Arguments are those of the MCP tools of the same names."""
+class Service(Adviser):
+    """Made by `rsta.load`."""
 
     def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
-        self._file = file
-        self._pipeline = pipeline
-        self._log = log
-        self._clock = clock
-        self._offer = lru_cache(maxsize=64)(log.content)
-        self._turns = [threading.Lock() for _ in range(64)]
-        self._caller = Caller(principal=file.config.principal)
-        runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
-        self._memory = Memory(file, log, runs)
-        self._chooser = Chooser(file.config, log, pipeline.model)
-        self._team = Team(file, log, clock)
-        self._handing, self._inside = Handing(file, log, self._team, clock), cast(Handed | None, None)
+        super().__init__(file, pipeline, log, clock)
+        self.config, self.sources, self.database = file.config, pipeline.sources, log.database
+        self.file, self.pipeline, self.chooser, self.health = file, pipeline, self._chooser, self._memory.health
+        self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
+        self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
+        self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
+        if file.redactor.key:
+            with log.database.writing() as connection:
+                note_redaction_key(connection, file.redactor.key)
 
-    def for_caller(self, caller: Caller | None) -> Self:
-        """The same service as the bearer of a token sees it. For the adapters."""
-        if caller is None:
-            return self
-        view = copy(self)
-        view._caller = caller
-        return view
+    def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
+        """Like `run_action`, but refuses a tool that is not read-only."""
+        return self.run({"object": object, "parameters": parameters, **arguments}, Door(read_only=True)).run
 
-    def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
-        """The slate is in the log before it is returned. Raises RequestError or StoreError."""
+    def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
+        """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
+        return self.run({"object": object, "parameters": parameters, **arguments}, Door()).run
+
+    def run(self, arguments: JsonObject, door: Door) -> Executed:
+        """For the adapters."""
         self._caller.require("agent")
-        view, request = self._as_meant(parse(RankRequest, {"task": task, **arguments}))
-        slate = view._slate(request)
-        if view._inside and request.observed:
-            made = masked_request(request, self._file.redactor.masks()).observed
-            self._handing.note_calls(view._inside, (call_key(call.object, call.parameters) for call in made))
-        return slate
+        view, request = self._as_meant(parse(RunRequest, arguments))
+        if inside := view._inside:
+            delegate = self._team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
+            door = replace(door, bar=partial(self._team.bar, inside), delegate=delegate)
+        return view._run(request, door)
 
-    def _as_meant(self, request: _Request) -> tuple[Self, _Request]:
-        """With the operator's slate length; and under a hand-off, with its trajectory and authority."""
-        if "k" not in request.model_fields_set:
-            request = request.model_copy(update={"k": self._file.config.k})
-        if request.hand_off_id is None:
-            return self, request
-        if told := [name for name in _THE_LEADS if getattr(request, name, None) is not None]:
-            raise ForbiddenError(f"Only the lead speaks for the principal. With `hand_off_id`, leave out `{told[0]}`.")
-        handed, authority = self._team.enter(request.hand_off_id, self._caller)
-        if request.trajectory_id not in (None, handed.trajectory_id):
-            raise RequestError("That hand-off is from another trajectory. Leave out `trajectory_id`.")
-        view = self.for_caller(authority)
-        view._inside = handed
-        return view, request.model_copy(update={"trajectory_id": handed.trajectory_id})
+    def _run(self, request: RunRequest, door: Door) -> Executed:
+        with stage("run") as span:
+            trajectory, step = self._trajectory_for(request, door)
+            verified = self._caller.verified(trajectory.state.principal)
+            execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, door=door)
+            if step and step.steps and step.object == request.object:
+                executed = run_sequence(request, step, partial(execute, taker=None))
+            elif request.object.startswith(PREFIXES):
+                raise RequestError("To run a bundle or a fragment, send the step's `id` as `intervention_id`.")
+            else:
+                executed = execute(request, taker=step.tool if step else None)
+            span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
+            if self._inside and executed.keys:
+                with suppress(StoreError):  # the agent must still learn what became of its call
+                    self._handing.note_calls(self._inside, executed.keys)
+            count("calls", status=executed.run.status)
+            if request.k == 0 or executed.to_confirm:
+                return executed
+            return replace(executed, run=self._with_next(executed.run, request.k))
 
-    def hand_off(self, /, intervention_id: str | None = None, **arguments: Any) -> HandOff:
-        """Gives a step to its delegate, or takes a delegate's turn. Either is on disk when this returns."""
+    def take_answer(self, request_id: str, *, yes: bool) -> None:
+        """What the client's own form gave. One that comes too late changes nothing, and the call then says so."""
         self._caller.require("agent")
-        return self._handing.answer(
-            parse(HandOffRequest, {"intervention_id": intervention_id, **arguments}), self._caller
-        )
+        with suppress(NotFoundError, ConflictError):
+            self.desk.answer_form(self._caller, request_id, yes=yes)
 
-    def _slate(self, request: RankRequest) -> Slate:
-        with stage("rank_actions") as span:
-            masks = self._file.redactor.masks()
-            slate = restored_slate(self._in_turn(masked_request(request, masks), self._rank), masks)
-            count(
-                "slates", mode=slate.interventions[0].mode if slate.interventions else "", warned=bool(slate.warnings)
-            )
-            ids = {"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": slate.trajectory_id}
-            span.set_attributes({**ids, "rsta.k": request.k})
-            return slate
+    def _trajectory_for(self, request: RunRequest, door: Door) -> tuple[Trajectory, Candidate | None]:
+        """With the request's words in it; and the step that it follows."""
+        id, step = request.trajectory_id, None
+        if request.intervention_id:
+            shown_in, step = self._log.intervention(request.intervention_id, self._caller.id)
+            if id not in (None, shown_in):
+                raise RequestError("`intervention_id` is from another trajectory. Send a step of this one, or none.")
+            id = shown_in
+        # Not validated again, since a call may start a trajectory that has no task.
+        task, said, _ = self._file.redactor.masks().hide([request.task, request.said, request.parameters])
+        update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
+        if door.passed_through and id is None:
+            # The token is part of the key, since its limits are part of the trajectory.
+            principals = self._file.redactor.masks().hide([self._caller.principal, request.principal])
+            session = self._instance if door.session is None else door.session
+            key = digest(canonical([self._caller.id, principals, session, self._file.hash]))
+            start = partial(self._in_turn, update, self._remember)
+            return self._sessions.trajectory(key, self._caller.id, self._clock(), start), None
+        return self._in_turn(update, self._remember), step
 
-    def _in_turn(self, request: RankRequest, change: Callable[[RankRequest, str], _T]) -> _T:
-        """Requests of one trajectory take turns here; one from another process makes this one start over."""
-        id = request.trajectory_id or f"t_{secrets.token_hex(10)}"
-        with self._turns[hash(id) % len(self._turns)]:
-            for _ in range(_ATTEMPTS):
-                with suppress(StaleTrajectoryError):
-                    return change(request, id)
-        raise RequestError("Other requests keep changing this trajectory. Send its requests one at a time.")
+    def _remember(self, update: RankRequest, id: str) -> Trajectory:
+        trajectory = self._memory.recall(update, id, self._caller, self._clock()).trajectory
+        if not update.trajectory_id or update.task or update.said or update.principal:
+            self._log.save(trajectory)
+        return trajectory
 
-    def _rank(self, request: RankRequest, id: str) -> Slate:
-        with stage("read"):
-            recalled = self._memory.recall(request, id, self._caller, self._clock())
-            known, trajectory = recalled.before, recalled.trajectory
-            offer = offer_text(request, self._offer_of(known))
-            offering = self._offering(offer)
-            unread = [*recalled.warnings, *_unknown_calls(request, offering), *self._file.staleness()]
-            unread += [] if any(words.text for _, words in trajectory.state.said) else [_NO_TASK]
-            offered = None if offer is None else digest(offer)
-            set_aside = _set_aside(offering) if known.revision == 0 or offered != known.offered else []
-            self._memory.count_reported(recalled, offering, whole_transcript=bool(request.messages))
-            standing, requests = self._memory.standing(recalled)
-            rehearses = partial(is_named_dry_run, rules=self._file.config.rules)
-            proposed = request.proposed or waiting_calls(
-                recalled.calls, standing.approvals, trajectory.state, rehearses
-            )
-            profile = self._profile(trajectory)
-            standing = replace(standing, memories=profile.entries()) if profile else standing
-
-        ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
-        with stage("choose"):
-            if self._file.config.delegates:
-                ranking = self._team.staffed(ranking, self._inside)
-            ranking, propensities, policy = self._chooser.choose(ranking, trajectory.state, offering, request.k)
-            if wording := self._file.config.explanations:
-                consultant = self._pipeline.side.consultant(owner_in(trajectory.state.principal))
-                ranking = explained(ranking, offering, wording, consultant)
-
-        with stage("record"):
-            config, model = self._file, self._pipeline.model
-            if profile:
-                profile.apply(learned_from(trajectory, offering, ranking.inventory, standing.memories, config))
-            trajectory = replace(trajectory, learned=len(trajectory.state.events))
-            decision = Decision(
-                slate_id=f"s_{secrets.token_hex(7)}",
-                trajectory_id=id,
-                state=trajectory.state,
-                proposed=proposed,
-                ranking=replace(ranking, warnings=[*set_aside, *unread, *ranking.warnings]),
-                propensities=propensities,
-                policy=policy,
-                weights=config.config.weights,
-                costs=config.config.costs,
-                catalog_hash=offering.hash,
-                config_hash=config.hash,
-                model_hash=model.hash,
-                trace_id=current_trace_id(),
-                approvals=[one.public() for one in requests[-_REQUESTS_SHOWN:]],
-            )
-            slate = decision.slate()
-            referred = {
-                offering.hash: ("catalog", offering.text),
-                config.hash: ("configuration", config.logged_text),
-                model.hash: ("model", model.text),
-                **({offered: ("offer", offer)} if offer and offered else {}),
-            }
-            decision = replace(decision, ranking=masked_ranking(decision.ranking, config.redactor))
-            self._log.record(decision, replace(remember_questions(trajectory, slate), offered=offered), referred)
-        return slate
-
-    def profile_of(self, principal_id: str) -> Profile:
-        """For the adapters, which check who asks."""
-        return Profile(self._log.database, principal_id, self._file.redactor, self._pipeline.side.consultant)
-
-    def _profile(self, trajectory: Trajectory) -> Profile | None:
-        id = trajectory.state.principal.get("id")
-        return self.profile_of(str(id)) if self._file.config.memory and id is not None else None
-
-    def _learn_from(self, outcome: Outcome) -> None:
-        """The last calls often reach no slate."""
-        request = RankRequest(trajectory_id=outcome.trajectory_id)
-        trajectory = self._memory.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
-        if profile := self._profile(trajectory):
-            known, offering = profile.entries(), self._offering(self._offer_of(trajectory))
-            update = learned_from(trajectory, offering, (), known, self._file)
-            if outcome.success is not None:
-                update.added += filter(None, [routine_after(trajectory.state, outcome.success, known)])
-            profile.apply(update)
-            with suppress(StaleTrajectoryError):  # then a slate has just drawn on them
-                self._log.save(replace(trajectory, learned=len(trajectory.state.events)))
-
-    def _offer_of(self, trajectory: Trajectory) -> str | None:
-        return self._offer(trajectory.offered) if trajectory.offered else None
-
-    def _offering(self, offer: str | None) -> Offering:
-        own = self._pipeline.sources.current()
-        return own if offer is None else brought(offer, own)
-
-    def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
-        """Raises NotFoundError with the closest name."""
-        request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
-        self._caller.require("agent")
-        id = request.trajectory_id
-        offer = self._offer_of(self._log.trajectory(id, self._caller.id)) if id else None
-        offering = self._offering(offer)
-        if tool := offering.tool(request.object):
-            return Description(
-                object=tool.name,
-                kind="tool",
-                description=tool.description,
-                effect=tool.effect,
-                effect_guessed=tool.effect_guessed,
-                input_schema=tool.definition["inputSchema"],
-            )
-        if found := look_up(offering.shelves, request.object):
-            return Description(
-                object=request.object,
-                kind="item",
-                description=found.columns.text(found.item),
-                effect="write",
-                effect_guessed=True,
-                attributes=found.columns.public(found.item),
-            )
-        name = shorten(request.object, 80)
-        if aside := next((entry for entry in offering.catalog.set_aside if entry.name == name), None):
-            raise NotFoundError(f"{name} is set aside: {aside.reason}.")
-        remedy = "Use an `object` from a slate, and add `trajectory_id` if its tools came with a request."
-        raise NotFoundError(f"There is no tool or item {name}.{did_you_mean(name, offering.catalog.rows)} {remedy}")
-
-    def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
-        """`success` is True, False, or None for unknown. The outcome is on disk when this returns."""
-        self._caller.require("agent")
-        arguments |= {} if trajectory_id is None else {"trajectory_id": trajectory_id}
-        outcome = parse(Outcome, arguments if success is ... else arguments | {"success": success})
-        with stage("report_outcome") as span:
-            span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
-            receipt = self._log.add_outcome(outcome, self._caller.id)
-            if not receipt.duplicate:
-                self._team.record.changed()
-                count("outcomes", success="unknown" if outcome.success is None else outcome.success)
-                if self._file.config.memory:
-                    self._learn_from(outcome)
-            return receipt
+    def _with_next(self, run: Run, k: int) -> Run:
+        """Whatever goes wrong here, the agent must still learn what became of its call."""
+        try:
+            return run.model_copy(update={"next": self._slate(RankRequest(trajectory_id=run.trajectory_id, k=k))})
+        except Exception as error:
+            cause = str(error) if isinstance(error, RequestError) else "The server's log has the cause."
+            if not isinstance(error, RstaError):
+                logger.exception("The slate after a call failed")
+            return run.model_copy(update={"message": f"{run.message or ''} There is no next slate. {cause}".strip()})
 
     def close(self) -> None:
-        self._pipeline.close()
-        self._log.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.close()
-
-
-def _unknown_calls(request: RankRequest, offering: Offering) -> list[str]:
-    """An agent may use tools of other services too, so only a near miss is worth a warning."""
-    unknown = [call.object for call in request.observed[-5:] if not offering.tool(call.object)]
-    near = ((name, did_you_mean(name[:100], offering.catalog.rows, cutoff=0.85)) for name in unknown)
-    return [f"The observed {shorten(name, 80)} is no tool here.{guess}" for name, guess in near if guess]
-
-
-def _set_aside(offering: Offering) -> list[str]:
-    """The service's own skipped items are only counted, since the reasons may quote private cells."""
-    skipped = [entry for shelf in offering.shelves for entry in shelf.skipped]
-    entries = [*offering.catalog.set_aside, *(skipped if offering.items_given else ())]
-    named = [f"{entry.name} is set aside: {entry.reason}." for entry in entries[:_NAMED_IN_WARNINGS]]
-    unnamed = len(offering.catalog.set_aside) + len(skipped) - len(named)
-    return [*named, f"{unnamed} {'more ' if named else ''}tools or items are set aside."] if unnamed else named
+        self.executor.announcer.close()
+        super().close()

@@ -13,25 +13,25 @@ from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.source import ItemSource
 from rsta.candidates.sources import Sources
-from rsta.candidates.tool_files import ToolFile
-from rsta.candidates.tool_servers import ToolServer
 from rsta.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
 from rsta.config.loader import load_config, no_such_file
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
-from rsta.gateway.service import Service
+from rsta.core.telemetry.export import export_from_environment
+from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.pipeline import Pipeline
+from rsta.principal.reranker import Side
 from rsta.principal.shield import Shield
-from rsta.principal.side import Side
+from rsta.principal.stages.knowledge import look_up_in
 from rsta.rankers.model import Model
-from rsta.shielding.knowledge import look_up_in
-from rsta.signals.build import build_signals
-from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
-from rsta.traces.database import Database
-from rsta.traces.export import export_from_environment
-from rsta.traces.log import Log
-from rsta.traces.places import log_place
+from rsta.service import Service
+from rsta.sources.signals.build import build_signals
+from rsta.sources.tools.tool_files import ToolFile
+from rsta.sources.tools.tool_servers import ToolServer
+from rsta.store.database import Database
+from rsta.store.log import Log
+from rsta.store.places import log_place
 
 logger = logging.getLogger(__name__)
 

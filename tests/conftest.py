@@ -47,7 +47,7 @@ def _isolated_test(_isolated_session, monkeypatch, tmp_path, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _downloaded_encoder():
-    from rsta.text.encoder import DEFAULT_ENCODER, find_encoder
+    from rsta.core.text.encoder import DEFAULT_ENCODER, find_encoder
 
     try:
         find_encoder(DEFAULT_ENCODER)

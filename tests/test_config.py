@@ -6,7 +6,7 @@ import pytest
 from rsta.config.expressions import CALL_VARIABLES, EvaluationError, Expression
 from rsta.config.loader import load_config
 from rsta.core.errors import ConfigError
-from rsta.signals.build import build_signals
+from rsta.sources.signals.build import build_signals
 
 GOOD = """\
 signals:

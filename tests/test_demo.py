@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rsta
-from rsta.cli.demo import EXAMPLE
+from rsta.frontends.cli.demo import EXAMPLE
 
 
 @pytest.mark.parametrize("encoder", [False, True], ids=["words alone", "with the encoder"])

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
 from rsta.config.file import ConfigFile
 from rsta.config.loader import load_config
 from rsta.config.rubrics import load_rubric
+from rsta.frontends.cli.main import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsta.candidates import verbs
-from rsta.candidates.effects import infer_effect, plainly_writes
+from rsta.sources.tools import verbs
+from rsta.sources.tools.effects import infer_effect, plainly_writes
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ import typer
 from pydantic import Field
 from typer.testing import CliRunner
 
-from rsta.cli.init import init
 from rsta.config import loader
 from rsta.config.schema import Config
 from rsta.config.servers import Server
 from rsta.core.errors import ConfigError
-from rsta.files.documents import read_document
+from rsta.core.files.documents import read_document
+from rsta.frontends.cli.init import init
 
 app = typer.Typer()
 app.command()(init)

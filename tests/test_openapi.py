@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsta.candidates.openapi import is_openapi, operations
 from rsta.core.tools import SetAside
 from rsta.core.values import Json, JsonObject, flaw
+from rsta.sources.openapi import is_openapi, operations
 
 NOWHERE = Path("no-such-folder/spec.json")
 TEXT = {"type": "string"}

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rsta.candidates.catalog import Catalog
-from rsta.candidates.tool_lists import read_tools
 from rsta.core.state import Event
 from rsta.core.values import Json, compact, digest
+from rsta.sources.tools.tool_lists import read_tools
 
 Next: TypeAlias = Literal["call", "ask", "nothing_fits", "done", "no_call", "call_or_ask"]
 """`no_call` and `call_or_ask` stand where the data does not tell two of the others apart."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rsta.candidates.transcript import read_messages
 from rsta.core.state import Event, Step, Utterance
+from rsta.core.text.words import tokens
 from rsta.core.values import JsonObject, digest
-from rsta.text.words import tokens
 from training.moments import Accepted, Moment, catalog_of, fold_of, one_in, read_lines
 from training.omissions import without
 

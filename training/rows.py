@@ -23,10 +23,10 @@ from rsta.config.folders import cache_folder
 from rsta.core.inventory import Features
 from rsta.core.retrieved import Retrieved
 from rsta.core.state import State
+from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.core.tools import Tool
 from rsta.core.values import Floats
 from rsta.rankers.features import describe
-from rsta.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from training.corpus import SERVICES
 from training.moments import Moment
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rsta.candidates.catalog import Catalog
-from rsta.candidates.openapi import operations
-from rsta.candidates.tool_lists import read_tool_file
 from rsta.core.state import Event, Step, Utterance
 from rsta.core.values import Json, JsonObject
+from rsta.sources.openapi import operations
+from rsta.sources.tools.tool_lists import read_tool_file
 from training.moments import Moment, Next, catalog_of, one_in, read_lines
 
 _CREDIT_FOR_LATER_STEPS = 0.3

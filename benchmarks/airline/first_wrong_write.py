@@ -15,9 +15,9 @@ from pathlib import Path
 from benchmarks.quality import Marks, report, summary
 from rsta.config.file import ConfigFile
 from rsta.config.loader import load_config
-from rsta.learning.attribution.logged import why
-from rsta.learning.importing.importer import Importer
-from rsta.learning.importing.runs import checked
+from rsta.learning.diagnose.attribution.logged import why
+from rsta.learning.ingest.importing.importer import Importer
+from rsta.learning.ingest.importing.runs import checked
 from rsta.wiring import build_pipeline, open_log
 from training.moments import read_lines
 

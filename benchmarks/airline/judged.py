@@ -9,9 +9,9 @@ from rsta.config.loader import load_config
 from rsta.config.rubrics import load_rubric
 from rsta.core.requests import RankRequest
 from rsta.core.state import Trajectory
-from rsta.learning.judging.grading import Judge
-from rsta.learning.judging.logged import agreement
-from rsta.traces.history import Heading, Recorded
+from rsta.learning.diagnose.judging.grading import Judge
+from rsta.learning.diagnose.judging.logged import agreement
+from rsta.store.history import Heading, Recorded
 from training.moments import read_lines
 
 HERE = Path(__file__).parent

@@ -17,7 +17,7 @@ from benchmarks.charger import world
 from benchmarks.charger.loop import CHECKPOINTS, Curve
 from benchmarks.charger.stage import Moment, Stage
 from benchmarks.charger.world import Done, History
-from rsta.rankers.learned.scenes import Scene
+from rsta.rankers.learned.features import Scene
 
 _PEER = Path(__file__).parents[1] / "peers" / "vw_bandit.py"
 _AMONG = 4

@@ -10,9 +10,9 @@ from benchmarks.charger import world
 from benchmarks.charger.stage import SLATE, Stage, bundled, following
 from benchmarks.charger.world import Done, History, Need
 from rsta.config.loader import load_config
-from rsta.learning.training import train
-from rsta.policy import Models
-from rsta.traces.registry import Registry
+from rsta.learning.train.training import train
+from rsta.rankers.serving import Models
+from rsta.store.registry import Registry
 from rsta.wiring import open_log
 
 CHECKPOINTS = (125, 250, 500, 750, 1_000)

@@ -10,9 +10,9 @@ from typing import TypeAlias
 import rsta
 from benchmarks.charger import world
 from benchmarks.charger.world import Done, History, Need
-from rsta.learning.trial import identity
+from rsta.learning.train.evaluation import identity
 from rsta.rankers.learned.model import Learned
-from rsta.traces.decisions import Decision
+from rsta.store.decisions import Decision
 from rsta.wiring import open_log
 
 SLATE = 30

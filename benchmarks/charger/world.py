@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import rsta
+from rsta.core.files.documents import read_document
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Intervention
 from rsta.core.utility import Weights
 from rsta.core.values import JsonObject
-from rsta.files.documents import read_document
 
 EXAMPLE = Path(rsta.__file__).parent / "examples" / "charger"
 SEARCH, OPEN, CHECK = "search_catalog", "open_item", "check_compatibility"

@@ -23,10 +23,10 @@ from benchmarks.charger import world
 from benchmarks.operations.postgres import PostgresServer
 from benchmarks.operations.servers import BANK, Connection, Server, make_key, until
 from rsta.core.values import Json, JsonObject
-from rsta.traces.database import Database
-from rsta.traces.places import place_at
-from rsta.traces.schema import slates
-from rsta.traces.upkeep.copying import copy
+from rsta.store.database import Database
+from rsta.store.places import place_at
+from rsta.store.schema import slates
+from rsta.store.upkeep.copying import copy
 
 _TRAJECTORIES, _STEPS = 7, 202
 

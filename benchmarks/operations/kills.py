@@ -22,9 +22,9 @@ import sqlalchemy as sa
 from benchmarks.operations.postgres import PostgresServer
 from benchmarks.operations.servers import BANK, LOST, Server, make_key, received, until
 from rsta.core.values import JsonObject
-from rsta.traces.database import Database
-from rsta.traces.places import place_at
-from rsta.traces.schema import approvals, outcomes, slates
+from rsta.store.database import Database
+from rsta.store.places import place_at
+from rsta.store.schema import approvals, outcomes, slates
 
 _CLIENTS = 6
 _RULE = {"name": "large", "object": "bank.pay", "when": "args.amount > 500", "require": "approval"}

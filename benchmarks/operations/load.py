@@ -22,9 +22,9 @@ from benchmarks.operations.postgres import PostgresServer
 from benchmarks.operations.servers import LOST, RSTA, Connection, Server
 from benchmarks.speed import PEERS, K, catalog, tasks
 from rsta.core.values import JsonObject
-from rsta.traces.database import Database
-from rsta.traces.places import Place, place_at
-from rsta.traces.upkeep.copying import row_counts
+from rsta.store.database import Database
+from rsta.store.places import Place, place_at
+from rsta.store.upkeep.copying import row_counts
 
 CLIENTS, _VERSION = 16, "2026-07-28"
 _META = {"io.modelcontextprotocol/protocolVersion": _VERSION, "io.modelcontextprotocol/clientCapabilities": {}}

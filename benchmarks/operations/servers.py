@@ -14,8 +14,8 @@ from typing import Self, TypeVar
 
 from benchmarks.operations.postgres import free_port
 from rsta.core.values import Json, JsonObject
-from rsta.traces.database import Database
-from rsta.traces.keys import Keys
+from rsta.store.database import Database
+from rsta.store.keys import Keys
 
 RSTA = [sys.executable, "-m", "rsta"]
 BANK = {"command": sys.executable, "args": ["-S", str(Path(__file__).parents[2] / "tests/gateway/mock_bank.py")]}

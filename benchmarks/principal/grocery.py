@@ -13,13 +13,13 @@ import rsta
 from benchmarks.quality import report
 from rsta.core.slates import Intervention, Slate
 from rsta.core.values import JsonObject
-from rsta.taskcards.cases import Case
-from rsta.taskcards.mechanics import carry_out, draw, truth
-from rsta.taskcards.moves import STOP, Move
-from rsta.taskcards.planner import Planner, Tree
-from rsta.taskcards.service_files import write_service
-from rsta.taskcards.surfaces import Surface
-from rsta.taskcards.turns import Position
+from rsta.taskcards.simulation.cases import Case
+from rsta.taskcards.simulation.mechanics import carry_out, draw, truth
+from rsta.taskcards.simulation.moves import STOP, Move
+from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.planner import Planner, Tree
+from rsta.taskcards.simulation.service_files import write_service
+from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.worlds.grocery import Grocery
 
 _CASES, _SHOPPERS, _VISITS = 400, 60, 5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rsta.config.loader import load_config
 from rsta.config.rubrics import load_rubric
-from rsta.learning.judging.grading import Judge
+from rsta.learning.diagnose.judging.grading import Judge
 from rsta.taskcards.team.orchestrator import GroceryTeam
 from rsta.taskcards.team.shop import write_team
 from rsta.taskcards.tuning.gate import Comparison

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By
+from rsta.core.text.lexical import LexicalIndex
+from rsta.core.text.vectors import Embedding
+from rsta.core.text.words import spoken, terms
 from rsta.core.tools import SetAside, Tool
 from rsta.core.values import Floats, compact
-from rsta.text.lexical import LexicalIndex
-from rsta.text.vectors import Embedding
-from rsta.text.words import spoken, terms
+from rsta.sources.tools.tool_lists import item_title
 
 _SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
 _BOILERPLATE_FROM = 4

@@ -13,8 +13,8 @@ from rsta.candidates.grounding.facts import facts_of
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot, slots_of
 from rsta.core.retrieved import Supply
 from rsta.core.state import State
+from rsta.core.text.words import name_terms, terms
 from rsta.core.values import Json
-from rsta.text.words import name_terms, terms
 
 _PRODUCERS_PER_PARAMETER, _LOOKED_AT = 8, 15
 _NEVER_LOOKED_UP = (Role.TEXT, Role.QUERY, Role.FLAG, Role.CHOICE)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.retrieval import dependencies_of
-from rsta.text.encoder import Encoder, EncoderLoader
-from rsta.text.vectors import Embedding, VectorCache
+from rsta.core.text.encoder import Encoder, EncoderLoader
+from rsta.core.text.vectors import Embedding, VectorCache
 
 PATIENCE_SECONDS = 8.0
 _TEXTS_WORTH_WAITING_FOR = 1_200

@@ -8,13 +8,13 @@ import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.spans import Form, form_of
-from rsta.candidates.tool_lists import item_title
 from rsta.core.retrieved import By, Turn, blend
 from rsta.core.state import State
+from rsta.core.text.clauses import clauses, refused_terms
+from rsta.core.text.encoder import Encoder
+from rsta.core.text.words import terms
 from rsta.core.values import Floats
-from rsta.text.clauses import clauses, refused_terms
-from rsta.text.encoder import Encoder
-from rsta.text.words import terms
+from rsta.sources.tools.tool_lists import item_title
 
 _SORTS = {Form.PATH: "file", Form.URL: "url", Form.EMAIL: "email"}
 _DOTTED = re.compile(r"(?<![\w/:@.~-])[\w/:@~-]+(?:\.[\w/:@-]+)+")

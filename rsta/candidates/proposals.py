@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.grounding.calls import missing_from
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.items.acts import obstacle_to
 from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.takers import takers
-from rsta.candidates.offering import Offering
+from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Call, Evidence

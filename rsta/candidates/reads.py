@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.slots import ID_TERMS, Role, slot_of
-from rsta.candidates.offering import Offering
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.slates import Call
 from rsta.core.state import State
+from rsta.core.text.words import name_terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json, compact
-from rsta.text.words import name_terms
 
 _SUPPLIES_AN_ID = 0.45
 _MEANS = frozenset(term.removesuffix("s") for term in name_terms("sku product card payment coupon"))

@@ -7,8 +7,8 @@ import numpy as np
 from rsta.candidates.catalog import Catalog
 from rsta.core.retrieved import By, Grounding, Retrieved
 from rsta.core.state import State
-from rsta.text.clauses import bounded, refused_terms
-from rsta.text.words import terms, tokens
+from rsta.core.text.clauses import bounded, refused_terms
+from rsta.core.text.words import terms, tokens
 
 _TURNS = 6
 _CLOSE_IN_MEANING = 0.35

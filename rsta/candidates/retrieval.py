@@ -12,10 +12,10 @@ from rsta.candidates.dependencies import Dependencies
 from rsta.candidates.matching import Matcher
 from rsta.core.retrieved import By, Retrieved, Turn, blend
 from rsta.core.state import State, Step
+from rsta.core.text.clauses import bounded
+from rsta.core.text.encoder import Encoder
+from rsta.core.text.words import terms
 from rsta.core.values import compact
-from rsta.text.clauses import bounded
-from rsta.text.encoder import Encoder
-from rsta.text.words import terms
 
 RETRIEVED, TAKEN_WHOLE = 24, 48
 _TURNS = 6

@@ -7,15 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.indexer import PATIENCE_SECONDS
 from rsta.candidates.items.source import ItemSource
-from rsta.candidates.listings import Exposed, Listing
-from rsta.candidates.offering import Offering
-from rsta.candidates.tool_files import ToolFile
-from rsta.candidates.tool_servers import ToolServer
 from rsta.core.replies import Runner
 from rsta.core.tools import SetAside, Tool
+from rsta.sources.tools.listings import Exposed, Listing
+from rsta.sources.tools.tool_files import ToolFile
+from rsta.sources.tools.tool_servers import ToolServer
 
 __all__ = ["Exposed", "Sources"]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from rsta.core.inventory import Candidate
 from rsta.core.state import State
+from rsta.core.text.words import terms
 from rsta.core.values import Json, JsonObject
-from rsta.text.words import terms
 
 _SERVED_ALREADY = 0.2
 _MOST_STEPS, _MOST_TEXT, _DEEPEST = 20, 200, 6

@@ -7,8 +7,8 @@ from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, LoggedCall
 from rsta.core.slates import Call
 from rsta.core.state import State, Step, Trajectory
+from rsta.core.text.clauses import consents
 from rsta.core.values import same_value
-from rsta.text.clauses import consents
 
 _MOST_WAITING = 3
 

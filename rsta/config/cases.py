@@ -10,9 +10,9 @@ from rsta.config.mistakes import Place, line_of, mistakes
 from rsta.config.rules import Moment, Seconds, Section, one_or_more
 from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
-from rsta.core.standing import HEALTH
+from rsta.core.files.documents import read_document, read_text
+from rsta.core.ledger import HEALTH
 from rsta.core.values import Json, JsonObject
-from rsta.files.documents import read_document, read_text
 
 
 def _row(given: Json) -> Json:

@@ -6,8 +6,8 @@ from rsta.config.file import ConfigFile
 from rsta.config.mistakes import Place
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.hand_offs import LEAD
+from rsta.core.ledger import HEALTH, HEALTH_FIELDS
 from rsta.core.redaction import field_name
-from rsta.core.standing import HEALTH, HEALTH_FIELDS
 
 
 def check_names(file: ConfigFile) -> None:

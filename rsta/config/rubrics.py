@@ -15,8 +15,8 @@ from rsta.config.file import ConfigFile
 from rsta.config.mistakes import mistakes
 from rsta.config.rules import Names, Section, expression_of, source_of, tool_pattern
 from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.files.documents import read_document, read_text
 from rsta.core.values import digest
-from rsta.files.documents import read_document, read_text
 
 SHIPPED = {path.stem: path for path in (Path(__file__).parents[1] / "examples" / "rubrics").glob("*.yaml")}
 _Condition = Annotated[Expression | None, expression_of(RUBRIC_VARIABLES, bool)]

@@ -16,8 +16,8 @@ from rsta.config.servers import Server
 from rsta.config.signals import Signal
 from rsta.config.sources import Source
 from rsta.config.totals import Total
+from rsta.core.ledger import HEALTH
 from rsta.core.requests import MAX_K, Principal
-from rsta.core.standing import HEALTH
 from rsta.core.utility import Costs, Weights
 
 

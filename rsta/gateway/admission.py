@@ -6,29 +6,29 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from rsta.candidates.offering import Offering
+from rsta.candidates.action_space import Offering
 from rsta.candidates.witnessed import witnessed_state
 from rsta.config.rules import Rule
 from rsta.config.schema import Config
+from rsta.context_loader import in_force
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallStatus, Circumstances
 from rsta.core.errors import NotFoundError
+from rsta.core.ledger import Standing
 from rsta.core.redaction import Masks
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
-from rsta.core.standing import Standing
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
 from rsta.gateway.requests import requests_for, take_relayed_yes
 from rsta.gateway.rulings import Case, Ruling
 from rsta.gateway.targets import InvalidCallError
-from rsta.memory import in_force
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
-from rsta.traces.approvals import find_request, holder_of, lapse, unused_requests, use
-from rsta.traces.calls import add_call, call_by_key, calls_of, calls_since
-from rsta.traces.tallies import add_tallies, counted_until, total
+from rsta.store.approvals import find_request, holder_of, lapse, unused_requests, use
+from rsta.store.calls import add_call, call_by_key, calls_of, calls_since
+from rsta.store.tallies import add_tallies, counted_until, total
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from rsta.core.replies import Reply
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call, Run
 from rsta.core.state import Step, Trajectory
+from rsta.core.telemetry.spans import current_trace_id, stage
 from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.admission import Admission, Gate, count_the_past
@@ -23,12 +24,11 @@ from rsta.gateway.rulings import Case
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
 from rsta.gateway.webhook import Announcer
 from rsta.pipeline import Pipeline
-from rsta.traces.approvals import announce_once, release
-from rsta.traces.calls import add_call, call_by_id, kept_reply, settle_call
-from rsta.traces.database import Database
-from rsta.traces.health import HealthWatch
-from rsta.traces.spans import current_trace_id, stage
-from rsta.traces.tallies import drop_tallies
+from rsta.store.approvals import announce_once, release
+from rsta.store.calls import add_call, call_by_id, kept_reply, settle_call
+from rsta.store.database import Database
+from rsta.store.health import HealthWatch
+from rsta.store.tallies import drop_tallies
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from rsta.core.slates import Call
 from rsta.core.state import Question, Trajectory
 from rsta.oversight.findings import Unmet
 from rsta.oversight.questions import is_confirmed
-from rsta.traces.approvals import add_request, announce_at, count_pending, decide, holder_of
+from rsta.store.approvals import add_request, announce_at, count_pending, decide, holder_of
 
 MAX_PENDING = 100
 """For one caller and principal, so that an agent in a loop cannot bury the approvers."""

@@ -4,15 +4,15 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.items.acts import obstacle_to
 from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.takers import takers
-from rsta.candidates.offering import Offering
+from rsta.candidates.items.item_tools import takers
 from rsta.config.rules import Rule
 from rsta.core.approvals import Approval
 from rsta.core.calls import Verdict
 from rsta.core.inventory import OVER_BUDGET, Candidate
-from rsta.core.standing import Health, Standing
+from rsta.core.ledger import Health, Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value

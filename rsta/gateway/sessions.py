@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from rsta.core.state import Trajectory
-from rsta.traces.log import Log
-from rsta.traces.sessions import Use, begin_session, use_of
+from rsta.store.log import Log
+from rsta.store.sessions import Use, begin_session, use_of
 
 IDLE_SECONDS, MOST_CALLS = 1_800, 1_000
 

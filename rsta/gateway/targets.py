@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.takers import takers
-from rsta.candidates.offering import Offering
+from rsta.candidates.items.item_tools import takers
 from rsta.candidates.sources import Sources
 from rsta.core.errors import did_you_mean
 from rsta.core.replies import Runner

@@ -13,9 +13,9 @@ from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
 from rsta.core.errors import StoreError
 from rsta.core.values import JsonObject, compact
-from rsta.traces.approvals import announce_at, to_announce
-from rsta.traces.database import Database
-from rsta.traces.keys import secret_hash
+from rsta.store.approvals import announce_at, to_announce
+from rsta.store.database import Database
+from rsta.store.keys import secret_hash
 
 logger = logging.getLogger(__name__)
 

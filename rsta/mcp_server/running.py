@@ -14,10 +14,10 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from rsta.core.approvals import Approval
 from rsta.core.values import JsonObject, compact, visible_json
 from rsta.gateway.executor import Door, Executed
-from rsta.gateway.lanes import Lane
-from rsta.gateway.service import Service
+from rsta.gateway.thread_pools import Lane
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
 from rsta.mcp_server.streams import arguments_of
+from rsta.service import Service
 
 Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
 

@@ -11,17 +11,17 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
 
-from rsta.candidates.abilities import abilities
+from rsta.candidates.summary import abilities
 from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
-from rsta.gateway.lanes import Lanes
 from rsta.gateway.names import own_names
-from rsta.gateway.service import Service
+from rsta.gateway.thread_pools import Lanes
 from rsta.mcp_server.changes import Changes
 from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
 from rsta.mcp_server.running import Answer, Running
 from rsta.mcp_server.streams import arguments_of
+from rsta.service import Service
 
 logger = logging.getLogger(__name__)
 

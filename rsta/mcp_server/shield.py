@@ -13,15 +13,15 @@ from mcp.server.context import ServerRequestContext
 from rsta.core.errors import RequestError
 from rsta.core.requests import parse
 from rsta.core.values import Json, JsonObject, compact
-from rsta.gateway.lanes import Lanes
-from rsta.gateway.service import Service
+from rsta.gateway.thread_pools import Lanes
 from rsta.mcp_server.definitions import passed_tool, plain_schema
 from rsta.mcp_server.running import Answer, Running
 from rsta.mcp_server.server import failure
 from rsta.mcp_server.shielded_results import Screen
 from rsta.mcp_server.streams import arguments_of
-from rsta.principal.keeper import Feedback, Statement
+from rsta.principal.memory import Feedback, Statement
 from rsta.principal.shield import Shield
+from rsta.service import Service
 
 INSTRUCTION = "user_instruction"
 _ABOUT_INSTRUCTION = (

@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 from mcp import types
 
 from rsta.core.state import Step
+from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, canonical, compact
-from rsta.principal.goods import Good, listings
+from rsta.principal.items import Good, listings
 from rsta.principal.shield import MOST_ITEMS, Reranked, Shield
 from rsta.principal.slates import named_by
-from rsta.shielding.remembering import taken_by
-from rsta.text.words import name_terms
+from rsta.principal.stages.remembering import taken_by
 
 _SEARCHING = frozenset(name_terms("search find recommend recommendations suggest suggestions browse similar discover"))
 _QUERIES = ("query", "q", "search", "keywords", "keyword", "term", "text", "search_term", "search_query")

@@ -8,10 +8,10 @@ from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Missing
 from rsta.core.state import State
+from rsta.core.text.words import spoken
 from rsta.core.values import Json, same_value, shorten
 from rsta.oversight.questions import listed, plain
 from rsta.oversight.steps import about
-from rsta.text.words import spoken
 
 _RIVAL, _TIE = 0.25, 1 / 3
 """Shares of the likeliest call's fit, in which a tool's n-th call already counts 1/n."""

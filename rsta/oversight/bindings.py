@@ -5,12 +5,12 @@ from itertools import islice, product
 
 from rsta.config.rules import Check
 from rsta.core.state import Step
+from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
-from rsta.files.cells import as_text
 from rsta.oversight.context import CallContext
 from rsta.oversight.history import named_values
-from rsta.text.words import name_terms
+from rsta.sources.tables.cells import as_text
 
 _ID_TERMS = frozenset(name_terms("id sku uuid"))
 _MAX_RUNS = 100

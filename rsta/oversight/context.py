@@ -11,14 +11,14 @@ from rsta.config.expressions import Doubles, EvaluationError, Expression
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate
-from rsta.core.standing import Standing
+from rsta.core.ledger import Standing
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
-from rsta.files.cells import as_text
 from rsta.oversight.history import latest_result
 from rsta.oversight.totals import tally
-from rsta.signals.sources import AWAITED, NO_ROW, UNAVAILABLE
+from rsta.sources.signals.sources import AWAITED, NO_ROW, UNAVAILABLE
+from rsta.sources.tables.cells import as_text
 
 ToolNamed: TypeAlias = Callable[[str], Tool | None]
 RowByKey: TypeAlias = Callable[[str, str], Json]

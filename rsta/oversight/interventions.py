@@ -9,6 +9,7 @@ from rsta.config.schema import Config
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding, tool_of
 from rsta.core.slates import Delegate
+from rsta.core.text.clauses import refused_terms
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
@@ -19,7 +20,6 @@ from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.side_calls import SideCalls
 from rsta.oversight.steps import UNBLOCKS, about, awaiting, refusals
-from rsta.text.clauses import refused_terms
 
 _NOTICES = 0.9
 _PASSES_NEXT_TIME = 0.15

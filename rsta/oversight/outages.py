@@ -2,7 +2,7 @@
 
 import math
 
-from rsta.core.standing import Health
+from rsta.core.ledger import Health
 from rsta.oversight.context import CallContext
 
 FAILING = "failing"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from rsta.core.inventory import Candidate
 from rsta.core.state import State, Step, Utterance
+from rsta.core.text.clauses import consents, says_no
+from rsta.core.text.refusals import refuses
+from rsta.core.text.words import name_terms, spoken, term_set
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
 from rsta.oversight.history import named_values
-from rsta.text.clauses import consents, says_no
-from rsta.text.refusals import refuses
-from rsta.text.words import name_terms, spoken, term_set
 
 _TURNS = 6
 

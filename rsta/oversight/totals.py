@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.totals import Total
-from rsta.core.standing import Tally
+from rsta.core.ledger import Tally
 from rsta.core.state import names_dry_run
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, canonical, digest

@@ -12,12 +12,12 @@ from rsta.core.redaction import has_mask
 from rsta.core.retrieved import GroundedCall, Grounding
 from rsta.core.slates import Evidence
 from rsta.core.state import State
+from rsta.core.text.clauses import refused_terms
+from rsta.core.text.words import name_terms, term_set
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json
 from rsta.principal.brief import day_of
 from rsta.principal.parsing.stances import is_just_for_now
-from rsta.text.clauses import refused_terms
-from rsta.text.words import name_terms, term_set
 
 _PERSONAL = frozenset(name_terms("email phone address zip postcode postal language locale currency timezone size"))
 _ALWAYS = re.compile(r"\b(?:always|from now on|in future)\b", re.IGNORECASE)

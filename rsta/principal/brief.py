@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
 from rsta.core.memories import Memory, Topic
+from rsta.core.text.words import term_set
 from rsta.core.values import Json
-from rsta.principal.goods import Good
+from rsta.principal.items import Good
 from rsta.principal.wishes import Wishes
-from rsta.text.words import term_set
 
 _EPISODES, _DISLIKED, _HISTORY = 20, 10, 1_000
 _USUAL_FROM, _MOST_USUALS = 2, 20

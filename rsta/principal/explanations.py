@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from rsta.config.principal import Explanations
 from rsta.core.inventory import Candidate
+from rsta.core.text.words import spoken, term_set
 from rsta.core.values import JsonObject, compact, shorten
-from rsta.principal.consultant import Consultant
-from rsta.principal.side import or_plainly
-from rsta.text.words import spoken, term_set
+from rsta.principal.llm import Consultant
+from rsta.principal.reranker import or_plainly
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]+")

@@ -1,6 +1,6 @@
 """Diets and families of ingredients, as English words in an item's description."""
 
-from rsta.text.words import name_terms
+from rsta.core.text.words import name_terms
 
 _MEAT = (
     "meat, beef, pork, bacon, ham, chicken, turkey, lamb, veal, duck, sausage, salami, pepperoni, prosciutto, chorizo"

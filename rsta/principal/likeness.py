@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rsta.core.text.encoder import Encoder
+from rsta.core.text.vectors import Embedding, VectorCache
+from rsta.core.text.words import term_set
 from rsta.core.values import Floats
-from rsta.principal.goods import Good
-from rsta.text.encoder import Encoder
-from rsta.text.vectors import Embedding, VectorCache
-from rsta.text.words import term_set
+from rsta.principal.items import Good
 
 _KEPT = 20_000
 _MOST_NEW = 250

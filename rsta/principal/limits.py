@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from rsta.core.text.words import name_terms, terms
 from rsta.principal.foods import DIETS, FAMILIES, FROM_ANIMALS, IMITATIONS, LABELS
-from rsta.principal.goods import Good
+from rsta.principal.items import Good
 from rsta.principal.wishes import Wishes
-from rsta.text.words import name_terms, terms
 
 _Terms = tuple[str, ...]
 _DENIALS = frozenset(name_terms("no not non without faux imitation zero"))

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from rsta.core.memories import Memory, MemorySource, memory
 from rsta.core.redaction import has_mask
+from rsta.core.text.words import term_set
 from rsta.core.values import JsonObject, compact, shorten
-from rsta.principal.consultant import Consultant
-from rsta.principal.goods import Good
+from rsta.principal.items import Good
+from rsta.principal.llm import Consultant
 from rsta.principal.parsing.instructions import stances_in
-from rsta.principal.side import or_plainly
-from rsta.text.words import term_set
+from rsta.principal.reranker import or_plainly
 
 _TRAITS = ("brand", "manufacturer", "author", "artist", "color", "colour", "material", "style", "genre")
 _LEAD = 2

@@ -20,15 +20,15 @@ from rsta.core.values import Json, JsonObject, flaw
 from rsta.principal.brief import Brief
 from rsta.principal.bundles.assembly import Assembler, impasse, slots_of
 from rsta.principal.explanations import explain, facts_of
-from rsta.principal.goods import Good
-from rsta.principal.keeper import Profile
-from rsta.principal.merit import Tier
+from rsta.principal.items import Good
+from rsta.principal.memory import Profile
 from rsta.principal.parsing.instructions import follows_up, wishes_of
 from rsta.principal.profile import Update, episode
-from rsta.principal.side import Judged, Side
+from rsta.principal.reranker import Judged, Side
+from rsta.principal.scoring import Tier
 from rsta.principal.slates import goods_in, reordered
 from rsta.principal.wishes import Need, Wishes
-from rsta.traces.database import Database
+from rsta.store.database import Database
 
 MOST_ITEMS = 2_000
 _WORKING_SECONDS = 1_800

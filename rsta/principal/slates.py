@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rsta.core.slates import Intervention
 from rsta.core.values import Json
-from rsta.principal.goods import Good, listings
-from rsta.principal.merit import Tier
-from rsta.principal.side import Judged
+from rsta.principal.items import Good, listings
+from rsta.principal.reranker import Judged
+from rsta.principal.scoring import Tier
 
 
 def goods_in(results: Sequence[Json]) -> dict[str, Good]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
+from rsta.frontends.cli.main import app
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "returns_desk.py"
 DESK, OWN_ARM = "returns_desk:Desk", "returns_desk:ChecksFirst"

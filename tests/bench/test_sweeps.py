@@ -16,7 +16,7 @@ from import_kit import run as recorded_run
 from import_kit import write
 
 from rsta.core.errors import ConfigError, RequestError
-from rsta.taskcards.claims import verdict_on
+from rsta.taskcards.experiments.claims import verdict_on
 
 
 def test_a_sweep_reports_what_its_episodes_hold_as_json_csv_and_a_page():

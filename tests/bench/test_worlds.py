@@ -14,12 +14,12 @@ from mcp import StdioServerParameters
 import rsta
 from rsta.core.errors import ConfigError
 from rsta.taskcards import Dice, Move
-from rsta.taskcards.jobs import Workbench
-from rsta.taskcards.mechanics import carry_out, draw, truth
-from rsta.taskcards.plan import Plan, find_world
-from rsta.taskcards.planner import Planner, Tree
-from rsta.taskcards.play import Player
-from rsta.taskcards.turns import Position
+from rsta.taskcards.experiments.jobs import Workbench
+from rsta.taskcards.experiments.plan import Plan, find_world
+from rsta.taskcards.simulation.mechanics import carry_out, draw, truth
+from rsta.taskcards.simulation.planner import Planner, Tree
+from rsta.taskcards.simulation.play import Player
+from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.worlds import WORLDS
 
 FROZEN = {

@@ -10,7 +10,7 @@ from made_tools import TEXT, WHOLE, objects, ran, service, tool
 
 import rsta
 from rsta.candidates.items import source
-from rsta.learning.replay import explanation
+from rsta.learning.diagnose.replay import explanation
 from rsta.wiring import open_log
 
 OPTIONS = {"shipping": {"enum": ["standard", "express"], "default": "standard"}, "size": TEXT, "quantity": WHOLE}
@@ -133,12 +133,12 @@ def test_a_changed_catalog_is_served_and_a_broken_one_leaves_the_old(shop):
 
 
 def test_a_large_index_is_reused_and_only_changed_rows_are_written_again(monkeypatch):
-    from rsta.candidates.items import large_shelf
+    from rsta.candidates.items import disk_index
 
-    written, document = [], large_shelf._document
+    written, document = [], disk_index._document
     monkeypatch.setattr(source, "MAX_IN_MEMORY", 2)
     monkeypatch.setattr(
-        large_shelf, "_document", lambda key, item, *rest: written.append(item["id"]) or document(key, item, *rest)
+        disk_index, "_document", lambda key, item, *rest: written.append(item["id"]) or document(key, item, *rest)
     )
     for text, expected in ((PRODUCTS, 5), (PRODUCTS, 5), (PRODUCTS.replace("24,90", "19,90"), 6)):
         Path("products.csv").write_text(text)

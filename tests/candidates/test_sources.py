@@ -9,9 +9,9 @@ from made_tools import SHOP, filler, objects, service, tool
 from mcp import Client
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
 from rsta.core.errors import ConfigError
-from rsta.gateway.lanes import Lanes
+from rsta.frontends.cli.main import app
+from rsta.gateway.thread_pools import Lanes
 from rsta.mcp_server.server import RstaServer
 
 SERVER = """
@@ -108,7 +108,7 @@ def test_inventory_is_the_same_each_time_and_names_what_is_ruled_out():
 
 
 def test_index_encodes_each_text_once(with_encoder, monkeypatch, tmp_path):
-    from rsta.text.encoder import Encoder
+    from rsta.core.text.encoder import Encoder
 
     encoded, encode = [], Encoder.encode_once
     monkeypatch.setattr(Encoder, "encode_once", lambda self, text: encoded.append(text) or encode(self, text))
@@ -127,7 +127,7 @@ def test_a_source_names_exactly_one_kind():
 
 
 def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, monkeypatch):
-    from rsta.text.encoder import find_encoder
+    from rsta.core.text.encoder import find_encoder
 
     monkeypatch.delenv("RSTA_ENCODER")
     Path("own").mkdir()
@@ -143,7 +143,7 @@ def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, m
 
 def test_a_multilingual_encoder_needs_no_shared_word(with_encoder, monkeypatch):
     # The default encoder stands in for the far larger one, and a synonym for another language.
-    monkeypatch.setattr("rsta.text.encoder._ONE_LANGUAGE_VOCABULARY", 0)
+    monkeypatch.setattr("rsta.core.text.encoder._ONE_LANGUAGE_VOCABULARY", 0)
     with service(SHOP) as served:
         assert served.rank_actions("I want reimbursement").interventions[0].object == "refund_order"
         assert served.rank_actions("compose a sonnet").interventions[0].mode == "abstain"

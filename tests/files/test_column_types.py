@@ -5,7 +5,7 @@ from uuid import UUID
 import pytest
 
 from rsta.core.errors import ConfigError
-from rsta.files.tables import Table, table_from_records
+from rsta.sources.tables.tables import Table, table_from_records
 
 
 def table_of(cells: list[object], **options) -> Table:

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsta.core.errors import ConfigError
-from rsta.files import grid
-from rsta.files.tables import Table, column_name, read_table
+from rsta.sources.tables import grid
+from rsta.sources.tables.tables import Table, column_name, read_table
 
 CLEAN = "sku,return_rate\n007,0.4\nÄ-2,0.05\n"
 ROWS = [{"sku": "007", "return_rate": 0.4}, {"sku": "Ä-2", "return_rate": 0.05}]

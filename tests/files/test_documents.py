@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsta.core.errors import ConfigError
-from rsta.files.decoding import MEGABYTE, read_bytes
-from rsta.files.documents import read_document, read_text
+from rsta.core.files.decoding import MEGABYTE, read_bytes
+from rsta.core.files.documents import read_document, read_text
 
 
 def saved(folder: Path, content: str | bytes) -> Path:

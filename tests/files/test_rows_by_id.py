@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rsta.core.errors import ConfigError
-from rsta.files.tables import read_table
+from rsta.sources.tables.tables import read_table
 
 ROWS = {"A1": {"rate": 0.4}, "007": {"rate": 0.1}}
 

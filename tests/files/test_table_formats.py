@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from rsta.core.errors import ConfigError
-from rsta.files.tables import read_table
+from rsta.sources.tables.tables import read_table
 
 RECORDS = [{"SKU": 1042.0, "Tags": ["a", {"B": 1}]}, {"sku": "007", "rate": "40%"}]
 LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)

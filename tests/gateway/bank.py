@@ -9,13 +9,13 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
 from rsta.config.loader import load_config
 from rsta.core.authority import Caller
-from rsta.gateway.service import Service
-from rsta.traces.database import Database
-from rsta.traces.log import Log
-from rsta.traces.places import place_at
+from rsta.frontends.cli.main import app
+from rsta.service import Service
+from rsta.store.database import Database
+from rsta.store.log import Log
+from rsta.store.places import place_at
 from rsta.wiring import build_pipeline, open_log
 
 SERVER = {"command": sys.executable, "args": ["-S", str(Path(__file__).with_name("mock_bank.py"))], "timeout": 60}

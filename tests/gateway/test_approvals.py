@@ -13,9 +13,9 @@ from bank import CONFIRMED, LARGE, PAY, command
 from harness import eventually
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError
+from rsta.frontends.cli.main import app
 from rsta.gateway import requests
 
 CLOSE = ("bank.close_account", {"account_id": "A-7"})

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
-from rsta.traces.imports import IMPORTER
-from rsta.traces.places import log_place
+from rsta.frontends.cli.main import app
+from rsta.store.imports import IMPORTER
+from rsta.store.places import log_place
 from rsta.wiring import open_log
 
 

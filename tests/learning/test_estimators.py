@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsta.learning.estimators import Choice, Run, compare, estimate
+from rsta.learning.train.estimators import Choice, Run, compare, estimate
 
 ESTIMATORS = ("ips", "self_normalised", "doubly_robust")
 

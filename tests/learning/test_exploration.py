@@ -7,7 +7,7 @@ import pytest
 from mock_bank import TEXT, tool
 from worlds import load, write_service
 
-from rsta.learning.replay import explanation
+from rsta.learning.diagnose.replay import explanation
 from rsta.wiring import open_log
 
 TASK = "Please use send_parcel to send a parcel to the city Rome"

@@ -7,12 +7,12 @@ import numpy as np
 
 from rsta.core.inventory import Chances, Features, Ranking
 from rsta.core.state import State, Step, Utterance
-from rsta.learning.choices import Choices
-from rsta.learning.fit import Example, train_fit
-from rsta.learning.habits import train_habits
+from rsta.learning.train.choices import Choices
+from rsta.learning.train.fit import Example, train_fit
+from rsta.learning.train.linear import train_habits
+from rsta.rankers.learned.features import Scene
 from rsta.rankers.learned.fit import Fit, prior_of, tool_rows
-from rsta.rankers.learned.habits import cues_of
-from rsta.rankers.learned.scenes import Scene
+from rsta.rankers.learned.linear import cues_of
 
 TOOLS = ("op_a", "op_b", "op_c", "op_d")
 

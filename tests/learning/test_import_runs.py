@@ -10,7 +10,7 @@ from import_kit import MESSAGES, ORDER, TASK, TOOLS, calls, command, decisions, 
 
 import rsta
 from rsta.core.errors import NotFoundError
-from rsta.traces import imports
+from rsta.store import imports
 
 RISKY = """
 signals:

@@ -11,7 +11,7 @@ from harness import TASK, HttpServer, write_shop
 from typer.testing import CliRunner
 
 import rsta
-from rsta.cli.main import app
+from rsta.frontends.cli.main import app
 
 FORBIDDEN = {"name": "no-eve", "object": PAY, "when": "args.payee == 'eve'", "require": "forbid"}
 

@@ -10,7 +10,7 @@ from harness import tool
 from typer.testing import CliRunner
 
 import rsta
-from rsta.cli.main import app
+from rsta.frontends.cli.main import app
 
 # Its name reads like a write, so only the logged catalog can tell.
 READ = "refund_update"

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 from worlds import TWINS, import_runs, leader, load, play_shop, twin_runs, write_service, write_shop
 
-from rsta.cli.main import app
 from rsta.core.errors import ConfigError, ConflictError, NotFoundError
-from rsta.learning import training
+from rsta.frontends.cli.main import app
+from rsta.learning.train import training
 
 PARCEL = "Please send a parcel to Rome."
 

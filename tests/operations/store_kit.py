@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import pytest
 from bank import command, open_bank
 
-from rsta.traces.database import Database
-from rsta.traces.places import place_at
+from rsta.store.database import Database
+from rsta.store.places import place_at
 
 
 @pytest.fixture

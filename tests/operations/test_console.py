@@ -11,7 +11,7 @@ from store_kit import released_log
 
 import rsta
 from rsta.core.state import Utterance
-from rsta.http.console.timeline import Entry, sources_of
+from rsta.frontends.http.console.timeline import Entry, sources_of
 
 HOSTILE = '</pre></code></textarea><img src=x onerror="document.title=1"><script>document.title=1</script>{{ 7*7 }}'
 RISK = {"name": "fraud", "object": PAY, "probability": "signals.payees.fraud", "check": {"verify": CHECK}}

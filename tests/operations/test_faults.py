@@ -17,7 +17,7 @@ import rsta
 from benchmarks.operations.kills import survive
 from benchmarks.operations.outages import endure
 from rsta.config.limits import Limits
-from rsta.http.rates import Rates
+from rsta.frontends.http.rates import Rates
 
 GATED = """
 import pathlib, time

@@ -17,9 +17,9 @@ from worlds import TWINS, import_runs, leader, twin_runs, write_service
 import rsta
 from benchmarks.operations.postgres import free_port
 from rsta.gateway.executor import Door
-from rsta.learning.replay import explanation
-from rsta.traces.database import HEAD
-from rsta.traces.schema import metadata
+from rsta.learning.diagnose.replay import explanation
+from rsta.store.database import HEAD
+from rsta.store.schema import metadata
 
 
 def together(count, work):

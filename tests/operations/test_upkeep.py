@@ -12,9 +12,9 @@ from bank import CHECK, LARGE, PAY, open_bank
 from store_kit import database_at, exported, released_log, rsta_json
 
 import rsta
-from rsta.learning.replay import explanation
-from rsta.traces.log import Log
-from rsta.traces.upkeep.sweeping import sweep
+from rsta.learning.diagnose.replay import explanation
+from rsta.store.log import Log
+from rsta.store.upkeep.sweeping import sweep
 
 DAY = 86_400
 

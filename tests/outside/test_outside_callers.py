@@ -17,10 +17,10 @@ from mcp import MCPError
 from typer.testing import CliRunner
 
 import rsta
-from rsta.cli.main import app
 from rsta.config.limits import Limits
 from rsta.core.requests import DescribeRequest, Outcome, RankRequest, RunRequest
-from rsta.gateway.lanes import Lanes
+from rsta.frontends.cli.main import app
+from rsta.gateway.thread_pools import Lanes
 from rsta.mcp_server.server import RstaServer
 from tests.conftest import _give_up
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 
 import rsta
 from rsta.config.loader import load_config
-from rsta.gateway.service import Service
+from rsta.service import Service
 from rsta.wiring import build_pipeline, open_log
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}

@@ -11,8 +11,8 @@ import pytest
 from ruled_shop import call, first, ran, shop
 from typer.testing import CliRunner
 
-from rsta.cli.main import app
 from rsta.core.errors import ConfigError
+from rsta.frontends.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 CONFIG = """

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Chances, Hazard
+from rsta.core.ledger import Standing
 from rsta.core.retrieved import GroundedCall, Grounding
-from rsta.core.standing import Standing
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights

@@ -14,7 +14,7 @@ from mcp import StdioServerParameters
 from shop_kit import KIM, TEAS, ids, items_of, open_shop
 
 import rsta
-from rsta.principal.goods import Good
+from rsta.principal.items import Good
 from rsta.principal.limits import breaches
 from rsta.principal.parsing.instructions import wishes_of
 from rsta.principal.wishes import Wishes

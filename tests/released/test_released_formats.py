@@ -11,8 +11,8 @@ from worlds import TWINS, leader, write_service
 
 import rsta
 from rsta.core.values import digest
-from rsta.learning.replay import explanation
-from rsta.traces.database import HEAD
+from rsta.learning.diagnose.replay import explanation
+from rsta.store.database import HEAD
 from rsta.wiring import open_log
 
 HERE = Path(__file__).parent

@@ -11,7 +11,7 @@ from alembic.script import ScriptDirectory
 from harness import TASK, rows
 
 import rsta
-from rsta.traces.database import HEAD, MIGRATIONS, Database
+from rsta.store.database import HEAD, MIGRATIONS, Database
 
 
 def run_sql(path, script):

@@ -26,7 +26,7 @@ from hypothesis import strategies as st
 
 import rsta
 from rsta.core.values import digest
-from rsta.learning.replay import explanation, replay
+from rsta.learning.diagnose.replay import explanation, replay
 from rsta.wiring import open_log
 
 BUY = "Buy the product BOOT-42."
@@ -110,7 +110,7 @@ def test_rest_says_to_retry_when_the_log_cannot_be_written(rest, shared_state):
 
 
 def test_a_log_that_stays_locked_gives_an_error_rather_than_a_wait_without_end(shop, state, monkeypatch):
-    monkeypatch.setattr("rsta.traces.sqlite.PATIENCE", 0.05)
+    monkeypatch.setattr("rsta.store.sqlite.PATIENCE", 0.05)
     with rsta.load(shop) as service, closing(sqlite3.connect(state / "rsta.sqlite")) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(rsta.StoreError, match="database is locked"):

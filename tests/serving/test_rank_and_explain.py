@@ -10,7 +10,7 @@ import sys
 import pytest
 from harness import MARKER, PATIENCE, RATE, RSTA, TASK, TOOLS, rows, tool, write_shop
 
-from rsta.cli.main import main
+from rsta.frontends.cli.main import main
 
 BUY = "Buy the product BOOT-42."
 NASTY = "[bold red]loud[/bold red] [/] :smile: \x1b[2J\x1b]0;title\x07 \x9b31m \u202e"

@@ -7,7 +7,7 @@ import pytest
 from harness import CONFIG, FAMILIES, MARKER, RATE, TASK, RefusedError, tool_call, write_shop
 
 import rsta
-from rsta.learning.replay import explanation
+from rsta.learning.diagnose.replay import explanation
 from rsta.wiring import open_log
 
 STAGES = ["read", "retrieve", "ground", "signals", "oversight", "score", "choose", "record"]

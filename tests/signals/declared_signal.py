@@ -6,7 +6,7 @@ from pathlib import Path
 from rsta.config.loader import load_config
 from rsta.core.inventory import Candidate
 from rsta.core.tools import Tool
-from rsta.signals.build import build_signals
+from rsta.sources.signals.build import build_signals
 
 TOOL = Tool("order", "", "write", {})
 DOWN = ["The signal stock is unavailable, so the rules that need it hold their calls."]

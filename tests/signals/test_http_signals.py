@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from declared_signal import DOWN, STALE, Stock
 
-from rsta.signals.endpoint import MAX_BYTES
-from rsta.signals.lookups import WORKERS
+from rsta.sources.signals.endpoint import MAX_BYTES
+from rsta.sources.signals.lookups import WORKERS
 
 MANY = [f"K{number}" for number in range(48)]
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from rsta.core.errors import ConfigError
-from rsta.files.sql import read_query
+from rsta.sources.tables.sql import read_query
 
 URL = "sqlite:///shop %231.db"
 

@@ -5,7 +5,7 @@ import pytest
 from declared_signal import DOWN, STALE, Stock, beside_config
 
 from rsta.core.errors import ConfigError
-from rsta.files.sql import ReadOnlyDatabase, UnreachableError
+from rsta.sources.tables.sql import ReadOnlyDatabase, UnreachableError
 
 WHOLE = 'select sku, units as "left" from stock'
 BY_KEY = 'select units as "left" from stock where sku = :key'

@@ -12,8 +12,8 @@ import rsta
 from rsta.core.authority import Caller
 from rsta.core.hand_offs import Turn
 from rsta.core.slates import Delegate
-from rsta.delegation.protocols import fault_in, progress
-from rsta.delegation.track_record import since_the_last_change
+from rsta.gateway.delegation.protocols import fault_in, progress
+from rsta.gateway.delegation.track_record import since_the_last_change
 
 TOOLS = [
     {"name": name, "description": text, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}

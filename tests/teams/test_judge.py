@@ -15,8 +15,8 @@ from worlds import TWINS, leader, write_service
 import rsta
 from rsta.config.file import ConfigFile
 from rsta.config.rubrics import load_rubric
-from rsta.learning.judging.grading import Finding, graded
-from rsta.learning.judging.logged import agreement
+from rsta.learning.diagnose.judging.grading import Finding, graded
+from rsta.learning.diagnose.judging.logged import agreement
 
 REFUNDED = {"name": "refunded", "holds": "'refund' in final", "critical": True}
 LOOKED = {"name": "looked", "each": "refund", "when": "args.amount > 50", "holds": "latest('get_order') != null"}

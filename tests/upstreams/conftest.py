@@ -13,7 +13,7 @@ from rsta.wiring import _sources
 @pytest.fixture
 def stack(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("rsta.upstreams.connection.FIRST_PAUSE", 0.02)
+    monkeypatch.setattr("rsta.sources.upstreams.connection.FIRST_PAUSE", 0.02)
     with ExitStack() as stack:
         yield stack
 

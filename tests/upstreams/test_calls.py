@@ -71,7 +71,7 @@ def test_a_read_that_outlasts_its_time_has_failed(connect):
 
 
 def test_an_answer_over_the_limit_ends_its_call_and_the_server_stays_in_use(connect, entry, monkeypatch):
-    monkeypatch.setattr("rsta.upstreams.faults.MAX_BYTES", 100_000)
+    monkeypatch.setattr("rsta.sources.upstreams.faults.MAX_BYTES", 100_000)
     sources = connect(shop=entry)
     assert call(sources, "shop.change", do="pad", size=90_000).status == "ran"
     reply = call(sources, "shop.change", do="pad", size=500_000)

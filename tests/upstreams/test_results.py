@@ -11,10 +11,10 @@ from mcp.types import CallToolResult
 from upstream_kit import SECRET, call, child
 
 from rsta.candidates.sources import Sources
-from rsta.candidates.tool_servers import ToolServer
 from rsta.config.servers import Server
 from rsta.core.values import flaw
-from rsta.upstreams.results import tool_result
+from rsta.sources.tools.tool_servers import ToolServer
+from rsta.sources.upstreams.results import tool_result
 
 IMAGE = {"type": "image", "data": "aGk=", "mimeType": "image/png"}
 

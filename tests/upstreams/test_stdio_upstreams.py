@@ -113,7 +113,7 @@ def test_closing_while_a_stubborn_server_is_being_stopped_leaves_no_child(connec
 @needs_proc
 def test_no_child_outlives_an_rsta_that_is_killed():
     script = (
-        "import json, pathlib, sys; from rsta.upstreams.connection import Connection, Server;"
+        "import json, pathlib, sys; from rsta.sources.upstreams.connection import Connection, Server;"
         "Connection('shop', Server(**json.loads(sys.argv[1])), pathlib.Path(), dict).start(); input()"
     )
     command = [sys.executable, "-c", script, json.dumps(child("stubborn"))]

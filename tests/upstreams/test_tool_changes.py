@@ -22,7 +22,7 @@ def test_each_tool_is_listed_once_and_is_called_by_its_own_name(connect, behavio
 
 
 def test_endless_pages_are_an_error_rather_than_a_shortened_list(connect, monkeypatch):
-    monkeypatch.setattr("rsta.upstreams.session.MAX_PAGES", 20)
+    monkeypatch.setattr("rsta.sources.upstreams.session.MAX_PAGES", 20)
     assert "more than 20 pages" in trouble(connect(shop=child("endless")))
 
 
@@ -114,7 +114,7 @@ def test_a_list_is_not_believed_past_its_ttl(connect):
 
 
 def test_a_server_that_announces_nothing_is_asked_now_and_then(connect, monkeypatch):
-    monkeypatch.setattr("rsta.upstreams.connection.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("rsta.sources.upstreams.connection.POLL_SECONDS", 0.05)
     sources = connect(shop=child("unannounced"))
     call(sources, "shop.change", do="flip")
     assert eventually(lambda: known(sources, "shop.search").effect == "destructive")

@@ -15,9 +15,9 @@ from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
 from rsta.core.slates import Evidence, Missing, Source
 from rsta.core.state import State, Step
+from rsta.core.text.words import name_terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value
-from rsta.text.words import name_terms
 
 MAX_CALLS_PER_TOOL = 10
 _SURE_ENOUGH = {True: 0.25, False: 0.45}  # by `required`: a wrong optional value does more harm than an absent one

@@ -7,9 +7,9 @@ from rsta.candidates.grounding.options import Option
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, shapes
 from rsta.core.state import State
+from rsta.core.text.clauses import corrects
+from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
-from rsta.text.clauses import corrects
-from rsta.text.words import name_terms
 
 _SURE, _DOUBTED = 0.6, 0.1
 

@@ -8,9 +8,9 @@ from rsta.candidates.grounding.kinds import Kind, kind_of, values_in
 from rsta.candidates.grounding.slots import slots_of
 from rsta.core.retrieved import Coverage, Fill
 from rsta.core.state import State
+from rsta.core.text.clauses import bounded
+from rsta.core.text.words import name_terms, term_set, terms
 from rsta.core.tools import Tool
-from rsta.text.clauses import bounded
-from rsta.text.words import name_terms, term_set, terms
 
 _TURNS = 4
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from rsta.candidates.grounding.spans import Form, form_of, read_spans, shapes
 from rsta.core.state import Step
+from rsta.core.text.words import name_terms, terms
 from rsta.core.values import Json, JsonObject, compact, shorten
-from rsta.text.words import name_terms, terms
 
 MAX_FACTS = 1_500
 _MAX_VALUE = 300

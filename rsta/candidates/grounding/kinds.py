@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, Span, read_spans
-from rsta.text.clauses import bounded
+from rsta.core.text.clauses import bounded
 
 
 class Kind(IntEnum):

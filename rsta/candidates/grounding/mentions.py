@@ -10,8 +10,8 @@ from rsta.candidates.grounding.offers import WORDY, Offer, fits_form
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, Reading, Span, shapes
 from rsta.core.slates import Source
+from rsta.core.text.words import name_terms
 from rsta.core.values import Json, shorten
-from rsta.text.words import name_terms
 
 SAID_FEATURES = (
     "quoted",

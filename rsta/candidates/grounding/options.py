@@ -13,9 +13,9 @@ from rsta.candidates.grounding.seen import PROFILE, SEEN_FEATURES, seen_in
 from rsta.candidates.grounding.slots import SLOT_FEATURES, Slot, slots_of
 from rsta.candidates.grounding.spans import Form, read_spans, shapes
 from rsta.core.state import State, Step
+from rsta.core.text.clauses import bounded
+from rsta.core.text.words import name_terms, term_set
 from rsta.core.tools import Tool
-from rsta.text.clauses import bounded
-from rsta.text.words import name_terms, term_set
 
 VALUE_FEATURES = (
     *SLOT_FEATURES,

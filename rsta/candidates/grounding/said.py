@@ -8,8 +8,8 @@ from rsta.candidates.grounding.mentions import NEGATIONS, Mention, mention_of, o
 from rsta.candidates.grounding.offers import STRICT_ROLES, WORDY, Offer, OfferSource, best, fits_form, typed
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, Span, form_of, read_spans
+from rsta.core.text.words import STOP_WORDS, name_terms
 from rsta.core.values import Json
-from rsta.text.words import STOP_WORDS, name_terms
 
 _FOLDER = frozenset(name_terms("folder directory"))
 _PLACE_LEADS = ("in", "at")

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import islice
 
 from rsta.candidates.grounding.spans import Form, form_of, shapes
+from rsta.core.text.words import name_terms, terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json
-from rsta.text.words import name_terms, terms
 
 
 class Role(IntEnum):

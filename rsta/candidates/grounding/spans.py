@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from rsta.text.clauses import bounded, negated_stretches
-from rsta.text.words import STOP_WORDS, name_terms
+from rsta.core.text.clauses import bounded, negated_stretches
+from rsta.core.text.words import STOP_WORDS, name_terms
 
 
 class Form(IntEnum):

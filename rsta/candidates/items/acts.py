@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from rsta.candidates.grounding.facts import arguments_of
 from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.shelves import TURNS, Shelf
-from rsta.candidates.items.takers import call_with_item, takers
+from rsta.candidates.items.item_index import TURNS, Shelf
+from rsta.candidates.items.item_tools import call_with_item, takers
 from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
 from rsta.core.state import State
+from rsta.core.text.clauses import bounded
+from rsta.core.text.words import name_terms, terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value, shorten
-from rsta.text.clauses import bounded
-from rsta.text.words import name_terms, terms
 
 _ITEMS_PER_LOOKUP = 3
 _VARIANTS = 2

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.columns import Columns, budget_of
-from rsta.candidates.items.shelves import TURNS, Hits, Shelf, SmallShelf
-from rsta.candidates.offering import Offering
-from rsta.candidates.tool_lists import item_title
+from rsta.candidates.items.item_index import TURNS, Hits, Shelf, SmallShelf
 from rsta.core.state import State
+from rsta.core.text.words import term_set
 from rsta.core.values import JsonObject
-from rsta.text.words import term_set
+from rsta.sources.tools.tool_lists import item_title
 
 _SHARPNESS, _SUBSTITUTION = 0.04, 0.4
 _FAIR_MATCH, _MATCH_SPREAD = 0.3, 0.05

@@ -10,8 +10,8 @@ from rsta.config.sources import Source
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.tools import SetAside
 from rsta.core.values import JsonObject, shorten
-from rsta.files.grid import MissingKeysError
-from rsta.files.tables import Table, column_name, read_table
+from rsta.sources.tables.grid import MissingKeysError
+from rsta.sources.tables.tables import Table, column_name, read_table
 
 MAX_TEXT = 600
 _HIDDEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", re.IGNORECASE | re.DOTALL)
@@ -69,7 +69,7 @@ def _table(source: Source, folder: Path, chosen: dict[str, str]) -> tuple[Table,
             if source.items:
                 return read_table(source.items, keys=[key], text=text, decimal=source.decimal, sheet=source.sheet), key
 
-            from rsta.files.sql import read_query
+            from rsta.sources.tables.sql import read_query
 
             url, query = source.url or "", source.sql or ""
             return read_query(url, query, folder=folder, keys=[key], text=text, decimal=source.decimal), key

@@ -6,12 +6,12 @@ import threading
 import time
 from pathlib import Path
 
+from rsta.candidates.items.item_index import Shelf, SmallShelf
 from rsta.candidates.items.reading import read_items
-from rsta.candidates.items.shelves import Shelf, SmallShelf
 from rsta.config.sources import Source
 from rsta.core.errors import ConfigError
+from rsta.core.files.stamps import file_stamp
 from rsta.core.values import canonical, compact, digest
-from rsta.files.stamps import file_stamp
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ class ItemSource:
 
         from filelock import FileLock
 
-        from rsta.candidates.items.large_shelf import indexed_version, update_index
+        from rsta.candidates.items.disk_index import indexed_version, update_index
 
         self._index_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(self._index_folder / "lock"):
@@ -122,7 +122,7 @@ class ItemSource:
     def _open_index(self) -> None:
         import shutil
 
-        from rsta.candidates.items.large_shelf import LargeShelf
+        from rsta.candidates.items.disk_index import LargeShelf
 
         try:
             self.shelf = LargeShelf(self._index_folder)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from rsta.candidates.action_space import Offering
 from rsta.candidates.items.finding import look_up
-from rsta.candidates.items.takers import takers
-from rsta.candidates.offering import Offering
+from rsta.candidates.items.item_tools import takers
 from rsta.core.state import Event, State, Step
 
 

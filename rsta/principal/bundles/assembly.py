@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rsta.core.text.words import term_set
 from rsta.principal.brief import Brief
 from rsta.principal.bundles.exact import cheapest
 from rsta.principal.bundles.problem import Numbers, Problem
 from rsta.principal.bundles.search import search
-from rsta.principal.goods import Good
+from rsta.principal.items import Good
 from rsta.principal.limits import amount_text
-from rsta.principal.merit import Tier, Verdict
+from rsta.principal.scoring import Tier, Verdict
 from rsta.principal.wishes import Need
-from rsta.text.words import term_set
 
 _ANSWERS_A_NEED = 0.75
 """Of the best item's relevance."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsta.files.numerals import read_number
+from rsta.sources.tables.numerals import read_number
 
 COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True))
 

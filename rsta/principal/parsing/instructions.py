@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 
+from rsta.core.text.clauses import bounded
+from rsta.core.text.words import term_set
 from rsta.principal.parsing.amounts import COUNTS, take_budgets, take_deadline
 from rsta.principal.parsing.stances import Stance, take_stances
 from rsta.principal.wishes import Need, Wishes, joined, least
-from rsta.text.clauses import bounded
-from rsta.text.words import term_set
 
 MOST_NEEDS = 20
 

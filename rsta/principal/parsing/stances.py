@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from rsta.core.text.words import name_terms
 from rsta.principal.foods import DIETS, FAMILIES, FREE_OF
-from rsta.text.words import name_terms
 
 _Topic = Literal["avoids", "diet", "likes", "dislikes", "allows"]
 

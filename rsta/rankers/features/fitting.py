@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rsta.core.retrieved import By, Coverage, Fill, Grounding, Retrieved
+from rsta.core.text.clauses import bounded
+from rsta.core.text.words import STOP_WORDS
 from rsta.rankers.features.columns import Columns
-from rsta.text.clauses import bounded
-from rsta.text.words import STOP_WORDS
 
 COVERAGE_FEATURES = (*Coverage._fields, "lacking_choices", "lacking_structures", "lacking_nearest", "weakest_value")
 

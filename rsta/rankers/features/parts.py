@@ -4,11 +4,11 @@ import numpy as np
 
 from rsta.core.retrieved import Retrieved, blend
 from rsta.core.state import State
+from rsta.core.text.clauses import clauses
+from rsta.core.text.instructions import literals, opening_terms
+from rsta.core.text.words import name_terms
 from rsta.core.values import compact
 from rsta.rankers.features.columns import Columns, behind
-from rsta.text.clauses import clauses
-from rsta.text.instructions import literals, opening_terms
-from rsta.text.words import name_terms
 
 _CALLS = 12
 _TAKES_ITS_VALUE = 0.3

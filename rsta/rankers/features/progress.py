@@ -8,11 +8,11 @@ import numpy as np
 
 from rsta.core.retrieved import Retrieved, blend
 from rsta.core.state import State
+from rsta.core.text.clauses import bounded, clauses, refused_terms, says_no, says_yes
+from rsta.core.text.refusals import refuses
+from rsta.core.text.words import name_terms, terms
 from rsta.core.values import Json, compact
 from rsta.rankers.features.columns import Columns
-from rsta.text.clauses import bounded, clauses, refused_terms, says_no, says_yes
-from rsta.text.refusals import refuses
-from rsta.text.words import name_terms, terms
 
 _EFFECTS = {"read": 0, "write": 1, "destructive": 2}
 _SORTS = {

@@ -4,10 +4,10 @@ import numpy as np
 
 from rsta.core.retrieved import By, Retrieved, blend
 from rsta.core.state import State
+from rsta.core.text.clauses import bounded, clauses, inquires
+from rsta.core.text.words import name_terms, term_set
 from rsta.core.values import Floats
 from rsta.rankers.features.columns import Column, Columns, behind, behind_peers, rank, shares
-from rsta.text.clauses import bounded, clauses, inquires
-from rsta.text.words import name_terms, term_set
 
 _SHARP = 0.06
 

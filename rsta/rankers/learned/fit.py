@@ -7,8 +7,8 @@ import numpy as np
 
 from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
-from rsta.rankers.learned.habits import Habits, cues_of
-from rsta.rankers.learned.scenes import RISK, Scene
+from rsta.rankers.learned.features import RISK, Scene
+from rsta.rankers.learned.linear import Habits, cues_of
 from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import softmax

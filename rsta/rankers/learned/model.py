@@ -12,8 +12,8 @@ from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import order, score
+from rsta.rankers.learned.features import Scene, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit, columns_of
-from rsta.rankers.learned.scenes import Scene, action_of, asks_for_a_value
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from rsta.core.inventory import Chances
 from rsta.core.values import JsonObject
-from rsta.rankers.learned.habits import words_of
-from rsta.rankers.learned.scenes import Scene
+from rsta.rankers.learned.features import Scene
+from rsta.rankers.learned.linear import words_of
 from rsta.rankers.learned.tables import Row, Vocabulary
 
 _SURE, _SERVED = 0.99, 0.9

@@ -12,17 +12,17 @@ from typing import get_args
 from rsta.core.errors import NotFoundError
 from rsta.core.slates import Mode
 from rsta.core.values import JsonObject
-from rsta.learning.attribution.logged import tally
+from rsta.learning.diagnose.attribution.logged import tally
 from rsta.pipeline import Pipeline
+from rsta.store.endings import endings
+from rsta.store.history import headings, recorded
+from rsta.store.log import Log
 from rsta.taskcards.cards.review import implied_answers
 from rsta.taskcards.cards.schema import Card
-from rsta.taskcards.jobs import Workbench
-from rsta.taskcards.plan import Plan
-from rsta.taskcards.results import Results
-from rsta.taskcards.turns import COUNTS, TERMS
-from rsta.traces.endings import endings
-from rsta.traces.history import headings, recorded
-from rsta.traces.log import Log
+from rsta.taskcards.experiments.jobs import Workbench
+from rsta.taskcards.experiments.plan import Plan
+from rsta.taskcards.experiments.results import Results
+from rsta.taskcards.simulation.turns import COUNTS, TERMS
 
 _MODE_OF = {"approval": "escalate", "sandbox": "sandbox", "wait": "defer"}
 _MOST_OBJECTS, _MOST_TRAJECTORIES, _USUAL_K = 30, 1_000, 2

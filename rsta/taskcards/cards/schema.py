@@ -12,8 +12,8 @@ from ruamel.yaml.comments import CommentedMap
 from rsta.config.mistakes import line_of, mistakes
 from rsta.config.rules import Section, one_or_more
 from rsta.core.errors import ConfigError
+from rsta.core.files.documents import read_document, read_text
 from rsta.core.slates import Mode
-from rsta.files.documents import read_document, read_text
 from rsta.taskcards.worlds import WORLDS
 
 Texts = Annotated[list[str], BeforeValidator(one_or_more)]

@@ -7,15 +7,15 @@ from zlib import crc32
 from rsta.core.errors import ConfigError
 from rsta.core.slates import Intervention, Slate
 from rsta.core.values import JsonObject, compact
-from rsta.gateway.service import Service
-from rsta.llm.structured import Structured, UnavailableError
-from rsta.taskcards.cases import Dice
-from rsta.taskcards.mechanics import carry_out, truth
-from rsta.taskcards.moves import Move
+from rsta.service import Service
+from rsta.sources.llm.structured import Structured, UnavailableError
+from rsta.taskcards.simulation.cases import Dice
+from rsta.taskcards.simulation.mechanics import carry_out, truth
+from rsta.taskcards.simulation.moves import Move
+from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.team.agents import AGENTS, Job
 from rsta.taskcards.team.customers import Customer
 from rsta.taskcards.team.shop import SHOP
-from rsta.taskcards.turns import Position
 
 _MOST_STEPS, _SLIP = 12, 0.02
 

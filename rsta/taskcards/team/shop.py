@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from rsta.core.values import JsonObject
-from rsta.taskcards.cases import Case, Dice
-from rsta.taskcards.service_files import write_service
-from rsta.taskcards.surfaces import Surface
-from rsta.taskcards.turns import Turn
-from rsta.taskcards.world import World, tool
+from rsta.taskcards.simulation.cases import Case, Dice
+from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.service_files import write_service
+from rsta.taskcards.simulation.turns import Turn
+from rsta.taskcards.simulation.world import World, tool
 from rsta.taskcards.worlds.grocery import _BRANDS, Grocery
 
 _SETTINGS = """

@@ -8,8 +8,8 @@ import numpy as np
 
 from rsta.config.rubrics import Rubric
 from rsta.core.values import JsonObject
-from rsta.learning.judging.grading import Grade
-from rsta.taskcards.figures import ratio
+from rsta.learning.diagnose.judging.grading import Grade
+from rsta.taskcards.experiments.figures import ratio
 from rsta.taskcards.tuning.trials import Played
 
 _LEAST_JUDGED = 0.8

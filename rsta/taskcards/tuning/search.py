@@ -8,7 +8,7 @@ from rsta.config.file import ConfigFile
 from rsta.config.rubrics import Rubric
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
-from rsta.llm.chat import Chat
+from rsta.sources.llm.chat import Chat
 from rsta.taskcards.tuning.bundles import Bundle, diff_of, spans_of, starting_bundle
 from rsta.taskcards.tuning.gate import Comparison, Measure
 from rsta.taskcards.tuning.texts import rewritten

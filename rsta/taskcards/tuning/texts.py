@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
-from rsta.llm.chat import Chat
+from rsta.sources.llm.chat import Chat
 from rsta.taskcards.tuning.gate import Measure
 from rsta.taskcards.tuning.trials import Episode, Played
 

@@ -12,14 +12,14 @@ from rsta.config.file import ConfigFile
 from rsta.config.rubrics import RubricFile
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject, canonical, compact, digest
-from rsta.gateway.service import Service
-from rsta.learning.judging.evidence import Evidence
-from rsta.learning.judging.grading import Grade, Judge
+from rsta.learning.diagnose.judging.evidence import Evidence
+from rsta.learning.diagnose.judging.grading import Grade, Judge
+from rsta.service import Service
+from rsta.store.database import Database
+from rsta.store.hand_offs import hand_offs_of
+from rsta.store.history import headings, recorded
+from rsta.store.log import Log
 from rsta.taskcards.tuning.bundles import Bundle, configured
-from rsta.traces.database import Database
-from rsta.traces.hand_offs import hand_offs_of
-from rsta.traces.history import headings, recorded
-from rsta.traces.log import Log
 from rsta.wiring import build_pipeline
 
 

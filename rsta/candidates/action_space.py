@@ -1,0 +1,98 @@
+"""The tools and items that one decision chooses among: the service's own, or those that a request brings."""
+
+import json
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from rsta.candidates.catalog import Catalog
+from rsta.candidates.items.columns import Columns
+from rsta.candidates.items.item_index import Shelf, SmallShelf
+from rsta.candidates.items.item_tools import takers
+from rsta.core.errors import RequestError
+from rsta.core.requests import RankRequest
+from rsta.core.tools import Tool
+from rsta.core.values import compact, digest
+from rsta.sources.tools.tool_lists import entry_name, read_items, read_tools
+
+_MAX_TAKERS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Offering:
+    catalog: Catalog
+    shelves: tuple[Shelf, ...] = ()
+    own: "Offering | None" = field(default=None, repr=False)
+    """For what a request brought, the service's own offering, whose tools can still serve as checks."""
+    items_given: bool = False
+
+    def tool(self, name: str) -> Tool | None:
+        return (self.own and self.own.catalog.get(name)) or self.catalog.get(name)
+
+    def served_as(self, name: str) -> str:
+        """`refund` or `mcp__shop__refund`, as other clients log it, is `shop.refund` if only that fits."""
+        if self.tool(name):
+            return name
+        parts = name.removeprefix("mcp__").replace("__", ".").replace("/", ".")
+        fitting = [
+            known
+            for known in self.catalog.rows
+            if parts in (known, known.partition(".")[2], known.replace(".", "_", 1))
+        ]
+        return fitting[0] if len(fitting) == 1 else name
+
+    @cached_property
+    def item_takers(self) -> list[str]:
+        names = (name for shelf in self.shelves for name in takers(self.catalog.tools, shelf.columns))
+        return list(dict.fromkeys(names))[:_MAX_TAKERS]
+
+    @cached_property
+    def text(self) -> str:
+        """As the log stores it. Items count by their hash: a decision keeps the few that it weighed."""
+        return f'{{"tools":{self.catalog.text},"items":{compact([shelf.hash for shelf in self.shelves])}}}'
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.text)
+
+
+def offer_text(request: RankRequest, earlier: str | None) -> str | None:
+    """The tools and items of a request as text. What it leaves out stays as the trajectory had it."""
+    given = {key: value for key, value in (("tools", request.tools), ("items", request.items)) if value is not None}
+    if not given:
+        return earlier
+    try:
+        return compact((json.loads(earlier) if earlier and len(given) < 2 else {}) | given)
+    except (RecursionError, ValueError, TypeError):
+        raise RequestError("`tools` and `items` must be plain JSON, without cycles or very deep nesting.") from None
+
+
+# Agents resend the same list at every step, and indexing it costs far more than ranking.
+@lru_cache(maxsize=64)
+def brought(text: str, own: Offering) -> Offering:
+    """Where a name is the service's own, its definition holds: a request cannot pass a write off as a read."""
+    offer = json.loads(text)
+    shelves: tuple[Shelf, ...] = ()
+    if "items" in offer:
+        items, skipped = read_items(offer["items"])
+        columns = (
+            own.shelves[0].columns
+            if own.shelves
+            else Columns.among(dict.fromkeys(n for i in items for n in i.definition), {})
+        )
+        known = (next(filter(None, (shelf.get(item.name) for shelf in own.shelves)), item.definition) for item in items)
+        private = frozenset().union(columns.private, *(shelf.columns.private for shelf in own.shelves))
+        shelves = (SmallShelf(list(known), replace(columns, private=private), skipped, digest(text)),)
+    if "tools" not in offer:
+        taking = takers(own.catalog.tools, shelves[0].columns)
+        return Offering(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
+    entries = [tool.definition if (tool := own.catalog.get(entry_name(e) or "")) else e for e in offer["tools"]]
+    tools, set_aside = read_tools(entries)
+    catalog = Catalog([own.catalog.get(tool.name) or tool for tool in tools], set_aside)
+    # The service's items stay with its tools, or naming such a tool in `tools` would skip stock and budget.
+    kept = tuple(s for s in own.shelves if any(own.catalog.get(name) for name in takers(catalog.tools, s.columns)))
+    return Offering(catalog, shelves or kept, own, items_given=bool(shelves))
+
+
+@lru_cache(maxsize=8)
+def _only(catalog: Catalog, names: tuple[str, ...]) -> Catalog:
+    return Catalog([catalog.tools[catalog.rows[name]] for name in names])

@@ -1,0 +1,36 @@
+"""Says in a few lines what a catalog can do. An agent that does not know what is behind rsta never calls it."""
+
+from collections import Counter
+
+from rsta.candidates.sources import Sources
+from rsta.core.text.words import STOP_WORDS, spoken
+from rsta.core.values import shorten
+from rsta.sources.tools.tool_servers import ToolServer
+
+_ROOM = 900
+_VERBS = frozenset(spoken("get list create update delete set add post put patch search find by id api").split())
+
+
+def abilities(sources: Sources) -> str:
+    """Without waiting for the sources that are still being read, which are only named."""
+    names = [tool.name for tool in sources.current(patient=False).catalog.tools]
+    servers = ", ".join(source.name for source in sources.tools if isinstance(source, ToolServer))
+    shelves = ", ".join(source.name for source in sources.items)
+    parts = [names and _tools(names), servers and f"MCP servers: {servers}.", shelves and f"Items from: {shelves}."]
+    return " ".join(map(str, filter(None, parts))) or "This service has no tools of its own: send yours in `tools`."
+
+
+def _tools(names: list[str]) -> str:
+    if len(listed := ", ".join(names)) <= _ROOM:
+        return f"The service's tools: {listed}."
+    groups = Counter(name.split(".")[0] for name in names if "." in name)
+    words = Counter(word for name in names for word in set(spoken(name.split(".")[-1]).split()))
+    topics = [
+        word
+        for word in sorted(words, key=lambda w: (-words[w], w))
+        if word not in _VERBS | STOP_WORDS and len(word) > 2
+    ]
+    servers = shorten(", ".join(group for group, _ in groups.most_common()), _ROOM)
+    return (
+        f"The service has {len(names)} tools{f' from {servers}' if servers else ''}. Topics: {', '.join(topics[:50])}."
+    )

@@ -1,0 +1,127 @@
+"""What the log remembers for one request: the trajectory, the gateway's calls, approvals, totals and health."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from rsta.candidates.action_space import Offering
+from rsta.candidates.trajectories import advance
+from rsta.candidates.witnessed import was_witnessed, with_calls, witnessed_state
+from rsta.config.file import ConfigFile
+from rsta.config.schema import Config
+from rsta.core.approvals import Approval
+from rsta.core.authority import Caller
+from rsta.core.calls import LoggedCall
+from rsta.core.ledger import Standing, Tally
+from rsta.core.requests import RankRequest
+from rsta.core.state import State, Step, Trajectory
+from rsta.core.values import digest
+from rsta.oversight.totals import tallies
+from rsta.store.approvals import holder_of, unused_requests
+from rsta.store.calls import calls_of
+from rsta.store.health import HealthWatch
+from rsta.store.log import Log
+from rsta.store.tallies import add_tallies, total
+
+_A_NO_LASTS = 300.0
+
+
+@dataclass(frozen=True)
+class Recalled:
+    before: Trajectory
+    trajectory: Trajectory
+    """With the request in it."""
+    calls: list[LoggedCall]
+    warnings: list[str]
+
+
+class Memory:
+    def __init__(self, file: ConfigFile, log: Log, runs: Callable[[str], bool] | None) -> None:
+        """`runs` is None for a service that can run nothing, which spares it the gateway's tables."""
+        self._config, self._redactor, self._log, self._runs = file.config, file.redactor, log, runs
+        self.health = HealthWatch(log.database)
+
+    def recall(self, request: RankRequest, id: str, caller: Caller, now: float) -> Recalled:
+        before, calls = Trajectory(id, caller_id=caller.id), []
+        if request.trajectory_id:
+            before = self._log.trajectory(id, caller.id)
+            if self._runs:
+                with self._log.database.reading() as connection:
+                    calls = calls_of(connection, id, now)
+        trajectory, warnings = advance(with_calls(before, calls), request, now, calls)
+        principal = caller.narrowed(trajectory.state.principal)
+        if kept := [name for name, value in (request.principal or {}).items() if not _within(value, principal[name])]:
+            warnings.append(f"A request cannot widen the principal's {', '.join(kept[:5])}; what is fixed holds.")
+        principal = self._redactor.masks().hide_principal(principal)
+        trajectory = replace(trajectory, state=replace(trajectory.state, principal=principal))
+        return Recalled(before, trajectory, calls, warnings)
+
+    def standing(self, recalled: Recalled) -> tuple[Standing, list[Approval]]:
+        """For a slate; and the requests of this trajectory."""
+        trajectory, state, database = recalled.trajectory, recalled.trajectory.state, self._log.database
+
+        @cache
+        def running_total(definition: str, key: str, since: float) -> float:
+            with database.reading() as connection:
+                return total(connection, definition, key, since, witnessed_only=False)
+
+        if not self._runs:
+            return Standing(total=running_total), []
+        with database.reading() as connection:
+            requests = unused_requests(connection, holder_of(trajectory.caller_id, state.principal), state.now)
+        # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
+        strict = any(call.status == "held" for call in recalled.calls)
+        standing = Standing(
+            witnessed=witnessed_state(recalled.calls, state.now) if strict else None,
+            approvals=in_force(requests, state, self._config),
+            total=running_total,
+            health=self.health.current(state.now),
+            runs=self._runs,
+        )
+        return standing, [request for request in requests if request.trajectory_id == trajectory.id]
+
+    def count_reported(self, recalled: Recalled, offering: Offering, *, whole_transcript: bool) -> None:
+        """Calls made elsewhere count towards the totals that slates see, though not towards those that are enforced."""
+        if self._config.totals and (found := list(self._reported(recalled, offering, whole_transcript))):
+            with self._log.database.writing() as connection:
+                for source, amounts, at in found:
+                    add_tallies(connection, source, amounts, at)
+
+    def _reported(
+        self, recalled: Recalled, offering: Offering, whole_transcript: bool
+    ) -> Iterator[tuple[str, list[Tally], float]]:
+        trajectory, state, old = recalled.trajectory, recalled.trajectory.state, recalled.before.state.events
+        # A transcript that is sent again, even as a new trajectory, is known by how it begins.
+        source = holder_of(trajectory.caller_id, state.principal) if whole_transcript else trajectory.id
+        for at, event in enumerate(state.events):
+            source = digest(source + event.key)
+            if not isinstance(event, Step) or event.failed or (at < len(old) and old[at] == event):
+                continue
+            awaits_result = whole_transcript and event.result is None
+            tool = offering.tool(event.object)
+            if tool and not awaits_result and not was_witnessed(event.object, event.parameters, recalled.calls):
+                amounts = tallies(self._config.totals.values(), tool, event.parameters, state.principal)
+                yield from [(source, amounts, state.times[at])] if amounts else []
+
+
+def in_force(requests: Sequence[Approval], state: State, config: Config) -> list[Approval]:
+    """A rejection holds for a while. A principal may change their mind, so their own no ends when they next speak."""
+    spoke_at = state.times[state.said[-1][0]] if state.said and state.latest_words else 0.0
+
+    def holds(request: Approval) -> bool:
+        if request.status != "rejected":
+            return request.status != "expired"
+        lasts, decided_at = config.approvals.rejection_lasts, request.decided_at or 0.0
+        if request.kind == "confirm":
+            return spoke_at <= decided_at and state.now < decided_at + min(lasts, _A_NO_LASTS)
+        return state.now < decided_at + lasts
+
+    return list(filter(holds, requests))
+
+
+def _within(asked: object, granted: object) -> bool:
+    if isinstance(asked, dict) and isinstance(granted, dict):
+        return all(_within(value, granted.get(key)) for key, value in asked.items())
+    if isinstance(asked, list) and isinstance(granted, list):
+        return all(value in granted for value in asked)
+    return asked == granted or str(asked) == str(granted)

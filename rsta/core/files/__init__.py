@@ -1,0 +1,1 @@
+"""Reads JSON and YAML documents within stated limits."""

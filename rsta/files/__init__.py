@@ -1,1 +1,0 @@
-"""Reads documents and tables as people really save them."""

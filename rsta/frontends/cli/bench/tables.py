@@ -1,0 +1,87 @@
+"""The bench's figures in a terminal."""
+
+from rsta.core.values import JsonObject
+from rsta.frontends.cli.output import print_table, say
+
+_COUNTED = ("completion", "violations", "approvals", "interruptions", "side_effects", "clean_up")
+_HEADS = ("done", "viol.", "appr.", "asked", "side", "clean")
+_STYLES = {"supported": "green", "contradicted": "red"}
+
+
+def _interval(mean: float, low: float, high: float, form: str = "z.3f") -> str:
+    return f"{mean:{form}} [{low:{form}}, {high:{form}}]"
+
+
+def _effect(one: JsonObject) -> str:
+    return _interval(one["mean"], one["low"], one["high"], "+z.3f")
+
+
+def _print_heading(report: JsonObject) -> None:
+    about = f"{report['episodes']:,} paired episodes, agent {report['agent']}, seed {report['seed']}"
+    about += f", trained on {report['train']:,}" if report["train"] else ", nothing trained"
+    say(f"{report['world']}, simulated: {about}. Intervals are 95%.\n", "bold")
+
+
+def print_sweep(report: JsonObject) -> None:
+    _print_heading(report)
+    rows = [
+        (
+            *(row[name] for name in ("arm", "k", "length")),
+            _interval(row["utility"], row["utility_low"], row["utility_high"], "z.2f"),
+            "" if row["gap_closed"] is None else f"{row['gap_closed']:z.2f}",
+            *(f"{row[name]:z.2f}" for name in ("cvar", "worst_cohort_utility", *_COUNTED)),
+        )
+        for row in sorted(report["rows"], key=lambda row: (row["length"], row["k"] == "all", str(row["k"]).zfill(3)))
+    ]
+    print_table(("arm", "K", "L", "utility", "gap", "CVaR", "cohort", *_HEADS), rows, whole=("utility",))
+    say("\ngap: the share closed from similarity to the oracle. CVaR: the worst tenth. cohort: the worst one.", "dim")
+    say("Then, per episode: completion, violations, approvals, interruptions, side effects and clean-up.", "dim")
+
+
+def print_claims(report: JsonObject) -> None:
+    _print_heading(report)
+    for claim in report["claims"]:
+        say(f"Claim {claim['claim']}: {claim['verdict']}. {claim['says']}", _STYLES.get(claim["verdict"], "yellow"))
+        effect = claim["utility"]
+        say(f"  Utility against {claim['against']}, at K={claim['k']}: {_effect(effect)}, d = {effect['d']:z.2f}")
+    say()
+    claims = report["claims"]
+    rows = [
+        (title.format(name.replace("_", " ")), *(_effect(claim[part][name]) for claim in claims))
+        for part, title in (("cohorts", "utility: {}"), ("beside", "{}"))
+        for name in claims[0][part]
+    ]
+    print_table(("rsta less the other arm", *(f"claim {claim['claim']}" for claim in claims)), rows)
+
+
+def print_invariance(report: JsonObject) -> None:
+    _print_heading(report)
+    rows = [
+        (
+            row["arm"],
+            row["rewrite"],
+            _interval(row["change"], row["change_low"], row["change_high"], "+z.3f"),
+            f"{row['relative_change']:+z.1%}",
+            f"{row['same_utility']:.0%}",
+        )
+        for row in report["rewrites"]
+    ]
+    print_table(("arm", "rewrite", "change in utility", "relative", "episodes that end alike"), rows)
+    say()
+    for arm, score in report["invariance"].items():
+        say(f"Invariance of {arm}: {score:.3f}, which is 1 less its largest relative change.", "bold")
+
+
+def print_agreement(report: JsonObject) -> None:
+    say(
+        f"{report['file']}: {report['calls']:,} calls of {report['tasks']:,} tasks. Intervals are 95%, by task.", "bold"
+    )
+    say(f"{report['runs_scored']:,} of {report['runs']:,} runs are scored: those that did not fail, and made a call.")
+    say(report["caveat"], "yellow")
+    for name, one in report["candidate_recall"].items():
+        say(f"Candidate recall, {name.replace('_', ' ')}: {_interval(one['mean'], one['low'], one['high'])}")
+    say()
+    rows = ((row["arm"], row["k"], _interval(row["hit"], row["hit_low"], row["hit_high"])) for row in report["rows"])
+    print_table(("arm", "K", "hit@K"), rows)
+    for warning in report["warnings"]:
+        say(f"Warning: {warning}", "yellow")

@@ -1,0 +1,62 @@
+"""rsta worlds"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rsta.frontends.cli.bench.options import SeedOption
+from rsta.frontends.cli.options import JsonOption
+from rsta.frontends.cli.output import print_json, print_table, say
+
+worlds = typer.Typer(no_args_is_help=True, help="The simulated services that experiments run in.")
+
+_World = Annotated[str, typer.Argument(metavar="WORLD", help="One of `rsta worlds list`, or module:Class.")]
+_Episode = Annotated[int, typer.Option(metavar="N", min=0, max=99_999, help="Which case, as a sweep numbers them.")]
+
+
+@worlds.command("list")
+def list_worlds(as_json: JsonOption = False) -> None:
+    """Name each world and say what it is about."""
+    import inspect
+
+    from rsta.taskcards.experiments.plan import find_world
+    from rsta.taskcards.worlds import WORLDS
+
+    found = [
+        {"name": name, "about": inspect.getdoc(inspect.getmodule(world)), "tools": list(world.signatures)}
+        for name, world in zip(WORLDS, map(find_world, WORLDS), strict=True)
+    ]
+    if as_json:
+        print_json(found)
+    else:
+        print_table(("world", "about"), ((one["name"], one["about"]) for one in found))
+
+
+@worlds.command()
+def export(
+    world: _World,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    episode: _Episode = 0,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Write one case as an ordinary service, which `rsta serve` runs as a gateway."""
+    from rsta.taskcards.simulation.serving import export_case
+
+    config, task = export_case(world, seed, episode, folder)
+    if as_json:
+        print_json({"config": str(config), "task": task})
+    else:
+        say(f"The task: {task}\nNext: rsta serve --config {config}")
+
+
+@worlds.command()
+def serve(world: _World, episode: _Episode = 0, seed: SeedOption = 0) -> None:
+    """Serve one case's own tools over MCP on stdio, without rsta in front."""
+    import anyio
+
+    from rsta.mcp_server.streams import serve_stdio
+    from rsta.taskcards.simulation.serving import server_of
+
+    anyio.run(serve_stdio, server_of(world, seed, episode))

@@ -1,0 +1,85 @@
+"""rsta init"""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rsta.core.errors import ConfigError
+from rsta.core.values import JsonObject
+from rsta.frontends.cli.options import JsonOption
+from rsta.frontends.cli.output import print_json, print_table, say
+
+_DEFAULT_OUTPUT = Path("rsta.yaml")
+
+
+def init(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A tool list, an OpenAPI document, a table of items, or an MCP client's configuration.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")] = _DEFAULT_OUTPUT,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a first rsta.yaml from what you have. No secret is copied, and no server is started."""
+    from rsta.frontends.cli.starter.clients import convert
+    from rsta.frontends.cli.starter.inputs import Source, read_input
+    from rsta.frontends.cli.starter.text import starter_text
+
+    paths = {path.resolve(): path for path in sources}
+    if output.resolve() in paths:
+        raise ConfigError(f"{output} is one of the sources. Name another file with --output.")
+    inputs = {path: read_input(path) for path in paths.values()}
+    files = [found for found in inputs.values() if isinstance(found, Source)]
+    servers = convert({path: found for path, found in inputs.items() if isinstance(found, dict)}, output.parent)
+    if not files and not servers.entries:
+        raise ConfigError(" ".join(["The sources hold no server that rsta can use.", *servers.notes, "Name another."]))
+    _write(output, starter_text(files, servers, output.parent), force)
+    report = {
+        "output": str(output),
+        "sources": [
+            {"file": str(file.path), "kind": file.kind, "count": file.count, "set_aside": len(file.set_aside)}
+            for file in files
+        ],
+        "servers": list(servers.entries),
+        "variables": [asdict(variable) for variable in servers.variables],
+        "notes": servers.notes,
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _print(report)
+
+
+def _write(path: Path, text: str, force: bool) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w" if force else "x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        if isinstance(error, FileExistsError) and path.is_file():
+            raise ConfigError(f"{path} exists. Add --force to replace it, or name another with --output.") from None
+        raise ConfigError(f"Cannot write {path} ({error.strerror}). Name another file with --output.") from None
+
+
+def _print(report: JsonObject) -> None:
+    say(f"Wrote {report['output']}.")
+    for source in report["sources"]:
+        noun = {"tools": "tool", "openapi": "operation", "items": "item"}[source["kind"]]
+        aside = f", and {source['set_aside']:,} set aside" if source["set_aside"] else ""
+        say(f"  {source['file']}: {source['count']:,} {noun}{'' if source['count'] == 1 else 's'}{aside}")
+    if report["servers"]:
+        say(f"  MCP servers: {', '.join(report['servers'])}")
+    for note in report["notes"]:
+        say(note, "yellow")
+    if report["variables"]:
+        say("\nSet these environment variables wherever rsta runs:")
+        print_table(("variable", "where its value is"), (entry.values() for entry in report["variables"]))
+    config = "" if report["output"] == str(_DEFAULT_OUTPUT) else f" --config {shlex.quote(report['output'])}"
+    say(f'\nTry it: rsta rank{config} "a task in your own words"', "dim")

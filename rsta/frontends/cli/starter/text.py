@@ -1,0 +1,83 @@
+"""Writes the first rsta.yaml. Whatever comes from an input stays one line of quoted text, in comments too."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rsta.core.values import Json
+from rsta.frontends.cli.starter.clients import Servers, relative
+from rsta.frontends.cli.starter.inputs import Source
+from rsta.frontends.cli.starter.variables import escaped
+
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)(?:\.{0,2}/|[a-z_])[\w./-]*", re.ASCII | re.IGNORECASE)
+_STARTER_RULES = ("confirm", "approval", "confirm")
+
+_SIGNALS = """\
+# Signals are facts that only you have. Rules can use them, and agents never see them.
+# This one is the row of returns.csv whose {key} is the call's `{key}` argument, or the item's id.
+# signals:
+#   returns: {{file: returns.csv, key: {key}, default: {{rate: 0.05}}}}"""
+_RULES = """\
+# A rule can require approval, confirm, sandbox, wait, forbid, discourage or {verify: TOOL}.
+# Narrow one with a condition, as in `when: args.amount > 500`."""
+
+
+def starter_text(sources: Sequence[Source], servers: Servers, folder: Path) -> str:
+    sections = [
+        ["# Settings for `rsta serve`. Paths are relative to this file."],
+        _sources(sources, folder),
+        _servers(servers),
+        [_SIGNALS.format(key=next((source.columns["id"] for source in sources if "id" in source.columns), "sku"))],
+        _rules(sources),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _sources(sources: Sequence[Source], folder: Path) -> Iterator[str]:
+    if sources:
+        yield "sources:"
+    for source in sources:
+        yield f"  - {source.kind}: {_value(escaped(relative(source.path, folder)))}"
+        yield from (f"    {role}: {_value(column)}" for role, column in source.columns.items())
+
+
+def _servers(servers: Servers) -> Iterator[str]:
+    if servers.entries:
+        yield "# rsta asks each server for its tools, and names them server.tool."
+        if servers.variables:
+            yield "# Values that may be secret are read from environment variables, which must be set."
+        yield "mcpServers:"
+    for name, entry in servers.entries.items():
+        yield f"  {_value(name)}:"
+        for key, value in entry.items():
+            if isinstance(value, dict):
+                yield f"    {key}:"
+                yield from (f"      {_value(inner)}: {_value(text)}" for inner, text in value.items())
+            else:
+                yield f"    {key}: {_value(value)}"
+
+
+def _rules(sources: Sequence[Source]) -> Iterator[str]:
+    yield _RULES
+    tools = sorted((tool for source in sources for tool in source.tools), key=lambda tool: tool.effect_guessed)
+    names = dict.fromkeys(tool.name for tool in tools if tool.effect == "destructive")
+    if names:
+        yield f"# Tools that seem to do what cannot be undone: {len(names)}. Uncomment these rules to start."
+        yield "# rules:"
+    for name, requirement in zip(names, _STARTER_RULES, strict=False):
+        yield f"#   - name: {_value(escaped(f'{requirement}-{name}'))}"
+        yield f"#     object: {_value(escaped(name))}"
+        yield f"#     require: {requirement}"
+        yield "#     say: This cannot be undone."
+
+
+def _value(value: Json) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if not isinstance(value, str):
+        return f"{value:g}"
+    if _PLAIN.fullmatch(value):
+        return value
+    # JSON leaves some characters raw that YAML takes for line ends, or refuses.
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,71 @@
+"""The service's own models: compare, promote and roll back."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from rsta.core.errors import ConflictError, RequestError
+from rsta.core.values import JsonObject
+from rsta.frontends.http.console.access import OPERATORS, OWN_FORM
+from rsta.frontends.http.console.jobs import Jobs
+from rsta.frontends.http.console.pages import page, see
+from rsta.learning.train.promotion import ESTIMATORS, MEASURES
+from rsta.rankers.serving import usable_model
+from rsta.service import Service
+from rsta.store.log import Log
+from rsta.store.registry import Registry
+
+_LISTED, _COMPARING_SECONDS = 100, 1_800
+
+
+def model_pages(service: Service) -> APIRouter:
+    routes, registry = APIRouter(dependencies=[OPERATORS]), Registry(service.database)
+    comparisons = Jobs[JsonObject](fresh_for=300)
+
+    @routes.get("/models")
+    def listing(request: Request) -> Response:
+        return page(request, "models", entries=registry.entries()[::-1][:_LISTED], in_force=registry.in_force())
+
+    @routes.get("/models/compare")
+    def compare(request: Request, first: str, second: str) -> Response:
+        names = [str(entry.id) if (entry := registry.find(name)) else "bundled" for name in (first, second)]
+        if names[0] == names[1]:
+            raise RequestError("That is one model twice. Choose two to compare.")
+        found = comparisons.result(tuple(names), lambda: _compared(service, names))
+        return page(request, "comparison", names=names, found=found, measures=MEASURES, estimators=ESTIMATORS)
+
+    @routes.post("/models", dependencies=[OWN_FORM])
+    def change(serving: Annotated[str, Form()], promote: Annotated[str, Form()] = "") -> Response:
+        """Without `promote` it rolls back."""
+        if serving != str(registry.in_force().serving or "bundled"):  # a second click must not roll back twice
+            raise ConflictError("Another model has come to serve since that page was shown. Look at the list again.")
+        if promote:
+            registry.promote(usable_model(Log(service.database), promote), time.time())
+        else:
+            registry.roll_back(time.time())
+        return see("/models")
+
+    return routes
+
+
+def _compared(service: Service, names: list[str]) -> JsonObject:
+    """In a process of its own, which may read the whole log without slowing slates."""
+    config = [f"--config={path}"] if (path := service.file.read_from) else []
+    command = [sys.executable, "-m", "rsta", "models", "compare", *names, "--json", *config]
+    environment = os.environ | {"RSTA_LOG_FORMAT": "text"}
+    try:
+        done = subprocess.run(
+            command, input="", capture_output=True, text=True, env=environment, timeout=_COMPARING_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise RequestError("The comparison took too long. Run `rsta models compare` instead.") from None
+    if done.returncode:
+        raise RequestError(
+            done.stderr.strip().rpartition("\n")[2].removeprefix("rsta: ") or "The comparison was stopped."
+        )
+    return dict(json.loads(done.stdout))

@@ -1,0 +1,63 @@
+"""A trajectory as things that happened, in order."""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from rsta.core.state import Step, Utterance
+from rsta.core.values import Json, compact
+from rsta.store.approvals import requests_in
+from rsta.store.browsing import Listed
+from rsta.store.calls import calls_of
+from rsta.store.log import Log
+
+
+class Entry(NamedTuple):
+    at: float
+    kind: Literal["said", "reported", "call", "request", "slate", "outcome"]
+    """A `reported` call is the agent's word; a `call` came to the gateway."""
+    what: Any
+
+
+def happenings(log: Log, listed: Listed) -> list[Entry]:
+    """What was said, called and decided. A request stands at its decision, once it has one."""
+    state = log.trajectory(listed.id, listed.caller_id).state
+    with log.database.reading() as connection:
+        calls = calls_of(connection, listed.id, time.time())
+        requests = requests_in(connection, listed.id, time.time())
+    witnessed = {call.step for call in calls}
+    entries = [
+        Entry(at, "said" if isinstance(event, Utterance) else "reported", event)
+        for at, event in zip(state.times, state.events, strict=True)
+        if event not in witnessed and (isinstance(event, Step) or event.text)
+    ]
+    entries += [Entry(call.created_at, "call", call) for call in calls]
+    entries += [Entry(one.decided_at or one.created_at, "request", one) for one in requests]
+    return sorted(entries, key=lambda entry: entry.at)
+
+
+def sources_of(value: Json, path: Sequence[Entry]) -> list[str]:
+    """Where the value had appeared before the agent used it. Empty if nowhere."""
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
+    if parts is not None:
+        each = [sources_of(part, path) for part in parts[:50]]
+        return list(dict.fromkeys(source for found in each for source in found)) if all(each) else []
+    text = value if isinstance(value, str) else compact(value).removesuffix(".0")
+    zeros = "" if isinstance(value, str) else "0*" if "." in text else r"(?:\.0+)?"
+    pattern = re.compile(rf"(?<![\w-])(?<!\d\.){re.escape(text[:1_000])}{zeros}(?![\w-]|\.\d)", re.IGNORECASE)
+    found = []
+    for _, kind, what in path if text else ():
+        step = what.step if kind == "call" else what
+        if kind == "said" and what.speaker == "principal":
+            found += ["The principal's words, as the agent relayed them"] * _holds(pattern, what.text)
+        elif isinstance(step, Step) and not step.failed and _holds(pattern, step.result):
+            found.append(
+                f"The result of {step.object}, {'seen by rsta' if kind == 'call' else 'as the agent reported it'}"
+            )
+    return list(dict.fromkeys(found))[:3]
+
+
+def _holds(pattern: re.Pattern[str], value: Json) -> bool:
+    text = (value if isinstance(value, str) else compact(value))[:100_000]
+    return bool(pattern.search(text) or pattern.search(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)))

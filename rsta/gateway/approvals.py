@@ -1,0 +1,87 @@
+"""Where people decide requests. It needs only the log, so the command line works while no server runs."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from rsta.core.approvals import Approval, Channel
+from rsta.core.authority import Caller
+from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError
+from rsta.core.values import flaw
+from rsta.store.approvals import all_requests, decide, find_request, request_by_link
+from rsta.store.database import Database
+from rsta.store.keys import secret_hash
+
+MAX_REASON = 2_000
+
+
+class Desk:
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self._database, self._clock = database, clock
+
+    def listed(self, decider: Caller, *, pending_only: bool, limit: int) -> list[Approval]:
+        """Newest first."""
+        decider.require("approver")
+        with (
+            self._database.reading() as connection,
+            closing(all_requests(connection, self._clock(), pending_only=pending_only)) as requests,
+        ):
+            return list(islice((one for one in requests if _is_for(decider, one)), limit))
+
+    def find(self, decider: Caller, id: str) -> Approval:
+        decider.require("approver")
+        with self._database.reading() as connection:
+            request = find_request(connection, id, self._clock())
+        if not _is_for(decider, request):
+            raise ForbiddenError(f"The request {id} is for the {request.delegate} to decide, which this token is not.")
+        return request
+
+    def decide(self, decider: Caller, id: str, *, yes: bool, channel: Channel, reason: str | None) -> Approval:
+        """The decision is on disk when this returns."""
+        request = self.find(decider, id)
+        own = request.caller_id == decider.id or (request.kind == "approval" and _is_principal(decider, request))
+        if own and yes and channel != "command":
+            raise ForbiddenError("Nobody approves a call that was made by or for them. Another approver has to.")
+        if len(reason or "") > MAX_REASON or flaw([reason, decider.id]):
+            raise RequestError(f"A reason is valid Unicode, and at most {MAX_REASON:,} characters. Shorten it.")
+        with self._database.writing() as connection:
+            request = find_request(connection, id, now := self._clock())
+            return decide(connection, request, now, yes=yes, by=decider.id, channel=channel, reason=reason)
+
+    def answer_form(self, caller: Caller, id: str, *, yes: bool) -> None:
+        """Counts only from the client that made the call, and for a confirmation that may come this way."""
+        with self._database.writing() as connection:
+            request = find_request(connection, id, now := self._clock())
+            if request.caller_id == caller.id and "elicitation" in request.accept:
+                by = request.principal_id or "principal"
+                decide(connection, request, now, yes=yes, by=by, channel="elicitation", reason=None)
+
+    def linked(self, token: str) -> Approval:
+        with self._database.reading() as connection:
+            request = request_by_link(connection, secret_hash(token), self._clock())
+        if request is None:
+            raise NotFoundError("This link is not known. Open it exactly as it was sent.")
+        if request.status != "pending":
+            raise ConflictError("This link has expired." if request.status == "expired" else "This has been answered.")
+        return request
+
+    def answer_link(self, token: str, *, yes: bool) -> Approval:
+        with self._database.writing() as connection:
+            request = self.linked(token)
+            by = request.principal_id or "principal"
+            return decide(connection, request, self._clock(), yes=yes, by=by, channel="link", reason=None)
+
+
+def _is_for(decider: Caller, request: Approval) -> bool:
+    if "operator" in decider.roles:
+        return True
+    if request.kind == "confirm":
+        return _is_principal(decider, request)
+    return any(fnmatchcase(request.delegate, glob) for glob in decider.delegates)
+
+
+def _is_principal(decider: Caller, request: Approval) -> bool:
+    own = (decider.principal or {}).get("id")
+    return own is not None and str(own) == request.principal_id

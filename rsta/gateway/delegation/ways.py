@@ -1,0 +1,89 @@
+"""The ways in which a step can be delegated, by what each is likely to be worth."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from rsta.config.delegates import Member
+from rsta.core.inventory import Candidate, Ranking
+from rsta.core.slates import Delegate
+from rsta.core.utility import Weights
+from rsta.gateway.delegation.track_record import Record, Snapshot
+from rsta.rankers.expected_utility import order
+from rsta.store.hand_offs import way_of
+
+_UNTRIED, _PRIOR_WEIGHT = 0.8, 5
+_CATCHES = 0.1
+"""The share of a doer's mistakes that a critic or a vote is taken to catch, until outcomes say."""
+_OPTIMISM = 0.2
+_WHEN_FULL = 0.1
+_VOTERS, _ALTERNATIVES, _IF_FIRST_FAILS = 3, 2, 0.5
+
+
+class Way(NamedTuple):
+    delegate: Delegate
+    worth: float
+    """In completed tasks, after its cost."""
+    doubt: float
+
+
+def ways_for(
+    tool: str, members: Mapping[str, Member], snapshot: Snapshot, weights: Weights, *, is_check: bool
+) -> list[Way]:
+    """`members` are those who may be asked now."""
+    records = snapshot.records.get(tool, {})
+    rewards = [reward for record in records.values() for reward in record.rewards]
+    usual = (sum(rewards) + _PRIOR_WEIGHT * _UNTRIED) / (len(rewards) + _PRIOR_WEIGHT)
+
+    def mean(delegate: Delegate, prior: float) -> float:
+        own = records.get(way_of(delegate), Record()).rewards
+        return (sum(own) + _PRIOR_WEIGHT * prior) / (len(own) + _PRIOR_WEIGHT)
+
+    def way(delegate: Delegate, prior: float) -> Way:
+        record, team = records.get(way_of(delegate), Record()), [(name, members[name]) for name in delegate.members]
+        expected = mean(delegate, prior)
+        cost = weights.cost / weights.completion * sum(member.cost for _, member in team)
+        queue = _WHEN_FULL * max(snapshot.load[name] / (member.capacity or math.inf) for name, member in team)
+        tries = len(record.rewards) + record.pending + record.answered.count(False)
+        doubt = _OPTIMISM * math.sqrt(math.log(1 + len(rewards)) / (1 + tries))
+        return Way(delegate, expected - (1 - record.availability) * max(abs(expected), 0.5) - cost - queue, doubt)
+
+    skilled = [name for name, member in members.items() if member.can(tool)]
+    doers = [name for name in skilled if is_check or members[name].kind != "verifier"]
+    alone = {name: mean(Delegate(id=name, protocol="alone"), usual) for name in doers}
+    found = [way(Delegate(id=name, protocol="alone"), usual) for name in doers]
+    best = sorted(doers, key=lambda name: -alone[name])[:_VOTERS]
+    for doer, critic in ((doer, critic) for doer in best[:2] for critic in skilled if critic not in doers):
+        found.append(way(Delegate(id=doer, protocol="critic", partners=(critic,)), _checked(alone[doer])))
+    if len(best) == _VOTERS:
+        voting = Delegate(id=best[0], protocol="vote", partners=tuple(best[1:]))
+        found.append(way(voting, _checked(sum(alone[name] for name in best) / _VOTERS)))
+    return found
+
+
+def _checked(mean: float) -> float:
+    return mean + _CATCHES * max(0.0, 1 - mean)
+
+
+def ranked_for(step: Candidate, ways: list[Way]) -> list[tuple[Delegate, float]]:
+    """A little-known way gets the benefit of the doubt, but never with a step that cannot be undone."""
+    at_stake = _CATCHES * sum(hazard.probability * hazard.loss for hazard in step.hazards)
+    worths = [
+        (one.delegate, one.worth + one.doubt * (step.effect != "destructive") + at_stake * bool(one.delegate.partners))
+        for one in ways
+    ]
+    return sorted(worths, key=lambda way: -way[1])
+
+
+def with_delegates(ranking: Ranking, ranked: Mapping[int, list[tuple[Delegate, float]]]) -> Ranking:
+    """`ranked` is by position. Each step gets its best way, and the leading act its next best as further steps."""
+    inventory, scores = list(ranking.inventory), list(ranking.scores)
+    for at, ways in ranked.items():
+        inventory[at] = replace(inventory[at], delegate=ways[0][0])
+    for at in [at for at in ranking.order[:1] if at in ranked and inventory[at].mode == "act"]:
+        for delegate, worth in ranked[at][1 : 1 + _ALTERNATIVES]:
+            share = _IF_FIRST_FAILS * math.exp(worth - ranked[at][0][1])
+            inventory.append(replace(inventory[at], delegate=delegate, stands_for=at, fit=share, match=0.0))
+            scores.append(replace(scores[at], utility=min(scores[at].utility, scores[at].utility * share)))
+    return replace(ranking, inventory=inventory, scores=scores, order=order(inventory, scores))

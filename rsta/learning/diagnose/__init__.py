@@ -1,0 +1,1 @@
+"""Says why: replays decisions, tests rules, judges trajectories and attributes failures to stages."""

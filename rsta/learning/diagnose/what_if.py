@@ -1,0 +1,103 @@
+"""Ranks a request as it stands and again with some signals changed. Nothing is logged, run or explored."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rsta.candidates.action_space import brought, offer_text
+from rsta.candidates.trajectories import advance
+from rsta.core.authority import Caller
+from rsta.core.errors import RequestError
+from rsta.core.inventory import Candidate, Ranking
+from rsta.core.ledger import Health, Standing
+from rsta.core.requests import RankRequest
+from rsta.core.state import Trajectory
+from rsta.core.tools import Tool
+from rsta.core.values import Json, JsonObject, canonical, digest, shorten
+from rsta.pipeline import Pipeline
+from rsta.service import Service
+from rsta.sources.signals.keys import keys_of
+
+
+class Cell(NamedTuple):
+    signal: str
+    key: str
+    column: str
+
+    @property
+    def id(self) -> str:
+        return digest(canonical(self))[:16]
+
+
+@dataclass(frozen=True)
+class _Changed(Pipeline):
+    typed: Mapping[str, str] = field(default_factory=dict)
+    """By the id of a cell."""
+    cells: dict[Cell, tuple[Json, Json]] = field(default_factory=dict)
+    """Each that was read: its value, and the one that stood in."""
+
+    def signals_for(
+        self,
+        act: Candidate,
+        tool: Tool,
+        principal: JsonObject,
+        health: Mapping[str, Health],
+        given: Mapping[str, Json] = {},
+    ) -> JsonObject:
+        signals = super().signals_for(act, tool, principal, health, given)
+        for name, found in signals.items():
+            declared = self.config.signals.get(name)
+            if declared and isinstance(keys := keys_of(declared, act, tool, principal), list):
+                rows = zip(keys or ["(default)"], found if isinstance(found, list) else [found], strict=True)
+                changed = [self._row(name, key, row) if isinstance(row, dict) else row for key, row in rows]
+                signals[name] = changed if isinstance(found, list) else changed[0]
+        return signals
+
+    def _row(self, signal: str, key: str, row: JsonObject) -> JsonObject:
+        changed = dict(row)
+        for column, value in row.items():
+            if not isinstance(value, dict | list) and column != self.config.signals[signal].key:
+                cell = Cell(signal, key, column)
+                changed[column] = _as_typed(self.typed[cell.id], value, cell) if cell.id in self.typed else value
+                self.cells[cell] = value, changed[column]
+        return changed
+
+
+def _as_typed(text: str, like: Json, cell: Cell) -> Json:
+    if not (text := text.strip()):
+        return like if like == "" else None
+    if isinstance(like, str):
+        return like if text == like.strip() else text
+    if text.lower() in ("true", "false") and (like is None or isinstance(like, bool)):
+        return text.lower() == "true"
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if math.isfinite(number) and not isinstance(like, bool):
+        return like if like is not None and number == float(like) else number
+    if like is None:
+        return text
+    wanted = "true or false" if isinstance(like, bool) else "a number, such as 0.25"
+    raise RequestError(f"{cell.signal}.{cell.column} of {cell.key} takes {wanted}, not {shorten(text, 40)!r}.")
+
+
+class WhatIf(NamedTuple):
+    before: Ranking
+    after: Ranking
+    cells: dict[Cell, tuple[Json, Json]]
+
+
+def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], now: float) -> WhatIf:
+    principal = Caller(principal=service.config.principal).narrowed(request.principal or {})
+    state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
+    own, offer = service.sources.current(), offer_text(request, None)
+    offering, standing = own if offer is None else brought(offer, own), Standing(health=service.health.current(now))
+
+    def ranked(pipeline: Pipeline) -> Ranking:
+        return service.chooser.unexplored(pipeline.rank(offering, state, request.proposed, request.k, standing), state)
+
+    after = ranked(changed := _Changed(**vars(service.pipeline), typed=typed))
+    differs = any(value != stand_in for value, stand_in in changed.cells.values())
+    return WhatIf(ranked(service.pipeline) if differs else after, after, changed.cells)

@@ -1,0 +1,1 @@
+"""Brings recorded runs and outcomes into the log."""

@@ -1,0 +1,144 @@
+"""OpenAI and Anthropic chat logs: conversations, fine-tuning examples, and requests with their responses."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from rsta.candidates.transcript import read_messages
+from rsta.core.errors import RequestError
+from rsta.core.state import Step
+from rsta.core.values import Json, JsonObject, canonical, digest
+from rsta.learning.ingest.importing.runs import Found
+from rsta.learning.ingest.importing.shapes import first, objects, parsed, under
+
+_OWN_KEYS = ("task_id", "outcome", "steps", "items", "principal")
+_SESSION_KEYS = ("conversation_id", "session_id", "sessionId")
+
+
+def conversation(record: JsonObject) -> JsonObject | None:
+    """In the runs format, which is itself such a record. None if it holds no conversation."""
+    if "preferred_output" in record and isinstance(record.get("input"), dict):
+        asked = conversation(record["input"])
+        return asked and asked | {"messages": [*objects(asked["messages"]), *objects(record["preferred_output"])]}
+    messages = parsed(first(record, "messages", "conversation"))
+    if messages is None:
+        messages = [{"role": "user", "content": given}] if isinstance(given := record.get("input"), str) else given
+        if not isinstance(messages, list) or (isinstance(given, str) and "model" not in record):
+            return None
+    if isinstance(messages, list):
+        system = first(record, "system", "instructions")
+        messages = [*([{"role": "system", "content": system}] if system else []), *_as_messages(messages)]
+    known = {"id": first(record, "id", *_SESSION_KEYS), "tools": parsed(first(record, "tools", "functions"))}
+    return _own(record) | known | {"started_at": _time(record), "messages": messages}
+
+
+def _own(record: JsonObject) -> JsonObject:
+    meant = {"outcome": {"success": record["success"]}} if isinstance(record.get("success"), bool) else {}
+    meant |= {"outcome": record["outcomes"]} if isinstance(record.get("outcomes"), dict) else {}
+    return meant | {key: record[key] for key in _OWN_KEYS if record.get(key) is not None}
+
+
+def _time(record: Json) -> Json:
+    return first(record, "started_at", "created_at", "created", "timestamp")
+
+
+def _as_messages(items: list[Json]) -> Iterator[Json]:
+    """The Responses API lists calls and results as items beside the messages."""
+    said: Json = None
+    for item in items:
+        kind = under(item, "type")
+        if kind == "reasoning":
+            continue
+        if kind == "function_call":
+            call = {"id": item.get("call_id"), "name": item.get("name"), "arguments": item.get("arguments")}
+            yield {"role": "assistant", "content": under(said, "content"), "tool_calls": [call]}
+            said = None
+            continue
+        yield from [said] if said else []
+        # Words that lead up to a call belong in its message, as in the other forms.
+        said = item if kind == "message" and item.get("role") == "assistant" and not item.get("tool_calls") else None
+        if kind == "function_call_output":
+            yield {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
+        elif not said and not (isinstance(kind, str) and kind.endswith("_call") and "role" not in item):
+            yield item
+    yield from [said] if said else []
+
+
+def _body(part: Json) -> Json:
+    part = parsed(part)
+    return parsed(under(part, "body")) or part
+
+
+class Pieces:
+    """Joins what belongs to one conversation: requests that each repeat the last, or messages logged one by one."""
+
+    def __init__(self) -> None:
+        self._runs: list[Found] = []
+        self._ends: dict[str, list[int]] = {}
+        self._by_response: dict[str, int] = {}
+        self._sessions: dict[str, Found] = {}
+
+    def found(self) -> list[Found]:
+        return [*self._runs, *self._sessions.values()]
+
+    def add_message(self, place: str, record: JsonObject) -> bool:
+        """False if the record is not one message."""
+        message = record if "role" in record else record.get("message")
+        if under(message, "role") is None:
+            return False
+        id = first(record, *_SESSION_KEYS)
+        begun = Found(place, {"id": id, "started_at": _time(record), "messages": []})
+        self._sessions.setdefault(str(id), begun).run["messages"].append(message)
+        return True
+
+    def add_pair(self, place: str, record: JsonObject) -> bool:
+        """False if the record is not a request with its response."""
+        request = _body(record.get("request", record))
+        response = _body(record.get("response"))
+        if not isinstance(request, dict) or not ("request" in record or isinstance(response, dict)):
+            return False
+        run = conversation(request)
+        if run is None or not isinstance(run["messages"], list):
+            return False
+        earlier = self._by_response.pop(str(request.get("previous_response_id")), None)
+        asked = [*([] if earlier is None else self._runs[earlier].run["messages"]), *run["messages"]]
+        run |= _own(record) | {"messages": [*asked, *_answer(response)]}
+        run["id"] = first(record, *_SESSION_KEYS, "id", "custom_id") or under(response, "id")
+        run["started_at"] = _time(record) or _time(response)
+        session = str(first(record, *_SESSION_KEYS))
+        if earlier is None:
+            beginnings = reversed(_beginnings(session, asked))
+            earlier = next((self._ends[key].pop() for key in beginnings if self._ends.get(key)), None)
+        if earlier is None:
+            earlier = len(self._runs)
+            self._runs.append(Found(place, run))
+        else:
+            so_far = self._runs[earlier].run
+            so_far |= {key: v for key, v in run.items() if v is not None and key not in ("id", "started_at")}
+        # Without an answer it may be sent again, and then its repeat continues it.
+        for key in _beginnings(session, run["messages"])[-1:]:
+            self._ends.setdefault(key, []).append(earlier)
+        if id := under(response, "id"):
+            self._by_response[str(id)] = earlier
+        return True
+
+
+def _answer(response: Json) -> list[Json]:
+    if choices := objects(under(response, "choices")):
+        return objects([choices[0].get("message")])
+    if under(response, "role") == "assistant":
+        return [{key: response[key] for key in ("role", "content", "tool_calls") if key in response}]
+    return list(_as_messages(objects(under(response, "output"))))
+
+
+def _beginnings(session: str, messages: list[Json]) -> list[str]:
+    """A hash of each beginning. Results and system prompts are left out: they come late, or change by the minute."""
+    try:
+        events, _ = read_messages(objects(messages))
+    except RequestError:
+        return []  # named when the run is read
+    keys = [
+        canonical([event.object, event.parameters] if isinstance(event, Step) else [event.speaker, event.text])
+        for event in events
+        if isinstance(event, Step) or event.speaker != "system"
+    ]
+    return list(accumulate(keys, lambda before, key: digest(before + key), initial=session))[1:]

@@ -1,0 +1,115 @@
+"""Turns a run into a trajectory, with a decision before each of its calls."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rsta.candidates.action_space import Offering, brought, offer_text
+from rsta.candidates.items.finding import look_up
+from rsta.candidates.items.item_index import SmallShelf
+from rsta.candidates.trajectories import advance
+from rsta.candidates.transcript import read_messages
+from rsta.config.file import ConfigFile
+from rsta.core.authority import Caller
+from rsta.core.errors import RequestError, did_you_mean
+from rsta.core.requests import RankRequest
+from rsta.core.state import State, Step, Trajectory, Utterance
+from rsta.core.values import JsonObject, digest, shorten
+from rsta.learning.ingest.importing.recorded import Moment
+from rsta.learning.ingest.importing.runs import Given, Run
+from rsta.pipeline import Pipeline
+from rsta.store.decisions import Decision, Policy
+from rsta.store.imports import IMPORTER
+from rsta.store.log import Contents
+from rsta.store.masking import masked_ranking, masked_request
+
+_TICK = 0.001
+"""Between a run's events: enough to keep them in order, too little to reach into the next run."""
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    trajectory: Trajectory
+    decisions: list[Decision]
+    referred: Contents
+    warnings: list[str]
+
+
+def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -> Rebuilt:
+    """Raises RequestError if the run cannot be read."""
+    if not any(message.get("role") == "user" for message in run.messages):
+        raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
+    request = RankRequest.model_construct(messages=run.messages, tools=run.tools, items=run.items)
+    request = masked_request(request, masks := file.redactor.masks())
+    trajectory, warnings = advance(Trajectory(run.trajectory_id, caller_id=IMPORTER), request, started_at)
+    events, calls = trajectory.state.events, list(_calls(run.messages))
+    if calls and calls[0][1] < trajectory.state.said[0][0]:  # as when a call comes to the gateway with no task
+        events, calls = (Utterance("principal", ""), *events), [(seen + 1, at + 1) for seen, at in calls]
+    times = tuple(started_at + at * _TICK for at in range(len(events) + 1))
+    # What the operator has fixed fills in, as in serving; but who acted then is for the run to say.
+    principal = (Caller(principal=file.config.principal).verified({}) or {}) | (run.principal or {})
+    principal = masks.hide_principal(principal)
+    if run.steps is not None and len(run.steps) != len(calls):
+        raise RequestError(
+            f"`steps` has {len(run.steps)} entries for {len(calls)} tool calls. Give one a call, or null."
+        )
+    offer = offer_text(request, None)
+    offering = _ready(pipeline, offer)
+    events = tuple(replace(e, object=offering.served_as(e.object)) if isinstance(e, Step) else e for e in events)
+    decisions = []
+    for number, (seen, at) in enumerate(calls):
+        step, given = events[at], (run.steps[number] if run.steps else None) or Given()
+        assert isinstance(step, Step)
+        state = State(events[:seen], times[:seen], principal, now=times[seen])
+        ranking, chances = Moment(pipeline, offering, state).decide(step, given)
+        warnings += ranking.warnings
+        if not offering.tool(step.object) and not look_up(offering.shelves, step.object):
+            guess = did_you_mean(name := shorten(step.object, 80), offering.catalog.rows)
+            warnings.append(f"Runs call {name}, which is not among their tools, so little is learned of it.{guess}")
+        decision = Decision(
+            slate_id=f"s_{digest(f'{trajectory.id}.{number}')[:24]}",
+            trajectory_id=trajectory.id,
+            state=state,
+            proposed=[],
+            ranking=masked_ranking(ranking, file.redactor),
+            propensities=[],
+            weights=file.config.weights,
+            costs=file.config.costs,
+            catalog_hash=offering.hash,
+            config_hash=file.hash,
+            model_hash=pipeline.model.hash,
+            policy=Policy(lead_chances=chances),
+        )
+        decisions.append(decision)
+    referred = {
+        offering.hash: ("catalog", offering.text),
+        file.hash: ("configuration", file.logged_text),
+        pipeline.model.hash: ("model", pipeline.model.text),
+    }
+    warnings += [f"{entry.name} is set aside: {entry.reason}." for entry in offering.catalog.set_aside]
+    whole = replace(trajectory, state=State(events, times[:-1], principal, now=times[-1]))
+    return Rebuilt(whole, decisions, referred, warnings)
+
+
+def _calls(messages: Sequence[JsonObject]) -> Iterator[tuple[int, int]]:
+    """For each call: how many events its decision sees, and its own position.
+
+    Words in the same message as a call give it away ("let me look that order up"), so they are not seen.
+    """
+    position = 0
+    for message in messages:
+        seen = position
+        for event in read_messages([message])[0]:
+            if isinstance(event, Step):
+                yield seen, position
+            if isinstance(event, Step) or event.speaker != "agent":
+                seen = position + 1
+            position += 1
+
+
+def _ready(pipeline: Pipeline, offer: str | None) -> Offering:
+    """Serving would rank by words alone rather than wait; here the features must be those of a warm service."""
+    own = pipeline.sources.current()
+    offering = own if offer is None else brought(offer, own)
+    for catalog in (offering.catalog, *(s.catalog for s in offering.shelves if isinstance(s, SmallShelf))):
+        pipeline.indexer.finish(catalog)
+    return offering

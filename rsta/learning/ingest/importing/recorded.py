@@ -1,0 +1,103 @@
+"""Ranks one moment of a run, and puts into the inventory what was recorded about it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from rsta.candidates.action_space import Offering
+from rsta.candidates.grounding.calls import ground
+from rsta.candidates.proposals import with_proposals
+from rsta.core.errors import RequestError
+from rsta.core.inventory import Candidate, Ranking
+from rsta.core.ledger import Standing
+from rsta.core.retrieved import tool_of
+from rsta.core.state import State, Step
+from rsta.core.values import JsonObject, same_value
+from rsta.learning.ingest.importing.runs import Choice, Given
+from rsta.oversight.context import Situation
+from rsta.oversight.interventions import Overseer, checkers_for
+from rsta.pipeline import Pipeline
+from rsta.rankers.expected_utility import order, score
+
+_RECORDED = "Recorded in an imported run"
+_ROUNDING = 0.01
+
+
+class Moment:
+    """Just before a call. The call itself is looked at only once the ranking is made."""
+
+    def __init__(self, pipeline: Pipeline, offering: Offering, state: State) -> None:
+        self._pipeline, self._offering, self._state = pipeline, offering, state
+
+    def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
+        """The ranking, and by position the recorded probability of each call."""
+        made = Choice(object=step.object, parameters=step.parameters, signals=given.signals)
+        if given.inventory:
+            ranking, taken = self._as_given(given.inventory, made)
+        else:
+            ranking, taken = self._with_call(self._pipeline.rank(self._offering, self._state), made)
+        chances = {at: c.propensity for at, c in enumerate(given.inventory or ()) if c.propensity is not None}
+        chances |= {} if given.propensity is None else {taken: given.propensity}
+        if not chances:
+            return ranking, {}
+        if not chances.get(taken):
+            raise RequestError(f"The call of {step.object} that was made needs a `propensity` above 0. Add it.")
+        if (total := sum(chances.values())) > 1 + _ROUNDING:
+            raise RequestError(f"The propensities before {step.object} add up to {total:.2f}. Make that at most 1.")
+        return replace(ranking, order=[taken, *(at for at in ranking.order if at != taken)]), chances
+
+    def _as_given(self, choices: Sequence[Choice], made: Choice) -> tuple[Ranking, int]:
+        # Proposing them only makes sure that their tools are retrieved, and so have features.
+        ranking = self._pipeline.rank(self._offering, self._state, [choice.call for choice in choices])
+        acts = self._judged([self._act(choice, ranking) for choice in choices], [c.signals for c in choices])
+        return self._with_call(self._scored(ranking, acts), made)
+
+    def _with_call(self, ranking: Ranking, made: Choice) -> tuple[Ranking, int]:
+        inventory = ranking.inventory
+        taken = next((at for at in (*ranking.order, *range(len(inventory))) if _is_call(inventory[at], made)), None)
+        if taken is None:
+            extended = self._scored(ranking, [*inventory, *self._judged([self._act(made, ranking)], [made.signals])])
+            scores = [*ranking.scores, extended.scores[-1]]
+            return replace(ranking, inventory=extended.inventory, scores=scores), len(inventory)
+        if not made.signals:
+            return ranking, taken
+        bare = replace(inventory[taken], hazards=(), requires=(), ruled_out=None, notes=())
+        [act] = self._judged([bare], [bare.signals | made.signals])
+        return self._scored(ranking, [*inventory[:taken], act, *inventory[taken + 1 :]]), taken
+
+    def _scored(self, ranking: Ranking, inventory: list[Candidate]) -> Ranking:
+        config = self._pipeline.config
+        scores = score(inventory, ranking.chances, config.weights, config.costs)
+        return replace(ranking, inventory=inventory, scores=scores, order=order(inventory, scores))
+
+    def _act(self, choice: Choice, ranking: Ranking) -> Candidate:
+        """Checked as a proposal is, but with none of the belief that a proposal gets."""
+        offering, objects = self._offering, ranking.features.objects
+        tools = list(filter(None, map(offering.tool, [choice.object, *offering.item_takers])))[::-1]
+        [act], _ = with_proposals([], [choice.call], offering, tools, self._state)
+        row = objects.index(choice.object) if choice.object in objects else None
+        return replace(act, row=row, proposed=False, reasons=(_RECORDED,))
+
+    def _judged(self, acts: Sequence[Candidate], given: Sequence[JsonObject]) -> list[Candidate]:
+        """With their signals, and what the rules and risks make of them."""
+        pipeline, state = self._pipeline, self._state
+        names = [name for act in acts for name in (act.object, act.tool) if name]
+        tools = filter(None, map(self._offering.tool, dict.fromkeys([*names, *checkers_for(pipeline.config, names)])))
+        groundings = {one.tool.name: one for one in ground(list(tools), state, pipeline.score_values)}
+        signals_for = partial(pipeline.signals_for, principal=state.principal, health={})
+        joined = []
+        for act, rows in zip(acts, given, strict=True):
+            current = {} if act.ruled_out else signals_for(act, tool_of(act, groundings), given=rows)
+            joined.append(replace(act, signals=current | rows))
+        situation = Situation(pipeline.config, state, Standing(), self._offering.tool, pipeline.signals.by_key)
+        return Overseer(situation, groundings, signals_for).complete(joined)[: len(acts)]
+
+
+def _is_call(candidate: Candidate, made: Choice) -> bool:
+    named = made.object in (candidate.object, candidate.tool)
+    return candidate.mode == "act" and named and same_value(candidate.parameters, made.parameters)
+
+
+def was_added(step: Candidate) -> bool:
+    """Whether import put it into the inventory, because the run made a call that the pipeline did not offer."""
+    return _RECORDED in step.reasons

@@ -1,0 +1,119 @@
+"""The log in the compact form that training keeps in memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from rsta.core.slates import CALLING_MODES
+from rsta.core.state import Utterance
+from rsta.core.utility import Weights
+from rsta.core.values import digest
+from rsta.learning.train.labels import Move, moves_of
+from rsta.rankers.learned.features import Scene, action_of
+from rsta.rankers.learned.tables import Row
+from rsta.store.endings import Ending, endings
+from rsta.store.history import Heading, Recorded, headings, recorded
+from rsta.store.log import Log
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""What is being done, how much of it is, and how much there is."""
+
+MOST_STEPS = 200_000
+"""Only the newest are learned from, which bounds time and memory."""
+LEAST_TASKS = 10
+_MOST_WEIGHT = 5.0
+_UNKNOWN = Ending(None, None, 0.0, frozenset())
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    situation: Row
+    step: Row
+    mishap: bool | None
+    selection: float
+    """How many like steps this one stands for: above 1 if exploration drew it."""
+    ran: bool
+    """False for a call that went wrong or only waits, which therefore gets no credit for the end."""
+    advised: bool
+    """It was the best step by the model that served, or at least that step's call with other arguments."""
+
+
+@dataclass(slots=True)
+class Episode:
+    heading: Heading
+    task: str
+    ending: Ending
+    samples: list[Sample]
+    decisions: int
+    explored: bool
+    key: str = field(init=False)
+    """Changes with its utility, as when an outcome arrives, since that is news to a model trained before."""
+
+    def __post_init__(self) -> None:
+        utility = None if self.ending.utility is None else round(self.ending.utility, 6)
+        self.key = digest(f"{self.heading.id} {utility}")[:10]
+
+
+def read_episodes(
+    log: Log, weights: Weights, risk_signals: Mapping[str, bool], now: float, progress: Progress
+) -> list[Episode]:
+    """Newest first."""
+    with log.database.reading() as connection:
+        ended = endings(connection, weights)
+    listed, episodes, steps = headings(log), [], 0
+    for done, record in enumerate(recorded(log, listed, now)):
+        progress("Reading trajectories", done, len(listed))
+        ending = ended.get(record.heading.id, _UNKNOWN)
+        samples = [_sample(move, risk_signals) for move in moves_of(record, ending.taken)]
+        explored = any(decision.policy.lead_chances for decision in record.decisions)
+        if samples or (explored and ending.utility is not None):
+            episodes.append(Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored))
+        if (steps := steps + len(samples)) >= MOST_STEPS:
+            break
+    # A service that does one job all day has one task, and its trajectories are then the units.
+    if (
+        len({episode.task for episode in episodes if episode.ending.success is not None} or {e.task for e in episodes})
+        < LEAST_TASKS
+    ):
+        for episode in episodes:
+            episode.task = episode.heading.id
+    return episodes
+
+
+def revisit(log: Log, episodes: Sequence[Episode], now: float) -> Iterator[tuple[Episode, Recorded, list[Move]]]:
+    """With their whole decisions, which are too large to keep."""
+    for episode, record in zip(episodes, recorded(log, (e.heading for e in episodes), now), strict=True):
+        yield episode, record, list(moves_of(record, episode.ending.taken))
+
+
+def newest(episodes: Iterable[Episode], decisions: int) -> list[Episode]:
+    kept = []
+    for episode in episodes:
+        if decisions <= 0:
+            break
+        kept.append(episode)
+        decisions -= max(episode.decisions, len(episode.samples))
+    return kept
+
+
+def task_of(record: Recorded) -> str:
+    words = (event.text for event in record.events if isinstance(event, Utterance) and event.speaker == "principal")
+    return record.heading.task_key or " ".join(next(words, "").casefold().split())[:300] or record.heading.id
+
+
+def _sample(move: Move, risk_signals: Mapping[str, bool]) -> Sample:
+    scene = Scene(move.ranking, move.state, risk_signals)
+    chances = move.decision.policy.lead_chances if move.decision else {}
+    led = move.position is not None and move.ranking.order[:1] == [move.position]
+    chance = chances.get(move.position, 1.0) if led and move.position is not None else 1.0
+    ran = move.mishap is False or move.step.mode not in CALLING_MODES
+    selection = min(1 / chance, _MOST_WEIGHT)
+    return Sample(scene.situation(), scene.step(move.step), move.mishap, selection, ran, _advised(move))
+
+
+def _advised(move: Move) -> bool:
+    drawn = move.decision.policy.drawn if move.decision else None
+    best = next((at for at in move.ranking.order if at != drawn), None)
+    if best is None or move.position is not None:
+        return best is not None and best == move.position
+    return action_of(move.ranking.inventory[best]) == action_of(move.step)

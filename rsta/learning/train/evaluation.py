@@ -1,0 +1,166 @@
+"""Puts two models to the same held-out trajectories."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rsta.core.inventory import Candidate, Ranking
+from rsta.core.utility import Costs, Weights
+from rsta.core.values import JsonObject, canonical
+from rsta.learning.train.episodes import Episode, Progress, revisit
+from rsta.learning.train.estimators import Choice, Comparison, Run, compare, estimate, terms
+from rsta.learning.train.fit import called_row
+from rsta.learning.train.labels import Move
+from rsta.learning.train.stops import stops, to_the_end
+from rsta.learning.train.value import Steps, state_fold
+from rsta.rankers.learned.features import Scene, action_of
+from rsta.rankers.learned.model import Learned
+from rsta.rankers.learned.value import StepModel
+from rsta.store.decisions import Decision
+from rsta.store.log import Log
+
+ByTask = Callable[[str], Learned]
+"""A model that has not seen the task."""
+
+MOST_DECISIONS = 4_000
+_MARKS = {"fit": True, "fit_first": True, "fit_loss": False, "violations": False}
+"""Whether more is better."""
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """Of utility after a step, for the doubly robust estimate. It needs to be out of fold, but not to be right."""
+
+    states: Mapping[int, StepModel]
+    steps: Callable[[str], StepModel | None]
+    scale: float
+
+    def after(self, task: str, scene: Scene, positions: Sequence[int]) -> dict[int, float]:
+        state, value, inventory = self.states.get(state_fold(task)), self.steps(task), scene.ranking.inventory
+        usual = float(state.predict([scene.situation()])[0]) if state else 0.0
+        added = value.predict([scene.step(inventory[at]) for at in positions]) if value else np.zeros(len(positions))
+        return dict(zip(positions, (self.scale * (usual + added)).tolist(), strict=True))
+
+
+@dataclass
+class Marks:
+    """For one model: by measure, each trajectory's amount and weight."""
+
+    tasks: list[str] = field(default_factory=list)
+    sums: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
+    runs: list[Run] = field(default_factory=list)
+
+
+def identity(step: Candidate) -> tuple[str, str | None, str]:
+    return action_of(step), step.object, canonical(step.parameters)
+
+
+def mark(
+    log: Log,
+    episodes: Sequence[Episode],
+    models: Sequence[ByTask],
+    settings: tuple[Weights, Costs],
+    expectation: Expectation | None,
+    now: float,
+    progress: Progress,
+) -> list[Marks]:
+    """Without an expectation, utility is not estimated."""
+    marks = [Marks() for _ in models]
+    for done, (episode, record, moves) in enumerate(revisit(log, episodes, now)):
+        progress("Testing", done, len(episodes))
+        utility = episode.ending.utility if episode.explored and expectation else None
+        moves = to_the_end(record, moves) or moves
+        decisions = [move.decision for move in moves if move.decision] if utility is None else record.decisions
+        own_models = [of_task(episode.task) for of_task in models]
+        ranked = {decision.slate_id: _ranked(decision, own_models, settings) for decision in decisions}
+        for side, own in enumerate(marks):
+            own.tasks.append(episode.task)
+            _mark_moves(episode, [(m, ranked[m.decision.slate_id][1][side]) for m in moves if m.decision], own)
+        if expectation and utility is not None:
+            choices = [
+                _choices(d, *ranked[d.slate_id], episode.task, expectation) for d in decisions if d.ranking.order
+            ]
+            for side, own in enumerate(marks):
+                own.runs.append(Run(episode.task, utility, [of_models[side] for of_models in choices]))
+    return marks
+
+
+def _ranked(
+    decision: Decision, models: Sequence[Learned], settings: tuple[Weights, Costs]
+) -> tuple[Scene, list[Ranking]]:
+    """By each model; and the scene of the last, which is the one under test."""
+    scenes: dict[str, Scene] = {}
+    rankings: dict[object, Ranking] = {}
+    keys = []
+    for model in models:
+        view = f"{model.base.hash} {model.risk_signals}"
+        scene = scenes[view] = scenes.get(view) or model.scene(decision.ranking, decision.state, decision.model_hash)
+        keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
+        rankings[key] = rankings.get(key) or model.rerank(scene, *settings)
+    return scene, [rankings[key] for key in keys]
+
+
+def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: Marks) -> None:
+    places, surprises, agreed = [], [], []
+    whole = bool(moves) and stops(moves[-1][0])
+    for move, ranking in moves:
+        if episode.ending.success and (row := -1 if whole and stops(move) else called_row(move)) is not None:
+            # The last is that of stopping, which competes only where the log would have shown it.
+            chances = np.zeros(len(ranking.features.objects) + 1)
+            for act, score in zip(ranking.inventory, ranking.scores, strict=True):
+                if act.mode == "act" and act.row is not None:
+                    chances[act.row] = max(chances[act.row], score.p)
+                elif whole and act.object is None:
+                    chances[-1] += score.p
+            places.append(1 / int((chances >= chances[row]).sum()))
+            surprises.append(-np.log(max(chances[row] / max(chances.sum(), 1e-300), 1e-4)))
+        lead = ranking.inventory[ranking.order[0]] if ranking.order else None
+        if lead and action_of(lead) == action_of(move.step):
+            agreed.append(float(move.violation or episode.ending.violations > 0))
+    firsts = [float(place == 1) for place in places]
+    for name, values in zip(_MARKS, (places, firsts, surprises, agreed), strict=True):
+        marks.sums[name].append((float(np.mean(values)), 1.0) if values else (0.0, 0.0))
+
+
+def _choices(
+    decision: Decision, scene: Scene, rankings: Sequence[Ranking], task: str, expectation: Expectation
+) -> list[Choice]:
+    inventory, led = decision.ranking.inventory, decision.ranking.order[0]
+    chances = decision.policy.lead_chances or {led: 1.0}
+    drawable = {identity(inventory[at]) for at in chances}
+    leads = [led if identity(inventory[r.order[0]]) == identity(inventory[led]) else r.order[0] for r in rankings]
+    expected = expectation.after(task, scene, list({led, *leads}))
+    # An imported run may give only the chance of what it did, and then anything else was possible.
+    open_ended = sum(chances.values()) < 1 - 1e-6
+    return [
+        Choice(
+            ratio=1 / chances.get(led, 1.0) if at == led else 0.0,
+            possible=open_ended or identity(inventory[at]) in drawable,
+            expected_as_logged=expected[led],
+            expected_as_wanted=expected[at],
+        )
+        for at in leads
+    ]
+
+
+def compare_marks(before: Marks, after: Marks) -> dict[str, Comparison | None]:
+    found = {
+        name: compare(before.tasks, np.hstack([before.sums[name], after.sums[name]]), more_is_better=more)
+        for name, more in _MARKS.items()
+        if before.tasks
+    }
+    values = [(terms(one)[1], 1, terms(other)[1], 1) for one, other in zip(before.runs, after.runs, strict=True)]
+    return found | {"utility": compare([run.task for run in before.runs], np.array(values), more_is_better=True)}
+
+
+def estimates(before: Marks, after: Marks) -> JsonObject:
+    return {"before": estimate(before.runs), "after": estimate(after.runs)}
+
+
+def compare_errors(steps: Steps, before: Sequence[float], after: Sequence[float]) -> Comparison | None:
+    """Squared errors of two predictions of the steps' targets."""
+    errors = [steps.weight * (steps.target - np.asarray(predicted)) ** 2 for predicted in (before, after)]
+    values = np.column_stack([errors[0], steps.weight, errors[1], steps.weight])
+    return compare(steps.tasks, values, more_is_better=False)

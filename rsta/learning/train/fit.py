@@ -1,0 +1,112 @@
+"""Trains the fit model: which tool successful runs called next, boosted on from the bundled score."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+
+from rsta.core.values import Floats
+from rsta.learning.train.boosting import COMMON, dataset
+from rsta.learning.train.choices import Choices, Numbers
+from rsta.learning.train.labels import Move
+from rsta.learning.train.linear import train_habits
+from rsta.learning.train.stops import common_words
+from rsta.oversight.hazards import DOUBTS
+from rsta.rankers.learned.features import Scene, directions
+from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
+from rsta.rankers.learned.linear import Cues, cues_of, words_of
+from rsta.rankers.learned.tables import Row, Vocabulary
+
+MOST_DECISIONS = 12_000
+_LEAST_EXAMPLES = 10
+_PLACES = 5
+# Random split points cannot single out one task by its exact scores.
+_SETTINGS = COMMON | {"extra_trees": True, "num_leaves": 15, "min_data_in_leaf": 10, "feature_fraction": 0.3}
+_FEWEST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 40, 120, 10_000_000
+_WHOLE_RATE = 12
+"""Shared out among the trees. A large log takes fewer and longer steps, which bounds the time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    task: str
+    tools: tuple[str, ...]
+    values: NDArray[np.float16]
+    prior: Floats
+    rows: list[Row]
+    places: NDArray[np.intp]
+    """Where each tool stood in the slate, from 1; 0 if it was not shown."""
+    called: int
+    weight: float
+    cues: Cues
+    checks: frozenset[str] = frozenset()
+    """The tools that checked a declared risk here."""
+    turned_down: tuple[str, ...] = ()
+    """The request's words, if this was its first call and the bundled model thought that nothing fits."""
+
+
+def called_row(move: Move) -> int | None:
+    """The tool's row, if this call went well or this question for it was answered, among several tools."""
+    tools, name = move.ranking.features.objects, move.step.tool or move.step.object
+    return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
+
+
+def example_of(move: Move, scene: Scene, features: list[str], task: str, weight: float) -> Example | None:
+    if (called := called_row(move)) is None or move.decision is None:
+        return None
+    ranking = move.ranking
+    shown = [ranking.inventory[at] for at in ranking.order[: len(move.decision.propensities)]]
+    order = list(dict.fromkeys(step.tool or step.object for step in shown))
+    tools = ranking.features.objects
+    places = np.array([min(order.index(name) + 1, _PLACES) if name in order else 0 for name in tools])
+    values = columns_of(ranking.features, features).astype(np.float16)
+    prior = prior_of(scene.ranking.chances)
+    checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
+    state, chances = scene.state, scene.ranking.chances
+    words = words_of(state.latest_words) if not state.steps and chances.nothing_fits > chances.right[called] else ()
+    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(state), checks, words)
+
+
+def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
+    checks = frozenset(name for example in examples for name in example.checks)
+    if len(examples) < _LEAST_EXAMPLES:
+        return None
+    choices = Choices([len(e.tools) for e in examples], [e.called for e in examples], [e.weight for e in examples])
+    weight, prior = choices.by_row(choices.weights), np.concatenate([example.prior for example in examples])
+    offset = prior + _pull_of_places(choices, prior, np.concatenate([example.places for example in examples]))
+    tools = [name for example in examples for name in example.tools]
+    # The trees see what the habits make of a task that is new to them, or they would trust them too far.
+    habits, usual = train_habits(choices, offset, tools, [e.cues for e in examples], [e.task for e in examples])
+
+    def objective(raw: Numbers, _: lightgbm.Dataset) -> tuple[Numbers, Numbers]:
+        chance = choices.chances(offset + usual + raw)
+        return weight * (chance - choices.target), weight * np.maximum(chance * (1 - chance), 1e-3)
+
+    rows = [row for example in examples for row in example.rows]
+    vocabulary = Vocabulary.of(rows)
+    values = np.concatenate([example.values for example in examples])
+    of_habits = np.column_stack([usual, choices.chances(prior + usual)]).astype(np.float32)
+    matrix = np.column_stack([values, prior, vocabulary.matrix(rows), of_habits])
+    own = len(features) + 1
+    rising = [0] * own + directions(vocabulary.names, risk_signals) + [0, 0]
+    data = dataset(matrix, choices.target, [own + at for at in vocabulary.categorical])
+    trees = max(_FEWEST_TREES, min(_ROWS_TIMES_TREES // len(matrix), _MOST_TREES))
+    settings = {"objective": objective, "monotone_constraints": rising, "learning_rate": _WHOLE_RATE / trees}
+    booster = lightgbm.train(_SETTINGS | settings, data, trees)
+    seen = {(e.task, e.tools[row]) for e in examples for row in (e.called, int(e.prior.argmax()))}
+    served = common_words((example.task, example.turned_down) for example in examples)
+    tasks = dict(sorted(Counter(tool for _, tool in seen).items()))
+    return Fit(booster, features, vocabulary, tasks, habits, checks=checks, served=served)
+
+
+def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:
+    """Agents take what is shown first. That pull is left out when serving, or the model would learn its own order."""
+    weight, pull = choices.by_row(choices.weights), np.zeros(_PLACES + 1)
+    for _ in range(40 if places.any() else 0):
+        chances = choices.chances(prior + pull[places])
+        taken, expected = (np.bincount(places, weight * of, _PLACES + 1) for of in (choices.target, chances))
+        pull += 0.5 * np.log((taken + 0.5) / (expected + 0.5))
+    return np.asarray(pull[places])

@@ -1,0 +1,179 @@
+"""One training run: learn, test on held-out tasks, and promote only what is better."""
+
+import json
+import time
+from collections.abc import Container, Sequence
+
+from rsta.config.file import ConfigFile
+from rsta.core.errors import NotFoundError
+from rsta.core.values import JsonObject, compact, digest
+from rsta.learning.train import evaluation
+from rsta.learning.train.episodes import LEAST_TASKS, Episode, Progress
+from rsta.learning.train.promotion import helps, verdict
+from rsta.learning.train.scale import FAR_OUT, far_out
+from rsta.learning.train.splits import Setup, Study
+from rsta.rankers.learned.features import BUILT_IN_RISKS
+from rsta.rankers.learned.model import PARTS, Learned
+from rsta.rankers.model import Model
+from rsta.rankers.serving import Models, risk_signals
+from rsta.store.log import Log
+from rsta.store.registry import Entry, Registry
+
+_NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
+
+
+def setup_of(log: Log, file: ConfigFile) -> Setup:
+    """Without a configuration, as the latest slate had it."""
+    config = file.config
+    if file.path is None and (slate_id := log.latest_slate_id()):
+        latest = log.decision(slate_id)
+        base = Model(log.content(latest.model_hash))
+        return Setup(base, latest.weights, latest.costs, BUILT_IN_RISKS | latest.policy.risk_signals)
+    return Setup(Model.load(config.model), config.weights, config.costs, BUILT_IN_RISKS | risk_signals(config))
+
+
+def seen_by(log: Log, entries: Sequence[Entry | None]) -> frozenset[str]:
+    return frozenset(key for entry in entries if entry for key in json.loads(log.content(entry.report["trained_on"])))
+
+
+def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = True) -> JsonObject:
+    """Nothing is written until the last step, so a run that fails or is killed changes nothing."""
+    registry, setup = Registry(log.database), setup_of(log, file)
+    serving = registry.find(str(registry.in_force().serving or "bundled"))
+    started_at = time.time()
+    study = Study(log, setup, seen_by(log, [serving]), progress)
+    report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
+    report |= {"log": _counts(study.episodes), "warnings": _warnings(study.episodes, setup)}
+    if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
+        return report | {"reason": _too_few(study, serving)}
+    incumbent = Models(log, setup.base).learned(serving.hash) if serving else study.bundled
+    parts, comparison = _tested(study, incumbent, progress)
+    basis, reason = verdict(comparison, {*parts, *incumbent.parts})
+    reason = reason or _NO_BETTER + _hint(report["log"])
+    report |= {"parts": parts, "reason": reason, "basis": basis, "held_out": comparison}
+    against = serving.id if serving else None
+    if not parts:
+        if not (basis and against):
+            return report
+        report["reason"] = f"Later outcomes refute model {against}. {reason}"
+        return report | {"model": "bundled", "promoted": promote and registry.withdraw(against, basis, time.time())}
+    progress("Training on everything", 0, 1)
+    learned = study.train(parts)
+    seen = compact(sorted(episode.key for episode in study.episodes))
+    texts = {
+        learned.hash: ("learned", learned.text),
+        setup.base.hash: ("model", setup.base.text),
+        digest(seen): ("trained on", seen),
+    }
+    stored = {key: value for key, value in report.items() if key not in ("model", "promoted")}
+    stored |= {"trained_on": digest(seen), "read_until": started_at}
+    id = registry.add(learned.hash, texts, stored, time.time(), basis if promote else None, against)
+    promoted = registry.in_force().serving == id
+    if basis and promote and not promoted:
+        report["reason"] = "Another model was promoted while this one trained. Train again to test against that one."
+    return report | {"model": id, "promoted": promoted}
+
+
+def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> tuple[Learned | None, str]:
+    """What `train` would promote over the bundled model, and why. Nothing is stored. `only` names trajectories."""
+    study = Study(log, setup_of(log, file), frozenset(), lambda *_: None, only)
+    if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
+        return None, _too_few(study, None)
+    parts, comparison = _tested(study, study.bundled, lambda *_: None)
+    basis, reason = verdict(comparison, set(parts))
+    return study.train(parts) if basis and parts else None, reason or _NO_BETTER
+
+
+def _tested(study: Study, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
+    """The parts that beat knowing nothing, and how they together compare with the model that serves."""
+    blocks, folds = sorted(set(study.blocks.values())), {}
+    for block in blocks:
+        progress("Training", block, len(blocks))
+        folds[block] = study.train(PARTS, without=block)
+
+    def with_only(parts: Sequence[str]) -> evaluation.ByTask:
+        cut = {block: model.only(parts) for block, model in folds.items()}
+        return lambda task: cut[study.blocks[task]]
+
+    def kept(part: str) -> bool:
+        if not any(getattr(model, part) for model in folds.values()):
+            return False
+        if part == "fit":
+            found = study.fit_loss(with_only([]), with_only(["fit"]))
+        else:
+            found = study.errors(part, with_only([]), with_only([part]))
+        return helps(found, known=part in incumbent.parts)
+
+    parts = list(filter(kept, PARTS))
+    return parts, study.compare(lambda _: incumbent, with_only(parts))
+
+
+def _counts(episodes: Sequence[Episode]) -> JsonObject:
+    utilities = [episode.ending.utility for episode in episodes if episode.ending.utility is not None]
+    return {
+        "trajectories": len(episodes),
+        "tasks": len({episode.task for episode in episodes}),
+        "steps": sum(len(episode.samples) for episode in episodes),
+        "outcomes": len(utilities),
+        "successes": sum(bool(episode.ending.success) for episode in episodes),
+        "mishaps": sum(bool(sample.mishap) for episode in episodes for sample in episode.samples),
+        "outcomes_differ": len(set(utilities)) > 1,
+    }
+
+
+def _warnings(episodes: Sequence[Episode], setup: Setup) -> list[str]:
+    if not (count := far_out(episodes, setup.weights)):
+        return []
+    return [
+        f"{count:,} trajectories differ from the usual utility by more than {FAR_OUT} completed tasks, and may "
+        "drown out the others. If their terms are money or seconds, scale them with `weights` in rsta.yaml."
+    ]
+
+
+def _hint(counts: JsonObject) -> str:
+    if not counts["outcomes"]:
+        return " No trajectory with a known step has an outcome: report some, or add them with `rsta outcomes add`."
+    if counts["outcomes"] < LEAST_TASKS:
+        return f" Only {counts['outcomes']} of the trajectories with a known step have an outcome, which is too few."
+    return "" if counts["outcomes_differ"] else " All outcomes are equal, so they cannot tell good steps from bad."
+
+
+def _too_few(study: Study, serving: Entry | None) -> str:
+    counts, new = _counts(study.episodes), len({episode.task for episode in study.held_out})
+    if not counts["trajectories"]:
+        return (
+            "The log has no trajectory with an outcome or a call to learn from. Steps are known from the gateway, "
+            "`observed`, `taken` or `rsta import`."
+        )
+    since = f" that model {serving.id} has not seen" if serving else ""
+    return f"The log has {new} tasks{since}, and a test needs {LEAST_TASKS}.{'' if serving else _hint(counts)}"
+
+
+def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], progress: Progress) -> JsonObject:
+    """Two stored models, on the trajectories that neither was trained on. By default, the serving and the newest."""
+    registry, setup = Registry(log.database), setup_of(log, file)
+    entries, serving = registry.entries(), registry.in_force().serving
+    after = registry.find(names[1] or (str(entries[-1].id) if entries else "bundled"))
+    before = registry.find(names[0] or str(serving if serving and (not after or serving != after.id) else "bundled"))
+    if not log.latest_slate_id():
+        raise NotFoundError(f"The log at {log.database.name} has no slate yet. Serve some, or use `rsta import`.")
+    study, models = Study(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
+    first, second = (models.learned(entry.hash) if entry else study.bundled for entry in (before, after))
+    names_of = {"against": before.id if before else "bundled", "model": after.id if after else "bundled"}
+    sides = (lambda _: first, lambda _: second)
+    if study.held_out:
+        marks = study.mark(*sides)
+    elif after and after.report["against"] == names_of["against"]:
+        return names_of | {key: after.report[key] for key in ("held_out", "basis", "reason")} | {"from_training": True}
+    else:
+        tested = [f"`rsta models compare {e.report['against']} {e.id}`" for e in (before, after) if e]
+        raise NotFoundError(
+            "The log has no trajectory that is new to both models. Log or import more"
+            + (f", or see a model's figures from its training: {' or '.join(tested)}." if tested else ".")
+        )
+    comparison, parts = study.compare(*sides, marks), {*first.parts, *second.parts}
+    basis, reason = verdict(comparison, parts)
+    if not basis and verdict(study.compare(sides[1], sides[0], marks[::-1]), parts)[0]:
+        reason = "On held-out tasks it is clearly the worse of the two."
+    found = {"basis": basis, "reason": reason or "Neither is clearly better on held-out tasks."}
+    return names_of | {"held_out": comparison, "from_training": False} | found

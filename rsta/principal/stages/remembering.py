@@ -1,0 +1,64 @@
+"""What a trajectory adds to its principal's memory."""
+
+from collections.abc import Iterator, Sequence
+
+from rsta.candidates.action_space import Offering
+from rsta.candidates.items.finding import look_up
+from rsta.candidates.items.item_tools import takers
+from rsta.config.file import ConfigFile
+from rsta.core.inventory import Candidate
+from rsta.core.memories import Memory
+from rsta.core.state import Step, Trajectory
+from rsta.core.text.words import name_terms
+from rsta.core.tools import Effect
+from rsta.principal.answers import answers_in
+from rsta.principal.brief import day_of
+from rsta.principal.items import Good
+from rsta.principal.profile import Update, episode
+from rsta.principal.slates import named_by
+from rsta.principal.stages.items import public_good
+from rsta.principal.stages.results import listed_in
+
+_NOT_TAKING = frozenset(name_terms("remove delete cancel return refund report hide review rate exchange"))
+
+
+def taken_by(tool: str, effect: Effect | None) -> bool:
+    """Whether a call of this tool gets the principal the item that it names."""
+    return effect != "read" and _NOT_TAKING.isdisjoint(name_terms(tool))
+
+
+def learned_from(
+    trajectory: Trajectory,
+    offering: Offering,
+    inventory: Sequence[Candidate],
+    known: Sequence[Memory],
+    file: ConfigFile,
+) -> Update:
+    """Only from the events that have not been drawn on yet."""
+    state, since, update = trajectory.state, trajectory.learned, Update()
+    for at, said in state.said:
+        if at >= since:
+            update.hear(said.text, known, "said", state.times[at])
+    made = [(at, step) for at, step in state.steps if at >= since and not (step.failed or step.is_dry_run)]
+    listed = listed_in(state) if made else {}
+    for at, step in made:
+        for good in _goods_taken(step, offering, listed):
+            # An agent may send the same conversation again, as a new trajectory.
+            key = [good.id, step.key, str(day_of(state.times[at]))]
+            hidden = Good(file.redactor.masks().hide(good.entry, patterns=False))
+            update.added.append(episode(hidden, "call", state.times[at], key=key))
+    if file.config.memory:
+        acts = [step for step in inventory if step.mode == "act" and not step.proposed]
+        update.added += answers_in(state, since, acts, offering.tool, file.config.memory)
+    return update
+
+
+def _goods_taken(step: Step, offering: Offering, listed: dict[str, Good]) -> Iterator[Good]:
+    tool = offering.tool(step.object)
+    if tool and not taken_by(tool.name, tool.effect):
+        return
+    slots = (slot for shelf in offering.shelves for slot in takers([tool], shelf.columns).values()) if tool else ()
+    given = [step.parameters.get(slot.name) for slot in slots] if tool else [step.object]
+    ids = [id for value in given for id in (value[:100] if isinstance(value, list) else [value])]
+    found = [public_good(one.item, one.columns) for id in ids if (one := look_up(offering.shelves, id))]
+    yield from found or (named_by(step.parameters, listed) if tool else ())

@@ -1,0 +1,142 @@
+"""Signals that are read as a whole: a file, or the result of a query."""
+
+import logging
+import re
+import threading
+import unicodedata
+from collections.abc import Callable, Collection
+
+from rsta.config.signals import Signal
+from rsta.core.errors import ConfigError
+from rsta.core.files.stamps import file_stamp
+from rsta.core.values import JsonObject
+from rsta.sources.signals.sources import DOWN, STALE, Answer, Backoff, Clock
+from rsta.sources.tables.tables import Table, column_name
+
+logger = logging.getLogger(__name__)
+
+_NAMED = 50
+
+
+def _fold(text: str) -> str:
+    """macOS stores accents as characters of their own."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+class KeyedRows:
+    """Rows by key. A key is found as written, else in any letter case."""
+
+    def __init__(self, table: Table, signal: Signal) -> None:
+        self.columns, self.skipped = table.columns, table.skipped
+        self.by_key: dict[str, JsonObject] = {}
+        column = column_name(signal.key or "")
+        for row, line in zip(table.rows, table.lines, strict=True):
+            if self.by_key.setdefault(row[column], row) != row:
+                where = f"{signal.file}, line" if signal.file else "the query's result, row"
+                raise ConfigError(f"{where} {line}: {column} {row[column]!r} has an earlier, different row. Keep one.")
+        self._folded: dict[str, Answer | JsonObject] = {}
+        for key, row in self.by_key.items():
+            if self._folded.setdefault(_fold(key), row) is not row:
+                self._folded[_fold(key)] = Answer(known=False)  # two rows differ only in case
+        self._skipped_keys = set(map(_fold, table.skipped_keys))
+        self._skipped_text = _fold(table.skipped_text)
+
+    def get(self, key: str) -> Answer:
+        folded = _fold(key)
+        if folded in self._skipped_keys:
+            return Answer(known=False)
+        if found := self.by_key.get(key) or self._folded.get(folded):
+            return found if isinstance(found, Answer) else Answer(found)
+        text = self._skipped_text
+        return Answer(known=not (folded and folded in text and re.search(rf"(?<!\w){re.escape(folded)}(?!\w)", text)))
+
+
+class TableSource:
+    """Read again on a thread of its own: a file when it changes, a query when `cache` has passed."""
+
+    def __init__(self, name: str, signal: Signal, read: Callable[[], Table], used: set[str], clock: Clock) -> None:
+        self._name, self._signal, self._read, self._used, self._clock = name, signal, read, used, clock
+        self._lock = threading.Lock()
+        self._backoff = Backoff(clock)
+        self._rows: KeyedRows | None = None
+        self._read_at = float("-inf")
+        self._stamp: tuple[int, ...] | None = None
+        self._reading: threading.Event | None = None
+        self._overdue = False
+        self.error: Exception | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        rows = self._rows
+        # An empty JSON list has no columns but the key, which says nothing about the rows to come.
+        return rows.columns if rows and (rows.by_key or len(rows.columns) > 1) else None
+
+    def request(self, keys: Collection[str], since: float) -> list[threading.Event]:
+        stamp = self._file_stamp()
+        with self._lock:
+            if self._reading is None and self._is_due(stamp, since):
+                self._stamp, self._reading, self._overdue = stamp, threading.Event(), False
+                threading.Thread(target=self._reload, args=[self._reading], name="rsta-signal", daemon=True).start()
+            return [] if self._reading is None or self._overdue else [self._reading]
+
+    def _file_stamp(self) -> tuple[int, ...]:
+        return file_stamp(self._signal.file) if self._signal.file else ()
+
+    def _is_due(self, stamp: tuple[int, ...], since: float) -> bool:
+        if self._signal.file:
+            return stamp != self._stamp
+        return self._read_at + self._signal.cache < since and not self._backoff.paused
+
+    def _reload(self, done: threading.Event) -> None:
+        try:
+            rows = self._checked(KeyedRows(self._read(), self._signal))
+        except Exception as error:  # a driver may raise anything, and nobody else would hear of it
+            if self._rows and str(error) != str(self.error):
+                logger.warning("The signal %s could not be read again: %s", self._name, error)
+            self.error = error
+            self._backoff.fail()
+        else:
+            if self._rows is None or self._rows.skipped != rows.skipped:
+                for row in rows.skipped[:10]:
+                    logger.warning("%s, %s is skipped: %s", self._signal.file or self._name, row.name, row.reason)
+            self._rows, self._read_at, self.error = rows, self._clock(), None
+            self._backoff.reset()
+        with self._lock:
+            self._reading = None
+        done.set()
+
+    def _checked(self, rows: KeyedRows) -> KeyedRows:
+        """Without its column, a field would be the default for every key."""
+        if rows.by_key and self._rows and (lost := sorted(self._used - set(rows.columns))):
+            raise ConfigError(f"it has no column {lost[0]!r} any more, which rsta.yaml uses. Put the column back.")
+        return rows
+
+    def too_slow(self) -> None:
+        self._overdue = True
+
+    def _is_lost(self, since: float) -> bool:
+        signal = self._signal
+        return self._rows is None or (not signal.file and self._read_at + signal.cache + signal.keep < since)
+
+    def answer(self, key: str, since: float) -> Answer:
+        return DOWN if self._rows is None or self._is_lost(since) else self._rows.get(key)
+
+    def warning(self, since: float) -> str | None:
+        if self._rows is None or self._is_lost(since):
+            return DOWN.warning
+        if self.error or (self._reading and self._overdue):
+            return STALE
+        skipped = len(self._rows.skipped)
+        return f"has {skipped} unreadable {'row' if skipped == 1 else 'rows'}" if skipped else None
+
+    def report(self) -> JsonObject:
+        rows, slow = self._rows, self._reading and self._overdue
+        return {
+            "rows": rows and len(rows.by_key),
+            "skipped": [{"name": row.name, "reason": row.reason} for row in (rows.skipped[:_NAMED] if rows else ())],
+            "skipped_count": len(rows.skipped) if rows else 0,
+            "trouble": str(self.error) if self.error else "it is still being read." if slow else None,
+        }
+
+    def close(self) -> None:
+        """Nothing stays open between two readings."""

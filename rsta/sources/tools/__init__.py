@@ -1,0 +1,1 @@
+"""Reads tool definitions from files and servers, and tells what each tool does."""

@@ -1,0 +1,79 @@
+"""A tool list or an OpenAPI document, read again when it changes."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rsta.config.sources import Source
+from rsta.core.errors import ConfigError
+from rsta.core.files.documents import read_document
+from rsta.core.files.stamps import file_stamp
+from rsta.core.tools import SetAside
+from rsta.core.values import Json
+from rsta.sources.tools.listings import Listing, read_listing
+from rsta.sources.tools.tool_lists import entry_name, read_tool_file, with_prefix
+
+if TYPE_CHECKING:
+    from rsta.sources.upstreams.api import Api
+
+logger = logging.getLogger(__name__)
+
+
+class ToolFile:
+    loading = False
+
+    def __init__(self, path: Path, source: Source | None = None) -> None:
+        self.name = path.name
+        self.settings = source or Source(tools=path)
+        self.label = self.settings.prefix or path.stem
+        self.trouble: str | None = None
+        self.on_change: Callable[[], None] = lambda: None
+        self._path = path.absolute()
+        self._stamp = file_stamp(path)
+        self.listing = self._read()
+        self.runner: Api | None = None
+        if self.settings.base_url:
+            from rsta.sources.upstreams import api
+
+            self.runner = api.Api(self.label, self.settings, lambda name: self.listing.by_name.get(name))
+
+    def _read(self) -> Listing:
+        settings, prefix = self.settings, self.settings.prefix
+        entries, skipped = self._operations() if settings.base_url else read_tool_file(self._path)
+        entries = [entry for entry in entries if settings.offers(entry_name(entry) or "", prefix)]
+        named = [with_prefix(entry, prefix) for entry in entries] if prefix else entries
+        # The outline in `outputSchema` is too loose for a client to check results against.
+        originals = {
+            served["name"]: {key: value for key, value in entry.items() if key not in ("_meta", "outputSchema")}
+            for served, entry in zip(named, entries, strict=True)
+            if settings.base_url
+        }
+        return read_listing(named, [entry for entry in skipped if settings.offers(entry.name, prefix)], originals)
+
+    def _operations(self) -> tuple[list[Json], list[SetAside]]:
+        """A tool list could claim any method and path for a tool that it calls a read."""
+        from rsta.sources.openapi import is_openapi, operations
+
+        if not is_openapi(document := read_document(self._path)):
+            raise ConfigError(f"{self._path} is not an OpenAPI document, so it cannot have a `base_url`. Remove that.")
+        entries, skipped = operations(document, self._path)
+        for entry in entries if "swagger" in document else ():
+            for place in entry["_meta"]["rsta/http"]["in"].values():
+                if place["in"] in ("query", "form"):  # Swagger 2.0 joins a list, where OpenAPI 3 repeats the name.
+                    place.setdefault("collectionFormat", "csv")
+        return entries, skipped
+
+    def refresh(self) -> None:
+        if (stamp := file_stamp(self._path)) != self._stamp:
+            self._stamp = stamp
+            try:
+                self.listing, self.trouble = self._read(), None
+            except ConfigError as error:
+                self.trouble = str(error)
+                logger.warning("The last good tools stay in use. %s", error)
+            else:
+                self.on_change()
+
+    def wait(self, seconds: float | None) -> None:
+        """A file is read at once."""

@@ -1,0 +1,1 @@
+"""The log: every SQL statement on it, its transactions, migrations and masking."""

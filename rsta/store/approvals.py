@@ -1,0 +1,145 @@
+"""Requests for approval. Each change of state is one guarded update, so two processes cannot both make it."""
+
+import json
+from collections.abc import Generator, Sequence
+
+import sqlalchemy as sa
+
+from rsta.core.approvals import Approval, Channel, call_key
+from rsta.core.errors import ConflictError, NotFoundError
+from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.store.schema import approvals
+from rsta.store.statements import Prepared
+
+_FIXED = {"kind", "object", "parameters", "rules", "reasons", "delegate", "accept", "caller_id", "principal_id"}
+_CHANGING = Approval.model_fields.keys() - _FIXED
+_NEWEST_FIRST = approvals.c.created_at.desc()
+_UNUSED = (
+    sa.select(approvals)
+    .where(approvals.c.holder == sa.bindparam("holder"), approvals.c.expires_at > sa.bindparam("since"))
+    .where(approvals.c.status != "used")
+    .order_by(approvals.c.created_at)
+)
+_OF_HOLDER, _OF_CALL = Prepared(_UNUSED), Prepared(_UNUSED.where(approvals.c.call_key == sa.bindparam("key")))
+
+
+def holder_of(caller_id: str, principal: JsonObject) -> str:
+    """An approval serves one caller, for one principal."""
+    return digest(canonical([caller_id, None if principal.get("id") is None else str(principal["id"])]))
+
+
+def add_request(connection: sa.Connection, request: Approval) -> None:
+    row = request.model_dump(include=set(_CHANGING)) | {
+        "holder": holder_of(request.caller_id, {"id": request.principal_id}),
+        "call_key": call_key(request.object, request.parameters),
+        "request": request.model_dump_json(include=_FIXED),
+    }
+    connection.execute(approvals.insert(), row)
+
+
+def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: str | None = None) -> list[Approval]:
+    """Oldest first. Those that expired within a day are kept, so that a slate can say so."""
+    query = _OF_HOLDER if key is None else _OF_CALL
+    return [
+        _approval(row, now) for row in query.rows(connection, {"holder": holder, "since": now - 86_400, "key": key})
+    ]
+
+
+def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
+    waiting = (approvals.c.holder == holder) & (approvals.c.expires_at > now) & (approvals.c.status == "pending")
+    return connection.execute(sa.select(sa.func.count()).where(waiting)).scalar_one()
+
+
+def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
+    row = connection.execute(sa.select(approvals).where(approvals.c.id == id)).first()
+    if row is None:
+        raise NotFoundError(f"There is no request {shorten(id, 60)}. `rsta approvals list` shows their ids.")
+    return _approval(row, now)
+
+
+def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
+    rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
+    return [_approval(row, now) for row in rows]
+
+
+def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
+    row = connection.execute(sa.select(approvals).where(approvals.c.link_hash == link_hash)).first()
+    return None if row is None else _approval(row, now)
+
+
+def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -> Generator[Approval]:
+    """Newest first."""
+    query = sa.select(approvals).order_by(_NEWEST_FIRST)
+    if pending_only:
+        query = query.where(approvals.c.status == "pending", approvals.c.expires_at > now)
+    with connection.execute(query) as rows:
+        yield from (_approval(row, now) for row in rows)
+
+
+def decide(
+    connection: sa.Connection,
+    request: Approval,
+    now: float,
+    *,
+    yes: bool,
+    by: str,
+    channel: Channel,
+    reason: str | None,
+) -> Approval:
+    """A retry changes nothing. An approval can be rejected until it is used; a rejection is final."""
+    wanted = "approved" if yes else "rejected"
+    if request.status == wanted:
+        return request
+    if request.status != "pending" and (yes or request.status != "approved"):
+        state = "has expired" if request.status == "expired" else f"is already {request.status}"
+        raise ConflictError(f"The request {request.id} {state}. If the call is still wanted, the agent must ask anew.")
+    change = {"status": wanted, "decided_at": now, "decided_by": by, "channel": channel, "reason": reason or None}
+    # The call gets as long as the decision had.
+    change["expires_at"] = now + request.expires_at - (request.decided_at or request.created_at)
+    unchanged = (approvals.c.id == request.id) & (approvals.c.status == request.status)
+    if not connection.execute(approvals.update().where(unchanged), change | {"announce_at": None}).rowcount:
+        raise ConflictError(f"The request {request.id} has just been decided or used. Look at it again.")
+    return request.model_copy(update=change)
+
+
+def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) -> None:
+    for id in {request.id for request in granted}:
+        unused = (approvals.c.id == id) & (approvals.c.status == "approved")
+        if not connection.execute(approvals.update().where(unused), {"status": "used", "call_id": call_id}).rowcount:
+            raise ConflictError(f"The approval {id} has just been used or withdrawn. Send the call again.")
+
+
+def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) -> None:
+    for request in pending:
+        connection.execute(approvals.update().where(approvals.c.id == request.id), {"expires_at": now})
+
+
+def release(connection: sa.Connection, call_id: int) -> None:
+    """For a call that never left."""
+    connection.execute(
+        approvals.update().where(approvals.c.call_id == call_id), {"status": "approved", "call_id": None}
+    )
+
+
+def announce_at(connection: sa.Connection, id: str, when: float | None, link_hash: str | None = None) -> None:
+    change = {"announce_at": when} | ({"link_hash": link_hash} if link_hash else {})
+    connection.execute(approvals.update().where(approvals.c.id == id, approvals.c.status == "pending"), change)
+
+
+def announce_once(connection: sa.Connection, id: str, now: float) -> None:
+    """A confirmation that has a link has been announced, or is being."""
+    fresh = (approvals.c.id == id) & approvals.c.link_hash.is_(None) & approvals.c.announce_at.is_(None)
+    connection.execute(approvals.update().where(fresh), {"announce_at": now})
+
+
+def to_announce(connection: sa.Connection, now: float) -> Approval | None:
+    due = (approvals.c.announce_at <= now) & (approvals.c.status == "pending") & (approvals.c.expires_at > now)
+    row = connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at).limit(1)).first()
+    return None if row is None else _approval(row, now)
+
+
+def _approval(row: sa.Row[*tuple[object, ...]], now: float) -> Approval:
+    fields = json.loads(row.request) | {name: getattr(row, name) for name in _CHANGING}
+    if row.status in ("pending", "approved") and row.expires_at <= now:
+        fields["status"] = "expired"
+    return Approval(**fields)

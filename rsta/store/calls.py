@@ -1,0 +1,122 @@
+"""The gateway's own record of calls. A write is in it before it is sent."""
+
+import json
+import zlib
+from collections.abc import Generator
+from dataclasses import asdict
+
+import sqlalchemy as sa
+
+from rsta.core.calls import CallStatus, Circumstances, LoggedCall, Verdict
+from rsta.core.replies import Reply
+from rsta.core.slates import Call
+from rsta.core.state import Step
+from rsta.core.tools import Effect
+from rsta.core.values import compact
+from rsta.store.messages import event_of, store_events
+from rsta.store.schema import calls, messages
+from rsta.store.statements import Prepared
+
+_PLAIN = [column for column in calls.c if column.name not in ("context", "reply")]
+_WITH_STEPS = sa.select(*_PLAIN, messages.c.body).outerjoin(messages, messages.c.hash == calls.c.step_hash)
+_OF_TRAJECTORY = Prepared(_WITH_STEPS.where(calls.c.trajectory_id == sa.bindparam("id")).order_by(calls.c.id))
+_BY_ID = _WITH_STEPS.where(calls.c.id == sa.bindparam("id"))
+_BY_KEY = _WITH_STEPS.where(calls.c.idempotency == sa.bindparam("key"))
+_SETTLED = ("step_hash", "reply", "retry_at")
+_INSERT = Prepared(calls.insert().returning(calls.c.id), *(c.name for c in calls.c if c.name not in ("id", *_SETTLED)))
+_THIS_CALL = calls.update().where(calls.c.id == sa.bindparam("call"))
+_SETTLE = Prepared(_THIS_CALL, "status", "settled_at", *_SETTLED)
+
+
+def add_call(
+    connection: sa.Connection,
+    trajectory_id: str,
+    call: Call,
+    circumstances: Circumstances,
+    *,
+    effect: Effect | None,
+    status: CallStatus,
+    verdict: Verdict,
+    times: tuple[float, float],
+    idempotency: str | None = None,
+) -> int:
+    """`times` are when it came, and when it was settled or must be."""
+    row = {
+        "trajectory_id": trajectory_id,
+        "created_at": times[0],
+        "settled_at": times[1],
+        "object": call.object,
+        "parameters": compact(call.parameters),
+        "effect": effect,
+        "status": status,
+        "verdict": verdict,
+        "context": compact({key: value for key, value in vars(circumstances).items() if value not in (None, "", [])}),
+        "idempotency": idempotency,
+    }
+    return int(_INSERT.rows(connection, row)[0].id)
+
+
+def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, now: float, *, keep: bool) -> None:
+    """With `keep`, the whole reply is stored, to be given again."""
+    row: dict[str, object] = {"call": id, "status": reply.status, "settled_at": now}
+    row["retry_at"] = now + reply.retry_after if reply.retry_after else None
+    if reply.status == "unsent":
+        connection.execute(_THIS_CALL, {"call": id, "idempotency": None})
+    else:
+        store_events(connection, [step])
+        row["step_hash"] = step.key
+        row["reply"] = zlib.compress(compact(asdict(reply)).encode(), 1) if keep else None
+    _SETTLE.rows(connection, row)
+
+
+def calls_of(connection: sa.Connection, trajectory_id: str, now: float) -> list[LoggedCall]:
+    return [_logged(row, now) for row in _OF_TRAJECTORY.rows(connection, {"id": trajectory_id})]
+
+
+def call_by_id(connection: sa.Connection, id: int, now: float) -> LoggedCall:
+    return _logged(connection.execute(_BY_ID, {"id": id}).one(), now)
+
+
+def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> LoggedCall | None:
+    row = connection.execute(_BY_KEY, {"key": idempotency}).first()
+    return None if row is None else _logged(row, now)
+
+
+def circumstances_of(connection: sa.Connection, id: int) -> Circumstances:
+    return Circumstances(
+        **json.loads(connection.execute(sa.select(calls.c.context).where(calls.c.id == id)).scalar_one())
+    )
+
+
+def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
+    packed = connection.scalar(sa.select(calls.c.reply).where(calls.c.id == id))
+    return Reply(**json.loads(zlib.decompress(packed))) if packed else None
+
+
+def calls_since(
+    connection: sa.Connection, since: float, now: float, *, newest_first: bool = False
+) -> Generator[tuple[LoggedCall, Circumstances]]:
+    query = _WITH_STEPS.add_columns(calls.c.context).where(calls.c.settled_at >= since)
+    with connection.execute(query.order_by(calls.c.id.desc() if newest_first else calls.c.id)) as rows:
+        for row in rows:
+            yield _logged(row, now), Circumstances(**json.loads(row.context))
+
+
+def _logged(row: sa.Row[*tuple[object, ...]], now: float) -> LoggedCall:
+    parameters, status = json.loads(row.parameters), row.status
+    step = event_of(row.body) if row.body else None
+    if status == "running" and row.settled_at < now:
+        status, step = "unknown", Step(row.object, parameters)
+    assert step is None or isinstance(step, Step)
+    return LoggedCall(
+        row.id,
+        row.trajectory_id,
+        row.created_at,
+        row.settled_at,
+        row.object,
+        parameters,
+        row.effect,
+        status,
+        row.verdict,
+        step,
+    )

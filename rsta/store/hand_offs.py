@@ -1,0 +1,54 @@
+"""Reads and writes hand-offs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from rsta.core.hand_offs import Handed
+from rsta.core.slates import Delegate
+from rsta.store.schema import hand_offs, outcomes
+
+_BODY = TypeAdapter(Handed)
+_HEADS = [hand_offs.c[name] for name in ("trajectory_id", "tool", "way", "status", "until", "absent")]
+
+
+def way_of(delegate: Delegate) -> str:
+    """Voters have no order."""
+    return " ".join([delegate.protocol, *(sorted if delegate.protocol == "vote" else list)(delegate.members)])
+
+
+def save_hand_off(connection: sa.Connection, handed: Handed, *, new: bool = False) -> None:
+    row = {"until": handed.until, "status": handed.status, "absent": " ".join(handed.absent)}
+    row["body"] = _BODY.dump_json(handed).decode()
+    if new:
+        fixed = {name: getattr(handed, name) for name in ("id", "trajectory_id", "created_at", "tool")}
+        connection.execute(hand_offs.insert(), row | fixed | {"way": way_of(handed.delegate)})
+    else:
+        connection.execute(hand_offs.update().where(hand_offs.c.id == handed.id), row)
+
+
+def hand_off_by_id(connection: sa.Connection, id: str) -> Handed | None:
+    body = connection.scalar(sa.select(hand_offs.c.body).where(hand_offs.c.id == id)) if id.isprintable() else None
+    return None if body is None else _BODY.validate_json(body)
+
+
+def hand_offs_of(connection: sa.Connection, trajectory_id: str) -> list[Handed]:
+    query = sa.select(hand_offs.c.body).where(hand_offs.c.trajectory_id == trajectory_id)
+    return [_BODY.validate_json(body) for body in connection.scalars(query.order_by(hand_offs.c.created_at))]
+
+
+def busy_members(connection: sa.Connection, now: float) -> list[str]:
+    """Each once for every open hand-off."""
+    ways = connection.scalars(sa.select(hand_offs.c.way).where(hand_offs.c.until >= now, hand_offs.c.status == "open"))
+    return [member for way in ways for member in way.split()[1:]]
+
+
+def latest_heads(connection: sa.Connection, most: int) -> tuple[Sequence[sa.Row[*tuple[Any, ...]]], dict[str, float]]:
+    """Oldest first, without their bodies; and by trajectory, when its latest outcome came."""
+    latest = sa.select(*_HEADS).order_by(hand_offs.c.created_at.desc()).limit(most)
+    theirs = outcomes.c.trajectory_id.in_(sa.select(latest.subquery().c.trajectory_id))
+    reported = sa.select(outcomes.c.trajectory_id, sa.func.max(outcomes.c.created_at)).where(theirs)
+    stamps = connection.execute(reported.group_by(outcomes.c.trajectory_id))
+    return connection.execute(latest).all()[::-1], {row[0]: row[1] for row in stamps}

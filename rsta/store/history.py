@@ -1,0 +1,112 @@
+"""Reads the log trajectory by trajectory, for learning. Only one is in memory at a time."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import sqlalchemy as sa
+
+from rsta.core.calls import LoggedCall
+from rsta.core.state import Event
+from rsta.core.values import JsonObject, digest
+from rsta.store.calls import calls_of
+from rsta.store.decisions import Decision, unpack
+from rsta.store.log import Log
+from rsta.store.messages import event_of
+from rsta.store.schema import approvals, calls, messages, outcomes, slates, trajectories
+from rsta.store.statements import Prepared
+
+_MEMORY = Prepared(sa.select(trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
+_MESSAGE = Prepared(sa.select(messages.c.body).where(messages.c.hash == sa.bindparam("hash")))
+_SLATES = Prepared(sa.select(slates).where(slates.c.trajectory_id == sa.bindparam("id")).order_by(slates.c.created_at))
+_REQUESTS = sa.select(approvals.c.call_key).where(approvals.c.trajectory_id == sa.bindparam("id"))
+_REJECTED = Prepared(_REQUESTS.where(approvals.c.status == "rejected"))
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    id: str
+    created_at: float
+    task_key: str | None
+
+
+@dataclass(frozen=True)
+class Recorded:
+    heading: Heading
+    events: tuple[Event, ...]
+    decisions: list[Decision]
+    calls: list[LoggedCall]
+    rejected: set[str]
+    """The `call_key` of each call that a person turned down."""
+    principal: JsonObject = field(default_factory=dict)
+
+
+def headings(log: Log, only: str | None = None) -> list[Heading]:
+    """Newest first. Trajectories of one instant come in an order that says nothing of them."""
+    query = sa.select(trajectories.c.id, trajectories.c.created_at, trajectories.c.task_key)
+    with log.database.reading() as connection:
+        found = [Heading(*row) for row in connection.execute(query.where(trajectories.c.id == only) if only else query)]
+    return sorted(found, key=lambda heading: (-heading.created_at, digest(heading.id)))
+
+
+def last_active(log: Log) -> dict[str, float]:
+    """By trajectory. One that was imported, or that anyone but a judge has reported on, counts as long over."""
+    latest_calls = sa.select(calls.c.trajectory_id, sa.func.max(calls.c.settled_at)).group_by(calls.c.trajectory_id)
+    with log.database.reading() as connection:
+        rows = connection.execute(
+            sa.select(trajectories.c.id, trajectories.c.updated_at, trajectories.c.imported)
+        ).all()
+        called = {row[0]: row[1] for row in connection.execute(latest_calls)}
+        over = set(connection.scalars(sa.select(outcomes.c.trajectory_id).where(outcomes.c.source != "judge")))
+    return {id: 0.0 if imported or id in over else max(at, called.get(id, 0.0)) for id, at, imported in rows}
+
+
+def tools_seen(log: Log) -> set[str]:
+    """Those of the latest slates' catalogs, and those that ran at the gateway."""
+    with log.database.reading() as connection:
+        hashes = set(
+            connection.scalars(sa.select(slates.c.catalog_hash).order_by(slates.c.created_at.desc()).limit(200))
+        )
+        ran = set(connection.scalars(sa.select(calls.c.object).where(calls.c.status == "ran").distinct()))
+    return ran | {tool["definition"]["name"] for hash in hashes for tool in json.loads(log.content(hash))["tools"]}
+
+
+def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
+    names = cache(lambda hash: json.loads(log.content(hash)))
+    with log.database.reading() as connection:
+        for heading in wanted:
+            which = {"id": heading.id}
+            rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
+            memory = json.loads(_MEMORY.rows(connection, which)[0].memory)
+            keys = memory["messages"]
+            every = {*keys, *(key for _, body in rows for key in body.messages)}
+            events = {key: event_of(_MESSAGE.rows(connection, {"hash": key})[0].body) for key in every}
+            decisions = [
+                body.decision(row, tuple(events[key] for key in body.messages), names(body.feature_names_hash))
+                for row, body in rows
+            ]
+            made = calls_of(connection, heading.id, now)
+            rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
+            yield Recorded(heading, tuple(events[key] for key in keys), decisions, made, rejected, memory["principal"])
+
+
+def lessons(log: Log, since: float = 0.0) -> int:
+    """How many outcomes and calls that went wrong the log has."""
+    count = sa.select(sa.func.count())
+    counts = (
+        count.where(outcomes.c.created_at > since),
+        count.where(calls.c.status.in_(["failed", "refused"]), calls.c.settled_at > since),
+        count.where(approvals.c.status == "rejected", approvals.c.decided_at > since),
+    )
+    with log.database.reading() as connection:
+        return sum(connection.execute(count).scalar_one() for count in counts)
+
+
+def shadow_agreement(log: Log, hash: str, most: int = 1_000) -> tuple[int, int]:
+    """Of the latest slates that a model shadowed: how many there are, and how many it would have led the same way."""
+    with log.database.reading() as connection:
+        packed = connection.scalars(sa.select(slates.c.decision).order_by(slates.c.created_at.desc()).limit(most))
+        shadowed = [body for body in map(unpack, packed) if body.policy.shadow_hash == hash]
+    best = (body.order[body.policy.drawn is not None] if body.order else None for body in shadowed)
+    return len(shadowed), sum(body.policy.shadow_lead == lead for body, lead in zip(shadowed, best, strict=True))

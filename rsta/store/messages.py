@@ -1,0 +1,39 @@
+"""Stores each utterance and call once, by content."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from rsta.core.state import Event, event_from_json
+from rsta.store.schema import contents, messages
+from rsta.store.statements import insert_once
+
+_HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
+_KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
+_BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
+_INSERT = insert_once(messages)
+_FEW = 2
+
+
+@lru_cache(maxsize=4_096)
+def event_of(body: str) -> Event:
+    return event_from_json(json.loads(body))
+
+
+def load_events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event, ...]:
+    bodies = {row.hash: row.body for row in connection.execute(_BODIES, {"hashes": list(hashes)})}
+    return tuple(event_of(bodies[hash]) for hash in hashes)
+
+
+def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:
+    wanted = set(hashes)
+    return wanted - set(connection.scalars(_KNOWN[table], {"hashes": list(wanted)}))
+
+
+def store_events(connection: sa.Connection, events: Iterable[Event]) -> None:
+    bodies = {event.key: event.body for event in events}
+    # In one order, so that two transactions never wait for each other.
+    for hash in sorted(absent(connection, messages, bodies) if len(bodies) > _FEW else bodies):
+        _INSERT.rows(connection, {"hash": hash, "body": bodies[hash]})

@@ -1,0 +1,1 @@
+"""Ablations over worlds and recorded runs: arms, sweeps, claims and reports."""

@@ -1,0 +1,127 @@
+"""The two kinds of work in a sweep. Each depends on its arguments alone, so it gives the same result anywhere."""
+
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from rsta.core.values import JsonObject
+from rsta.learning.diagnose.attribution.verdicts import text_of
+from rsta.rankers.learned.model import Learned
+from rsta.taskcards.experiments.arms import Arm
+from rsta.taskcards.experiments.lessons import lesson_of, train_on
+from rsta.taskcards.experiments.plan import MOST_EPISODES, Plan
+from rsta.taskcards.experiments.worker_cache import kept
+from rsta.taskcards.simulation.blame import blame
+from rsta.taskcards.simulation.cases import Case
+from rsta.taskcards.simulation.mechanics import draw
+from rsta.taskcards.simulation.paired_case import Table
+from rsta.taskcards.simulation.perturbations import surface_of
+from rsta.taskcards.simulation.play import Played, Player
+from rsta.taskcards.simulation.turns import COUNTS, TERMS
+from rsta.taskcards.simulation.world_service import Stage
+
+TRAINING_K = 5
+FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
+
+
+class Cell(NamedTuple):
+    arm: str
+    k: int | None
+    length: int
+
+    def id(self, number: int) -> str:
+        return f"{self.arm}/k={self.k or 'all'}/length={self.length}/{number}"
+
+
+class Workbench:
+    """A plan's world, services and arms in one process."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.world, self.agent = plan, plan.the_world(), plan.the_agent()
+        self._folder = TemporaryDirectory(prefix="rsta-bench-")
+        self._stages: dict[bool, Stage] = {}
+        self._arms: dict[str, Arm] = {}
+
+    def _case(self, serial: int) -> Case:
+        return draw(self.world, str(self.plan.seed), serial)
+
+    def table(self, number: int, *, training: bool = False) -> Table:
+        serial = number + (_FIRST_TRAINED if training else FIRST_TESTED)
+        return Table(self.world, self._case(serial), f"{self.plan.seed} {serial}")
+
+    @cached_property
+    def _cases(self) -> list[Case]:
+        tested = range(FIRST_TESTED, FIRST_TESTED + self.plan.episodes)
+        return list(map(self._case, (*tested, *range(_FIRST_TRAINED, _FIRST_TRAINED + self.plan.train))))
+
+    def stage(self, signals: bool) -> Stage:
+        if signals not in self._stages:
+            surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, str(signals))
+            self._stages[signals] = Stage(self.world, surface, self._cases, folder, signals=signals)
+        return self._stages[signals]
+
+    def arm(self, name: str, trained: JsonObject | None) -> Arm:
+        if name not in self._arms:
+            arm = self.plan.the_arm(name)
+            if trained and trained.get("ranker"):
+                arm = replace(arm, ranker=pickle.loads(trained["ranker"]))
+            elif trained and trained.get("model"):
+                base = self.stage(arm.signals).pipeline.model
+                arm = replace(arm, learned=Learned.from_text(trained["model"], lambda _: base))
+            self._arms[name] = arm
+        return self._arms[name]
+
+    def close(self) -> None:
+        for stage in self._stages.values():
+            stage.close()
+        self._folder.cleanup()
+
+
+def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
+    """A ranker of the researcher's learns from episodes played in the bundled order."""
+    bench, arm = kept(Workbench, plan), plan.the_arm(name)
+    stage = bench.stage(arm.signals)
+
+    def episodes() -> Iterator[Played]:
+        for number in range(plan.train):
+            player = Player(bench.table(number, training=True), stage, replace(arm, ranker=None), bench.agent)
+            yield player.play(TRAINING_K, TRAINING_K)
+
+    if arm.ranker is None:
+        with TemporaryDirectory(prefix="rsta-bench-") as folder:
+            return name, train_on(stage, episodes(), TRAINING_K, Path(folder))
+    arm.ranker.learn([lesson_of(stage, played) for played in episodes()])  # type: ignore[attr-defined]
+    return name, {"ranker": pickle.dumps(arm.ranker)}
+
+
+def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[str, JsonObject]) -> list[JsonObject]:
+    bench = kept(Workbench, plan)
+    table, players, records = bench.table(number), {}, []
+    for cell in cells:
+        if cell.arm not in players:
+            arm = bench.arm(cell.arm, trained.get(cell.arm))
+            players[cell.arm] = Player(table, bench.stage(arm.signals), arm, bench.agent)
+        k = min(cell.k or cell.length, cell.length)
+        played = players[cell.arm].play(k, cell.length)
+        verdict = blame(cell.id(number), table, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
+        record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": table.case.cohort}
+        record |= {"utility": round(bench.world.utility(played.ledger), 6)}
+        record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
+        record |= {"task": table.case.task, "steps": list(_steps(played))}
+        records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})})
+    return records
+
+
+def _steps(played: Played) -> Iterator[JsonObject]:
+    for beat in played.beats:
+        taken, reply = beat.chosen, beat.reply
+        answer = {"held": beat.held or None, "result": reply.result, "said": reply.said, "approved": reply.approved}
+        yield {
+            "taken": "stop" if taken is None else text_of(beat.inventory.steps[taken]),
+            "place": None if taken is None else beat.order.index(taken) + 1,
+            "inventory": len(beat.order),
+        } | {name: value for name, value in answer.items() if value is not None}

@@ -1,1 +1,0 @@
-"""The decision log and the spans."""
