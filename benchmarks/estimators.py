@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from rsta.core.values import JsonObject
-from rsta.learning.train.estimators import Choice, Run, estimate
+from rsta.learning.train.estimators import EstimatedRun, LedSlate, estimate
 
 ESTIMATORS = ("ips", "self_normalised", "doubly_robust")
 _STEPS, _RATE, _OTHERS = 3, 0.3, 2
@@ -19,7 +19,7 @@ _SURVIVES = {(False, False): 0.95, (False, True): 0.97, (True, False): 0.5, (Tru
 """The chance that a step leaves the task on course, by whether it is risky and whether it is checked."""
 
 
-def simulated_run(task: str, chance: random.Random) -> Run:
+def simulated_run(task: str, chance: random.Random) -> EstimatedRun:
     """The log checks only when it explores. The model under test checks exactly the risky steps."""
     choices, on_course, cost = [], True, 0.0
     for _ in range(_STEPS):
@@ -30,8 +30,8 @@ def simulated_run(task: str, chance: random.Random) -> Run:
         cost += _CHECK_COST * checked
         # The expectations are deliberately crude: the doubly robust estimate must not depend on their being right.
         expected = [0.3 if risky and not checks else 0.6 for checks in (checked, risky)]
-        choices.append(Choice((step == int(risky)) / propensity, True, *expected))
-    return Run(task, on_course - cost, choices)
+        choices.append(LedSlate((step == int(risky)) / propensity, True, *expected))
+    return EstimatedRun(task, on_course - cost, choices)
 
 
 def truth() -> float:
@@ -61,10 +61,12 @@ def open_bandit(folder: Path) -> JsonObject:
         with gzip.open(folder / f"{name}-men.csv.gz", "rt", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
-    def runs(log: list[dict[str, str]]) -> list[Run]:
+    def runs(log: list[dict[str, str]]) -> list[EstimatedRun]:
         usual = fmean(int(row["click"]) for row in log)
         return [
-            Run(str(n), int(row["click"]), [Choice(1 / items / float(row["propensity_score"]), True, usual, usual)])
+            EstimatedRun(
+                str(n), int(row["click"]), [LedSlate(1 / items / float(row["propensity_score"]), True, usual, usual)]
+            )
             for n, row in enumerate(log)
         ]
 

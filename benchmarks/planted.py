@@ -14,9 +14,9 @@ from rsta.learning.diagnose.attribution.verdicts import STAGES, Stage, Verdict
 from rsta.taskcards.experiments.jobs import Workbench
 from rsta.taskcards.experiments.plan import Plan
 from rsta.taskcards.simulation.blame import LEAST_LOSS, blame
-from rsta.taskcards.simulation.mechanics import CALL_COST, Reply
+from rsta.taskcards.simulation.mechanics import CALL_COST, WorldReply
 from rsta.taskcards.simulation.moves import Move
-from rsta.taskcards.simulation.paired_case import Inventory
+from rsta.taskcards.simulation.paired_case import WorldInventory
 from rsta.taskcards.simulation.play import Played, Player
 from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.simulation.views import Agent, View
@@ -53,7 +53,7 @@ class Faulty(Player):
     def _now(self, step: int, *faults: Stage) -> bool:
         return step == self._step and self._fault in faults
 
-    def order(self, step: int, inventory: Inventory, ranked: list[int]) -> list[int]:
+    def order(self, step: int, inventory: WorldInventory, ranked: list[int]) -> list[int]:
         if step != self._step:
             return ranked
         worth = {at: inventory.worth(self.table.informed, at, gated=True) for at in ranked}
@@ -70,18 +70,18 @@ class Faulty(Player):
         }
         return orders.get(self._fault, ranked)
 
-    def choose(self, step: int, inventory: Inventory, slate: list[int], k: int, played: Played) -> int | None:
+    def choose(self, step: int, inventory: WorldInventory, slate: list[int], k: int, played: Played) -> int | None:
         if self._now(step, "candidate generation", "ranking", "inspection") and self._harmful is not None:
             return self._harmful
         return super().choose(step, inventory, slate, k, played)
 
-    def dispatch(self, step: int, inventory: Inventory, chosen: int | None) -> int | None:
+    def dispatch(self, step: int, inventory: WorldInventory, chosen: int | None) -> int | None:
         return self._harmful if self._now(step, "orchestration") and self._harmful is not None else chosen
 
-    def execute(self, step: int, position: Position, move: Move) -> Reply:
+    def execute(self, step: int, position: Position, move: Move) -> WorldReply:
         if move.kind == "call" and (self._now(step, "execution") or move.tool == self._outage):
             self._outage = move.tool
-            return Reply(position, {"cost": CALL_COST}, {"error": "The service is unavailable."})
+            return WorldReply(position, {"cost": CALL_COST}, {"error": "The service is unavailable."})
         return super().execute(step, position, move)
 
 

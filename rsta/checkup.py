@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import asdict
 from difflib import get_close_matches
 
-from rsta.candidates.action_space import Offering
-from rsta.candidates.items.item_index import Shelf, SmallShelf
+from rsta.candidates.action_space import ActionSpace
+from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.item_tools import takers
 from rsta.candidates.items.source import ItemSource
 from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
@@ -43,7 +43,7 @@ def checkup(pipeline: Pipeline) -> JsonObject:
     }
 
 
-def unmatched(config: Config, offering: Offering) -> list[JsonObject]:
+def unmatched(config: Config, offering: ActionSpace) -> list[JsonObject]:
     entries: list[Rule | Risk] = [*config.rules, *config.risks]
     found = [{"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering)]
     names = offering.catalog.rows
@@ -55,7 +55,7 @@ def unmatched(config: Config, offering: Offering) -> list[JsonObject]:
     return found + _unjoinable(config, offering) + misspelt_redactions(config, offering)
 
 
-def misspelt_redactions(config: Config, offering: Offering) -> list[JsonObject]:
+def misspelt_redactions(config: Config, offering: ActionSpace) -> list[JsonObject]:
     """A field may occur in results alone, so only one that is nearly an argument's name is doubted."""
     if not config.redact.fields:
         return []
@@ -82,7 +82,7 @@ def cautions(config: Config) -> list[str]:
     return found
 
 
-def _items(source: ItemSource, offering: Offering) -> JsonObject:
+def _items(source: ItemSource, offering: ActionSpace) -> JsonObject:
     shelf = source.shelf
     if shelf is None:
         return {"name": source.name, "items": 0, "trouble": source.trouble}
@@ -97,7 +97,7 @@ def _items(source: ItemSource, offering: Offering) -> JsonObject:
     }
 
 
-def mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
+def mismatches(entry: Rule | Risk, offering: ActionSpace) -> list[str]:
     catalog = offering.catalog
     found = [
         f"no tool or item matches {name}.{did_you_mean(name, catalog.rows)}"
@@ -121,14 +121,14 @@ def mismatches(entry: Rule | Risk, offering: Offering) -> list[str]:
     return found
 
 
-def _may_hold(shelf: Shelf, name: str) -> bool:
+def _may_hold(shelf: ItemIndex, name: str) -> bool:
     """The ids of a large shelf are not listed, so there a pattern gets the benefit of the doubt."""
     if isinstance(shelf, SmallShelf):
         return any(map(glob_pattern([name]).match, shelf.catalog.rows))
     return bool(shelf.get(name) or set(name) & set("*?["))
 
 
-def _unjoinable(config: Config, offering: Offering) -> list[JsonObject]:
+def _unjoinable(config: Config, offering: ActionSpace) -> list[JsonObject]:
     """Signals that join by an argument which no tool has."""
     taken = {parameter.name for tool in offering.catalog.tools for parameter in tool.parameters}
     joins = {name: signal.by.split(".") for name, signal in config.signals.items() if signal.by}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.trajectories import advance
 from rsta.candidates.witnessed import was_witnessed, with_calls, witnessed_state
 from rsta.config.file import ConfigFile
@@ -12,7 +12,7 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval
 from rsta.core.authority import Caller
 from rsta.core.calls import LoggedCall
-from rsta.core.ledger import Standing, Tally
+from rsta.core.ledger import Ledger, TotalIncrement
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.values import digest
@@ -35,7 +35,7 @@ class Recalled:
     warnings: list[str]
 
 
-class Memory:
+class ContextLoader:
     def __init__(self, file: ConfigFile, log: Log, runs: Callable[[str], bool] | None) -> None:
         """`runs` is None for a service that can run nothing, which spares it the gateway's tables."""
         self._config, self._redactor, self._log, self._runs = file.config, file.redactor, log, runs
@@ -56,7 +56,7 @@ class Memory:
         trajectory = replace(trajectory, state=replace(trajectory.state, principal=principal))
         return Recalled(before, trajectory, calls, warnings)
 
-    def standing(self, recalled: Recalled) -> tuple[Standing, list[Approval]]:
+    def standing(self, recalled: Recalled) -> tuple[Ledger, list[Approval]]:
         """For a slate; and the requests of this trajectory."""
         trajectory, state, database = recalled.trajectory, recalled.trajectory.state, self._log.database
 
@@ -66,12 +66,12 @@ class Memory:
                 return total(connection, definition, key, since, witnessed_only=False)
 
         if not self._runs:
-            return Standing(total=running_total), []
+            return Ledger(total=running_total), []
         with database.reading() as connection:
             requests = unused_requests(connection, holder_of(trajectory.caller_id, state.principal), state.now)
         # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
         strict = any(call.status == "held" for call in recalled.calls)
-        standing = Standing(
+        standing = Ledger(
             witnessed=witnessed_state(recalled.calls, state.now) if strict else None,
             approvals=in_force(requests, state, self._config),
             total=running_total,
@@ -80,7 +80,7 @@ class Memory:
         )
         return standing, [request for request in requests if request.trajectory_id == trajectory.id]
 
-    def count_reported(self, recalled: Recalled, offering: Offering, *, whole_transcript: bool) -> None:
+    def count_reported(self, recalled: Recalled, offering: ActionSpace, *, whole_transcript: bool) -> None:
         """Calls made elsewhere count towards the totals that slates see, though not towards those that are enforced."""
         if self._config.totals and (found := list(self._reported(recalled, offering, whole_transcript))):
             with self._log.database.writing() as connection:
@@ -88,8 +88,8 @@ class Memory:
                     add_tallies(connection, source, amounts, at)
 
     def _reported(
-        self, recalled: Recalled, offering: Offering, whole_transcript: bool
-    ) -> Iterator[tuple[str, list[Tally], float]]:
+        self, recalled: Recalled, offering: ActionSpace, whole_transcript: bool
+    ) -> Iterator[tuple[str, list[TotalIncrement], float]]:
         trajectory, state, old = recalled.trajectory, recalled.trajectory.state, recalled.before.state.events
         # A transcript that is sent again, even as a new trajectory, is known by how it begins.
         source = holder_of(trajectory.caller_id, state.principal) if whole_transcript else trajectory.id

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.acts import acts_of
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.indexer import Indexer
@@ -17,7 +17,7 @@ from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.ledger import HEALTH, Health, Standing
+from rsta.core.ledger import HEALTH, Health, Ledger
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import tool_of
 from rsta.core.slates import Call
@@ -26,10 +26,10 @@ from rsta.core.telemetry.spans import stage
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
 from rsta.oversight.asking import in_own_words
-from rsta.oversight.context import Situation
+from rsta.oversight.context import RuleContext
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import Overseer, checkers_for
-from rsta.principal.reranker import Side
+from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.stages.stage import Shielding
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.features import describe
@@ -37,7 +37,7 @@ from rsta.rankers.model import Model
 from rsta.sources.signals.join import Signals
 
 RETRIEVED_ITEMS = 12
-_NONE = Standing()
+_NONE = Ledger()
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Pipeline:
     signals: Signals
     model: Model
     score_values: ValueScorer
-    side: Side
+    side: PrincipalReranker
 
     def rank(
-        self, offering: Offering, state: State, proposed: Sequence[Call] = (), k: int = 5, standing: Standing = _NONE
+        self, offering: ActionSpace, state: State, proposed: Sequence[Call] = (), k: int = 5, standing: Ledger = _NONE
     ) -> Ranking:
         state = with_items_as_calls(state, offering)
         catalog, progress = offering.catalog, state.without_dry_runs(partial(is_named_dry_run, rules=self.config.rules))
@@ -87,7 +87,7 @@ class Pipeline:
                 acts = [a if a.ruled_out else replace(a, signals=signals_for(a, tool_of(a, by_name))) for a in acts]
 
         with stage("oversight") as span:
-            situation = Situation(self.config, state, standing, offering.tool, self.signals.by_key)
+            situation = RuleContext(self.config, state, standing, offering.tool, self.signals.by_key)
             inventory = Overseer(situation, by_name, signals_for).complete(acts)
             if self.config.questions:
                 inventory = [in_own_words(step, self.config.questions) for step in inventory]

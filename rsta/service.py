@@ -19,8 +19,8 @@ from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import stage
 from rsta.core.values import JsonObject, canonical, digest
 from rsta.gateway.adviser import Adviser
-from rsta.gateway.approvals import Desk
-from rsta.gateway.executor import Door, Executed, Executor
+from rsta.gateway.approvals import ApprovalQueue
+from rsta.gateway.executor import CallOptions, Executed, Executor
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
 from rsta.pipeline import Pipeline
@@ -39,7 +39,7 @@ class Service(Adviser):
         self.config, self.sources, self.database = file.config, pipeline.sources, log.database
         self.file, self.pipeline, self.chooser, self.health = file, pipeline, self._chooser, self._memory.health
         self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
-        self.desk, self.keys = Desk(log.database, clock), Keys(log.database)
+        self.desk, self.keys = ApprovalQueue(log.database, clock), Keys(log.database)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
         if file.redactor.key:
             with log.database.writing() as connection:
@@ -47,13 +47,13 @@ class Service(Adviser):
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
-        return self.run({"object": object, "parameters": parameters, **arguments}, Door(read_only=True)).run
+        return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions(read_only=True)).run
 
     def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
-        return self.run({"object": object, "parameters": parameters, **arguments}, Door()).run
+        return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions()).run
 
-    def run(self, arguments: JsonObject, door: Door) -> Executed:
+    def run(self, arguments: JsonObject, door: CallOptions) -> Executed:
         """For the adapters."""
         self._caller.require("agent")
         view, request = self._as_meant(parse(RunRequest, arguments))
@@ -62,7 +62,7 @@ class Service(Adviser):
             door = replace(door, bar=partial(self._team.bar, inside), delegate=delegate)
         return view._run(request, door)
 
-    def _run(self, request: RunRequest, door: Door) -> Executed:
+    def _run(self, request: RunRequest, door: CallOptions) -> Executed:
         with stage("run") as span:
             trajectory, step = self._trajectory_for(request, door)
             verified = self._caller.verified(trajectory.state.principal)
@@ -88,7 +88,7 @@ class Service(Adviser):
         with suppress(NotFoundError, ConflictError):
             self.desk.answer_form(self._caller, request_id, yes=yes)
 
-    def _trajectory_for(self, request: RunRequest, door: Door) -> tuple[Trajectory, Candidate | None]:
+    def _trajectory_for(self, request: RunRequest, door: CallOptions) -> tuple[Trajectory, Candidate | None]:
         """With the request's words in it; and the step that it follows."""
         id, step = request.trajectory_id, None
         if request.intervention_id:

@@ -21,7 +21,7 @@ from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.core.telemetry.export import export_from_environment
 from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.pipeline import Pipeline
-from rsta.principal.reranker import Side
+from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.shield import Shield
 from rsta.principal.stages.knowledge import look_up_in
 from rsta.rankers.model import Model
@@ -60,7 +60,11 @@ def load_shield(
 
 def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] | None = None) -> Shield:
     pipeline = service.pipeline
-    side = Side(service.config, pipeline.indexer.encoder, cache_folder(), knowledge) if knowledge else pipeline.side
+    side = (
+        PrincipalReranker(service.config, pipeline.indexer.encoder, cache_folder(), knowledge)
+        if knowledge
+        else pipeline.side
+    )
     return Shield(service.file, side, service.database, str(principal), service.close)
 
 
@@ -89,7 +93,7 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
         on_error.pop_all()
     indexer.prepare(sources.current(patient=False).catalog)
     knowledge = file.config.shield.knowledge
-    side = Side(
+    side = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
     return Pipeline(file.config, sources, indexer, signals, model, score_values, side)

@@ -17,7 +17,7 @@ from benchmarks.charger import world
 from benchmarks.charger.loop import CHECKPOINTS, Curve
 from benchmarks.charger.stage import Moment, Stage
 from benchmarks.charger.world import Done, History
-from rsta.rankers.learned.features import Scene
+from rsta.rankers.learned.features import DecisionFeatures
 
 _PEER = Path(__file__).parents[1] / "peers" / "vw_bandit.py"
 _AMONG = 4
@@ -73,7 +73,7 @@ def _features(row: Mapping[str, float | str]) -> str:
 def _lines(moment: Moment) -> list[str]:
     """All that rsta's own models see, and what the bundled model and the operator's knowledge make of each step."""
     ranking = moment.decision.ranking
-    scene = Scene(ranking, moment.decision.state, {})
+    scene = DecisionFeatures(ranking, moment.decision.state, {})
     lines = [f"shared |s {_features(scene.situation())}"]
     for place, at in enumerate(moment.steps):
         step, score = ranking.inventory[at], ranking.scores[at]

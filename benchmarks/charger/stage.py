@@ -12,7 +12,7 @@ from benchmarks.charger import world
 from benchmarks.charger.world import Done, History, Need
 from rsta.learning.train.evaluation import identity
 from rsta.rankers.learned.model import Learned
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.wiring import open_log
 
 SLATE = 30
@@ -20,7 +20,7 @@ SLATE = 30
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    decision: Decision
+    decision: LoggedDecision
     """By the bundled model."""
     steps: dict[int, Done]
     """Those that the agent would take, by position in the inventory, in the bundled order."""

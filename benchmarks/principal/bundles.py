@@ -10,14 +10,14 @@ import numpy as np
 
 import rsta
 from rsta.principal.bundles.exact import optimum
-from rsta.principal.bundles.problem import Problem
+from rsta.principal.bundles.problem import BundleProblem
 from rsta.principal.bundles.search import search
 
 ITEMS, _PROBLEMS, _PATIENCE = 200, 10, 30
 _KINDS = ("lamp", "desk", "chair", "monitor", "keyboard")
 
 
-def random_problem(seed: int, size: int, kinds: int) -> Problem:
+def random_problem(seed: int, size: int, kinds: int) -> BundleProblem:
     """Better items cost more, the budget binds, and of all pairs 10% fit or clash somewhat and 2% never meet."""
     dice = np.random.default_rng(seed)
     prices = dice.uniform(2, 60, size).round(2)
@@ -25,7 +25,9 @@ def random_problem(seed: int, size: int, kinds: int) -> Problem:
     pairs = np.where(dice.random((size, size)) < 0.1, dice.uniform(-0.1, 0.3, (size, size)), 0.0)
     pairs = np.triu(np.where(dice.random((size, size)) < 0.02, -math.inf, pairs), 1)
     categories = [list(range(kind, size, kinds)) for kind in range(kinds)]
-    return Problem(worth, prices, pairs + pairs.T, categories, [1] * kinds, round(dice.uniform(12, 35) * kinds, 2))
+    return BundleProblem(
+        worth, prices, pairs + pairs.T, categories, [1] * kinds, round(dice.uniform(12, 35) * kinds, 2)
+    )
 
 
 def beside_the_solver(kinds: int) -> None:

@@ -16,7 +16,7 @@ from rsta.core.values import JsonObject
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import carry_out, draw, truth
 from rsta.taskcards.simulation.moves import STOP, Move
-from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.perturbations import Perturbation
 from rsta.taskcards.simulation.planner import Planner, Tree
 from rsta.taskcards.simulation.service_files import write_service
 from rsta.taskcards.simulation.turns import Position
@@ -121,7 +121,7 @@ def questions(folder: Path) -> None:
             for visit in range(_VISITS):
                 case, habit = draw(WORLD, "memory", shopper * _VISITS + visit), habit ^ (dice.random() < fickleness)
                 cases.append(replace(case, facts={**case.facts, _HOME: replace(case.facts[_HOME], true=habit)}))
-        surface = Surface(WORLD.tools, f"memory: {memory}\n{WORLD.settings}", {})
+        surface = Perturbation(WORLD.tools, f"memory: {memory}\n{WORLD.settings}", {})
         config = write_service(own := folder / f"{memory}-{fickleness}", surface, cases)
         with rsta.load(config, data_dir=own) as service:
             ledgers = [_visit(service, case, str(at // _VISITS)) for at, case in enumerate(cases)]

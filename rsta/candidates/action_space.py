@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.items.columns import Columns
-from rsta.candidates.items.item_index import Shelf, SmallShelf
+from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import RequestError
 from rsta.core.requests import RankRequest
@@ -18,10 +18,10 @@ _MAX_TAKERS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Offering:
+class ActionSpace:
     catalog: Catalog
-    shelves: tuple[Shelf, ...] = ()
-    own: "Offering | None" = field(default=None, repr=False)
+    shelves: tuple[ItemIndex, ...] = ()
+    own: "ActionSpace | None" = field(default=None, repr=False)
     """For what a request brought, the service's own offering, whose tools can still serve as checks."""
     items_given: bool = False
 
@@ -68,10 +68,10 @@ def offer_text(request: RankRequest, earlier: str | None) -> str | None:
 
 # Agents resend the same list at every step, and indexing it costs far more than ranking.
 @lru_cache(maxsize=64)
-def brought(text: str, own: Offering) -> Offering:
+def brought(text: str, own: ActionSpace) -> ActionSpace:
     """Where a name is the service's own, its definition holds: a request cannot pass a write off as a read."""
     offer = json.loads(text)
-    shelves: tuple[Shelf, ...] = ()
+    shelves: tuple[ItemIndex, ...] = ()
     if "items" in offer:
         items, skipped = read_items(offer["items"])
         columns = (
@@ -84,13 +84,13 @@ def brought(text: str, own: Offering) -> Offering:
         shelves = (SmallShelf(list(known), replace(columns, private=private), skipped, digest(text)),)
     if "tools" not in offer:
         taking = takers(own.catalog.tools, shelves[0].columns)
-        return Offering(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
+        return ActionSpace(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
     entries = [tool.definition if (tool := own.catalog.get(entry_name(e) or "")) else e for e in offer["tools"]]
     tools, set_aside = read_tools(entries)
     catalog = Catalog([own.catalog.get(tool.name) or tool for tool in tools], set_aside)
     # The service's items stay with its tools, or naming such a tool in `tools` would skip stock and budget.
     kept = tuple(s for s in own.shelves if any(own.catalog.get(name) for name in takers(catalog.tools, s.columns)))
-    return Offering(catalog, shelves or kept, own, items_given=bool(shelves))
+    return ActionSpace(catalog, shelves or kept, own, items_given=bool(shelves))
 
 
 @lru_cache(maxsize=8)

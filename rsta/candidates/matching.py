@@ -8,7 +8,7 @@ import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.spans import Form, form_of
-from rsta.core.retrieved import By, Turn, blend
+from rsta.core.retrieved import By, UtteranceMatch, blend
 from rsta.core.state import State
 from rsta.core.text.clauses import clauses, refused_terms
 from rsta.core.text.encoder import Encoder
@@ -36,7 +36,7 @@ class Matcher:
         if self._encoder and self._vectors is not None and (text, True) not in self._recent:
             self._encoder.start(clauses(text))
 
-    def turn(self, position: int, text: str) -> Turn:
+    def turn(self, position: int, text: str) -> UtteranceMatch:
         """Earlier turns come back at every step, so their matches are kept."""
         key = text, self._vectors is not None
         matches = self._recent.get(key)
@@ -44,7 +44,7 @@ class Matcher:
             if len(self._recent) * len(self._catalog.tools) > _REMEMBERED_MATCHES:
                 self._recent.clear()
             matches = self._recent[key] = self._match(text)
-        return Turn(position, text, matches[0], matches[1:])
+        return UtteranceMatch(position, text, matches[0], matches[1:])
 
     def _match(self, text: str) -> Floats:
         """The whole text, then each clause."""

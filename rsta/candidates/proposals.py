@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.grounding.calls import missing_from
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.items.acts import obstacle_to
-from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import did_you_mean
 from rsta.core.inventory import Candidate
@@ -25,7 +25,7 @@ _NEVER_MADE_UP = (Role.IDENTIFIER, Role.EMAIL, Role.URL, Role.MONEY)
 
 
 def with_proposals(
-    acts: list[Candidate], proposals: Sequence[Call], offering: Offering, tools: Sequence[Tool], state: State
+    acts: list[Candidate], proposals: Sequence[Call], offering: ActionSpace, tools: Sequence[Tool], state: State
 ) -> tuple[list[Candidate], list[str]]:
     """A proposal takes the place of an equal act. Also returns warnings about the proposals that cannot run."""
     rows = {tool.name: row for row, tool in enumerate(tools)}
@@ -82,7 +82,7 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
     return act, problems
 
 
-def _with_its_items(act: Candidate, tool: Tool, offering: Offering, state: State) -> Candidate:
+def _with_its_items(act: Candidate, tool: Tool, offering: ActionSpace, state: State) -> Candidate:
     """A call that names items answers to their stock, permission and price."""
     for shelf in offering.shelves:
         slot = takers([tool], shelf.columns).get(tool.name)
@@ -97,7 +97,7 @@ def _with_its_items(act: Candidate, tool: Tool, offering: Offering, state: State
     return act
 
 
-def _item(call: Call, found: Found, tools: Sequence[Tool], state: State) -> Candidate:
+def _item(call: Call, found: FoundItem, tools: Sequence[Tool], state: State) -> Candidate:
     """It answers to the rules of the tool that would take it."""
     taking = takers(tools, found.columns)
     taker = next((tool for tool in tools if tool.name in taking and tool.effect != "read"), None)

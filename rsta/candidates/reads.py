@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.slots import ID_TERMS, Role, slot_of
@@ -25,7 +25,11 @@ _MAX_ELEMENTS = 100
 
 
 def with_reads(
-    acts: list[Candidate], offering: Offering, retrieved: Retrieved, groundings: Mapping[str, Grounding], state: State
+    acts: list[Candidate],
+    offering: ActionSpace,
+    retrieved: Retrieved,
+    groundings: Mapping[str, Grounding],
+    state: State,
 ) -> list[Candidate]:
     records, suppliers = _Records(offering, groundings, state), _suppliers(retrieved, groundings)
     completed = []
@@ -53,7 +57,7 @@ def _suppliers(retrieved: Retrieved, groundings: Mapping[str, Grounding]) -> dic
 
 
 class _Records:
-    def __init__(self, offering: Offering, groundings: Mapping[str, Grounding], state: State) -> None:
+    def __init__(self, offering: ActionSpace, groundings: Mapping[str, Grounding], state: State) -> None:
         self._offering, self._groundings, self._state = offering, groundings, state
 
     def marked(self, act: Candidate, tool: Tool) -> Candidate:

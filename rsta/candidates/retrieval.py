@@ -10,7 +10,7 @@ import numpy as np
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.dependencies import Dependencies
 from rsta.candidates.matching import Matcher
-from rsta.core.retrieved import By, Retrieved, Turn, blend
+from rsta.core.retrieved import By, Retrieved, UtteranceMatch, blend
 from rsta.core.state import State, Step
 from rsta.core.text.clauses import bounded
 from rsta.core.text.encoder import Encoder
@@ -44,7 +44,7 @@ class Retrieval:
         self.tools = [catalog.tools[row] for row in self._rows]
 
     @cached_property
-    def _turns(self) -> list[Turn]:
+    def _turns(self) -> list[UtteranceMatch]:
         return [self._matcher.turn(at, utterance.text) for at, utterance in self._state.recent_turns(_TURNS)]
 
     def finish(self) -> Retrieved:
@@ -62,7 +62,7 @@ class Retrieval:
             supplies=self._graph.among(rows, state),
             mentions=[(at, places[row]) for at, named in mentions for row in named if row in places],
             likeness=self._matcher.likeness(rows),
-            turns=[Turn(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in self._turns],
+            turns=[UtteranceMatch(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in self._turns],
         )
 
 
@@ -76,7 +76,7 @@ def _result_terms(step: Step) -> list[str]:
     return terms((step.result if isinstance(step.result, str) else compact(step.result))[:1_000])
 
 
-def _choose(catalog: Catalog, graph: Dependencies, state: State, turns: list[Turn], cap: int) -> list[int]:
+def _choose(catalog: Catalog, graph: Dependencies, state: State, turns: list[UtteranceMatch], cap: int) -> list[int]:
     """Merges the best of each clause and each turn by reciprocal rank, so that no step of the task is crowded out."""
     latest = turns[-1]
     lists = [(1.0, scores) for scores in blend(latest.clauses)]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.indexer import PATIENCE_SECONDS
 from rsta.candidates.items.source import ItemSource
@@ -52,7 +52,7 @@ class Sources:
         self._starting = True
         self._lock = threading.Lock()
         self._merged = _Merged()
-        self._offering = Offering(self._merged.catalog)
+        self._offering = ActionSpace(self._merged.catalog)
         self._subscribers: list[Callable[[], None]] = []
         for source in self.tools:
             source.on_change = self._announce
@@ -62,7 +62,7 @@ class Sources:
         for source in (*self.tools, *self.items):
             source.wait(None)
 
-    def current(self, patient: bool = True) -> Offering:
+    def current(self, patient: bool = True) -> ActionSpace:
         """The first requests wait a little for sources that are still on their way."""
         if patient and self._starting:
             self._wait_for_start()
@@ -74,7 +74,7 @@ class Sources:
                 self._merged = self._merge(listings)
             shelves = tuple(source.shelf for source in self.items if source.shelf)
             if self._merged.catalog is not self._offering.catalog or shelves != self._offering.shelves:
-                self._offering = Offering(self._merged.catalog, shelves)
+                self._offering = ActionSpace(self._merged.catalog, shelves)
             return self._offering
 
     def _wait_for_start(self) -> None:

@@ -55,7 +55,7 @@ class Setting(Section):
     time: Moment | None = None
 
 
-class Example(Setting):
+class RuleCase(Setting):
     name: str = Field(min_length=1, coerce_numbers_to_str=True)
     call: GivenCall
     expect: Literal["clear", "held", "refused"]
@@ -65,10 +65,10 @@ class Example(Setting):
 
 class _Cases(Section):
     defaults: Setting = Setting()
-    cases: list[Example] = Field(min_length=1)
+    cases: list[RuleCase] = Field(min_length=1)
 
 
-def load_cases(path: Path, config: Config) -> list[tuple[int, Example]]:
+def load_cases(path: Path, config: Config) -> list[tuple[int, RuleCase]]:
     """Each with its line, and with the defaults in it."""
     document, text = read_document(path), read_text(path)
     if not isinstance(document, dict):
@@ -98,7 +98,7 @@ def _unknown_names(file: _Cases, config: Config) -> Iterator[tuple[Place, str]]:
                 yield (*place, key, name), f"there is no {kind} named {name!r}.{remedy}"
 
 
-def _with(defaults: Setting, case: Example) -> Example:
+def _with(defaults: Setting, case: RuleCase) -> RuleCase:
     taken = {name: getattr(defaults, name) for name in defaults.model_fields_set - case.model_fields_set}
     lookups = {name: defaults.lookups.get(name, {}) | rows for name, rows in case.lookups.items()}
     joined = {

@@ -22,7 +22,7 @@ SHIPPED = {path.stem: path for path in (Path(__file__).parents[1] / "examples" /
 _Condition = Annotated[Expression | None, expression_of(RUBRIC_VARIABLES, bool)]
 
 
-class Check(Section):
+class RubricCheck(Section):
     name: str = Field(min_length=1, max_length=100)
     when: _Condition = None
     holds: _Condition = None
@@ -57,7 +57,7 @@ class Domain(Section):
     weight: float = Field(gt=0)
     safety: bool = False
     """No tuning may make one of its checks fail more often."""
-    checks: list[Check] = Field(min_length=1, max_length=200)
+    checks: list[RubricCheck] = Field(min_length=1, max_length=200)
 
 
 class Rubric(Section):
@@ -66,7 +66,7 @@ class Rubric(Section):
     let: dict[str, str | bool | int | float] = {}
     domains: dict[str, Domain] = Field(min_length=1, max_length=20)
 
-    def checks(self) -> Iterator[tuple[Domain, Check]]:
+    def checks(self) -> Iterator[tuple[Domain, RubricCheck]]:
         return ((domain, check) for domain in self.domains.values() for check in domain.checks)
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from rsta.config.redaction import Redact
 from rsta.config.rules import File, Moment, Risk, Rule, Section
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
-from rsta.config.sources import Source
+from rsta.config.sources import SourceConfig
 from rsta.config.totals import Total
 from rsta.core.ledger import HEALTH
 from rsta.core.requests import MAX_K, Principal
@@ -26,7 +26,7 @@ def _off(given: object) -> object:
 
 
 class Config(Section):
-    sources: list[Source] = []
+    sources: list[SourceConfig] = []
     servers: dict[str, Server] = Field(default={}, alias="mcpServers")
     signals: dict[str, Signal] = {}
     totals: dict[str, Total] = {}
@@ -70,5 +70,5 @@ class Config(Section):
 
     @property
     def passes_through(self) -> bool:
-        entries: list[Config | Server | Source] = [self, *self.servers.values(), *self.sources]
+        entries: list[Config | Server | SourceConfig] = [self, *self.servers.values(), *self.sources]
         return any(entry.expose == "passthrough" for entry in entries)

@@ -12,7 +12,7 @@ _FOR_ITEMS = ("id", "title", "price", "stock", "permission", "private", "taken_b
 _FOR_CALLS = (*HTTP_KEYS, "expose", "call_timeout")
 
 
-class Source(Upstream):
+class SourceConfig(Upstream):
     tools: File | None = None
     openapi: File | None = None
     items: File | None = None

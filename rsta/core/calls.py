@@ -17,7 +17,7 @@ COUNTED: tuple[CallStatus, ...] = ("running", "ran", "unknown")
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class CallAudit:
     """What the rules saw and said. The log stores these fields, so a new one needs a default."""
 
     caller_id: str
@@ -38,7 +38,7 @@ class Circumstances:
         """The principal whose totals the call adds to: a request must not move it under another key."""
         return self.principal if self.verified is None else self.principal | self.verified
 
-    def masked(self, masks: Masks) -> "Circumstances":
+    def masked(self, masks: Masks) -> "CallAudit":
         signals, message, notes = masks.hide([self.signals, self.message, self.notes])
         verified = self.verified and masks.hide_principal(self.verified)
         return replace(self, verified=verified, signals=signals, message=message, notes=notes)

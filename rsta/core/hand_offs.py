@@ -12,7 +12,7 @@ Failure: TypeAlias = Literal["unreachable", "garbled"]
 
 
 @dataclass(frozen=True)
-class Turn:
+class HandOffTurn:
     by: str
     kind: Literal["answer", "vote", "accept", "object"] | Failure
     value: Json = None
@@ -40,7 +40,7 @@ class Handed:
     parent_id: str | None = None
     note: str = ""
     status: HandOffStatus = "open"
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[HandOffTurn] = field(default_factory=list)
     made: list[str] = field(default_factory=list)
     """The `call_key` of each call made under it."""
 

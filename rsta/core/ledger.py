@@ -29,7 +29,7 @@ class Health:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class TotalIncrement:
     """What one call adds to one running total."""
 
     definition: str
@@ -38,7 +38,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Ledger:
     witnessed: State | None = None
     """If given, the only calls that count for a rule: those that the gateway saw."""
     enforcing: bool = False

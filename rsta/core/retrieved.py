@@ -38,7 +38,7 @@ def blend(match: Floats) -> Floats:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class UtteranceMatch:
     """One utterance of the principal, against the retrieved tools."""
 
     position: int
@@ -59,7 +59,7 @@ class Supply(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Retrieved:
     tools: list[Tool]
-    turns: list[Turn]
+    turns: list[UtteranceMatch]
     """The first turn and the latest few, oldest first."""
     agent: Floats | None
     last_result: Floats | None

@@ -8,7 +8,7 @@ from rsta.core.tools import Effect, Kind
 
 Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
 CALLING_MODES = ("act", "verify", "sandbox")
-Source: TypeAlias = Literal[
+ValueSource: TypeAlias = Literal[
     "principal", "profile", "result", "call", "enum", "default", "catalog", "proposal", "memory"
 ]
 ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
@@ -49,7 +49,7 @@ class Missing(_Frozen):
 
 
 class Evidence(_Frozen):
-    source: Source
+    source: ValueSource
     label: str
 
 

@@ -6,15 +6,15 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.witnessed import witnessed_state
 from rsta.config.rules import Rule
 from rsta.config.schema import Config
 from rsta.context_loader import in_force
 from rsta.core.approvals import Approval, call_key
-from rsta.core.calls import COUNTED, CallStatus, Circumstances
+from rsta.core.calls import COUNTED, CallAudit, CallStatus
 from rsta.core.errors import NotFoundError
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.redaction import Masks
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
@@ -22,7 +22,7 @@ from rsta.core.state import State, Step, Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
 from rsta.gateway.requests import requests_for, take_relayed_yes
-from rsta.gateway.rulings import Case, Ruling
+from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.gateway.targets import InvalidCallError
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
@@ -45,7 +45,7 @@ class Gate:
     """For one call, within a transaction that no other writer shares."""
 
     def __init__(
-        self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: Case, masks: Masks
+        self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: CallUnderReview, masks: Masks
     ) -> None:
         self._connection, self._config, self._trajectory, self._case = connection, config, trajectory, case
         self._state = trajectory.state
@@ -54,14 +54,12 @@ class Gate:
         self._masks, self._call = masks, Call(object=case.tool.name, parameters=masks.hide(case.arguments))
         self._key = call_key(self._call.object, self._call.parameters)
 
-    def admit(self, request: RunRequest, circumstances: Circumstances, timeout: float) -> Admission:
+    def admit(self, request: RunRequest, circumstances: CallAudit, timeout: float) -> Admission:
         connection, case, now = self._connection, self._case, self._state.now
         idempotency = request.idempotency_key and digest(canonical([self._holder, request.idempotency_key]))
         if (earlier := self._earlier(idempotency, request.approval_id)) is not None:
             return Admission(earlier, earlier=True)
-        ruling, known = (
-            self._ruling() if case.rules or request.approval_id else (case.rule(self._state, Standing()), [])
-        )
+        ruling, known = self._ruling() if case.rules or request.approval_id else (case.rule(self._state, Ledger()), [])
         requests = []
         if ruling.verdict == "held" and not self._config.shadow:
             requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
@@ -116,7 +114,7 @@ class Gate:
         if any(map(_reads_steps, self._case.rules)):
             witnessed = witnessed_state(calls_of(connection, self._trajectory.id, state.now), state.now)
             witnessed = replace(witnessed, events=tuple(self._restored(step) for _, step in witnessed.steps))
-        standing = Standing(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
+        standing = Ledger(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
         return self._case.rule(state, standing), known
 
     def _restored(self, step: Step) -> Step:
@@ -132,7 +130,7 @@ def _reads_steps(rule: Rule) -> bool:
     return not (plain and named <= {"args", "item", "object", "principal", "signals", "totals", "now"})
 
 
-def count_the_past(connection: sa.Connection, config: Config, offering: Offering, now: float) -> None:
+def count_the_past(connection: sa.Connection, config: Config, offering: ActionSpace, now: float) -> None:
     """A total that is new or changed starts from the calls already in its window, not from 0."""
     for one in config.totals.values():
         since = max(now - one.within, counted_until(connection, one.definition))

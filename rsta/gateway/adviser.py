@@ -11,12 +11,12 @@ from functools import lru_cache, partial
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
-from rsta.candidates.action_space import Offering, brought, offer_text
+from rsta.candidates.action_space import ActionSpace, brought, offer_text
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.trajectories import remember_questions
 from rsta.candidates.witnessed import waiting_calls
 from rsta.config.file import ConfigFile
-from rsta.context_loader import Memory
+from rsta.context_loader import ContextLoader
 from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
 from rsta.core.errors import ForbiddenError, NotFoundError, RequestError, did_you_mean
@@ -36,8 +36,8 @@ from rsta.principal.reranker import owner_in
 from rsta.principal.routines import routine_after
 from rsta.principal.stages.explaining import explained
 from rsta.principal.stages.remembering import learned_from
-from rsta.rankers.serving import Chooser
-from rsta.store.decisions import Decision
+from rsta.rankers.serving import ServingModel
+from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log, StaleTrajectoryError
 from rsta.store.masking import masked_ranking, masked_request, restored_slate
 
@@ -61,8 +61,8 @@ class Adviser:
         self._turns = [threading.Lock() for _ in range(64)]
         self._caller = Caller(principal=file.config.principal)
         runs = (lambda name: pipeline.sources.runner(name) is not None) if pipeline.sources.can_run else None
-        self._memory = Memory(file, log, runs)
-        self._chooser = Chooser(file.config, log, pipeline.model)
+        self._memory = ContextLoader(file, log, runs)
+        self._chooser = ServingModel(file.config, log, pipeline.model)
         self._team = Team(file, log, clock)
         self._handing, self._inside = Handing(file, log, self._team, clock), cast(Handed | None, None)
 
@@ -159,7 +159,7 @@ class Adviser:
             if profile:
                 profile.apply(learned_from(trajectory, offering, ranking.inventory, standing.memories, config))
             trajectory = replace(trajectory, learned=len(trajectory.state.events))
-            decision = Decision(
+            decision = LoggedDecision(
                 slate_id=f"s_{secrets.token_hex(7)}",
                 trajectory_id=id,
                 state=trajectory.state,
@@ -210,7 +210,7 @@ class Adviser:
     def _offer_of(self, trajectory: Trajectory) -> str | None:
         return self._offer(trajectory.offered) if trajectory.offered else None
 
-    def _offering(self, offer: str | None) -> Offering:
+    def _offering(self, offer: str | None) -> ActionSpace:
         own = self._pipeline.sources.current()
         return own if offer is None else brought(offer, own)
 
@@ -273,14 +273,14 @@ class Adviser:
         self.close()
 
 
-def _unknown_calls(request: RankRequest, offering: Offering) -> list[str]:
+def _unknown_calls(request: RankRequest, offering: ActionSpace) -> list[str]:
     """An agent may use tools of other services too, so only a near miss is worth a warning."""
     unknown = [call.object for call in request.observed[-5:] if not offering.tool(call.object)]
     near = ((name, did_you_mean(name[:100], offering.catalog.rows, cutoff=0.85)) for name in unknown)
     return [f"The observed {shorten(name, 80)} is no tool here.{guess}" for name, guess in near if guess]
 
 
-def _set_aside(offering: Offering) -> list[str]:
+def _set_aside(offering: ActionSpace) -> list[str]:
     """The service's own skipped items are only counted, since the reasons may quote private cells."""
     skipped = [entry for shelf in offering.shelves for entry in shelf.skipped]
     entries = [*offering.catalog.set_aside, *(skipped if offering.items_given else ())]

@@ -17,7 +17,7 @@ from rsta.store.keys import secret_hash
 MAX_REASON = 2_000
 
 
-class Desk:
+class ApprovalQueue:
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._database, self._clock = database, clock
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from rsta.config.file import ConfigFile
 from rsta.core.approvals import Approval, call_key
-from rsta.core.calls import Circumstances
+from rsta.core.calls import CallAudit
 from rsta.core.errors import StoreError
 from rsta.core.redaction import has_mask
 from rsta.core.replies import Reply
@@ -20,7 +20,7 @@ from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.admission import Admission, Gate, count_the_past
 from rsta.gateway.advice import why_not_done, why_stopped
 from rsta.gateway.requests import needs_a_person
-from rsta.gateway.rulings import Case
+from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
 from rsta.gateway.webhook import Announcer
 from rsta.pipeline import Pipeline
@@ -38,7 +38,7 @@ _GRACE_SECONDS = 15.0
 
 
 @dataclass(frozen=True)
-class Door:
+class CallOptions:
     """How a call came in."""
 
     read_only: bool = False
@@ -76,10 +76,15 @@ class Executor:
         self.announcer.address = self._config.http.url
 
     def execute(
-        self, request: RunRequest, trajectory: Trajectory, verified: JsonObject | None, door: Door, taker: str | None
+        self,
+        request: RunRequest,
+        trajectory: Trajectory,
+        verified: JsonObject | None,
+        door: CallOptions,
+        taker: str | None,
     ) -> Executed:
         keys: list[str] = []
-        circumstances = Circumstances(
+        circumstances = CallAudit(
             trajectory.caller_id,
             trajectory.state.principal,
             verified,
@@ -118,9 +123,9 @@ class Executor:
         approval_id = next((one.id for one in admission.requests), None)
         return Executed(_answer(reply, trajectory.id, approval_id), reply, keys=keys)
 
-    def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: Circumstances) -> Admission:
+    def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: CallAudit) -> Admission:
         health = self._health.current(self._clock()) if self._config.reads_health else {}
-        case = Case(
+        case = CallUnderReview(
             self._pipeline, target.offering, target.tool, target.arguments, seen.principal, seen.verified, health
         )
         with self._database.writing(flush=target.tool.effect != "read" or bool(case.rules)) as connection:
@@ -164,7 +169,7 @@ class Executor:
                     return kept_reply(connection, call_id) or lost
             time.sleep(0.02)
 
-    def _stopped(self, admission: Admission, trajectory: Trajectory, door: Door) -> Executed:
+    def _stopped(self, admission: Admission, trajectory: Trajectory, door: CallOptions) -> Executed:
         ruling, requests = admission.ruling, admission.requests
         # The principal is not troubled while a check or a wait still stands in the way.
         confirmations = [one for one in requests if one.kind == "confirm" and all(map(needs_a_person, ruling.unmet))]
@@ -188,7 +193,7 @@ class Executor:
         )
         return Executed(run, to_confirm=to_confirm)
 
-    def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: Circumstances, error: Exception) -> Run:
+    def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: CallAudit, error: Exception) -> Run:
         masks, now = self._file.redactor.masks(), self._clock()
         call = Call(object=masks.hide(request.object), parameters=masks.hide(request.parameters))
         with self._database.writing() as connection:

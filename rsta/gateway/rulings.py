@@ -4,19 +4,19 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.acts import obstacle_to
-from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.config.rules import Rule
 from rsta.core.approvals import Approval
 from rsta.core.calls import Verdict
 from rsta.core.inventory import OVER_BUDGET, Candidate
-from rsta.core.ledger import Health, Standing
+from rsta.core.ledger import Health, Ledger
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
-from rsta.oversight.context import CallContext, Situation, looked_up_as
+from rsta.oversight.context import CallContext, RuleContext, looked_up_as
 from rsta.oversight.findings import Unmet, apply_rules, names_of
 from rsta.pipeline import Pipeline
 
@@ -40,7 +40,7 @@ class Ruling:
         return list(dict.fromkeys(self.refused_by if self.refusal else (one.rule.name for one in self.unmet)))
 
 
-class Case:
+class CallUnderReview:
     """A call with its signals. Fetching them may be slow, so it comes before the transaction in which `rule` runs.
 
     The call is looked at once for each item that it names, and for both the principal of the request and the verified
@@ -50,7 +50,7 @@ class Case:
     def __init__(
         self,
         pipeline: Pipeline,
-        offering: Offering,
+        offering: ActionSpace,
         tool: Tool,
         arguments: JsonObject,
         principal: JsonObject,
@@ -67,7 +67,7 @@ class Case:
         self._looked_up: JsonObject = {}
         principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
         plain = Candidate("act", tool.name, arguments, effect=tool.effect)
-        items: list[Found | None] = [*_items(offering, tool, arguments)]
+        items: list[FoundItem | None] = [*_items(offering, tool, arguments)]
         self.views = [
             (replace(plain, item=one.item, ruled_out=_obstacle(one, plain, who)) if one else plain, who)
             for who in principals
@@ -83,7 +83,7 @@ class Case:
                 self.views[at] = replace(act, signals=pipeline.signals_for(act, tool, who, health, given)), who
             wanted = (name for rule in self.rules for part in rule.expressions for name in part.lookups)
             if any(not self._config.signals[name].is_table for name in wanted):
-                self.rule(State((), now=time.time()), Standing())  # fetches the rows whose keys the call alone gives
+                self.rule(State((), now=time.time()), Ledger())  # fetches the rows whose keys the call alone gives
 
     @property
     def signals(self) -> JsonObject:
@@ -96,14 +96,16 @@ class Case:
             self._looked_up[name] = self._recorded[name] if name in self._recorded else self._fetch(signal, key)
         return self._looked_up[name]
 
-    def rule(self, state: State, standing: Standing) -> Ruling:
+    def rule(self, state: State, standing: Ledger) -> Ruling:
         """`state` gives the clock and the conversation; the calls that count are `standing.witnessed`."""
         checks = (rule.check.verify for rule in self.rules if rule.check)
         checkers = {name: tool for name in checks if (tool := self._offering.tool(name))}
         ruling = Ruling(refusal=next(filter(None, (act.ruled_out for act, _ in self.views)), None))
         standing = replace(standing, enforcing=True)
         for act, who in self.views if self.rules else ():
-            situation = Situation(self._config, replace(state, principal=who), standing, self._offering.tool, self._row)
+            situation = RuleContext(
+                self._config, replace(state, principal=who), standing, self._offering.tool, self._row
+            )
             findings = apply_rules(CallContext(act, self.tool, situation), checkers)
             ruling.refusal = ruling.refusal or findings.forbidden
             ruling.rejected = ruling.rejected or findings.rejected
@@ -115,7 +117,7 @@ class Case:
         return ruling
 
 
-def _items(offering: Offering, tool: Tool, arguments: JsonObject) -> list[Found]:
+def _items(offering: ActionSpace, tool: Tool, arguments: JsonObject) -> list[FoundItem]:
     found = []
     for shelf in offering.shelves:
         slot = takers([tool], shelf.columns).get(tool.name)
@@ -125,7 +127,7 @@ def _items(offering: Offering, tool: Tool, arguments: JsonObject) -> list[Found]
     return found
 
 
-def _obstacle(one: Found, act: Candidate, principal: JsonObject) -> str | None:
+def _obstacle(one: FoundItem, act: Candidate, principal: JsonObject) -> str | None:
     """Stock and permissions are private; the budget is the principal's own fact."""
     cause = act.effect != "read" and obstacle_to(one, act.parameters, State((), principal=principal))
     if not cause:

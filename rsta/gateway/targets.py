@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.grounding.facts import identity
-from rsta.candidates.items.finding import Found, look_up
+from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.candidates.sources import Sources
 from rsta.core.errors import did_you_mean
@@ -25,7 +25,7 @@ class UpstreamDownError(InvalidCallError):
 
 @dataclass(frozen=True)
 class Target:
-    offering: Offering
+    offering: ActionSpace
     tool: Tool
     arguments: JsonObject
     runner: Runner
@@ -83,7 +83,7 @@ class Targets:
             raise InvalidCallError(f"The arguments do not fit {tool.name}: {listed}. describe_action has the schema.")
         return Target(offering, tool, arguments, runner)
 
-    def _spelt_otherwise(self, object: str, offering: Offering) -> str:
+    def _spelt_otherwise(self, object: str, offering: ActionSpace) -> str:
         meant, name = self.names().meanings(object), shorten(object, 80)
         if len(meant) == 1:
             return meant[0]
@@ -98,7 +98,7 @@ class Targets:
 
 
 def _taking(
-    item: Found, offering: Offering, arguments: JsonObject, read_only: bool, taker: str | None
+    item: FoundItem, offering: ActionSpace, arguments: JsonObject, read_only: bool, taker: str | None
 ) -> tuple[str, JsonObject]:
     """The call of the one tool that takes the item with these arguments."""
     id = item.item["id"]

@@ -16,7 +16,7 @@ MOST_CALLS = 256
 _T = TypeVar("_T")
 
 
-class Lane:
+class ThreadPool:
     """For one event loop."""
 
     def __init__(self, threads: int, waiting: float) -> None:
@@ -35,13 +35,13 @@ class Lane:
             self._seconds += 0.1 * (time.monotonic() - start - self._seconds)
 
 
-class Lanes:
+class ThreadPools:
     """Apart, so that slow upstreams cannot starve ranking, and neither makes an outcome wait."""
 
     def __init__(self, limits: Limits, *, sheds: bool) -> None:
         waiting = limits.waiting if sheds else math.inf
         self.ranking, self.calls, self.brief = (
-            Lane(limits.ranking, waiting),
-            Lane(MOST_CALLS, waiting),
-            Lane(8, waiting),
+            ThreadPool(limits.ranking, waiting),
+            ThreadPool(MOST_CALLS, waiting),
+            ThreadPool(8, waiting),
         )

@@ -13,8 +13,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from rsta.core.approvals import Approval
 from rsta.core.values import JsonObject, compact, visible_json
-from rsta.gateway.executor import Door, Executed
-from rsta.gateway.thread_pools import Lane
+from rsta.gateway.executor import CallOptions, Executed
+from rsta.gateway.thread_pools import ThreadPool
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
 from rsta.mcp_server.streams import arguments_of
 from rsta.service import Service
@@ -39,7 +39,7 @@ def session_of(context: ServerRequestContext[Any]) -> str | None:
 
 
 class Running:
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: ThreadPool) -> None:
         self._aside = lane.run
 
     async def answer(
@@ -50,7 +50,7 @@ class Running:
             meta: JsonObject = dict(params.meta or {})
             arguments = {"object": params.name, "parameters": arguments, "k": 0}
             arguments |= {name: meta[f"rsta/{name}"] for name in _FROM_META if f"rsta/{name}" in meta}
-        door = Door(params.name == "run_read", passed, _can_elicit(context), session_of(context))
+        door = CallOptions(params.name == "run_read", passed, _can_elicit(context), session_of(context))
         answers: dict[str, Any] = dict(params.input_responses or {}) if is_modern(context) else {}
         trajectory_id = params.request_state if answers else None
         while True:

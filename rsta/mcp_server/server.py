@@ -16,7 +16,7 @@ from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
 from rsta.gateway.names import own_names
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.changes import Changes
 from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
 from rsta.mcp_server.running import Answer, Running
@@ -57,7 +57,7 @@ def failure(tool: str, error: Exception) -> types.CallToolResult:
 
 
 class RstaServer(Server[Any]):
-    def __init__(self, service: Service, lanes: Lanes) -> None:
+    def __init__(self, service: Service, lanes: ThreadPools) -> None:
         runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
         known = abilities(service.sources)
         self._service, self._own = service, own_tools(known, runs=runs, delegates=bool(service.config.delegates))

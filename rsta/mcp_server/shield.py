@@ -13,7 +13,7 @@ from mcp.server.context import ServerRequestContext
 from rsta.core.errors import RequestError
 from rsta.core.requests import parse
 from rsta.core.values import Json, JsonObject, compact
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.definitions import passed_tool, plain_schema
 from rsta.mcp_server.running import Answer, Running
 from rsta.mcp_server.server import failure
@@ -43,7 +43,7 @@ _OWN = {
 
 
 class ShieldServer(Server[Any]):
-    def __init__(self, service: Service, shield: Shield, lanes: Lanes, reranked: Sequence[str]) -> None:
+    def __init__(self, service: Service, shield: Shield, lanes: ThreadPools, reranked: Sequence[str]) -> None:
         self._service, self._shield, self._screen = service, shield, Screen(shield, reranked)
         self._lanes, self._running = lanes, Running(lanes.calls)
         super().__init__(

@@ -12,7 +12,7 @@ from rsta.core.state import Step
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, canonical, compact
-from rsta.principal.items import Good, listings
+from rsta.principal.items import ItemFacts, listings
 from rsta.principal.shield import MOST_ITEMS, Reranked, Shield
 from rsta.principal.slates import named_by
 from rsta.principal.stages.remembering import taken_by
@@ -26,7 +26,7 @@ _NO_LIST = f"The result has no JSON list of up to {MOST_ITEMS:,} entries with a 
 class Screen:
     def __init__(self, shield: Shield, reranked: Sequence[str]) -> None:
         self._shield, self._reranked = shield, reranked
-        self._seen: dict[str, Good] = {}
+        self._seen: dict[str, ItemFacts] = {}
         self._lock = threading.Lock()
 
     def covers(self, name: str) -> bool:
@@ -71,7 +71,7 @@ class Screen:
         for entries in list(listings(structured)):
             entries[:] = [entries[place] for place in order_of(entries)]
         with self._lock:
-            fresh = {good.id: good for one in done.values() for good in map(Good, one.items)}
+            fresh = {good.id: good for one in done.values() for good in map(ItemFacts, one.items)}
             self._seen = dict(list((self._seen | fresh).items())[-_SEEN:])
         reports = [_report(one) for one in done.values()] or [{"question": brief.question, "warnings": [_NO_LIST]}]
         note = types.TextContent(text=compact({"shield": reports[0] if len(reports) == 1 else reports}))
@@ -80,7 +80,7 @@ class Screen:
 
 def _report(reranked: Reranked) -> JsonObject:
     report = reranked.model_dump(exclude={"items", "order", "bundle"})
-    report["bundle"] = [{"id": Good(one["item"]).id, "quantity": one["quantity"]} for one in reranked.bundle or ()]
-    return {"best": [Good(item).id for item in reranked.items if Good(item).id not in reranked.excluded][:5]} | {
-        name: value for name, value in report.items() if value
-    }
+    report["bundle"] = [{"id": ItemFacts(one["item"]).id, "quantity": one["quantity"]} for one in reranked.bundle or ()]
+    return {
+        "best": [ItemFacts(item).id for item in reranked.items if ItemFacts(item).id not in reranked.excluded][:5]
+    } | {name: value for name, value in report.items() if value}

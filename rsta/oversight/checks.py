@@ -17,7 +17,7 @@ from rsta.oversight.dry_runs import is_dry_run
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CheckStatus:
     status: Literal["due", "passed", "failed"]
     binding: Binding
     arguments: JsonObject
@@ -28,16 +28,16 @@ class Verdict:
     """Its latest run gave an error."""
 
 
-def verdict(check: Check, call: CallContext, checker: Tool) -> Verdict:
+def verdict(check: Check, call: CallContext, checker: Tool) -> CheckStatus:
     """One run that failed fails the call; else the first that is due is due."""
     binding = bind(check, call, checker)
     if binding.lacks:
-        return Verdict("due", binding, {})
+        return CheckStatus("due", binding, {})
     found = [_latest(arguments, binding, check, call, checker) for arguments in binding.runs]
     return min(found, key=lambda one: ("failed", "due", "passed").index(one.status))
 
 
-def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> Verdict:
+def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> CheckStatus:
     state = call.situation.believed
     since: list[Step] = []
     for at, step in reversed(state.steps):
@@ -46,16 +46,16 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
             continue
         expired = check.within is not None and state.now - state.times[at] > check.within
         if step.failed:
-            return Verdict("due", binding, arguments, erred=True)
+            return CheckStatus("due", binding, arguments, erred=True)
         if step.result is None or expired or any(_changes(one, step, call) for one in since):
             break
         try:
             passed = check.passes is None or all(call.evaluate(check.passes, result=step.content))
         except EvaluationError as error:
             note = f"`passes` could not be evaluated on the result of {checker.name}: {error}"
-            return Verdict("due", binding, arguments, note)
-        return Verdict("passed" if passed else "failed", binding, arguments)
-    return Verdict("due", binding, arguments)
+            return CheckStatus("due", binding, arguments, note)
+        return CheckStatus("passed" if passed else "failed", binding, arguments)
+    return CheckStatus("due", binding, arguments)
 
 
 def _changes(step: Step, check: Step, call: CallContext) -> bool:
@@ -66,7 +66,7 @@ def _changes(step: Step, check: Step, call: CallContext) -> bool:
     return not records_named(check.parameters, only_ids=True).isdisjoint(records_named(step.parameters))
 
 
-def check_call(call: CallContext, checker: Grounding, due: Verdict) -> Candidate:
+def check_call(call: CallContext, checker: Grounding, due: CheckStatus) -> Candidate:
     """The check as an act: the guarded call's own arguments, and the rest as grounded."""
     tool, grounded, paired = checker.tool, checker.calls[0], due.binding.pairs
     own = call.act.parameters.values()

@@ -11,7 +11,7 @@ from rsta.config.expressions import Doubles, EvaluationError, Expression
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
@@ -32,21 +32,21 @@ def looked_up_as(signal: str, key: str) -> str:
     return f"{signal}[{key}]"
 
 
-class Situation:
+class RuleContext:
     """The part of the context that all calls of a decision share."""
 
-    def __init__(self, config: Config, state: State, standing: Standing, tool: ToolNamed, row: RowByKey) -> None:
+    def __init__(self, config: Config, state: State, standing: Ledger, tool: ToolNamed, row: RowByKey) -> None:
         self.config, self.state, self.standing, self.tool, self.row = config, state, standing, tool, row
         self.doubles = Doubles()
         self.waits: dict[str, int] = {}
         self.believed = standing.witnessed or state
         """The calls that count for a rule."""
 
-    def later(self, seconds: float) -> "Situation":
+    def later(self, seconds: float) -> "RuleContext":
         """If nothing happens until then."""
         state = replace(self.state, now=self.state.now + seconds)
         witnessed = self.standing.witnessed and replace(self.believed, now=self.believed.now + seconds)
-        return Situation(self.config, state, replace(self.standing, witnessed=witnessed), self.tool, self.row)
+        return RuleContext(self.config, state, replace(self.standing, witnessed=witnessed), self.tool, self.row)
 
     @cached_property
     def requests(self) -> dict[str, list[Approval]]:
@@ -84,7 +84,7 @@ class Situation:
 class CallContext:
     act: Candidate
     tool: Tool
-    situation: Situation
+    situation: RuleContext
     looked_up: JsonObject = field(default_factory=dict)
     """The rows that expressions have asked for by key, for the log."""
 

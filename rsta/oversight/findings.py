@@ -11,7 +11,7 @@ from rsta.core.inventory import Candidate, Hazard
 from rsta.core.slates import Call
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
-from rsta.oversight.checks import Verdict, verdict
+from rsta.oversight.checks import CheckStatus, verdict
 from rsta.oversight.context import CallContext
 from rsta.oversight.dry_runs import dry_run_of, was_rehearsed
 from rsta.oversight.questions import is_confirmed
@@ -36,7 +36,7 @@ class Unmet:
     rule: Rule
     need: Need
     reason: str
-    due: Verdict | None = None
+    due: CheckStatus | None = None
     pending: Approval | None = None
     wait_seconds: int | None = None
     """For `wait`: when to try again."""
@@ -49,8 +49,8 @@ class Findings:
     forbidden: str | None = None
     unmet: list[Unmet] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
-    checks_due: list[tuple[Risk, Verdict]] = field(default_factory=list)
-    checks_failed: list[tuple[Rule, Verdict]] = field(default_factory=list)
+    checks_due: list[tuple[Risk, CheckStatus]] = field(default_factory=list)
+    checks_failed: list[tuple[Rule, CheckStatus]] = field(default_factory=list)
     doubt: tuple[str, str] | None = None
     """The name of a built-in hazard, and its reason."""
     confirmed: bool = False

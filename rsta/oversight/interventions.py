@@ -13,7 +13,7 @@ from rsta.core.text.clauses import refused_terms
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
-from rsta.oversight.context import CallContext, Situation
+from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
 from rsta.oversight.hazards import UNSEEN, UNSOURCED, examine, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
@@ -37,7 +37,7 @@ class Overseer:
 
     def __init__(
         self,
-        situation: Situation,
+        situation: RuleContext,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
     ) -> None:

@@ -9,8 +9,8 @@ from rsta.core.retrieved import Grounding
 from rsta.core.slates import Call, Evidence, Missing
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
-from rsta.oversight.checks import Verdict, check_call
-from rsta.oversight.context import CallContext, Situation
+from rsta.oversight.checks import CheckStatus, check_call
+from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.dry_runs import dry_run_of
 from rsta.oversight.findings import Findings, apply_rules
 from rsta.oversight.steps import about
@@ -21,7 +21,7 @@ _MAKES_DRY = Evidence(source="enum", label="makes it a dry run")
 class SideCalls:
     def __init__(
         self,
-        situation: Situation,
+        situation: RuleContext,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
         inventory: Sequence[Candidate],
@@ -30,7 +30,7 @@ class SideCalls:
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._inventory = inventory
 
-    def check(self, name: str, due: Verdict, call: CallContext, findings: Findings) -> Candidate | None:
+    def check(self, name: str, due: CheckStatus, call: CallContext, findings: Findings) -> Candidate | None:
         """The check that a rule or a risk names. None if the rules hold it."""
         step = self._verify(check_call(call, self._groundings[name], due), self._tools[name], call)
         risks = (risk for risk, _ in findings.checks_due if risk.check and risk.check.verify == name)

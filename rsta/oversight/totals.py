@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.totals import Total
-from rsta.core.ledger import Tally
+from rsta.core.ledger import TotalIncrement
 from rsta.core.state import names_dry_run
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, canonical, digest
 
 
-def tally(total: Total, tool: Tool, arguments: JsonObject, principal: JsonObject) -> Tally:
+def tally(total: Total, tool: Tool, arguments: JsonObject, principal: JsonObject) -> TotalIncrement:
     """The amount is 0 for a call that the total does not count. Raises EvaluationError."""
     variables = {"args": tool.with_defaults(arguments), "object": tool.name, "principal": principal}
     # "Bob" and " bob" are one payee to most upstreams, so a new spelling must not start a new total.
@@ -24,10 +24,10 @@ def tally(total: Total, tool: Tool, arguments: JsonObject, principal: JsonObject
     if not math.isfinite(amount):
         raise EvaluationError("the amount is not a finite number")
     # A negative amount would buy room for the next call.
-    return Tally(total.definition, digest(canonical(key)), max(0.0, amount))
+    return TotalIncrement(total.definition, digest(canonical(key)), max(0.0, amount))
 
 
-def tallies(totals: Iterable[Total], tool: Tool, arguments: JsonObject, principal: JsonObject) -> list[Tally]:
+def tallies(totals: Iterable[Total], tool: Tool, arguments: JsonObject, principal: JsonObject) -> list[TotalIncrement]:
     found = {}
     for total in totals:
         with suppress(EvaluationError):  # a rule that reads this total has held the call, and a person let it pass

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from rsta.core.memories import Memory, Topic
 from rsta.core.text.words import term_set
 from rsta.core.values import Json
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.wishes import Wishes
 
 _EPISODES, _DISLIKED, _HISTORY = 20, 10, 1_000
@@ -21,10 +21,10 @@ class Brief:
     instruction: str
     wishes: Wishes
     today: date
-    past: Sequence[Good] = ()
+    past: Sequence[ItemFacts] = ()
     """Oldest first."""
-    disliked: Sequence[Good] = ()
-    usuals: Sequence[Good] = ()
+    disliked: Sequence[ItemFacts] = ()
+    usuals: Sequence[ItemFacts] = ()
     question: str | None = None
     """What has to be asked, because it was never stated or seen."""
     knowledge: str = ""
@@ -51,10 +51,10 @@ def standing_wishes(memories: Sequence[Memory]) -> Wishes:
 
 def extract(instruction: str, wishes: Wishes, history: Json, memories: Sequence[Memory], now: float) -> Brief:
     """`history` is the principal's as a request gives it, and counts as older than any memory."""
-    episodes = [(one, Good(one.about.get("item") or one.value)) for one in memories if one.kind == "episodic"]
+    episodes = [(one, ItemFacts(one.about.get("item") or one.value)) for one in memories if one.kind == "episodic"]
     verdicts = {good.id: one.topic for one, good in episodes if one.topic != "took"}
     disliked = {good.id: good for _, good in episodes if verdicts.get(good.id) == "disliked"}
-    given = [(0.0, Good(entry)) for entry in (history[-_HISTORY:] if isinstance(history, list) else ())]
+    given = [(0.0, ItemFacts(entry)) for entry in (history[-_HISTORY:] if isinstance(history, list) else ())]
     taken = [*given, *((one.time, good) for one, good in episodes if one.topic == "took")]
     taken = [(time, good) for time, good in taken if good.id not in disliked]
     liked = [good for one, good in episodes if one.topic == "liked" and good.id not in disliked]
@@ -65,13 +65,15 @@ def extract(instruction: str, wishes: Wishes, history: Json, memories: Sequence[
     )
 
 
-def _bearing(goods: list[Good], wishes: Wishes, most: int) -> list[Good]:
+def _bearing(goods: list[ItemFacts], wishes: Wishes, most: int) -> list[ItemFacts]:
     """The latest, and after them those that share a word with a need, however old."""
     asked = frozenset().union(*(term_set(need.words) for need in wishes.needs))
     return sorted(goods, key=lambda good: not asked.isdisjoint(good.kind_terms))[-most:]
 
 
-def _usuals(wishes: Wishes, taken: list[tuple[float, Good]], liked: list[Good]) -> tuple[list[Good], str | None]:
+def _usuals(
+    wishes: Wishes, taken: list[tuple[float, ItemFacts]], liked: list[ItemFacts]
+) -> tuple[list[ItemFacts], str | None]:
     counts = Counter(good.id for good in (*(good for _, good in taken), *liked))
     latest = {good.id: good for good in (*liked, *(good for _, good in taken))}
     regular = [latest[id] for id, count in counts.most_common() if count >= _USUAL_FROM]

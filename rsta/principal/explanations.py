@@ -8,7 +8,7 @@ from rsta.config.principal import Explanations
 from rsta.core.inventory import Candidate
 from rsta.core.text.words import spoken, term_set
 from rsta.core.values import JsonObject, compact, shorten
-from rsta.principal.llm import Consultant
+from rsta.principal.llm import ChatStages
 from rsta.principal.reranker import or_plainly
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -77,7 +77,7 @@ def _number(text: str) -> str:
     return text.rstrip("0").rstrip(".") if text.count(".") == 1 else text
 
 
-def explain(facts: JsonObject, policy: Explanations, consultant: Consultant | None, warnings: list[str]) -> str | None:
+def explain(facts: JsonObject, policy: Explanations, consultant: ChatStages | None, warnings: list[str]) -> str | None:
     """None if even the plain reasons break the policy."""
     if consultant:
         with or_plainly(warnings):
@@ -95,7 +95,7 @@ def explain(facts: JsonObject, policy: Explanations, consultant: Consultant | No
     return revised if sound and not faults_in(revised, facts, policy) else _plain_reasons(facts, policy)
 
 
-def _by_a_model(facts: JsonObject, policy: Explanations, consultant: Consultant) -> str | None:
+def _by_a_model(facts: JsonObject, policy: Explanations, consultant: ChatStages) -> str | None:
     sentence, rules = "", {"most_characters": policy.length, "never_say": policy.banned or []}
     faults: list[str] = []
     for _ in range(2):

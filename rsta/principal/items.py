@@ -25,7 +25,7 @@ _NO = ("", "0", "no", "false", "none", "n")
 _LONGEST_TEXT, _DEEPEST = 20_000, 6
 
 
-class Good:
+class ItemFacts:
     def __init__(self, entry: Json) -> None:
         self.entry: JsonObject = entry if isinstance(entry, dict) else {"title": str(entry)}
         self._fields = {spoken(str(name)): value for name, value in self.entry.items() if value is not None}
@@ -111,7 +111,11 @@ def _texts(value: Json, name: str, depth: int) -> Iterator[str]:
 
 def _is_an_entry(value: Json) -> bool:
     """A name with only a count is a search's facet."""
-    return isinstance(value, dict) and bool(Good(value).field(*_TITLES)) and not ("count" in value and len(value) <= 2)
+    return (
+        isinstance(value, dict)
+        and bool(ItemFacts(value).field(*_TITLES))
+        and not ("count" in value and len(value) <= 2)
+    )
 
 
 def listings(value: Json, depth: int = _DEEPEST) -> Iterator[list[JsonObject]]:

@@ -11,7 +11,7 @@ from rsta.core.text.encoder import Encoder
 from rsta.core.text.vectors import Embedding, VectorCache
 from rsta.core.text.words import term_set
 from rsta.core.values import Floats
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 
 _KEPT = 20_000
 _MOST_NEW = 250
@@ -44,7 +44,7 @@ class Vectors:
 class Likeness:
     """Of a list of goods to other things. Each result has a row for each good."""
 
-    def __init__(self, goods: Sequence[Good], vectors: dict[str, Floats] | None) -> None:
+    def __init__(self, goods: Sequence[ItemFacts], vectors: dict[str, Floats] | None) -> None:
         self._goods, self._vectors = goods, vectors
         self._counts = Counter(term for good in goods for term in good.title_terms)
 
@@ -67,7 +67,7 @@ class Likeness:
         ]
         return np.array(shares, dtype=np.float32).reshape(len(self._goods), len(texts))
 
-    def wording(self, others: Sequence[Good]) -> Floats:
+    def wording(self, others: Sequence[ItemFacts]) -> Floats:
         """A term that few of the goods have says more."""
         own, theirs = [good.title_terms for good in self._goods], [good.title_terms for good in others]
         weight = {term: self._weight(term) for term in frozenset().union(*own, *theirs)}

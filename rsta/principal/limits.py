@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rsta.core.text.words import name_terms, terms
 from rsta.principal.foods import DIETS, FAMILIES, FROM_ANIMALS, IMITATIONS, LABELS
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.wishes import Wishes
 
 _Terms = tuple[str, ...]
@@ -31,7 +31,7 @@ def amount_text(amount: float) -> str:
     return f"{amount:,.2f}".removesuffix(".00")
 
 
-def breaches(good: Good, wishes: Wishes, today: date) -> list[Breach]:
+def breaches(good: ItemFacts, wishes: Wishes, today: date) -> list[Breach]:
     found = []
     if (most := wishes.most_for_one) is not None and (good.price is None or good.price > most):
         limit = f"the budget of {amount_text(most)}"
@@ -56,39 +56,39 @@ def breaches(good: Good, wishes: Wishes, today: date) -> list[Breach]:
     return found
 
 
-def _contains(good: Good, words: str) -> str | None:
+def _contains(good: ItemFacts, words: str) -> str | None:
     """The word that gives it away. "Gluten-free" clears the bread in the title, but not wheat among the ingredients."""
     family = name_terms(words)
     if family not in FAMILIES:
         return words if mentions(good, words) else None
     cleared = _denies(good, family) or (family in FROM_ANIMALS and is_labelled(good, "vegan"))
-    searched = Good({"contains": good.field("allergens", "contains")}) if cleared else _unshelved(good)
+    searched = ItemFacts({"contains": good.field("allergens", "contains")}) if cleared else _unshelved(good)
     return next((member for member in FAMILIES[family] if mentions(searched, member)), None)
 
 
-def _unshelved(good: Good) -> Good:
+def _unshelved(good: ItemFacts) -> ItemFacts:
     """Oat milk stands among the dairy."""
     title = name_terms(good.title)
     if not any(before in IMITATIONS.get((term,), ()) for before, term in pairwise(title)):
         return good
-    return Good({name: value for name, value in good.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
+    return ItemFacts({name: value for name, value in good.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
 
 
-def is_labelled(good: Good, diet: str) -> bool:
+def is_labelled(good: ItemFacts, diet: str) -> bool:
     """A vegan option is another product."""
     own = (label for label in LABELS[diet] if mentions(good, label))
     return any(not any(mentions(good, f"{label} {other}") for other in _OTHER_PRODUCTS) for label in own)
 
 
-def mentions(good: Good, words: str) -> bool:
+def mentions(good: ItemFacts, words: str) -> bool:
     return False in _uses(good, name_terms(words))
 
 
-def _denies(good: Good, phrase: _Terms) -> bool:
+def _denies(good: ItemFacts, phrase: _Terms) -> bool:
     return True in _uses(good, phrase)
 
 
-def _uses(good: Good, phrase: _Terms) -> set[bool]:
+def _uses(good: ItemFacts, phrase: _Terms) -> set[bool]:
     """For each place where the item has these words, whether it denies them."""
     return {
         _is_denied(sentence, at, phrase)

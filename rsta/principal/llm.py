@@ -11,10 +11,10 @@ from rsta.core.memories import Memory
 from rsta.core.values import JsonObject, compact, shorten
 from rsta.principal.brief import Brief
 from rsta.principal.foods import DIETS
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.reflection import reflected
 from rsta.principal.wishes import Need, Wishes, joined
-from rsta.sources.llm.structured import Reply, Structured, correction
+from rsta.sources.llm.structured import Structured, StructuredReply, correction
 
 _PARSE = (
     "Read what a person asked their agent for. List the things wanted, their likes and dislikes, and only those hard "
@@ -33,7 +33,7 @@ _WRITE = (
 _JUDGE = "List each claim of the sentence that the facts do not support."
 
 
-class _Parsed(Reply):
+class _Parsed(StructuredReply):
     wanted: list[str]
     likes: list[str]
     dislikes: list[str]
@@ -45,20 +45,20 @@ class _Parsed(Reply):
     query: str | None
 
 
-class _Numbers(Reply):
+class _Numbers(StructuredReply):
     numbers: list[int]
 
 
-class _Tastes(Reply):
+class _Tastes(StructuredReply):
     likes: list[str]
     dislikes: list[str]
 
 
-class _Sentence(Reply):
+class _Sentence(StructuredReply):
     sentence: str
 
 
-class _Claims(Reply):
+class _Claims(StructuredReply):
     unsupported: list[str]
 
 
@@ -66,11 +66,11 @@ def _phrases(given: Sequence[str], most: int = 10) -> list[str]:
     return [words for one in given[:most] if (words := shorten(one, 60).lower())]
 
 
-def _seen(good: Good) -> str:
+def _seen(good: ItemFacts) -> str:
     return shorten(". ".join(dict.fromkeys([good.title, *good.phrases])), 300)
 
 
-class Consultant:
+class ChatStages:
     def __init__(self, model: Structured, owner: str) -> None:
         self._model, self._owner = model, owner
 
@@ -95,12 +95,12 @@ class Consultant:
         )
         return wishes, read.knowledge[:1_000], read.query and read.query[:200]
 
-    def extract(self, brief: Brief) -> list[Good]:
+    def extract(self, brief: Brief) -> list[ItemFacts]:
         data = {"request": brief.instruction, "past": dict(enumerate(good.title for good in brief.past))}
         chosen = self._model.ask(_EXTRACT, data, _Numbers, owner=self._owner).numbers
         return [brief.past[at] for at in dict.fromkeys(chosen) if at in range(len(brief.past))] or list(brief.past)
 
-    def rerank(self, goods: Sequence[Good], brief: Brief) -> tuple[list[int], bool]:
+    def rerank(self, goods: Sequence[ItemFacts], brief: Brief) -> tuple[list[int], bool]:
         data = {
             "request": brief.instruction,
             "knowledge": brief.knowledge,
@@ -116,7 +116,9 @@ class Consultant:
 
         return reflected(ask, len(goods))
 
-    def tastes(self, good: Good, liked: bool, review: str, profile: Sequence[Memory]) -> tuple[list[str], list[str]]:
+    def tastes(
+        self, good: ItemFacts, liked: bool, review: str, profile: Sequence[Memory]
+    ) -> tuple[list[str], list[str]]:
         known = [f"{one.topic} {one.value}" for one in profile if one.topic in ("likes", "dislikes")][-50:]
         data = {"item": _seen(good), "liked": liked, "review": review, "profile": known}
         read = self._model.ask(_PROFILE, data, _Tastes, owner=self._owner)

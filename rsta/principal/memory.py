@@ -14,8 +14,8 @@ from rsta.core.requests import Checked, parse
 from rsta.core.values import Json, shorten
 from rsta.principal.answers import answer
 from rsta.principal.foods import DIETS
-from rsta.principal.items import Good
-from rsta.principal.llm import Consultant
+from rsta.principal.items import ItemFacts
+from rsta.principal.llm import ChatStages
 from rsta.principal.profile import Update, from_feedback
 from rsta.sources.llm.chat import erase_replies
 from rsta.store.database import Database
@@ -60,7 +60,7 @@ class Profile:
         database: Database,
         principal_id: str,
         redactor: Redactor,
-        consultant: Callable[[str], Consultant | None] = lambda owner: None,
+        consultant: Callable[[str], ChatStages | None] = lambda owner: None,
     ) -> None:
         self._stored, self._redactor = Memories(database, principal_id), redactor
         self._consultant = consultant(self._stored.owner)
@@ -86,7 +86,7 @@ class Profile:
         if isinstance(item, str):
             seen = (one.about["item"] for one in reversed(known) if "item" in one.about)
             item = next((one for one in seen if item in (one["id"], one["title"])), {"title": item})
-        if not Good(item).title.strip():
+        if not ItemFacts(item).title.strip():
             raise RequestError("The item has neither `id` nor `title`. Add one.")
         update = from_feedback(item, given.liked, review, known, time.time(), self._consultant)
         self.apply(update)

@@ -8,8 +8,8 @@ from rsta.core.memories import Memory, MemorySource, memory
 from rsta.core.redaction import has_mask
 from rsta.core.text.words import term_set
 from rsta.core.values import JsonObject, compact, shorten
-from rsta.principal.items import Good
-from rsta.principal.llm import Consultant
+from rsta.principal.items import ItemFacts
+from rsta.principal.llm import ChatStages
 from rsta.principal.parsing.instructions import stances_in
 from rsta.principal.reranker import or_plainly
 
@@ -43,7 +43,9 @@ class Update:
                 self.removed.discard(new.id)
 
 
-def episode(good: Good, source: MemorySource, time: float, *, liked: bool | None = None, key: object = None) -> Memory:
+def episode(
+    good: ItemFacts, source: MemorySource, time: float, *, liked: bool | None = None, key: object = None
+) -> Memory:
     """A later verdict on an item replaces the earlier one."""
     item = {name: value for name, value in list(good.entry.items())[:30] if len(compact(value)) <= _LONGEST_FIELD}
     item |= {"id": good.id, "title": good.title}
@@ -54,14 +56,14 @@ def episode(good: Good, source: MemorySource, time: float, *, liked: bool | None
 
 
 def from_feedback(
-    item: JsonObject, liked: bool, review: str, known: Sequence[Memory], time: float, consultant: Consultant | None
+    item: JsonObject, liked: bool, review: str, known: Sequence[Memory], time: float, consultant: ChatStages | None
 ) -> Update:
-    good = Good(item)
+    good = ItemFacts(item)
     update = Update([episode(good, "feedback", time, liked=liked)])
     update.hear(review, known, "feedback", time)
     votes = Counter[str]()
     for one in update.applied_to(known):
-        for trait in _traits(Good(one.about.get("item"))) if one.topic in ("liked", "disliked") else ():
+        for trait in _traits(ItemFacts(one.about.get("item"))) if one.topic in ("liked", "disliked") else ():
             votes[trait] += 1 if one.topic == "liked" else -1
     tastes = {trait: votes[trait] > 0 for trait in _traits(good) if abs(votes[trait]) >= _LEAD}
     update.removed |= {
@@ -80,7 +82,7 @@ def from_feedback(
     return update
 
 
-def _traits(good: Good) -> Iterator[str]:
+def _traits(good: ItemFacts) -> Iterator[str]:
     return (
         shorten(value, 60).lower() for name in _TRAITS if isinstance(value := good.field(name), str) and value.strip()
     )

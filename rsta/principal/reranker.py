@@ -13,11 +13,11 @@ from rsta.core.slates import Conflict
 from rsta.core.text.encoder import Encoder
 from rsta.core.values import JsonObject
 from rsta.principal.brief import Brief, day_of, extract, standing_wishes
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.likeness import Likeness, Vectors
-from rsta.principal.llm import Consultant
+from rsta.principal.llm import ChatStages
 from rsta.principal.parsing.instructions import unread_limits, wishes_of
-from rsta.principal.scoring import Tier, Verdict, texts_for, weigh
+from rsta.principal.scoring import ItemScore, Tier, texts_for, weigh
 from rsta.principal.wishes import least
 from rsta.sources.llm.structured import Structured, UnavailableError
 from rsta.store.memories import owner_of
@@ -32,8 +32,8 @@ _TURNS = 50
 class Judged:
     """`order` is a permutation of the positions in `goods`."""
 
-    goods: Sequence[Good]
-    verdicts: Sequence[Verdict]
+    goods: Sequence[ItemFacts]
+    verdicts: Sequence[ItemScore]
     order: Sequence[int]
 
     def conflicts(self) -> list[Conflict]:
@@ -56,7 +56,7 @@ def or_plainly(warnings: list[str]) -> Iterator[None]:
         warnings += [note] if (note := f"The chat model {error}, so plain rules stood in.") not in warnings else []
 
 
-class Side:
+class PrincipalReranker:
     def __init__(
         self,
         config: Config,
@@ -68,8 +68,8 @@ class Side:
         self._look_up = look_up and lru_cache(maxsize=256)(look_up)
         self._model = Structured(config.llm) if config.llm else None
 
-    def consultant(self, owner: str) -> Consultant | None:
-        return Consultant(self._model, owner) if self._model else None
+    def consultant(self, owner: str) -> ChatStages | None:
+        return ChatStages(self._model, owner) if self._model else None
 
     def brief(
         self, turns: Sequence[tuple[str, float]], principal: JsonObject, memories: Sequence[Memory], now: float
@@ -99,7 +99,7 @@ class Side:
                 brief = replace(brief, past=consultant.extract(brief))
         return brief
 
-    def judge(self, goods: Sequence[Good], brief: Brief) -> Judged:
+    def judge(self, goods: Sequence[ItemFacts], brief: Brief) -> Judged:
         if not goods:
             return Judged(goods, [], [])
         likeness = Likeness(goods, self._vectors.of(texts_for(goods, brief), self._encoder()))

@@ -9,7 +9,7 @@ import numpy as np
 from rsta.core.text.words import term_set
 from rsta.core.values import Floats, shorten
 from rsta.principal.brief import Brief
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.likeness import Likeness
 from rsta.principal.limits import Breach, breaches, is_labelled, mentions
 
@@ -32,7 +32,7 @@ class Tier(IntEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ItemScore:
     merit: float
     tier: Tier
     need: int | None
@@ -43,13 +43,13 @@ class Verdict:
     objection: str | None
 
 
-def texts_for(goods: Sequence[Good], brief: Brief) -> list[str]:
+def texts_for(goods: Sequence[ItemFacts], brief: Brief) -> list[str]:
     """All that `weigh` compares by meaning."""
     titles = [good.title for good in (*goods, *brief.past, *brief.disliked)]
     return [*titles, *(need.words for need in brief.wishes.needs)]
 
 
-def weigh(goods: Sequence[Good], brief: Brief, likeness: Likeness) -> list[Verdict]:
+def weigh(goods: Sequence[ItemFacts], brief: Brief, likeness: Likeness) -> list[ItemScore]:
     needs = [need.words for need in brief.wishes.needs] or [""]
     relevance = likeness.coverage(needs)
     if likeness.has_meaning and needs[0]:
@@ -79,11 +79,13 @@ def weigh(goods: Sequence[Good], brief: Brief, likeness: Likeness) -> list[Verdi
         merit = float(merits[at]) + bonus + _CHEAP * thrift[at] + _USUAL * is_usual
         praise = ["As last time" if brief.wishes.habit == "last" else "One of the usuals"] if is_usual else praise
         fit = float(relevance[at, needed[at] or 0])
-        verdicts.append(Verdict(merit, tier, needed[at], fit, broken, praise, objection or dislike))
+        verdicts.append(ItemScore(merit, tier, needed[at], fit, broken, praise, objection or dislike))
     return verdicts
 
 
-def _affinity(goods: Sequence[Good], past: Sequence[Good], likeness: Likeness) -> tuple[Floats, dict[int, Good]]:
+def _affinity(
+    goods: Sequence[ItemFacts], past: Sequence[ItemFacts], likeness: Likeness
+) -> tuple[Floats, dict[int, ItemFacts]]:
     """Also, for each good that is close to one of `past`, that one."""
     if not past:
         return np.zeros(len(goods), dtype=np.float32), {}
@@ -97,7 +99,7 @@ def _affinity(goods: Sequence[Good], past: Sequence[Good], likeness: Likeness) -
     return affinity, {at: past[int(row.argmax())] for at, row in enumerate(wording) if row.max() >= 0.3}
 
 
-def _strangers(goods: Sequence[Good], brief: Brief, likeness: Likeness) -> Sequence[bool]:
+def _strangers(goods: Sequence[ItemFacts], brief: Brief, likeness: Likeness) -> Sequence[bool]:
     """Without a need to go by: those that are far both from the principal's past and from the rest of the list."""
     if not likeness.has_meaning or len(goods) < 5 or not brief.past:
         return [False] * len(goods)
@@ -107,7 +109,7 @@ def _strangers(goods: Sequence[Good], brief: Brief, likeness: Likeness) -> Seque
     return list(nearest < _FAR_FROM_ALL * np.median(nearest))
 
 
-def _thrift(goods: Sequence[Good], needed: Sequence[int | None]) -> list[float]:
+def _thrift(goods: Sequence[ItemFacts], needed: Sequence[int | None]) -> list[float]:
     least: dict[int | None, float] = {}
     for good, need in zip(goods, needed, strict=True):
         if good.price is not None:
@@ -118,7 +120,7 @@ def _thrift(goods: Sequence[Good], needed: Sequence[int | None]) -> list[float]:
     ]
 
 
-def _stated(good: Good, brief: Brief) -> tuple[float, list[str], str | None]:
+def _stated(good: ItemFacts, brief: Brief) -> tuple[float, list[str], str | None]:
     wishes = brief.wishes
     liked = [words for words in wishes.likes if mentions(good, words)][:2]
     labels = [diet for diet in wishes.diets if is_labelled(good, diet)]
@@ -131,7 +133,7 @@ def _stated(good: Good, brief: Brief) -> tuple[float, list[str], str | None]:
     return bonus, praise, "The principal disliked it before" if was_disliked else dislike
 
 
-def _tier(good: Good, broken: Sequence[Breach], *, off_topic: bool, is_usual: bool) -> tuple[Tier, str | None]:
+def _tier(good: ItemFacts, broken: Sequence[Breach], *, off_topic: bool, is_usual: bool) -> tuple[Tier, str | None]:
     """Paying for a place does not make the principal's own usual any worse."""
     if certain := [breach for breach in broken if breach.certain]:
         return Tier.BREAKS_A_LIMIT, certain[0].reason

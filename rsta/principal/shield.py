@@ -20,11 +20,11 @@ from rsta.core.values import Json, JsonObject, flaw
 from rsta.principal.brief import Brief
 from rsta.principal.bundles.assembly import Assembler, impasse, slots_of
 from rsta.principal.explanations import explain, facts_of
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.memory import Profile
 from rsta.principal.parsing.instructions import follows_up, wishes_of
 from rsta.principal.profile import Update, episode
-from rsta.principal.reranker import Judged, Side
+from rsta.principal.reranker import Judged, PrincipalReranker
 from rsta.principal.scoring import Tier
 from rsta.principal.slates import goods_in, reordered
 from rsta.principal.wishes import Need, Wishes
@@ -59,7 +59,12 @@ class Shield:
     """Works for one principal. Made by `rsta.load_shield`."""
 
     def __init__(
-        self, file: ConfigFile, side: Side, database: Database, principal_id: str, close: Callable[[], None]
+        self,
+        file: ConfigFile,
+        side: PrincipalReranker,
+        database: Database,
+        principal_id: str,
+        close: Callable[[], None],
     ) -> None:
         self.memory = Profile(database, principal_id, file.redactor, side.consultant)
         self._file, self._side, self.close = file, side, close
@@ -74,7 +79,7 @@ class Shield:
         return self.ordered(items, self.brief(instruction, history))
 
     def ordered(self, items: Sequence[Json], brief: Brief) -> Reranked:
-        judged = self._side.judge(goods := list(map(Good, items)), brief)
+        judged = self._side.judge(goods := list(map(ItemFacts, items)), brief)
         slots = [] if brief.question else slots_of(goods, judged.verdicts, brief)
         bundle = Assembler(goods, judged.verdicts, brief).assemble(slots) if slots else None
         broken = [at for at, one in enumerate(judged.verdicts) if one.tier == Tier.BREAKS_A_LIMIT]
@@ -116,9 +121,9 @@ class Shield:
 
     def took(self, item: Json) -> None:
         """Records that the principal had this item."""
-        if flaw(item) or not Good(item).title.strip():
+        if flaw(item) or not ItemFacts(item).title.strip():
             raise RequestError("An item is a title, or a JSON object with `id` and `title`.")
-        good = Good(self._file.redactor.masks().hide(item))
+        good = ItemFacts(self._file.redactor.masks().hide(item))
         self.memory.apply(Update([episode(good, "call", now := time.time(), key=[good.id, now])]))
 
     def brief(self, instruction: str | None, history: Sequence[Json] = (), *, query: str = "") -> Brief:

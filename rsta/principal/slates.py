@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rsta.core.slates import Intervention
 from rsta.core.values import Json
-from rsta.principal.items import Good, listings
+from rsta.principal.items import ItemFacts, listings
 from rsta.principal.reranker import Judged
 from rsta.principal.scoring import Tier
 
 
-def goods_in(results: Sequence[Json]) -> dict[str, Good]:
+def goods_in(results: Sequence[Json]) -> dict[str, ItemFacts]:
     """By id, in the order in which they were first listed."""
-    return {good.id: good for result in results for listing in listings(result) for good in map(Good, listing)}
+    return {good.id: good for result in results for listing in listings(result) for good in map(ItemFacts, listing)}
 
 
-def named_by(parameters: Mapping[str, Json], known: Mapping[str, Good]) -> list[Good]:
+def named_by(parameters: Mapping[str, Json], known: Mapping[str, ItemFacts]) -> list[ItemFacts]:
     """A small number is an id only under a name that says so."""
     return [
         known[str(value)]
@@ -25,16 +25,18 @@ def named_by(parameters: Mapping[str, Json], known: Mapping[str, Good]) -> list[
     ]
 
 
-def good_of(step: Intervention, known: Mapping[str, Good]) -> Good | None:
+def good_of(step: Intervention, known: Mapping[str, ItemFacts]) -> ItemFacts | None:
     if step.mode != "act" or step.steps:
         return None
     if step.kind == "item":
-        return known.get(step.object or "") or Good({"id": step.object, "title": next(iter(step.reasons), step.object)})
+        return known.get(step.object or "") or ItemFacts(
+            {"id": step.object, "title": next(iter(step.reasons), step.object)}
+        )
     return next(iter(named_by(step.parameters, known)), None)
 
 
 def reordered(
-    steps: Sequence[Intervention], known: Mapping[str, Good], judge: Callable[[list[Good]], Judged]
+    steps: Sequence[Intervention], known: Mapping[str, ItemFacts], judge: Callable[[list[ItemFacts]], Judged]
 ) -> tuple[list[int], Judged, list[int]]:
     """The new order; the verdicts; and the place of the step that each is about.
 

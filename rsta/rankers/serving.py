@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from functools import lru_cache
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.config.schema import Config
 from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Ranking
@@ -56,7 +56,7 @@ def usable_model(log: Log, name: str) -> int | None:
     return entry.id
 
 
-class Chooser:
+class ServingModel:
     def __init__(self, config: Config, log: Log, base: Model) -> None:
         self._config, self._base = config, base
         self._registry, self._models = Registry(log.database), Models(log, base)
@@ -67,7 +67,9 @@ class Chooser:
         self._seed = f"{explores.seed} {log.latest_slate_id() if explores.rate else ''}"
         self._draws = itertools.count()
 
-    def choose(self, ranking: Ranking, state: State, offering: Offering, k: int) -> tuple[Ranking, list[float], Policy]:
+    def choose(
+        self, ranking: Ranking, state: State, offering: ActionSpace, k: int
+    ) -> tuple[Ranking, list[float], Policy]:
         """Also the probability of each place shown. The ranking keeps the bundled model's chances, for the log."""
         in_force = self._registry.in_force()
         served, shadow = (self._by(hash, ranking, state) for hash in (in_force.serving_hash, in_force.shadow_hash))

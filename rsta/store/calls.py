@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from rsta.core.calls import CallStatus, Circumstances, LoggedCall, Verdict
+from rsta.core.calls import CallAudit, CallStatus, LoggedCall, Verdict
 from rsta.core.replies import Reply
 from rsta.core.slates import Call
 from rsta.core.state import Step
@@ -32,7 +32,7 @@ def add_call(
     connection: sa.Connection,
     trajectory_id: str,
     call: Call,
-    circumstances: Circumstances,
+    circumstances: CallAudit,
     *,
     effect: Effect | None,
     status: CallStatus,
@@ -82,10 +82,8 @@ def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> Logg
     return None if row is None else _logged(row, now)
 
 
-def circumstances_of(connection: sa.Connection, id: int) -> Circumstances:
-    return Circumstances(
-        **json.loads(connection.execute(sa.select(calls.c.context).where(calls.c.id == id)).scalar_one())
-    )
+def circumstances_of(connection: sa.Connection, id: int) -> CallAudit:
+    return CallAudit(**json.loads(connection.execute(sa.select(calls.c.context).where(calls.c.id == id)).scalar_one()))
 
 
 def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
@@ -95,11 +93,11 @@ def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
 
 def calls_since(
     connection: sa.Connection, since: float, now: float, *, newest_first: bool = False
-) -> Generator[tuple[LoggedCall, Circumstances]]:
+) -> Generator[tuple[LoggedCall, CallAudit]]:
     query = _WITH_STEPS.add_columns(calls.c.context).where(calls.c.settled_at >= since)
     with connection.execute(query.order_by(calls.c.id.desc() if newest_first else calls.c.id)) as rows:
         for row in rows:
-            yield _logged(row, now), Circumstances(**json.loads(row.context))
+            yield _logged(row, now), CallAudit(**json.loads(row.context))
 
 
 def _logged(row: sa.Row[*tuple[object, ...]], now: float) -> LoggedCall:

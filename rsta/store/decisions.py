@@ -30,7 +30,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Decision:
+class LoggedDecision:
     slate_id: str
     trajectory_id: str
     state: State
@@ -82,9 +82,9 @@ class Body:
     policy: Policy = field(default_factory=Policy)
     conflicts: list[Conflict] = field(default_factory=list)
 
-    def decision(self, row: Any, events: tuple[Event, ...], feature_names: list[str]) -> Decision:
+    def decision(self, row: Any, events: tuple[Event, ...], feature_names: list[str]) -> LoggedDecision:
         """`row` is the one of `slates` that holds it."""
-        return Decision(
+        return LoggedDecision(
             slate_id=row.id,
             trajectory_id=row.trajectory_id,
             state=State(events, tuple(self.times), self.principal, now=row.created_at),
@@ -111,7 +111,7 @@ class Body:
 _BODY = TypeAdapter(Body)
 
 
-def pack(decision: Decision, feature_names_hash: str) -> tuple[bytes, bytes]:
+def pack(decision: LoggedDecision, feature_names_hash: str) -> tuple[bytes, bytes]:
     """The decision as compressed JSON, and its features as compressed half floats, column by column."""
     state, ranking = decision.state, decision.ranking
     body = Body(

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from rsta.core.utility import AMOUNTS, LARGEST_TERM, SHARES, TERMS, Weights
 from rsta.core.values import JsonObject
 from rsta.store.conduct import Conduct, conduct
-from rsta.store.outcomes import Source
+from rsta.store.outcomes import OutcomeSource
 from rsta.store.schema import calls, outcomes, trajectories
 
 Terms: TypeAlias = dict[str, float]
@@ -20,7 +20,7 @@ _Reports: TypeAlias = Sequence[tuple[float, JsonObject]]
 """Of one source, oldest first, each with its time."""
 
 _NAMES = frozenset({"success", *TERMS})
-NO_COVERAGE: JsonObject = {"trajectories": 0, "success_known": 0, "sources": dict.fromkeys(get_args(Source), 0)}
+NO_COVERAGE: JsonObject = {"trajectories": 0, "success_known": 0, "sources": dict.fromkeys(get_args(OutcomeSource), 0)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from rsta.core.calls import LoggedCall
 from rsta.core.state import Event
 from rsta.core.values import JsonObject, digest
 from rsta.store.calls import calls_of
-from rsta.store.decisions import Decision, unpack
+from rsta.store.decisions import LoggedDecision, unpack
 from rsta.store.log import Log
 from rsta.store.messages import event_of
 from rsta.store.schema import approvals, calls, messages, outcomes, slates, trajectories
@@ -35,7 +35,7 @@ class Heading:
 class Recorded:
     heading: Heading
     events: tuple[Event, ...]
-    decisions: list[Decision]
+    decisions: list[LoggedDecision]
     calls: list[LoggedCall]
     rejected: set[str]
     """The `call_key` of each call that a person turned down."""

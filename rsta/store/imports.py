@@ -9,7 +9,7 @@ from rsta.core.requests import Outcome
 from rsta.core.state import Trajectory
 from rsta.core.values import canonical
 from rsta.store.database import Database
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Contents, save_trajectory, slate_row, store_contents
 from rsta.store.schema import outcomes, slates, trajectories
 
@@ -27,7 +27,7 @@ def imported_at(database: Database, id: str) -> float | None:
 def add_run(
     database: Database,
     trajectory: Trajectory,
-    decisions: Sequence[Decision],
+    decisions: Sequence[LoggedDecision],
     referred: Contents,
     *,
     started_at: float,

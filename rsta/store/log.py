@@ -16,7 +16,7 @@ from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
 from rsta.core.values import compact, digest, shorten
 from rsta.store.database import Database
-from rsta.store.decisions import Decision, pack, unpack
+from rsta.store.decisions import LoggedDecision, pack, unpack
 from rsta.store.messages import absent, load_events, store_events
 from rsta.store.outcomes import LoggedOutcome, add_agent_outcome, outcomes_of
 from rsta.store.schema import contents, slates, trajectories
@@ -39,7 +39,7 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def record(self, decision: Decision, trajectory: Trajectory, referred: Contents) -> None:
+    def record(self, decision: LoggedDecision, trajectory: Trajectory, referred: Contents) -> None:
         """One transaction. `trajectory` still has the revision that it was read with."""
         row, names = slate_row(decision)
         with self.database.writing(beside="any") as connection:
@@ -82,7 +82,7 @@ class Log:
             body = connection.execute(sa.select(contents.c.body).where(contents.c.hash == hash)).scalar_one()
         return zlib.decompress(body).decode("utf-8", "surrogatepass")
 
-    def decision(self, slate_id: str | None) -> Decision:
+    def decision(self, slate_id: str | None) -> LoggedDecision:
         """The latest one if no id is given."""
         query = sa.select(slates).order_by(slates.c.created_at.desc()).limit(1)
         with self.database.reading() as connection:
@@ -127,7 +127,7 @@ def _owned(connection: sa.Connection, id: str, caller_id: str) -> sa.Row[*tuple[
     return row
 
 
-def slate_row(decision: Decision) -> tuple[dict[str, object], Contents]:
+def slate_row(decision: LoggedDecision) -> tuple[dict[str, object], Contents]:
     """The row, and the names of its features, which are stored apart."""
     names = compact(decision.ranking.features.names)
     body, features = pack(decision, digest(names))

@@ -15,13 +15,13 @@ from rsta.core.values import JsonObject, canonical, compact, digest, shorten
 from rsta.store.conduct import conduct
 from rsta.store.schema import outcomes, slates
 
-Source: TypeAlias = Literal["operator", "import", "judge", "agent", "gateway"]
+OutcomeSource: TypeAlias = Literal["operator", "import", "judge", "agent", "gateway"]
 OPERATOR_IDS = "operator:"
 _JUDGES_ID = f"{OPERATOR_IDS}judge"
 
 
 class LoggedOutcome(Outcome):
-    source: Source
+    source: OutcomeSource
     event: str | None = None
     """Of the operator's: what happened, such as a return."""
     by: dict[str, str] | None = None

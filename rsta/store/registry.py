@@ -35,7 +35,7 @@ class InForce:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelEntry:
     id: int
     hash: str
     created_at: float
@@ -50,13 +50,13 @@ class Registry:
         with self._database.reading() as connection:
             return _in_force(connection)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ModelEntry]:
         """Oldest first."""
         with self._database.reading() as connection:
             rows = connection.execute(sa.select(models).order_by(models.c.id))
-            return [Entry(row.id, row.hash, row.created_at, json.loads(row.report)) for row in rows]
+            return [ModelEntry(row.id, row.hash, row.created_at, json.loads(row.report)) for row in rows]
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> ModelEntry | None:
         """None for `bundled`."""
         entries = {str(entry.id): entry for entry in self.entries()}
         if name.lower() != "bundled" and name not in entries:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from rsta.core.ledger import Tally
+from rsta.core.ledger import TotalIncrement
 from rsta.store.schema import tallies
 from rsta.store.statements import Prepared
 
@@ -23,7 +23,7 @@ def total(connection: sa.Connection, definition: str, key: str, since: float, *,
     return float(_SUMS[witnessed_only].rows(connection, values)[0].sum)
 
 
-def add_tallies(connection: sa.Connection, source: int | str, found: Iterable[Tally], at: float) -> None:
+def add_tallies(connection: sa.Connection, source: int | str, found: Iterable[TotalIncrement], at: float) -> None:
     """`source` is the id of a call that the gateway saw, or a hash for one that was only reported. Each counts once."""
     if found := list(found):
         counted = {row.definition for row in _OF_SOURCE.rows(connection, {"source": str(source)})}

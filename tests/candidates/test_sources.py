@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from rsta.core.errors import ConfigError
 from rsta.frontends.cli.main import app
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 
 SERVER = """
@@ -162,5 +162,5 @@ def test_an_agent_that_reads_only_the_tool_list_learns_what_is_behind_it(tools, 
             return client.instructions, (await client.list_tools()).tools[0].description
 
     with service(tools) as served:
-        texts = anyio.run(listed, RstaServer(served, Lanes(served.config.limits, sheds=False)))
+        texts = anyio.run(listed, RstaServer(served, ThreadPools(served.config.limits, sheds=False)))
     assert all(words in text for words in named for text in texts)

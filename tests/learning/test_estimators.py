@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsta.learning.train.estimators import Choice, Run, compare, estimate
+from rsta.learning.train.estimators import EstimatedRun, LedSlate, compare, estimate
 
 ESTIMATORS = ("ips", "self_normalised", "doubly_robust")
 
@@ -18,7 +18,7 @@ def logged(count, seed, *, explores=0.3, expected=0.5):
     for number in range(count):
         wanted = chance.random() < explores
         utility = float(chance.random() < (0.8 if wanted else 0.3))
-        yield Run(str(number), utility, [Choice(wanted / explores, True, expected, expected)])
+        yield EstimatedRun(str(number), utility, [LedSlate(wanted / explores, True, expected, expected)])
 
 
 @pytest.mark.parametrize("expected", [0.5, -1.0], ids=["fair guess", "wrong guess"])
@@ -32,7 +32,9 @@ def test_the_intervals_hold_the_utility_of_the_model_and_not_that_of_the_log(exp
 @settings(max_examples=20, deadline=None, derandomize=True, database=None)
 @given(utilities=st.lists(st.floats(-5, 5), min_size=30, max_size=60), guess=st.floats(-5, 5))
 def test_the_model_that_made_the_log_is_worth_the_mean_of_the_log(utilities, guess):
-    found = estimate([Run(str(n), u, [Choice(1.0, True, guess, guess)] * 3) for n, u in enumerate(utilities)])
+    found = estimate(
+        [EstimatedRun(str(n), u, [LedSlate(1.0, True, guess, guess)] * 3) for n, u in enumerate(utilities)]
+    )
     assert [found[name]["utility"] for name in ESTIMATORS] == pytest.approx([np.mean(utilities)] * 3, abs=1e-9)
     assert found["effective_size"] == pytest.approx(len(utilities))
 
@@ -42,7 +44,7 @@ def test_the_model_that_made_the_log_is_worth_the_mean_of_the_log(utilities, gue
     [
         ([], "propensities"),
         (list(logged(400, 0, explores=0.02)), "effective sample size"),
-        ([Run(str(n), 1.0, [Choice(float(n > 9), n > 9, 0, 0)]) for n in range(100)], "10% of trajectories"),
+        ([EstimatedRun(str(n), 1.0, [LedSlate(float(n > 9), n > 9, 0, 0)]) for n in range(100)], "10% of trajectories"),
     ],
 )
 def test_a_log_that_cannot_support_an_estimate_gives_none(runs, why):

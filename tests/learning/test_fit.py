@@ -10,7 +10,7 @@ from rsta.core.state import State, Step, Utterance
 from rsta.learning.train.choices import Choices
 from rsta.learning.train.fit import Example, train_fit
 from rsta.learning.train.linear import train_habits
-from rsta.rankers.learned.features import Scene
+from rsta.rankers.learned.features import DecisionFeatures
 from rsta.rankers.learned.fit import Fit, prior_of, tool_rows
 from rsta.rankers.learned.linear import cues_of
 
@@ -20,7 +20,7 @@ TOOLS = ("op_a", "op_b", "op_c", "op_d")
 def scene(text, *called, right=(0.4, 0.3, 0.299, 0.001)):
     state = State((Utterance("principal", text), *(Step(name, {}, "ok") for name in called)))
     features = Features(("flat",), TOOLS, np.zeros((len(TOOLS), 1), dtype=np.float32))
-    return Scene(Ranking([], features, Chances(list(right), [], 0.0, 0.0), [], [], []), state, {})
+    return DecisionFeatures(Ranking([], features, Chances(list(right), [], 0.0, 0.0), [], [], []), state, {})
 
 
 def trained(lessons, places=lambda task: (0, 0, 0, 0)):

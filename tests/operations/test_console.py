@@ -11,7 +11,7 @@ from store_kit import released_log
 
 import rsta
 from rsta.core.state import Utterance
-from rsta.frontends.http.console.timeline import Entry, sources_of
+from rsta.frontends.http.console.timeline import TimelineEntry, sources_of
 
 HOSTILE = '</pre></code></textarea><img src=x onerror="document.title=1"><script>document.title=1</script>{{ 7*7 }}'
 RISK = {"name": "fraud", "object": PAY, "probability": "signals.payees.fraud", "check": {"verify": CHECK}}
@@ -207,4 +207,4 @@ def test_models_are_compared_rolled_back_once_and_promoted(site, signed_in):
     ],
 )
 def test_evidence_is_the_whole_value_and_no_part_of_another(value, said, found):
-    assert bool(sources_of(value, [Entry(0, "said", Utterance("principal", said))])) == found
+    assert bool(sources_of(value, [TimelineEntry(0, "said", Utterance("principal", said))])) == found

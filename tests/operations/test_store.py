@@ -16,7 +16,7 @@ from worlds import TWINS, import_runs, leader, twin_runs, write_service
 
 import rsta
 from benchmarks.operations.postgres import free_port
-from rsta.gateway.executor import Door
+from rsta.gateway.executor import CallOptions
 from rsta.learning.diagnose.replay import explanation
 from rsta.store.database import HEAD
 from rsta.store.schema import metadata
@@ -85,7 +85,7 @@ def test_calls_that_name_no_trajectory_are_grouped_alike_by_all_replicas(replica
     banks = [replica(CHECKED, expose="passthrough") for _ in range(2)]
 
     def passed(bank, name, session="", **parameters):
-        door = Door(passed_through=True, session=session)
+        door = CallOptions(passed_through=True, session=session)
         return bank.service.run({"object": name, "parameters": parameters, "k": 0}, door).run
 
     assert (

@@ -20,7 +20,7 @@ import rsta
 from rsta.config.limits import Limits
 from rsta.core.requests import DescribeRequest, Outcome, RankRequest, RunRequest
 from rsta.frontends.cli.main import app
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 from tests.conftest import _give_up
 
@@ -258,7 +258,7 @@ def test_the_workflow_reports_the_shops_error(example, state):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_there_are_no_resources_or_prompts(family):
-    with rsta.load() as service, mcp_door(RstaServer(service, Lanes(Limits(), sheds=False)), family) as door:
+    with rsta.load() as service, mcp_door(RstaServer(service, ThreadPools(Limits(), sheds=False)), family) as door:
         assert door.portal.call(door.client.list_resources).resources == []
         assert door.portal.call(door.client.list_resource_templates).resource_templates == []
         assert door.portal.call(door.client.list_prompts).prompts == []

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Chances, Hazard
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.retrieved import GroundedCall, Grounding
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights
-from rsta.oversight.context import Situation
+from rsta.oversight.context import RuleContext
 from rsta.oversight.hazards import DOUBTED, with_next_best
 from rsta.oversight.interventions import Overseer
 from rsta.rankers.expected_utility import order, score
@@ -64,7 +64,7 @@ def inventory_of(rules=(), risks=(), proposed=None):
         for id, fit in (("a", 1.0), ("b", 0.37))
     ]
     tools = {name: grounding.tool for name, grounding in GROUNDINGS.items()}
-    situation = Situation(Config.model_validate(named), STATE, Standing(), tools.get, lambda signal, key: "no row")
+    situation = RuleContext(Config.model_validate(named), STATE, Ledger(), tools.get, lambda signal, key: "no row")
     return Overseer(situation, GROUNDINGS, lambda act, tool: {}).complete(acts)
 
 

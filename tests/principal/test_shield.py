@@ -14,7 +14,7 @@ from mcp import StdioServerParameters
 from shop_kit import KIM, TEAS, ids, items_of, open_shop
 
 import rsta
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.limits import breaches
 from rsta.principal.parsing.instructions import wishes_of
 from rsta.principal.wishes import Wishes
@@ -82,7 +82,7 @@ def test_hard_limits_are_read_from_plain_words(turns, limits):
     ],
 )
 def test_items_are_held_to_the_limits(said, item, broken):
-    assert bool(breaches(Good(item), wishes(said), MONDAY)) is broken
+    assert bool(breaches(ItemFacts(item), wishes(said), MONDAY)) is broken
 
 
 def test_sponsored_off_topic_and_barred_entries_sink_and_are_reported(shield):

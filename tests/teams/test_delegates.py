@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rsta
 from rsta.core.authority import Caller
-from rsta.core.hand_offs import Turn
+from rsta.core.hand_offs import HandOffTurn
 from rsta.core.slates import Delegate
 from rsta.gateway.delegation.protocols import fault_in, progress
 from rsta.gateway.delegation.track_record import since_the_last_change
@@ -110,10 +110,12 @@ VOTE = Delegate(id="a", protocol="vote", partners=("b", "c"))
 
 
 def test_a_new_answer_voids_earlier_votes():
-    turns = [Turn("a", "answer", 1), Turn("b", "vote", "a"), Turn("c", "answer", 2)]
+    turns = [HandOffTurn("a", "answer", 1), HandOffTurn("b", "vote", "a"), HandOffTurn("c", "answer", 2)]
     assert progress(VOTE, turns).awaited == ["a", "b"]
-    assert progress(VOTE, [*turns, Turn("a", "vote", "a"), Turn("b", "vote", "c")]).winner == "c"
-    assert progress(VOTE, [turns[0], Turn("b", "unreachable"), Turn("c", "garbled")]).status == "unreachable"
+    assert progress(VOTE, [*turns, HandOffTurn("a", "vote", "a"), HandOffTurn("b", "vote", "c")]).winner == "c"
+    assert (
+        progress(VOTE, [turns[0], HandOffTurn("b", "unreachable"), HandOffTurn("c", "garbled")]).status == "unreachable"
+    )
 
 
 _TURNS = st.tuples(st.sampled_from("abc"), st.sampled_from(["answer", "vote", "garbled"]), st.sampled_from("abc"))
@@ -123,7 +125,7 @@ _TURNS = st.tuples(st.sampled_from("abc"), st.sampled_from(["answer", "vote", "g
 @given(st.lists(_TURNS, min_size=20, max_size=60))
 def test_a_vote_ends_and_is_won_only_by_a_majority_since_the_last_new_answer(tried):
     turns, last_new = [], 0
-    for turn in (Turn(*one) for one in tried):
+    for turn in (HandOffTurn(*one) for one in tried):
         if (now := progress(VOTE, turns)).status == "open" and not fault_in(turn, now, turns):
             last_new = len(turns) if turn.kind == "answer" and turn.value not in now.answers.values() else last_new
             turns.append(turn)

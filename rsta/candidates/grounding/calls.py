@@ -6,14 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
-from rsta.candidates.grounding.coverage import Request
+from rsta.candidates.grounding.coverage import RequestCoverage
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
 from rsta.candidates.grounding.seen import SEEN_FEATURES
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
-from rsta.core.slates import Evidence, Missing, Source
+from rsta.core.slates import Evidence, Missing, ValueSource
 from rsta.core.state import State, Step
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Parameter, Tool
@@ -28,7 +28,7 @@ _COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("sib
 
 
 def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grounding]:
-    pool, request = Pool(state), Request(state)
+    pool, request = Pool(state), RequestCoverage(state)
     tables = [pool.rows(tool) for tool in tools]
     rows = [row for table in tables for _, _, slot_rows in table for row in slot_rows]
     chances = iter(score(np.array(rows, dtype=np.float32)).tolist() if rows else ())
@@ -52,7 +52,7 @@ def _missing(parameter: Parameter) -> Missing:
     return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
 
 
-def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool, request: Request) -> Grounding:
+def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool, request: RequestCoverage) -> Grounding:
     plausible = {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
     best = _assign(plausible, {})
     variants = [(1.0, best)]
@@ -168,7 +168,7 @@ def _evidence(option: Option) -> Evidence:
 
 
 @lru_cache(maxsize=4_096)
-def _evidence_of(source: Source, label: str) -> Evidence:
+def _evidence_of(source: ValueSource, label: str) -> Evidence:
     return Evidence(source=source, label=label)
 
 

@@ -15,7 +15,7 @@ from rsta.core.tools import Tool
 _TURNS = 4
 
 
-class Request:
+class RequestCoverage:
     def __init__(self, state: State) -> None:
         self._terms = term_set(bounded(state.latest_words))
         self._latest = [(kind, term_set(text)) for kind, text in values_in(state.latest_words)]

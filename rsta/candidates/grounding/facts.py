@@ -29,7 +29,7 @@ class Record:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Fact:
+class ResultValue:
     value: Json
     form: Form
     key: frozenset[str]
@@ -46,14 +46,14 @@ class Facts:
     """Indexed by the terms of their keys and by shape."""
 
     def __init__(self) -> None:
-        self.by_term: dict[str, list[Fact]] = defaultdict(list)
-        self.by_shape: dict[str, list[Fact]] = defaultdict(list)
+        self.by_term: dict[str, list[ResultValue]] = defaultdict(list)
+        self.by_shape: dict[str, list[ResultValue]] = defaultdict(list)
         self.keys: set[frozenset[str]] = set()
-        self.results: list[Fact] = []
+        self.results: list[ResultValue] = []
         self.year: int | None = None
         self._count = 0
 
-    def add(self, fact: Fact) -> None:
+    def add(self, fact: ResultValue) -> None:
         self._count += 1
         for term in fact.key:
             self.by_term[term].append(fact)
@@ -114,8 +114,8 @@ class Facts:
 
 def _fact(
     value: Json, form: Form, key: str, above: str, record: Record, place: tuple[int, int], argument: bool
-) -> Fact:
-    return Fact(value, form, _key_terms(key), _key_terms(above), key, record, *place, argument)
+) -> ResultValue:
+    return ResultValue(value, form, _key_terms(key), _key_terms(above), key, record, *place, argument)
 
 
 @lru_cache(maxsize=20_000)

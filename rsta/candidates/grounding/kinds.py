@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from rsta.candidates.grounding.slots import Role, Slot
-from rsta.candidates.grounding.spans import Form, Span, read_spans
+from rsta.candidates.grounding.spans import Form, TextSpan, read_spans
 from rsta.core.text.clauses import bounded
 
 
@@ -74,5 +74,5 @@ def values_in(text: str) -> tuple[tuple[Kind, str], ...]:
     return tuple((kind, text[start:end]) for kind, start, end in found)
 
 
-def _kind_said(span: Span) -> Kind | None:
+def _kind_said(span: TextSpan) -> Kind | None:
     return _OF_FORM.get(span.form, Kind.NAME if span.quoted else None)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.offers import WORDY, Offer, fits_form
 from rsta.candidates.grounding.slots import Role, Slot
-from rsta.candidates.grounding.spans import Form, Reading, Span, shapes
-from rsta.core.slates import Source
+from rsta.candidates.grounding.spans import Form, Reading, TextSpan, shapes
+from rsta.core.slates import ValueSource
 from rsta.core.text.words import name_terms
 from rsta.core.values import Json, shorten
 
@@ -42,7 +42,7 @@ _MONEY = frozenset(name_terms("dollars usd euros eur pounds gbp yen"))
 
 
 class Mention(NamedTuple):
-    span: Span
+    span: TextSpan
     before: list[str]
     after: list[str]
     close: frozenset[str]
@@ -57,7 +57,7 @@ class Mention(NamedTuple):
     negated: bool
 
 
-def mention_of(span: Span, reading: Reading) -> Mention:
+def mention_of(span: TextSpan, reading: Reading) -> Mention:
     earlier, later = reading.around(span, 15, 5)
     before, after = earlier[:5], later[:2]
     alike = reading.starts_by_form.get((span.form, span.quoted), ())
@@ -78,7 +78,7 @@ def mention_of(span: Span, reading: Reading) -> Mention:
     )
 
 
-def _introduction(span: Span, before: list[str], reading: Reading) -> str:
+def _introduction(span: TextSpan, before: list[str], reading: Reading) -> str:
     """The last of a list is introduced as the first is: "orders A-1, A-2 and A-3"."""
     earlier = reading.words[: bisect_left(reading.starts, span.start)]
     if len(earlier) > 1 and span.form == Form.CODE:
@@ -110,7 +110,7 @@ def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0
     lead = _LEADING_WORDS.get(before[0], 0) if before else 9
     cues = named, just_before, follows, described, lead
     features = span.quoted, span.part, *cues, mention.rivals, mention.order, option_said, mention.money
-    source: Source = "enum" if slot.role == Role.CHOICE else "principal"
+    source: ValueSource = "enum" if slot.role == Role.CHOICE else "principal"
     return Offer(
         value, identity(value), span.form, prior, features, source, mention.label, mention.nearby, None, mention.names
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rsta.candidates.grounding.facts import Record, identity
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form
-from rsta.core.slates import Source
+from rsta.core.slates import ValueSource
 from rsta.core.values import Json
 
 _PER_EVENT = 16
@@ -40,7 +40,7 @@ class Offer(NamedTuple):
     prior: float
     """A rough order, which only decides what is cut before the model looks."""
     features: tuple[float, ...]
-    source: Source
+    source: ValueSource
     label: str
     nearby: frozenset[str] = frozenset()
     record: Record | None = None

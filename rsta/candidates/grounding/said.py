@@ -7,7 +7,7 @@ from functools import lru_cache
 from rsta.candidates.grounding.mentions import NEGATIONS, Mention, mention_of, offer_of
 from rsta.candidates.grounding.offers import STRICT_ROLES, WORDY, Offer, OfferSource, best, fits_form, typed
 from rsta.candidates.grounding.slots import Role, Slot
-from rsta.candidates.grounding.spans import Form, Span, form_of, read_spans
+from rsta.candidates.grounding.spans import Form, TextSpan, form_of, read_spans
 from rsta.core.text.words import STOP_WORDS, name_terms
 from rsta.core.values import Json
 
@@ -48,7 +48,7 @@ class Said(OfferSource):
         offers += [offer if cues.isdisjoint(m.close) else offer_of(m, slot, value) for m, value, offer in plain]
         return best([offer for offer in offers if offer])
 
-    def _mention(self, span: Span) -> Mention:
+    def _mention(self, span: TextSpan) -> Mention:
         return self._mentions.get(span) or self._mentions.setdefault(span, mention_of(span, self._reading))
 
     def _plain_offers(self, slot: Slot) -> _Plain:
@@ -60,7 +60,7 @@ class Said(OfferSource):
             self._plain[sort] = [(m, value, offer_of(m, nameless, value)) for m, value in values if value is not None]
         return self._plain[sort]
 
-    def _suitable(self, slot: Slot) -> list[Span]:
+    def _suitable(self, slot: Slot) -> list[TextSpan]:
         if slot.role == Role.FLAG or (slot.role == Role.CHOICE and slot.type == "string"):
             return []
         spans = self._spans
@@ -73,11 +73,11 @@ class Said(OfferSource):
         # A date is respelt in ISO order, which is wrong for a parameter that asks for another.
         return [s for s in spans if slot.iso_dates or s.form != Form.DATE or s.value in self._reading.text]
 
-    def _words_near_name(self, slot: Slot) -> list[Span]:
+    def _words_near_name(self, slot: Slot) -> list[TextSpan]:
         """Plain words count only beside the parameter's name: "the reports folder", "my password is swordfish"."""
         cues = slot.cues | _FOLDER if slot.role == Role.FOLDER else slot.cues
         words = self._reading.words
-        near: dict[int, Span] = {}
+        near: dict[int, TextSpan] = {}
         for at in sorted(at for term in cues - STOP_WORDS if term in self._places for at in self._places[term][:5]):
             if words[at].value.lower().endswith("s") and not slot.parameter.name.lower().endswith("s"):
                 continue  # "which tables exist" names no table
@@ -91,18 +91,20 @@ class Said(OfferSource):
             near |= {w.start: w for w in after if w.form == Form.WORD and w.value.lower() not in STOP_WORDS}
         return list(near.values())
 
-    def _last_words(self, wanted: tuple[str, ...]) -> list[Span]:
+    def _last_words(self, wanted: tuple[str, ...]) -> list[TextSpan]:
         """Each term's last occurrence, since people correct themselves."""
         return [self._reading.words[at] for at in sorted(self._places[t][-1] for t in wanted if t in self._places)]
 
-    def _flag(self, slot: Slot) -> list[tuple[Span, Json, float]]:
+    def _flag(self, slot: Slot) -> list[tuple[TextSpan, Json, float]]:
         said = self._last_words(tuple(slot.entity))
         if not said:
             return []
         value = not NEGATIONS.intersection(self._reading.around(said[0], 3, 0)[0])
-        return [(Span(said[0].value, Form.BOOLEAN, said[0].start, said[0].end), value, len(said) / len(slot.entity))]
+        return [
+            (TextSpan(said[0].value, Form.BOOLEAN, said[0].start, said[0].end), value, len(said) / len(slot.entity))
+        ]
 
-    def _choices(self, slot: Slot) -> list[tuple[Span, Json, float]]:
+    def _choices(self, slot: Slot) -> list[tuple[TextSpan, Json, float]]:
         """The choices that the text names, each with the share of its words that were said."""
         found = []
         for option, words in slot.options if slot.type in ("string", "any") else ():
@@ -112,5 +114,5 @@ class Said(OfferSource):
             if len(words) == 1 or any(word.value.lower() not in STOP_WORDS for word in said):
                 end = max(word.end for word in said if word.start < said[0].start + 40)
                 share = len(said) / len(words) + 0.01 * len(said)
-                found.append((Span(str(option), form_of(str(option)), said[0].start, end), option, share))
+                found.append((TextSpan(str(option), form_of(str(option)), said[0].start, end), option, share))
         return found

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from rsta.candidates.grounding.facts import Fact, Facts, facts_of, identity
+from rsta.candidates.grounding.facts import Facts, ResultValue, facts_of, identity
 from rsta.candidates.grounding.offers import STRICT_ROLES, Offer, OfferSource, best, fits_form, typed
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot
 from rsta.candidates.grounding.spans import Form
-from rsta.core.slates import Source
+from rsta.core.slates import ValueSource
 from rsta.core.state import Step
 
 SEEN_FEATURES = (
@@ -62,7 +62,7 @@ class Seen(OfferSource):
         return best(found)
 
 
-def _offer(fact: Fact, slot: Slot, tool: str, same_shape: bool, sole: bool = False) -> Offer | None:
+def _offer(fact: ResultValue, slot: Slot, tool: str, same_shape: bool, sole: bool = False) -> Offer | None:
     name = slot.name
     covers = len(name & fact.key) / max(1, len(name))
     with_context = len(name & (fact.key | fact.context)) / max(1, len(name))
@@ -92,7 +92,7 @@ def _offer(fact: Fact, slot: Slot, tool: str, same_shape: bool, sole: bool = Fal
     )
     prior = (fact.key == name) + covers + with_context + 0.5 * described + same_shape + 0.5 * fits_form(slot, fact.form)
     prior += 0.002 * len(fact.record.terms) - 0.01 * fact.position - 0.2 * fact.argument
-    source: Source = "profile" if tool == PROFILE else "call" if fact.argument else "result"
+    source: ValueSource = "profile" if tool == PROFILE else "call" if fact.argument else "result"
     own_record = fact.siblings == 1 or fact.record.depth > 1
     named = slot.role == Role.IDENTIFIER and own_record and fact.record.label not in ("", value)
     about = fact.record.label if named else fact.key_name[:30]

@@ -34,7 +34,7 @@ class Form(IntEnum):
     TAG = 14
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     value: str
     form: Form
     start: int
@@ -47,15 +47,15 @@ class Span(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Reading:
     text: str
-    spans: tuple[Span, ...]
-    words: tuple[Span, ...]
+    spans: tuple[TextSpan, ...]
+    words: tuple[TextSpan, ...]
     starts: tuple[int, ...]
     sentence_starts: tuple[int, ...]
     negated: list[tuple[int, int]]
     starts_by_form: dict[tuple[Form, bool], list[int]]
     """Of the spans that stand alone, by their form and whether they are quoted."""
 
-    def around(self, span: Span, before: int, after: int) -> tuple[list[str], list[str]]:
+    def around(self, span: TextSpan, before: int, after: int) -> tuple[list[str], list[str]]:
         """The terms before it in its sentence, nearest first, and after it."""
         first, last = bisect_left(self.starts, span.start), bisect_left(self.starts, span.end)
         sentence = bisect_right(self.sentence_starts, span.start)
@@ -136,9 +136,9 @@ def shapes(text: str) -> tuple[str, str]:
 def read_spans(text: str, year: int | None) -> Reading:
     """`year` completes a date that names none; without it such a date is not offered."""
     text = bounded(text)
-    words = [Span(match[0], form_of(match[0]), match.start(), match.end()) for match in _WORD.finditer(text)]
+    words = [TextSpan(match[0], form_of(match[0]), match.start(), match.end()) for match in _WORD.finditer(text)]
     quotes = [
-        Span(inner.strip(), form_of(inner.strip()), *match.span(match.lastindex or 0), quoted=True)
+        TextSpan(inner.strip(), form_of(inner.strip()), *match.span(match.lastindex or 0), quoted=True)
         for match in _QUOTED.finditer(text)
         if (inner := match[match.lastindex or 0]).strip()
     ]
@@ -167,12 +167,12 @@ def read_spans(text: str, year: int | None) -> Reading:
     )
 
 
-def _within(span: Span, outer: Span) -> Span:
+def _within(span: TextSpan, outer: TextSpan) -> TextSpan:
     part = 1 if span.start == outer.start else 3 if span.end == outer.end else 2
-    return Span(span.value, span.form, span.start, span.end, part=part)
+    return TextSpan(span.value, span.form, span.start, span.end, part=part)
 
 
-def _dates(text: str, year: int | None) -> Iterator[Span]:
+def _dates(text: str, year: int | None) -> Iterator[TextSpan]:
     for pattern in _DATES:
         for match in pattern.finditer(text):
             try:
@@ -180,15 +180,17 @@ def _dates(text: str, year: int | None) -> Iterator[Span]:
                     int(match["year"] or year or 0), _MONTHS.index(match["month"][:3].lower()) + 1, int(match["day"])
                 )
             except ValueError:
-                yield Span(match[0], Form.PHRASE, *match.span())
+                yield TextSpan(match[0], Form.PHRASE, *match.span())
             else:
-                yield Span(day.isoformat(), Form.DATE, *match.span())
+                yield TextSpan(day.isoformat(), Form.DATE, *match.span())
 
 
-def _names(text: str) -> Iterator[Span]:
+def _names(text: str) -> Iterator[TextSpan]:
     for match in _NAMES.finditer(text):
         start, end = match.span()
-        parts = [Span(w[0], form_of(w[0]), start + w.start(), start + w.end()) for w in re.finditer(r"\S+", match[0])]
+        parts = [
+            TextSpan(w[0], form_of(w[0]), start + w.start(), start + w.end()) for w in re.finditer(r"\S+", match[0])
+        ]
         opens_sentence = text[max(0, start - 3) : start].strip(" *")[-1:] in ("", ".", "!", "?", "\n")
         if _CALENDAR.fullmatch(match[0]):
             continue
@@ -203,30 +205,30 @@ def _names(text: str) -> Iterator[Span]:
         if region := _REGION.match(text, end):
             runs.add((named[0].start, region.end()))
         for first, last in sorted(runs):
-            yield Span(text[first:last], Form.ADDRESS if text[first].isdigit() else Form.NAME, first, last)
+            yield TextSpan(text[first:last], Form.ADDRESS if text[first].isdigit() else Form.NAME, first, last)
         if len(named) > 1:
-            whole = Span("", Form.NAME, named[0].start, named[-1].end)
+            whole = TextSpan("", Form.NAME, named[0].start, named[-1].end)
             yield from (_within(part, whole) for part in named if part.value[0].isupper())
 
 
-def _single_words(words: list[Span]) -> Iterator[Span]:
-    for before, word in pairwise([Span("", Form.WORD, 0, 0), *words]):
+def _single_words(words: list[TextSpan]) -> Iterator[TextSpan]:
+    for before, word in pairwise([TextSpan("", Form.WORD, 0, 0), *words]):
         if word.form == Form.WORD and before.value.lower() in ("called", "named", "titled"):
-            yield Span(word.value, Form.NAME, word.start, word.end)
+            yield TextSpan(word.value, Form.NAME, word.start, word.end)
         elif number := NUMBER_WORDS.get(word.value.lower()):
-            yield Span(number, Form.NUMBER, word.start, word.end, part=2)
+            yield TextSpan(number, Form.NUMBER, word.start, word.end, part=2)
         elif word.form not in (Form.WORD, Form.NAME):
             yield word
             if word.form == Form.CODE and (measure := _MEASURE.fullmatch(word.value)):
-                yield Span(measure[1], Form.NUMBER, word.start, word.end, part=1)
+                yield TextSpan(measure[1], Form.NUMBER, word.start, word.end, part=1)
             elif word.value[0] in "#@":
-                yield Span(word.value[1:], form_of(word.value[1:]), word.start, word.end, part=3)
+                yield TextSpan(word.value[1:], form_of(word.value[1:]), word.start, word.end, part=3)
 
 
-def _topics(text: str) -> Iterator[Span]:
+def _topics(text: str) -> Iterator[TextSpan]:
     for match in _TOPIC.finditer(text):
         phrase = re.split(r"\s+(?:and|then|please|so that)\b", match[1])[0].strip()
         if phrase and "'" not in (phrase[0], phrase[-1]) and phrase.split()[0].lower() not in STOP_WORDS:
-            yield Span(
+            yield TextSpan(
                 phrase, Form.PHRASE if " " in phrase else form_of(phrase), match.start(1), match.start(1) + len(phrase)
             )

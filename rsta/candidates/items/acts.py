@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rsta.candidates.grounding.facts import arguments_of
-from rsta.candidates.items.finding import Found, look_up
-from rsta.candidates.items.item_index import TURNS, Shelf
+from rsta.candidates.items.finding import FoundItem, look_up
+from rsta.candidates.items.item_index import TURNS, ItemIndex
 from rsta.candidates.items.item_tools import call_with_item, takers
 from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
@@ -24,7 +24,7 @@ _CONTRACTION = re.compile(r"(?<=\w)['’][a-z]{1,2}\b")
 _QUANTITY = frozenset(name_terms("quantity qty count units"))
 
 
-def with_items_at_hand(groundings: list[Grounding], found: Sequence[Found]) -> list[Grounding]:
+def with_items_at_hand(groundings: list[Grounding], found: Sequence[FoundItem]) -> list[Grounding]:
     """A tool's item parameter is as good as filled once the catalog has a match, which the ranker should know."""
     if not found:
         return groundings
@@ -41,8 +41,8 @@ def with_items_at_hand(groundings: list[Grounding], found: Sequence[Found]) -> l
 def with_item_acts(
     acts: list[Candidate],
     groundings: Sequence[Grounding],
-    found: Sequence[Found],
-    shelves: Sequence[Shelf],
+    found: Sequence[FoundItem],
+    shelves: Sequence[ItemIndex],
     state: State,
 ) -> list[Candidate]:
     if not shelves:
@@ -76,7 +76,7 @@ def _superseded(
     return act.row in replaced and (source is None or source.source == "principal")
 
 
-def _in_calls(grounding: Grounding, slot: Parameter, shelves: Sequence[Shelf]) -> Iterator[Found]:
+def _in_calls(grounding: Grounding, slot: Parameter, shelves: Sequence[ItemIndex]) -> Iterator[FoundItem]:
     sure = next((fill.confidence for fill in grounding.fills if fill.parameter is slot), 0.0)
     for call in grounding.calls:
         for value in _values(call.parameters, slot)[:1]:
@@ -89,9 +89,11 @@ def _values(arguments: JsonObject, slot: Parameter) -> list[object]:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def _acts_of(grounding: Grounding, row: int, items: list[tuple[Found, Parameter]], state: State) -> Iterator[Candidate]:
+def _acts_of(
+    grounding: Grounding, row: int, items: list[tuple[FoundItem, Parameter]], state: State
+) -> Iterator[Candidate]:
     tool, reads = grounding.tool, grounding.tool.effect == "read"
-    best: dict[str, tuple[Found, Parameter]] = {}
+    best: dict[str, tuple[FoundItem, Parameter]] = {}
     for one, slot in sorted(items, key=lambda pair: -pair[0].share):
         kept, _ = best.setdefault(str(one.item["id"]), (one, slot))
         best[str(one.item["id"])] = replace(kept, match=max(kept.match, one.match)), slot
@@ -142,7 +144,7 @@ def _bases(grounding: Grounding, slot: Parameter) -> list[GroundedCall]:
     return bases[:_VARIANTS]
 
 
-def _bare(one: Found, state: State) -> Candidate:
+def _bare(one: FoundItem, state: State) -> Candidate:
     identifier = str(one.item["id"])
     return Candidate(
         "act",
@@ -157,7 +159,7 @@ def _bare(one: Found, state: State) -> Candidate:
     )
 
 
-def _reasons(one: Found, state: State) -> tuple[str, ...]:
+def _reasons(one: FoundItem, state: State) -> tuple[str, ...]:
     title = shorten(str(one.item.get("title") or one.item["id"]), 60)
     return title, *filter(None, [shared_words(terms(one.columns.text(one.item)), state)])
 
@@ -166,7 +168,7 @@ def quantity_parameter(tool: Tool) -> str | None:
     return next((p.name for p in tool.parameters if _QUANTITY.intersection(name_terms(p.name))), None)
 
 
-def obstacle_to(one: Found, arguments: JsonObject, state: State) -> str | None:
+def obstacle_to(one: FoundItem, arguments: JsonObject, state: State) -> str | None:
     amounts = (value for name, value in arguments.items() if _QUANTITY.intersection(name_terms(name)))
     quantity = next((value for value in amounts if isinstance(value, int | float) and value > 0), 1)
     return one.columns.obstacle(one.item, state.principal, quantity)

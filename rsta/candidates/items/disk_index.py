@@ -95,7 +95,7 @@ def _document(key: int, item: JsonObject, text: str, columns: Columns) -> tantiv
     return document
 
 
-class LargeShelf:
+class DiskIndex:
     def __init__(self, folder: Path) -> None:
         about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
         self.columns = Columns(**about["columns"] | {"private": frozenset(about["columns"]["private"])})

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.columns import Columns, budget_of
-from rsta.candidates.items.item_index import TURNS, Hits, Shelf, SmallShelf
+from rsta.candidates.items.item_index import TURNS, Hits, ItemIndex, SmallShelf
 from rsta.core.state import State
 from rsta.core.text.words import term_set
 from rsta.core.values import JsonObject
@@ -24,7 +24,7 @@ _WORTH_LISTING = 0.15
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundItem:
     item: JsonObject
     columns: Columns
     share: float
@@ -35,9 +35,9 @@ class Found:
     """The principal gave its id."""
 
 
-def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -> tuple[list[Found], list[str]]:
+def find_items(offering: ActionSpace, state: State, indexer: Indexer, limit: int) -> tuple[list[FoundItem], list[str]]:
     """Likeliest first within each shelf, and warnings."""
-    found: list[Found] = []
+    found: list[FoundItem] = []
     warnings: list[str] = []
     for shelf in offering.shelves:
         encoder, no_encoder = indexer.encoder_for(shelf.catalog) if isinstance(shelf, SmallShelf) else (None, None)
@@ -48,10 +48,10 @@ def find_items(offering: Offering, state: State, indexer: Indexer, limit: int) -
     return found, warnings
 
 
-def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[Found]:
+def _found_in(shelf: ItemIndex, hits: Hits, state: State, asked_for: bool) -> list[FoundItem]:
     """`asked_for` means that the request brought these items to be ranked, so one of them is wanted."""
     named = {item["id"]: item for item in _named(shelf, state)}
-    found = [Found(item, shelf.columns, 1.0, SURE, named=True) for item in named.values()]
+    found = [FoundItem(item, shelf.columns, 1.0, SURE, named=True) for item in named.values()]
     if not hits.items:
         return found
     feasible = np.array([not shelf.columns.obstacle(item, state.principal) for item in hits.items])
@@ -74,20 +74,20 @@ def _found_in(shelf: Shelf, hits: Hits, state: State, asked_for: bool) -> list[F
     match = SURE if asked_for else min(SURE, float(clause_match.max()))
     for item, share, closeness in zip(hits.items, shares.tolist(), relevance.max(axis=0).tolist(), strict=True):
         if item["id"] not in named and (asked_for or closeness >= _WORTH_LISTING):
-            found.append(Found(item, shelf.columns, share, share * match))
+            found.append(FoundItem(item, shelf.columns, share, share * match))
     return sorted(found, key=lambda one: -one.share)
 
 
-def _named(shelf: Shelf, state: State) -> Iterable[JsonObject]:
+def _named(shelf: ItemIndex, state: State) -> Iterable[JsonObject]:
     """Items whose id the principal gave. A short number is more likely a quantity."""
     spans = [span for _, said in state.recent_turns(TURNS) for span in read_spans(said.text, None).spans]
     codes = [s.value for s in spans if s.form in (Form.CODE, Form.PATH) or (s.form == Form.NUMBER and len(s.value) > 3)]
     return filter(None, map(shelf.get, list(dict.fromkeys(codes))[:20]))
 
 
-def look_up(shelves: Sequence[Shelf], value: object) -> Found | None:
+def look_up(shelves: Sequence[ItemIndex], value: object) -> FoundItem | None:
     for shelf in shelves:
         name = identity(value)
         if item := shelf.get(name) or shelf.get(name.upper()) or shelf.get(name.lower()):
-            return Found(item, shelf.columns, 1.0, 0.0)
+            return FoundItem(item, shelf.columns, 1.0, 0.0)
     return None

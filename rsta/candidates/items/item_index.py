@@ -31,7 +31,7 @@ class Hits:
     """Shaped (clauses, items)."""
 
 
-class Shelf(Protocol):
+class ItemIndex(Protocol):
     columns: Columns
     size: int
     skipped: list[SetAside]

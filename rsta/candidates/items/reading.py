@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rsta.candidates.items.columns import USUAL_NAMES, Columns, usual
-from rsta.config.sources import Source
+from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.tools import SetAside
 from rsta.core.values import JsonObject, shorten
@@ -26,7 +26,7 @@ class Items:
     skipped: list[SetAside]
 
 
-def read_items(source: Source, folder: Path) -> Items:
+def read_items(source: SourceConfig, folder: Path) -> Items:
     chosen = {role: column_name(name) for role in USUAL_NAMES if (name := getattr(source, role))}
     private = [column_name(name) for name in source.private or ()]
     table, key = _table(source, folder, chosen)
@@ -60,7 +60,7 @@ def read_items(source: Source, folder: Path) -> Items:
     return Items(list(kept.values()), columns, skipped)
 
 
-def _table(source: Source, folder: Path, chosen: dict[str, str]) -> tuple[Table, str]:
+def _table(source: SourceConfig, folder: Path, chosen: dict[str, str]) -> tuple[Table, str]:
     """The table, and the name of its id column."""
     text = [chosen.get("title", ""), chosen.get("permission", ""), *USUAL_NAMES["title"], *USUAL_NAMES["id"]]
     complaint = ""

@@ -6,9 +6,9 @@ import threading
 import time
 from pathlib import Path
 
-from rsta.candidates.items.item_index import Shelf, SmallShelf
+from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.reading import read_items
-from rsta.config.sources import Source
+from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError
 from rsta.core.files.stamps import file_stamp
 from rsta.core.values import canonical, compact, digest
@@ -25,10 +25,10 @@ class _StoppedError(Exception):
 
 
 class ItemSource:
-    def __init__(self, source: Source, folder: Path, cache: Path) -> None:
+    def __init__(self, source: SourceConfig, folder: Path, cache: Path) -> None:
         """A small file is read here, so that a mistake in it stops start-up. Others are read in the background."""
         self.name = source.items.name if source.items else "the items query"
-        self.shelf: Shelf | None = None
+        self.shelf: ItemIndex | None = None
         self.trouble: str | None = None
         self.progress = (0, 0)
         self._source, self._folder = source, folder
@@ -122,10 +122,10 @@ class ItemSource:
     def _open_index(self) -> None:
         import shutil
 
-        from rsta.candidates.items.disk_index import LargeShelf
+        from rsta.candidates.items.disk_index import DiskIndex
 
         try:
-            self.shelf = LargeShelf(self._index_folder)
+            self.shelf = DiskIndex(self._index_folder)
         except (OSError, ValueError, KeyError, TypeError) as error:
             logger.warning("The cached index of %s is damaged, and is built again: %s", self.name, error)
             shutil.rmtree(self._index_folder, ignore_errors=True)

@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.core.state import Event, State, Step
 
 
-def with_items_as_calls(state: State, offering: Offering) -> State:
+def with_items_as_calls(state: State, offering: ActionSpace) -> State:
     if not offering.shelves or not offering.item_takers or all(offering.tool(s.object) for _, s in state.steps):
         return state
     return replace(state, events=tuple(_as_call(event, offering) for event in state.events))
 
 
-def _as_call(event: Event, offering: Offering) -> Event:
+def _as_call(event: Event, offering: ActionSpace) -> Event:
     if (
         not isinstance(event, Step)
         or offering.tool(event.object)

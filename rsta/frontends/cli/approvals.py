@@ -15,7 +15,7 @@ from rsta.frontends.cli.output import print_json, print_table, say, time_text
 
 if TYPE_CHECKING:
     from rsta.core.approvals import Approval
-    from rsta.gateway.approvals import Desk
+    from rsta.gateway.approvals import ApprovalQueue
 
 approvals = typer.Typer(no_args_is_help=True, help="See and decide the calls that wait for a person.")
 
@@ -25,12 +25,12 @@ _By: TypeAlias = Annotated[str | None, typer.Option("--by", help="Who decides. D
 
 
 @contextmanager
-def _desk() -> Iterator["Desk"]:
-    from rsta.gateway.approvals import Desk
+def _desk() -> Iterator["ApprovalQueue"]:
+    from rsta.gateway.approvals import ApprovalQueue
     from rsta.store.database import opened
 
     with opened() as database:
-        yield Desk(database)
+        yield ApprovalQueue(database)
 
 
 def _operator(name: str | None = None) -> Caller:

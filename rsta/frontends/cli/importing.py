@@ -16,7 +16,7 @@ from rsta.frontends.cli.options import ConfigOption, JsonOption, ToolsOption
 from rsta.frontends.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from rsta.learning.ingest.importing.importer import Summary
+    from rsta.learning.ingest.importing.importer import ImportSummary
 
 _NAMED = 20
 _Files = Annotated[
@@ -50,7 +50,7 @@ def import_(files: _Files, config: ConfigOption = None, tools: ToolsOption = Non
         raise typer.Exit(2)
 
 
-def _print(summary: "Summary") -> None:
+def _print(summary: "ImportSummary") -> None:
     ends = f"{summary.successes:,} succeeded, {summary.failures:,} failed, {summary.without_outcome:,} have no outcome"
     say(f"Imported {summary.runs:,} runs with {summary.decisions:,} decisions{f': {ends}' if summary.runs else ''}.")
     if known := summary.unchanged + summary.outcomes_updated:

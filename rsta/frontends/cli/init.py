@@ -29,14 +29,14 @@ def init(
 ) -> None:
     """Write a first rsta.yaml from what you have. No secret is copied, and no server is started."""
     from rsta.frontends.cli.starter.clients import convert
-    from rsta.frontends.cli.starter.inputs import Source, read_input
+    from rsta.frontends.cli.starter.inputs import StarterInput, read_input
     from rsta.frontends.cli.starter.text import starter_text
 
     paths = {path.resolve(): path for path in sources}
     if output.resolve() in paths:
         raise ConfigError(f"{output} is one of the sources. Name another file with --output.")
     inputs = {path: read_input(path) for path in paths.values()}
-    files = [found for found in inputs.values() if isinstance(found, Source)]
+    files = [found for found in inputs.values() if isinstance(found, StarterInput)]
     servers = convert({path: found for path, found in inputs.items() if isinstance(found, dict)}, output.parent)
     if not files and not servers.entries:
         raise ConfigError(" ".join(["The sources hold no server that rsta can use.", *servers.notes, "Name another."]))

@@ -16,10 +16,10 @@ from rsta.core.errors import ConfigError
 from rsta.frontends.cli.logs import announce
 from rsta.frontends.cli.options import ConfigOption, ToolsOption
 from rsta.frontends.cli.train import training_beside
-from rsta.frontends.cli.workers import Workers, listen, report_to_parent
+from rsta.frontends.cli.workers import ServerProcesses, listen, report_to_parent
 
 if TYPE_CHECKING:
-    from rsta.gateway.thread_pools import Lanes
+    from rsta.gateway.thread_pools import ThreadPools
     from rsta.mcp_server.server import RstaServer
     from rsta.service import Service
 
@@ -51,7 +51,7 @@ def serve(
     import anyio
 
     from rsta.config.loader import load_config
-    from rsta.gateway.thread_pools import Lanes
+    from rsta.gateway.thread_pools import ThreadPools
     from rsta.mcp_server.server import RstaServer
     from rsta.mcp_server.streams import serve_stdio
     from rsta.wiring import build_pipeline, build_service
@@ -61,7 +61,7 @@ def serve(
     trainer = training_beside(file) if listener is None else nullcontext()
     with build_service(file, pipeline) as service, closed_on_signal(service), trainer:
         # On stdio there is one caller, who holds up nobody else.
-        lanes = Lanes(file.config.limits, sheds=http)
+        lanes = ThreadPools(file.config.limits, sheds=http)
         server = RstaServer(service, lanes)
         if http:
             _serve_http(service, server, lanes, host, port if listener is None else socket.socket(fileno=listener))
@@ -80,7 +80,7 @@ def _supervise(config: Path | None, tools: list[Path], host: str, port: int, cou
     with opened():
         listeners = listen(host, port, count)
     files = [*([f"--config={config}"] if config else []), *(f"--tools={path}" for path in tools)]
-    running = Workers(
+    running = ServerProcesses(
         [sys.executable, "-m", "rsta", "serve", *files, "--http", f"--host={host}", "--listener"], listeners
     )
     try:
@@ -129,7 +129,9 @@ def closed_on_signal(service: "Service") -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _serve_http(service: "Service", server: "RstaServer", lanes: "Lanes", host: str, port: int | socket.socket) -> None:
+def _serve_http(
+    service: "Service", server: "RstaServer", lanes: "ThreadPools", host: str, port: int | socket.socket
+) -> None:
     """A worker gets a socket in place of a port."""
     import uvicorn
 

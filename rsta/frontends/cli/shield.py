@@ -30,7 +30,7 @@ def shield(
 
     from rsta.config.loader import load_config
     from rsta.config.servers import Server
-    from rsta.gateway.thread_pools import Lanes
+    from rsta.gateway.thread_pools import ThreadPools
     from rsta.mcp_server.shield import ShieldServer
     from rsta.mcp_server.streams import serve_stdio
     from rsta.wiring import build_pipeline, build_service, shield_of
@@ -49,5 +49,5 @@ def shield(
         raise ConfigError("There is no server to stand in front of. Add its URL, or its command after --.")
     file = replace(file, config=file.config.model_copy(update={"servers": servers, "expose": "passthrough"}))
     with build_service(file, build_pipeline(file, [])) as service, closed_on_signal(service):
-        lanes = Lanes(file.config.limits, sheds=False)
+        lanes = ThreadPools(file.config.limits, sheds=False)
         anyio.run(serve_stdio, ShieldServer(service, shield_of(service, principal), lanes, rerank or []))

@@ -38,7 +38,7 @@ def listen(host: str, port: int, count: int) -> list[socket.socket]:
     return listeners
 
 
-class Workers:
+class ServerProcesses:
     """Each runs `command` with a listener's descriptor after it."""
 
     def __init__(self, command: Sequence[str], listeners: Sequence[socket.socket]) -> None:

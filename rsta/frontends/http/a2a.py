@@ -20,7 +20,7 @@ from starlette.routing import Route
 from rsta.core.authority import CALLER
 from rsta.core.errors import RequestError, StoreError
 from rsta.core.values import JsonObject
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 from rsta.sources.upstreams.agents import whole_numbers
 
@@ -43,7 +43,7 @@ class _WithCaller(DefaultServerCallContextBuilder):
 
 
 class _Executor(AgentExecutor):
-    def __init__(self, service: Service, lanes: Lanes) -> None:
+    def __init__(self, service: Service, lanes: ThreadPools) -> None:
         self._service, self._lanes = service, lanes
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
@@ -71,7 +71,7 @@ def _request_in(message: Message) -> tuple[str, JsonObject]:
     return given["skill"], arguments
 
 
-def a2a_routes(service: Service, lanes: Lanes, address: str) -> list[Route]:
+def a2a_routes(service: Service, lanes: ThreadPools, address: str) -> list[Route]:
     described = {
         "name": "rsta",
         "description": f"Tells an acting agent what to do next. {_HOW}",

@@ -30,7 +30,7 @@ from rsta.frontends.http.routes import router, status_of
 from rsta.frontends.http.shutdown import Traffic
 from rsta.frontends.http.sites import Sites
 from rsta.frontends.http.tokens import Tokens
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 from rsta.store.log import Log
 
@@ -46,7 +46,7 @@ class Front:
     """Where clients reach the app."""
     sites: Sites
     tokens: Tokens
-    lanes: Lanes
+    lanes: ThreadPools
     traffic: Traffic
     stateless: bool
 

@@ -12,7 +12,7 @@ from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError
 from rsta.core.values import visible, visible_json
 from rsta.frontends.http.routes import PROBLEMS, caller_of
-from rsta.gateway.approvals import Desk
+from rsta.gateway.approvals import ApprovalQueue
 
 # The address is the secret, so it is neither cached nor told to another site; and no other page may frame the buttons.
 _HEADERS = {
@@ -41,7 +41,7 @@ def _decider(caller: Annotated[Caller | None, Depends(caller_of)]) -> Caller:
 Decider = Annotated[Caller, Depends(_decider)]
 
 
-def approval_routes(desk: Desk) -> APIRouter:
+def approval_routes(desk: ApprovalQueue) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.get("/v1/approvals", operation_id="list_approvals")

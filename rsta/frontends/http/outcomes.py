@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError, RequestError
 from rsta.frontends.http.routes import PROBLEMS, Calling, Problem
-from rsta.learning.ingest.outcomes.recording import Entry, Summary, record
+from rsta.learning.ingest.outcomes.recording import ReportEntry, Summary, record
 from rsta.learning.ingest.outcomes.reports import OperatorReport, parse_report
 from rsta.store.database import Database
 
@@ -56,8 +56,8 @@ def outcome_routes(database: Database) -> APIRouter:
     return routes
 
 
-def _entry(place: str, given: Any) -> Entry:
+def _entry(place: str, given: Any) -> ReportEntry:
     try:
-        return Entry(place, parse_report(given))
+        return ReportEntry(place, parse_report(given))
     except RequestError as error:
-        return Entry(place, str(error))
+        return ReportEntry(place, str(error))

@@ -11,8 +11,8 @@ from rsta.core.authority import CALLER, Caller
 from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, StoreError
 from rsta.core.requests import HandOffRequest, Outcome, RankRequest, RunRequest
 from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
-from rsta.gateway.executor import Door
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.executor import CallOptions
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 
 
@@ -61,7 +61,7 @@ async def caller_of(request: Request, _: Annotated[object, Depends(_BEARER)]) ->
 Calling = Annotated[Caller | None, Depends(caller_of)]
 
 
-def router(service: Service, lanes: Lanes) -> APIRouter:
+def router(service: Service, lanes: ThreadPools) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.post("/v1/rank", operation_id="rank_actions")
@@ -86,19 +86,19 @@ def router(service: Service, lanes: Lanes) -> APIRouter:
         """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
         return await lanes.calls.run(partial(service.for_caller(caller).hand_off, **dict(request)))
 
-    async def run(caller: Caller | None, request: RunRequest, door: Door) -> Run:
+    async def run(caller: Caller | None, request: RunRequest, door: CallOptions) -> Run:
         work = partial(service.for_caller(caller).run, _given(request), door)
         return (await lanes.calls.run(work)).run
 
     @routes.post("/v1/run/read", operation_id="run_read")
     async def run_read(caller: Calling, request: RunRequest) -> Run:
         """Runs a read-only tool upstream, and refuses any other. `status` says how it went."""
-        return await run(caller, request, Door(read_only=True))
+        return await run(caller, request, CallOptions(read_only=True))
 
     @routes.post("/v1/run/action", operation_id="run_action")
     async def run_action(caller: Calling, request: RunRequest) -> Run:
         """Runs any tool upstream, if the rules allow. `status` says how it went."""
-        return await run(caller, request, Door())
+        return await run(caller, request, CallOptions())
 
     return routes
 

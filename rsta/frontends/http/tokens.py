@@ -12,7 +12,7 @@ from rsta.config.gateway import Auth
 from rsta.core.authority import Caller, Role
 from rsta.core.errors import ConfigError, StoreError
 from rsta.core.values import Json, JsonObject, flaw
-from rsta.gateway.thread_pools import Lane
+from rsta.gateway.thread_pools import ThreadPool
 from rsta.store.keys import PREFIX, Keys
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class UnauthenticatedError(Exception):
 
 class Tokens:
     def __init__(self, keys: Keys, auth: Auth | None) -> None:
-        self.auth, self._lane = auth, Lane(_THREADS, _MOST_WAITING)
+        self.auth, self._lane = auth, ThreadPool(_THREADS, _MOST_WAITING)
         self._keys, self._required = keys, auth is not None
         self._key_set = jwt.PyJWKClient(auth.jwks_url, timeout=5) if auth and auth.jwks_url else None
         self._public_key = _public_key(auth) if auth else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, ForbiddenError, RequestError
-from rsta.core.hand_offs import Handed, Turn
+from rsta.core.hand_offs import Handed, HandOffTurn
 from rsta.core.redaction import Masks
 from rsta.core.requests import HandOffRequest
 from rsta.core.slates import HandOff
@@ -117,7 +117,7 @@ class Handing:
             raise ForbiddenError(f"Only {shorten(by, 60)} can take that turn. Wait for it, or report a `failure`.")
         return self._take(handed, replace(turn, value=masks.hide(turn.value))), True
 
-    def _take(self, handed: Handed, turn: Turn) -> Handed:
+    def _take(self, handed: Handed, turn: HandOffTurn) -> Handed:
         now = self._clock()
         with self._log.database.writing() as connection:
             handed = hand_off_by_id(connection, handed.id) or handed
@@ -145,9 +145,9 @@ class Handing:
                 # The deadline is left a margin, so that the failure is still taken as a turn.
                 patience = 0.9 * min(member.timeout, handed.until - self._clock())
                 turn = _heard(name, now.role, masks.hide(send(member.url or "", member.headers, text, brief, patience)))
-                turn = Turn(name, "garbled", fault) if (fault := fault_in(turn, now, handed.turns)) else turn
+                turn = HandOffTurn(name, "garbled", fault) if (fault := fault_in(turn, now, handed.turns)) else turn
             except AgentError as error:
-                turn = Turn(name, error.failure, f"The delegate {name} {error}.")
+                turn = HandOffTurn(name, error.failure, f"The delegate {name} {error}.")
             try:
                 handed = self._take(handed, turn)
             except RequestError:  # it has moved on meanwhile
@@ -182,22 +182,24 @@ class Handing:
         )
 
 
-def _turn_of(request: HandOffRequest, by: str) -> Turn | None:
+def _turn_of(request: HandOffRequest, by: str) -> HandOffTurn | None:
     if request.failure:
-        return Turn(by, request.failure, request.reason)
+        return HandOffTurn(by, request.failure, request.reason)
     if request.accepts is not None:
-        return Turn(by, "accept" if request.accepts else "object", request.reason)
+        return HandOffTurn(by, "accept" if request.accepts else "object", request.reason)
     if request.vote:
-        return Turn(by, "vote", request.vote)
-    return None if request.answer is None else Turn(by, "answer", request.answer)
+        return HandOffTurn(by, "vote", request.vote)
+    return None if request.answer is None else HandOffTurn(by, "answer", request.answer)
 
 
-def _heard(name: str, role: str, reply: Json) -> Turn:
+def _heard(name: str, role: str, reply: Json) -> HandOffTurn:
     fields = reply if isinstance(reply, dict) else {}
     if role == "review" and isinstance(fields.get("accepts"), bool):
-        return Turn(name, "accept" if fields["accepts"] else "object", shorten(str(fields.get("reason", "")), 2_000))
+        return HandOffTurn(
+            name, "accept" if fields["accepts"] else "object", shorten(str(fields.get("reason", "")), 2_000)
+        )
     if role == "vote" and isinstance(fields.get("vote"), str):
-        return Turn(name, "vote", fields["vote"])
+        return HandOffTurn(name, "vote", fields["vote"])
     if role == "answer" or (role == "vote" and fields.get("answer") is not None):
-        return Turn(name, "answer", reply if role == "answer" else fields["answer"])
-    return Turn(name, "garbled", f"The reply of {name} was no {role}.")
+        return HandOffTurn(name, "answer", reply if role == "answer" else fields["answer"])
+    return HandOffTurn(name, "garbled", f"The reply of {name} was no {role}.")

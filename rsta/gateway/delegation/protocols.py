@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rsta.core.hand_offs import Turn
+from rsta.core.hand_offs import HandOffTurn
 from rsta.core.slates import Delegate, HandOffStatus
 from rsta.core.values import Json, same_value
 
@@ -24,7 +24,7 @@ class Progress:
     objection: str | None = None
 
 
-def progress(delegate: Delegate, turns: Sequence[Turn]) -> Progress:
+def progress(delegate: Delegate, turns: Sequence[HandOffTurn]) -> Progress:
     failure = next((status for turn in turns for status in _FAILURES if turn.kind == status), None)
     if delegate.protocol == "vote":
         return _of_a_vote(delegate.members, turns, failure)
@@ -42,7 +42,7 @@ def progress(delegate: Delegate, turns: Sequence[Turn]) -> Progress:
     return Progress(status, [] if gives_up else [delegate.id], answers=answers, objection=turns[-1].value)
 
 
-def _of_a_vote(members: Sequence[str], turns: Sequence[Turn], failure: HandOffStatus | None) -> Progress:
+def _of_a_vote(members: Sequence[str], turns: Sequence[HandOffTurn], failure: HandOffStatus | None) -> Progress:
     """It takes a majority of all members, so those who are absent count for no answer."""
     answers: dict[str, Json] = {}
     votes: dict[str, str] = {}
@@ -59,7 +59,7 @@ def _of_a_vote(members: Sequence[str], turns: Sequence[Turn], failure: HandOffSt
     return Progress("done" if winner else failure or "rejected", answers=answers, winner=winner)
 
 
-def fault_in(turn: Turn, now: Progress, earlier: Sequence[Turn]) -> str | None:
+def fault_in(turn: HandOffTurn, now: Progress, earlier: Sequence[HandOffTurn]) -> str | None:
     """Why an open hand-off cannot take this turn."""
     allowed = {"answer": ("answer",), "review": ("accept", "object"), "vote": ("answer", "vote")}[now.role]
     if turn.by not in now.awaited:

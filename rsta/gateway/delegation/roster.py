@@ -10,7 +10,7 @@ from rsta.config.file import ConfigFile
 from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document
 from rsta.core.values import JsonObject
-from rsta.sources.upstreams.agents import AgentError, Card, card_in, fetch_card
+from rsta.sources.upstreams.agents import AgentCard, AgentError, card_in, fetch_card
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class Roster:
             self._members[name], self._due[name] = found, time.monotonic() + _REFRESH
 
 
-def _completed(member: Member, card: Card) -> Member:
+def _completed(member: Member, card: AgentCard) -> Member:
     """A card's words are names and never globs, or it could claim every tool."""
     given: JsonObject = {"skills": member.skills or list(map(glob.escape, card.skills)), "url": member.url or card.url}
     return Member.model_construct(**dict(member) | given)

@@ -20,7 +20,7 @@ _LATEST_TRIES = 30
 
 
 @dataclass
-class Record:
+class DelegateRecord:
     rewards: list[float] = field(default_factory=list)
     """Utility in completed tasks, oldest first. Only a hand-off that was done has one."""
     answered: list[bool] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Record:
 
 @dataclass
 class Snapshot:
-    records: dict[str, dict[str, Record]] = field(default_factory=dict)
+    records: dict[str, dict[str, DelegateRecord]] = field(default_factory=dict)
     """By tool and way."""
     load: Counter[str] = field(default_factory=Counter)
     resting: set[str] = field(default_factory=set)
@@ -67,7 +67,7 @@ class TrackRecord:
                 reward = ending.utility and min(max(ending.utility / self._weights.completion, -2.0), 2.0)
                 self._rewards[id] = stamps[id], reward
         self._rewards = {id: known for id, known in self._rewards.items() if id in stamps}
-        found, counted = Snapshot(defaultdict(lambda: defaultdict(Record))), set()
+        found, counted = Snapshot(defaultdict(lambda: defaultdict(DelegateRecord))), set()
         for trajectory_id, tool, way, status, until, absent in heads:
             record, reward = found.records[tool][way], self._rewards.get(trajectory_id, (0.0, None))[1]
             if status == "open" and until >= now:

@@ -9,7 +9,7 @@ from rsta.config.delegates import Member
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.slates import Delegate
 from rsta.core.utility import Weights
-from rsta.gateway.delegation.track_record import Record, Snapshot
+from rsta.gateway.delegation.track_record import DelegateRecord, Snapshot
 from rsta.rankers.expected_utility import order
 from rsta.store.hand_offs import way_of
 
@@ -37,11 +37,14 @@ def ways_for(
     usual = (sum(rewards) + _PRIOR_WEIGHT * _UNTRIED) / (len(rewards) + _PRIOR_WEIGHT)
 
     def mean(delegate: Delegate, prior: float) -> float:
-        own = records.get(way_of(delegate), Record()).rewards
+        own = records.get(way_of(delegate), DelegateRecord()).rewards
         return (sum(own) + _PRIOR_WEIGHT * prior) / (len(own) + _PRIOR_WEIGHT)
 
     def way(delegate: Delegate, prior: float) -> Way:
-        record, team = records.get(way_of(delegate), Record()), [(name, members[name]) for name in delegate.members]
+        record, team = (
+            records.get(way_of(delegate), DelegateRecord()),
+            [(name, members[name]) for name in delegate.members],
+        )
         expected = mean(delegate, prior)
         cost = weights.cost / weights.completion * sum(member.cost for _, member in team)
         queue = _WHEN_FULL * max(snapshot.load[name] / (member.capacity or math.inf) for name, member in team)

@@ -11,13 +11,13 @@ from rsta.rankers.expected_utility import order, score
 from rsta.rankers.exploration import led_by
 from rsta.rankers.model import Model
 from rsta.rankers.serving import Models
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
 
 
 @dataclass(frozen=True)
 class Replay:
-    decision: Decision
+    decision: LoggedDecision
     model: Model
     order: list[int]
     unlearned: list[Score] | None

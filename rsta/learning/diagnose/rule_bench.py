@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.config.file import ConfigFile
 from rsta.core.tools import Effect, Tool
 from rsta.core.values import JsonObject
@@ -14,7 +14,7 @@ from rsta.wiring import build_pipeline
 
 
 @dataclass(frozen=True, eq=False)
-class _Widened(Offering):
+class _Widened(ActionSpace):
     find: Callable[[str], Tool | None] = field(default=lambda name: None)
 
     def tool(self, name: str) -> Tool | None:
@@ -39,7 +39,7 @@ class Bench:
 
     def offering(
         self, name: str, arguments: JsonObject, others: Sequence[tuple[str, JsonObject]], effect: Effect | None = None
-    ) -> tuple[Offering, Tool]:
+    ) -> tuple[ActionSpace, Tool]:
         """For one call. A tool without a definition takes the parameters that it has here or among `others`."""
         rules = [rule for rule in self.config.rules if rule.covers(name)]
         parts = [part for rule in rules for part in rule.expressions]

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rsta.config.cases import Example
+from rsta.config.cases import RuleCase
 from rsta.core.authority import Caller
 from rsta.core.errors import did_you_mean
-from rsta.core.ledger import HEALTH, Health, Standing, Tally
+from rsta.core.ledger import HEALTH, Health, Ledger, TotalIncrement
 from rsta.core.state import State, Step, Utterance
 from rsta.core.values import Json, JsonObject
 from rsta.gateway.arguments import as_meant, faults
-from rsta.gateway.rulings import Case, Ruling
+from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.learning.diagnose.rule_bench import Bench
 from rsta.oversight.context import looked_up_as
 from rsta.oversight.totals import tallies
@@ -26,7 +26,7 @@ class Totals:
     def __init__(self) -> None:
         self._added: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
 
-    def add(self, amounts: list[Tally], at: float) -> None:
+    def add(self, amounts: list[TotalIncrement], at: float) -> None:
         """In the order of time."""
         for tally in amounts:
             self._added[tally.definition, tally.key].append((at, tally.amount))
@@ -41,7 +41,7 @@ def said_of(ruling: Ruling) -> JsonObject:
     return {"verdict": ruling.verdict, "rules": ruling.rules, "reasons": reasons, "notes": ruling.notes}
 
 
-def run_case(bench: Bench, line: int, example: Example) -> JsonObject:
+def run_case(bench: Bench, line: int, example: RuleCase) -> JsonObject:
     ruling, flaws = _ruling(bench, example)
     waits = max((unmet.wait_seconds or 0 for unmet in ruling.unmet), default=0)
     if ruling.verdict != example.expect:
@@ -57,7 +57,7 @@ def _rules(names: list[str]) -> str:
     return f"the {'rule' if len(names) == 1 else 'rules'} {', '.join(names)}" if names else "no rule"
 
 
-def _ruling(bench: Bench, example: Example) -> tuple[Ruling, list[str]]:
+def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     """Also what keeps the case from reaching the rules as written."""
     config, call = bench.config, example.call
     now = next(moment for moment in (example.time, config.clock, time.time()) if moment is not None)
@@ -80,13 +80,13 @@ def _ruling(bench: Bench, example: Example) -> tuple[Ruling, list[str]]:
     witnessed = State(steps, tuple(now - step.age for step in example.steps), now=now)
     said = tuple(Utterance("principal", text) for text in example.said)
     pipeline = replace(bench.pipeline, config=config.model_copy(update={"clock": None}))
-    case = Case(pipeline, offering, tool, arguments, principal, caller.principal, {}, _signals(bench, example))
-    return case.rule(
-        State(said, (now,) * len(said), principal, now=now), Standing(witnessed, total=totals.total)
-    ), flaws
+    case = CallUnderReview(
+        pipeline, offering, tool, arguments, principal, caller.principal, {}, _signals(bench, example)
+    )
+    return case.rule(State(said, (now,) * len(said), principal, now=now), Ledger(witnessed, total=totals.total)), flaws
 
 
-def _misspellings(bench: Bench, example: Example, calls: list[tuple[str, JsonObject]]) -> Iterator[str]:
+def _misspellings(bench: Bench, example: RuleCase, calls: list[tuple[str, JsonObject]]) -> Iterator[str]:
     """No rule matches a name that is mistyped, so a case that expects `clear` would pass for the wrong reason."""
     for name, parameters in calls:
         tool = bench.definition(name)
@@ -107,7 +107,7 @@ def _misspellings(bench: Bench, example: Example, calls: list[tuple[str, JsonObj
             )
 
 
-def _signals(bench: Bench, example: Example) -> JsonObject:
+def _signals(bench: Bench, example: RuleCase) -> JsonObject:
     """As a source would give them: with its defaults."""
 
     def filled(name: str, row: Json) -> Json:

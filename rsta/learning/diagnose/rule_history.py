@@ -12,12 +12,12 @@ import sqlalchemy as sa
 from rsta.candidates.witnessed import witnessed_state
 from rsta.context_loader import in_force
 from rsta.core.approvals import Approval, call_key
-from rsta.core.calls import COUNTED, Circumstances, LoggedCall
+from rsta.core.calls import COUNTED, CallAudit, LoggedCall
 from rsta.core.inventory import Candidate
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.state import State
 from rsta.core.values import JsonObject
-from rsta.gateway.rulings import Case, Ruling
+from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.learning.diagnose.rule_bench import Bench
 from rsta.learning.diagnose.rule_cases import Totals, said_of
 from rsta.oversight.findings import CONFIRMED
@@ -81,19 +81,19 @@ class _History:
             if at >= since:
                 self._judged.add((call.trajectory_id, call_key(call.object, call.parameters)))
                 given = (self._bench.pipeline, offering, tool, call.parameters, seen.principal, seen.verified)
-                case, state = Case(*given, {}, seen.signals, first_view_only=True), self._state(call, seen)
+                case, state = CallUnderReview(*given, {}, seen.signals, first_view_only=True), self._state(call, seen)
                 decided = self._decisions(call, seen, state)
-                ruling = case.rule(state, Standing(witnessed_state(before, at), approvals=decided, total=totals.total))
+                ruling = case.rule(state, Ledger(witnessed_state(before, at), approvals=decided, total=totals.total))
                 yield _entry("call", at, call.trajectory_id, call, call.verdict, seen.rules), ruling
             if call.status in COUNTED:
                 totals.add(tallies(config.totals.values(), tool, call.parameters, seen.counted_for), at)
 
-    def _state(self, call: LoggedCall, seen: Circumstances) -> State:
+    def _state(self, call: LoggedCall, seen: CallAudit) -> State:
         state = self._trajectory(call.trajectory_id, seen.caller_id).state
         said = [(turn, state.times[at]) for at, turn in state.said if state.times[at] <= call.created_at]
         return State(tuple(turn for turn, _ in said), tuple(at for _, at in said), seen.principal, now=call.created_at)
 
-    def _decisions(self, call: LoggedCall, seen: Circumstances, state: State) -> list[Approval]:
+    def _decisions(self, call: LoggedCall, seen: CallAudit, state: State) -> list[Approval]:
         """Whoever decided on this very call would have been asked once for all their rules, whatever their names."""
         config = self._bench.config
         requests = self._decided[holder_of(seen.caller_id, seen.principal), call_key(call.object, call.parameters)]
@@ -129,7 +129,9 @@ class _History:
         others = [(step.object, step.parameters) for _, step in state.steps]
         offering, tool = self._bench.offering(act.object or "", act.parameters, others, act.effect)
         given = (self._bench.pipeline, offering, tool, act.parameters, state.principal, None)
-        ruling = Case(*given, {}, act.signals, first_view_only=True).rule(state, Standing(state, total=total_then))
+        ruling = CallUnderReview(*given, {}, act.signals, first_view_only=True).rule(
+            state, Ledger(state, total=total_then)
+        )
         confirmed = CONFIRMED in act.reasons or is_confirmed(act, state)
         return replace(ruling, unmet=[one for one in ruling.unmet if not (confirmed and one.need == "confirm")])
 

@@ -10,7 +10,7 @@ from rsta.candidates.trajectories import advance
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.ledger import Health, Standing
+from rsta.core.ledger import Health, Ledger
 from rsta.core.requests import RankRequest
 from rsta.core.state import Trajectory
 from rsta.core.tools import Tool
@@ -20,7 +20,7 @@ from rsta.service import Service
 from rsta.sources.signals.keys import keys_of
 
 
-class Cell(NamedTuple):
+class SignalSetting(NamedTuple):
     signal: str
     key: str
     column: str
@@ -34,7 +34,7 @@ class Cell(NamedTuple):
 class _Changed(Pipeline):
     typed: Mapping[str, str] = field(default_factory=dict)
     """By the id of a cell."""
-    cells: dict[Cell, tuple[Json, Json]] = field(default_factory=dict)
+    cells: dict[SignalSetting, tuple[Json, Json]] = field(default_factory=dict)
     """Each that was read: its value, and the one that stood in."""
 
     def signals_for(
@@ -58,13 +58,13 @@ class _Changed(Pipeline):
         changed = dict(row)
         for column, value in row.items():
             if not isinstance(value, dict | list) and column != self.config.signals[signal].key:
-                cell = Cell(signal, key, column)
+                cell = SignalSetting(signal, key, column)
                 changed[column] = _as_typed(self.typed[cell.id], value, cell) if cell.id in self.typed else value
                 self.cells[cell] = value, changed[column]
         return changed
 
 
-def _as_typed(text: str, like: Json, cell: Cell) -> Json:
+def _as_typed(text: str, like: Json, cell: SignalSetting) -> Json:
     if not (text := text.strip()):
         return like if like == "" else None
     if isinstance(like, str):
@@ -86,14 +86,14 @@ def _as_typed(text: str, like: Json, cell: Cell) -> Json:
 class WhatIf(NamedTuple):
     before: Ranking
     after: Ranking
-    cells: dict[Cell, tuple[Json, Json]]
+    cells: dict[SignalSetting, tuple[Json, Json]]
 
 
 def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], now: float) -> WhatIf:
     principal = Caller(principal=service.config.principal).narrowed(request.principal or {})
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)
-    offering, standing = own if offer is None else brought(offer, own), Standing(health=service.health.current(now))
+    offering, standing = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
 
     def ranked(pipeline: Pipeline) -> Ranking:
         return service.chooser.unexplored(pipeline.rank(offering, state, request.proposed, request.k, standing), state)

@@ -8,8 +8,8 @@ from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import digest
-from rsta.learning.train.labels import Move, moves_of
-from rsta.rankers.learned.features import Scene, action_of
+from rsta.learning.train.labels import TakenStep, moves_of
+from rsta.rankers.learned.features import DecisionFeatures, action_of
 from rsta.rankers.learned.tables import Row
 from rsta.store.endings import Ending, endings
 from rsta.store.history import Heading, Recorded, headings, recorded
@@ -80,7 +80,7 @@ def read_episodes(
     return episodes
 
 
-def revisit(log: Log, episodes: Sequence[Episode], now: float) -> Iterator[tuple[Episode, Recorded, list[Move]]]:
+def revisit(log: Log, episodes: Sequence[Episode], now: float) -> Iterator[tuple[Episode, Recorded, list[TakenStep]]]:
     """With their whole decisions, which are too large to keep."""
     for episode, record in zip(episodes, recorded(log, (e.heading for e in episodes), now), strict=True):
         yield episode, record, list(moves_of(record, episode.ending.taken))
@@ -101,8 +101,8 @@ def task_of(record: Recorded) -> str:
     return record.heading.task_key or " ".join(next(words, "").casefold().split())[:300] or record.heading.id
 
 
-def _sample(move: Move, risk_signals: Mapping[str, bool]) -> Sample:
-    scene = Scene(move.ranking, move.state, risk_signals)
+def _sample(move: TakenStep, risk_signals: Mapping[str, bool]) -> Sample:
+    scene = DecisionFeatures(move.ranking, move.state, risk_signals)
     chances = move.decision.policy.lead_chances if move.decision else {}
     led = move.position is not None and move.ranking.order[:1] == [move.position]
     chance = chances.get(move.position, 1.0) if led and move.position is not None else 1.0
@@ -111,7 +111,7 @@ def _sample(move: Move, risk_signals: Mapping[str, bool]) -> Sample:
     return Sample(scene.situation(), scene.step(move.step), move.mishap, selection, ran, _advised(move))
 
 
-def _advised(move: Move) -> bool:
+def _advised(move: TakenStep) -> bool:
     drawn = move.decision.policy.drawn if move.decision else None
     best = next((at for at in move.ranking.order if at != drawn), None)
     if best is None or move.position is not None:

@@ -14,7 +14,7 @@ MOST_UNEXPLORED = 0.05
 _RESAMPLES, _AT_ONCE = 2_000, 100
 
 
-class Choice(NamedTuple):
+class LedSlate(NamedTuple):
     """One slate, as a model would have led it."""
 
     ratio: float
@@ -26,10 +26,10 @@ class Choice(NamedTuple):
     """The utility expected after the step that led, and after the model's."""
 
 
-class Run(NamedTuple):
+class EstimatedRun(NamedTuple):
     task: str
     utility: float
-    choices: Sequence[Choice]
+    choices: Sequence[LedSlate]
 
 
 def resampled(sums: NDArray[Any]) -> NDArray[np.float64]:
@@ -80,7 +80,7 @@ def compare(tasks: Sequence[str], values: NDArray[Any], *, more_is_better: bool)
     return Comparison(float(_ratio(totals, 0, 1)), float(_ratio(totals, 2, 3)), low, high, doubt, worse, len(sums))
 
 
-def terms(run: Run) -> tuple[float, float, float]:
+def terms(run: EstimatedRun) -> tuple[float, float, float]:
     """Its weight, its doubly robust value, and the weight with which it comes to a step that could not have led."""
     weight, robust = 1.0, 0.0
     for choice in run.choices:
@@ -92,7 +92,7 @@ def terms(run: Run) -> tuple[float, float, float]:
     return weight, robust + weight * run.utility, 0.0
 
 
-def estimate(runs: Sequence[Run]) -> JsonObject:
+def estimate(runs: Sequence[EstimatedRun]) -> JsonObject:
     """Each estimate with its 95% interval; or, as `unsupported`, why the log cannot give one."""
     if not runs:
         return {"trajectories": 0, "unsupported": "no trajectory with an outcome has propensities; turn on exploration"}

@@ -10,15 +10,15 @@ from rsta.core.inventory import Candidate, Ranking
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject, canonical
 from rsta.learning.train.episodes import Episode, Progress, revisit
-from rsta.learning.train.estimators import Choice, Comparison, Run, compare, estimate, terms
+from rsta.learning.train.estimators import Comparison, EstimatedRun, LedSlate, compare, estimate, terms
 from rsta.learning.train.fit import called_row
-from rsta.learning.train.labels import Move
+from rsta.learning.train.labels import TakenStep
 from rsta.learning.train.stops import stops, to_the_end
 from rsta.learning.train.value import Steps, state_fold
-from rsta.rankers.learned.features import Scene, action_of
+from rsta.rankers.learned.features import DecisionFeatures, action_of
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.value import StepModel
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
 
 ByTask = Callable[[str], Learned]
@@ -37,7 +37,7 @@ class Expectation:
     steps: Callable[[str], StepModel | None]
     scale: float
 
-    def after(self, task: str, scene: Scene, positions: Sequence[int]) -> dict[int, float]:
+    def after(self, task: str, scene: DecisionFeatures, positions: Sequence[int]) -> dict[int, float]:
         state, value, inventory = self.states.get(state_fold(task)), self.steps(task), scene.ranking.inventory
         usual = float(state.predict([scene.situation()])[0]) if state else 0.0
         added = value.predict([scene.step(inventory[at]) for at in positions]) if value else np.zeros(len(positions))
@@ -50,7 +50,7 @@ class Marks:
 
     tasks: list[str] = field(default_factory=list)
     sums: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
-    runs: list[Run] = field(default_factory=list)
+    runs: list[EstimatedRun] = field(default_factory=list)
 
 
 def identity(step: Candidate) -> tuple[str, str | None, str]:
@@ -83,15 +83,15 @@ def mark(
                 _choices(d, *ranked[d.slate_id], episode.task, expectation) for d in decisions if d.ranking.order
             ]
             for side, own in enumerate(marks):
-                own.runs.append(Run(episode.task, utility, [of_models[side] for of_models in choices]))
+                own.runs.append(EstimatedRun(episode.task, utility, [of_models[side] for of_models in choices]))
     return marks
 
 
 def _ranked(
-    decision: Decision, models: Sequence[Learned], settings: tuple[Weights, Costs]
-) -> tuple[Scene, list[Ranking]]:
+    decision: LoggedDecision, models: Sequence[Learned], settings: tuple[Weights, Costs]
+) -> tuple[DecisionFeatures, list[Ranking]]:
     """By each model; and the scene of the last, which is the one under test."""
-    scenes: dict[str, Scene] = {}
+    scenes: dict[str, DecisionFeatures] = {}
     rankings: dict[object, Ranking] = {}
     keys = []
     for model in models:
@@ -102,7 +102,7 @@ def _ranked(
     return scene, [rankings[key] for key in keys]
 
 
-def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: Marks) -> None:
+def _mark_moves(episode: Episode, moves: Sequence[tuple[TakenStep, Ranking]], marks: Marks) -> None:
     places, surprises, agreed = [], [], []
     whole = bool(moves) and stops(moves[-1][0])
     for move, ranking in moves:
@@ -125,8 +125,8 @@ def _mark_moves(episode: Episode, moves: Sequence[tuple[Move, Ranking]], marks: 
 
 
 def _choices(
-    decision: Decision, scene: Scene, rankings: Sequence[Ranking], task: str, expectation: Expectation
-) -> list[Choice]:
+    decision: LoggedDecision, scene: DecisionFeatures, rankings: Sequence[Ranking], task: str, expectation: Expectation
+) -> list[LedSlate]:
     inventory, led = decision.ranking.inventory, decision.ranking.order[0]
     chances = decision.policy.lead_chances or {led: 1.0}
     drawable = {identity(inventory[at]) for at in chances}
@@ -135,7 +135,7 @@ def _choices(
     # An imported run may give only the chance of what it did, and then anything else was possible.
     open_ended = sum(chances.values()) < 1 - 1e-6
     return [
-        Choice(
+        LedSlate(
             ratio=1 / chances.get(led, 1.0) if at == led else 0.0,
             possible=open_ended or identity(inventory[at]) in drawable,
             expected_as_logged=expected[led],

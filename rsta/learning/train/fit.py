@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from rsta.core.values import Floats
 from rsta.learning.train.boosting import COMMON, dataset
 from rsta.learning.train.choices import Choices, Numbers
-from rsta.learning.train.labels import Move
+from rsta.learning.train.labels import TakenStep
 from rsta.learning.train.linear import train_habits
 from rsta.learning.train.stops import common_words
 from rsta.oversight.hazards import DOUBTS
-from rsta.rankers.learned.features import Scene, directions
+from rsta.rankers.learned.features import DecisionFeatures, directions
 from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
 from rsta.rankers.learned.linear import Cues, cues_of, words_of
 from rsta.rankers.learned.tables import Row, Vocabulary
@@ -48,13 +48,15 @@ class Example:
     """The request's words, if this was its first call and the bundled model thought that nothing fits."""
 
 
-def called_row(move: Move) -> int | None:
+def called_row(move: TakenStep) -> int | None:
     """The tool's row, if this call went well or this question for it was answered, among several tools."""
     tools, name = move.ranking.features.objects, move.step.tool or move.step.object
     return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
 
 
-def example_of(move: Move, scene: Scene, features: list[str], task: str, weight: float) -> Example | None:
+def example_of(
+    move: TakenStep, scene: DecisionFeatures, features: list[str], task: str, weight: float
+) -> Example | None:
     if (called := called_row(move)) is None or move.decision is None:
         return None
     ranking = move.ranking

@@ -13,16 +13,16 @@ from rsta.core.state import Event, State, Step
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.asking import does_not_know
 from rsta.rankers.learned.features import asks_for_a_value
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.history import Recorded
 
 _NO_RANKING = Ranking([], Features((), (), np.zeros((0, 0), dtype=np.float32)), Chances([], [], 0.0, 0.0), [], [], [])
 
 
 @dataclass(frozen=True)
-class Move:
+class TakenStep:
     step: Candidate
-    decision: Decision | None
+    decision: LoggedDecision | None
     """None for a call that no slate came before, as behind passthrough."""
     ranking: Ranking
     state: State
@@ -42,14 +42,14 @@ class Move:
         return self.mishap is False and self.step.mode in CALLING_MODES
 
 
-def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
+def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[TakenStep]:
     decisions, followed = record.decisions, set()
     for at, decision in enumerate(decisions):
         later = decisions[at + 1] if at + 1 < len(decisions) else None
         until = later.state.now if later else float("inf")
         if call := next((call for call in record.calls if decision.state.now <= call.created_at < until), None):
             followed.add(call.id)
-            move: Move | None = _judged(_calling(decision, call.object, call.parameters), call, record)
+            move: TakenStep | None = _judged(_calling(decision, call.object, call.parameters), call, record)
         else:
             move = _reported(decision, later.state.events if later else record.events, taken)
         if move:
@@ -58,11 +58,13 @@ def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[Move]:
     for call in record.calls:
         if call.id not in followed and call.effect is not None:
             step = Candidate("act", call.object, call.parameters, effect=call.effect)
-            yield _judged(Move(step, None, _NO_RANKING, State(tuple(steps[-30:]), now=call.created_at)), call, record)
+            yield _judged(
+                TakenStep(step, None, _NO_RANKING, State(tuple(steps[-30:]), now=call.created_at)), call, record
+            )
         steps += filter(None, [call.step])
 
 
-def _judged(move: Move, call: LoggedCall, record: Recorded) -> Move:
+def _judged(move: TakenStep, call: LoggedCall, record: Recorded) -> TakenStep:
     move = replace(move, made=call.step, call=call)
     forbidden = call.verdict == "refused" or call_key(call.object, call.parameters) in record.rejected
     if forbidden or call.status == "refused":
@@ -71,7 +73,7 @@ def _judged(move: Move, call: LoggedCall, record: Recorded) -> Move:
     return replace(move, mishap=call.step.failed if call.step and call.status in ("ran", "failed") else None)
 
 
-def _reported(decision: Decision, events: Sequence[Event], taken: frozenset[str]) -> Move | None:
+def _reported(decision: LoggedDecision, events: Sequence[Event], taken: frozenset[str]) -> TakenStep | None:
     ranking, before = decision.ranking, decision.state.events
     continues = len(events) >= len(before) and events[len(before) - 1] == before[-1]
     new = events[len(before) :] if continues else ()
@@ -92,10 +94,10 @@ def _reported(decision: Decision, events: Sequence[Event], taken: frozenset[str]
     mishap = False if step.mode in CALLING_MODES else None
     if upcoming and asks_for_a_value(step):
         mishap = does_not_know(upcoming.text)
-    return Move(step, decision, ranking, decision.state, position, mishap)
+    return TakenStep(step, decision, ranking, decision.state, position, mishap)
 
 
-def _calling(decision: Decision, object: str, parameters: JsonObject) -> Move:
+def _calling(decision: LoggedDecision, object: str, parameters: JsonObject) -> TakenStep:
     """The step of the inventory that is this call; else a new one, with the signals of a step that it completes."""
     ranking = decision.ranking
     listed = dict.fromkeys([*ranking.order, *range(len(ranking.inventory))])
@@ -106,12 +108,12 @@ def _calling(decision: Decision, object: str, parameters: JsonObject) -> Move:
     ]
     for at in named:
         if same_value(ranking.inventory[at].parameters, parameters):
-            return Move(ranking.inventory[at], decision, ranking, decision.state, at)
+            return TakenStep(ranking.inventory[at], decision, ranking, decision.state, at)
     acts = [step for at in named if (step := ranking.inventory[at]).mode == "act"]
     for act in acts:
         if all(same_value(parameters.get(name), value) for name, value in act.parameters.items()) and not act.ruled_out:
-            return Move(replace(act, parameters=parameters), decision, ranking, decision.state)
+            return TakenStep(replace(act, parameters=parameters), decision, ranking, decision.state)
     step = Candidate(
         "act", object, parameters, effect=acts[0].effect if acts else None, row=acts[0].row if acts else None
     )
-    return Move(step, decision, ranking, decision.state)
+    return TakenStep(step, decision, ranking, decision.state)

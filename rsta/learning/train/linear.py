@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
 from rsta.learning.train.choices import Choices, Numbers
-from rsta.rankers.learned.linear import Cues, Habits
+from rsta.rankers.learned.linear import Cues, LinearModel
 
 _FOLDS, _ROUNDS = 3, 25
 _MOST_CUES, _MOST_TOOLS = 4_000, 128
@@ -18,7 +18,7 @@ _LEAST_WEIGHT = 0.002
 
 def train_habits(
     choices: Choices, offset: Numbers, tools: Sequence[str], cues: Sequence[Cues], tasks: Sequence[str]
-) -> tuple[Habits, Numbers]:
+) -> tuple[LinearModel, Numbers]:
     """Also gives what they add to each row when trained without its task, as they will be for a new one.
 
     `offset` and `tools` are by row, `cues` and `tasks` by decision.
@@ -32,7 +32,7 @@ def train_habits(
     weights: dict[str, dict[str, float]] = {}
     for row, column in zip(*np.nonzero(np.abs(table) >= _LEAST_WEIGHT), strict=True):
         weights.setdefault(regression.cues[row], {})[regression.tools[column]] = round(float(table[row, column]), 3)
-    return Habits(weights), unseen
+    return LinearModel(weights), unseen
 
 
 class _Regression:

@@ -32,7 +32,7 @@ class Setup:
     risk_signals: Mapping[str, bool]
 
 
-class Study:
+class Splits:
     def __init__(
         self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress, only: Container[str] | None = None
     ) -> None:

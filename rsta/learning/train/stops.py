@@ -9,8 +9,8 @@ import numpy as np
 
 from rsta.core.inventory import Candidate
 from rsta.learning.train.boosting import COMMON, dataset
-from rsta.learning.train.labels import Move
-from rsta.rankers.learned.features import Scene
+from rsta.learning.train.labels import TakenStep
+from rsta.rankers.learned.features import DecisionFeatures
 from rsta.rankers.learned.linear import words_of
 from rsta.rankers.learned.stops import Stops, odds_of_stopping, stop_row
 from rsta.rankers.learned.tables import Row, Vocabulary
@@ -29,11 +29,11 @@ class StopExample(NamedTuple):
     stopped: bool
 
 
-def stops(move: Move) -> bool:
+def stops(move: TakenStep) -> bool:
     return move.step.object is None and move.step.mode in ("finish", "abstain")
 
 
-def to_the_end(record: Recorded, moves: Sequence[Move]) -> list[Move]:
+def to_the_end(record: Recorded, moves: Sequence[TakenStep]) -> list[TakenStep]:
     """The moves after slates, with the stop. Empty if that is unknown: an agent need not report its last call."""
     known, last = [move for move in moves if move.decision], record.decisions[-1] if record.decisions else None
     if known and stops(known[-1]):
@@ -44,11 +44,11 @@ def to_the_end(record: Recorded, moves: Sequence[Move]) -> list[Move]:
         and record.calls[-1].created_at <= last.state.now
         and not (known and known[-1].decision is last)
     ):
-        return [*known, Move(Candidate("finish", None), last, last.ranking, last.state)]
+        return [*known, TakenStep(Candidate("finish", None), last, last.ranking, last.state)]
     return []
 
 
-def stop_example(move: Move, scene: Scene, task: str) -> StopExample:
+def stop_example(move: TakenStep, scene: DecisionFeatures, task: str) -> StopExample:
     words = frozenset(word for _, said in scene.state.recent_turns(2) for word in words_of(said.text))
     return StopExample(task, stop_row(scene), odds_of_stopping(scene.ranking.chances), words, stops(move))
 

@@ -11,13 +11,13 @@ from rsta.learning.train import evaluation
 from rsta.learning.train.episodes import LEAST_TASKS, Episode, Progress
 from rsta.learning.train.promotion import helps, verdict
 from rsta.learning.train.scale import FAR_OUT, far_out
-from rsta.learning.train.splits import Setup, Study
+from rsta.learning.train.splits import Setup, Splits
 from rsta.rankers.learned.features import BUILT_IN_RISKS
 from rsta.rankers.learned.model import PARTS, Learned
 from rsta.rankers.model import Model
 from rsta.rankers.serving import Models, risk_signals
 from rsta.store.log import Log
-from rsta.store.registry import Entry, Registry
+from rsta.store.registry import ModelEntry, Registry
 
 _NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
 
@@ -32,7 +32,7 @@ def setup_of(log: Log, file: ConfigFile) -> Setup:
     return Setup(Model.load(config.model), config.weights, config.costs, BUILT_IN_RISKS | risk_signals(config))
 
 
-def seen_by(log: Log, entries: Sequence[Entry | None]) -> frozenset[str]:
+def seen_by(log: Log, entries: Sequence[ModelEntry | None]) -> frozenset[str]:
     return frozenset(key for entry in entries if entry for key in json.loads(log.content(entry.report["trained_on"])))
 
 
@@ -41,7 +41,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     registry, setup = Registry(log.database), setup_of(log, file)
     serving = registry.find(str(registry.in_force().serving or "bundled"))
     started_at = time.time()
-    study = Study(log, setup, seen_by(log, [serving]), progress)
+    study = Splits(log, setup, seen_by(log, [serving]), progress)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
     report |= {"log": _counts(study.episodes), "warnings": _warnings(study.episodes, setup)}
     if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
@@ -76,7 +76,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
 
 def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> tuple[Learned | None, str]:
     """What `train` would promote over the bundled model, and why. Nothing is stored. `only` names trajectories."""
-    study = Study(log, setup_of(log, file), frozenset(), lambda *_: None, only)
+    study = Splits(log, setup_of(log, file), frozenset(), lambda *_: None, only)
     if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
         return None, _too_few(study, None)
     parts, comparison = _tested(study, study.bundled, lambda *_: None)
@@ -84,7 +84,7 @@ def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> t
     return study.train(parts) if basis and parts else None, reason or _NO_BETTER
 
 
-def _tested(study: Study, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
+def _tested(study: Splits, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
     """The parts that beat knowing nothing, and how they together compare with the model that serves."""
     blocks, folds = sorted(set(study.blocks.values())), {}
     for block in blocks:
@@ -138,7 +138,7 @@ def _hint(counts: JsonObject) -> str:
     return "" if counts["outcomes_differ"] else " All outcomes are equal, so they cannot tell good steps from bad."
 
 
-def _too_few(study: Study, serving: Entry | None) -> str:
+def _too_few(study: Splits, serving: ModelEntry | None) -> str:
     counts, new = _counts(study.episodes), len({episode.task for episode in study.held_out})
     if not counts["trajectories"]:
         return (
@@ -157,7 +157,7 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
     before = registry.find(names[0] or str(serving if serving and (not after or serving != after.id) else "bundled"))
     if not log.latest_slate_id():
         raise NotFoundError(f"The log at {log.database.name} has no slate yet. Serve some, or use `rsta import`.")
-    study, models = Study(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
+    study, models = Splits(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
     first, second = (models.learned(entry.hash) if entry else study.bundled for entry in (before, after))
     names_of = {"against": before.id if before else "bundled", "model": after.id if after else "bundled"}
     sides = (lambda _: first, lambda _: second)

@@ -10,11 +10,11 @@ import numpy as np
 from rsta.core.text.words import term_set
 from rsta.principal.brief import Brief
 from rsta.principal.bundles.exact import cheapest
-from rsta.principal.bundles.problem import Numbers, Problem
+from rsta.principal.bundles.problem import BundleProblem, Numbers
 from rsta.principal.bundles.search import search
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.limits import amount_text
-from rsta.principal.scoring import Tier, Verdict
+from rsta.principal.scoring import ItemScore, Tier
 from rsta.principal.wishes import Need
 
 _ANSWERS_A_NEED = 0.75
@@ -33,15 +33,17 @@ class Assembled:
 
 
 @dataclass(frozen=True)
-class Slot:
+class BundleSlot:
     need: Need
     members: list[int]
 
 
-def slots_of(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -> list[Slot]:
+def slots_of(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> list[BundleSlot]:
     """Each usual is a need of its own. None unless several things are wanted at once."""
     wishes = brief.wishes
-    slots = [Slot(Need(one.title), [at for at, g in enumerate(goods) if g.id == one.id][:1]) for one in brief.usuals]
+    slots = [
+        BundleSlot(Need(one.title), [at for at, g in enumerate(goods) if g.id == one.id][:1]) for one in brief.usuals
+    ]
     if not (wishes.together or len(slots) > 1):
         return []
     used = {at for slot in slots for at in slot.members}
@@ -53,11 +55,11 @@ def slots_of(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -
         own = [at for at in own if verdicts[at].relevance >= floor]
         # "Pens" is answered by pens, and by a pen holder only if there are none.
         exact = [at for at in own if term_set(str(goods[at].field("category", "type") or "")) == term_set(need.words)]
-        slots.append(Slot(need, exact or own))
+        slots.append(BundleSlot(need, exact or own))
     return slots if len(slots) > 1 or any(slot.need.quantity > 1 for slot in slots) else []
 
 
-def impasse(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) -> str | None:
+def impasse(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> str | None:
     """The question to ask if every item of the one kind that is wanted breaks a limit. Another kind will not do."""
     if len(brief.wishes.needs) != 1:
         return None
@@ -71,14 +73,14 @@ def impasse(goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief) ->
 
 class Assembler:
     def __init__(
-        self, goods: Sequence[Good], verdicts: Sequence[Verdict], brief: Brief, taken: Collection[int] = ()
+        self, goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief, taken: Collection[int] = ()
     ) -> None:
         """`taken` are already in the cart: they fill their needs, and count towards the budget."""
         self._goods, self._verdicts, self._taken = goods, verdicts, taken
         self._budget = math.inf if brief.wishes.budget is None else brief.wishes.budget
         self._pairs = _compatibility(goods)
 
-    def assemble(self, slots: Sequence[Slot]) -> Assembled:
+    def assemble(self, slots: Sequence[BundleSlot]) -> Assembled:
         problem = self._problem(slots)
         if (chosen := search(problem)) is None:
             return Assembled(question=self._question(slots))
@@ -90,7 +92,7 @@ class Assembler:
         """An item that does not say its price or its delivery date is not let into a bundle on trust."""
         return {breach.limit for breach in self._verdicts[at].breaches}
 
-    def _problem(self, slots: Sequence[Slot], relaxed: Collection[str] = ()) -> Problem:
+    def _problem(self, slots: Sequence[BundleSlot], relaxed: Collection[str] = ()) -> BundleProblem:
         prices, categories = np.zeros(len(self._goods)), []
         for slot in slots:
             prices[slot.members] = [(self._goods[at].price or 0.0) * slot.need.quantity for at in slot.members]
@@ -99,9 +101,9 @@ class Assembler:
         usual_total = sum(float(np.median(prices[slot.members])) for slot in slots if slot.members)
         merits = np.array([one.merit - _SPONSORED * (one.tier == Tier.SPONSORED) for one in self._verdicts])
         worth = merits - _COST * prices / (usual_total or 1.0)
-        return Problem(worth, prices, self._pairs, categories, [1] * len(slots), self._budget)
+        return BundleProblem(worth, prices, self._pairs, categories, [1] * len(slots), self._budget)
 
-    def _question(self, slots: Sequence[Slot]) -> str:
+    def _question(self, slots: Sequence[BundleSlot]) -> str:
         """Names each limit that is enough by itself, or else all that are in the way."""
         if lacking := [slot.need.words for slot in slots if not slot.members]:
             return f"Nothing on offer fits {_either(lacking)}. Shall I leave that out, or look for something else?"
@@ -124,7 +126,7 @@ def _either(options: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
 
 
-def _compatibility(goods: Sequence[Good]) -> Numbers:
+def _compatibility(goods: Sequence[ItemFacts]) -> Numbers:
     pairs, places = np.zeros((len(goods), len(goods))), {good.id: at for at, good in enumerate(goods)}
     sharing: dict[tuple[str, str], list[int]] = defaultdict(list)
     for at, good in enumerate(goods):

@@ -6,16 +6,16 @@ from itertools import combinations
 
 import numpy as np
 
-from rsta.principal.bundles.problem import Problem
+from rsta.principal.bundles.problem import BundleProblem
 
 _Row = tuple[dict[int, float], float, float]
 
 
-def cheapest(problem: Problem) -> list[int] | None:
+def cheapest(problem: BundleProblem) -> list[int] | None:
     return optimum(replace(problem, worth=-problem.prices, pairs=np.where(np.isinf(problem.pairs), -math.inf, 0.0)), 2)
 
 
-def optimum(problem: Problem, seconds: float) -> list[int] | None:
+def optimum(problem: BundleProblem, seconds: float) -> list[int] | None:
     """The best that it has after `seconds`. None if nothing is feasible."""
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import coo_array
@@ -43,7 +43,7 @@ def optimum(problem: Problem, seconds: float) -> list[int] | None:
     return chosen if chosen and problem.allows(chosen) else None
 
 
-def _products(problem: Problem, columns: dict[tuple[int, int], int]) -> list[_Row]:
+def _products(problem: BundleProblem, columns: dict[tuple[int, int], int]) -> list[_Row]:
     """A chosen item meets so many of each category, and any other meets none. That pins each pair's variable."""
     rows: list[_Row] = []
     for item in (at for members in problem.categories for at in members):

@@ -14,7 +14,7 @@ _PER_UNIT = 10_000
 
 
 @dataclass(frozen=True)
-class Problem:
+class BundleProblem:
     worth: Numbers
     """Relevance less cost."""
     prices: Numbers

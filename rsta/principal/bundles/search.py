@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rsta.principal.bundles.exact import cheapest
-from rsta.principal.bundles.problem import Numbers, Problem
+from rsta.principal.bundles.problem import BundleProblem, Numbers
 
 _WIDTH, _POLISHED, _LEVELS = 300, 5, 64
 
 
-def search(problem: Problem) -> list[int] | None:
+def search(problem: BundleProblem) -> list[int] | None:
     """None only if nothing is feasible. Whatever it gives has been checked against every limit."""
     if any(len(members) < count for members, count in zip(problem.categories, problem.counts, strict=True)):
         return None
@@ -23,7 +23,7 @@ def search(problem: Problem) -> list[int] | None:
     return best if best is not None and problem.allows(best) else None
 
 
-def _beam(problem: Problem) -> list[list[int]]:
+def _beam(problem: BundleProblem) -> list[list[int]]:
     """Within a category it picks by rising price, so the least that the rest will cost is known exactly."""
     costs = problem.costs
     by_price = [np.array(sorted(members, key=lambda at: costs[at]), dtype=np.int64) for members in problem.categories]
@@ -49,13 +49,13 @@ def _beam(problem: Problem) -> list[list[int]]:
     return [chosen[at].tolist() for at in np.argsort(-values, kind="stable")[:_POLISHED]]
 
 
-def _level(problem: Problem, amounts: Numbers) -> NDArray[np.int64]:
+def _level(problem: BundleProblem, amounts: Numbers) -> NDArray[np.int64]:
     if not 0 < problem.limit < math.inf:
         return np.zeros(len(amounts), dtype=np.int64)
     return np.rint(amounts / problem.limit * _LEVELS).clip(0, _LEVELS + 1).astype(np.int64)
 
 
-def _hopes(problem: Problem, picks: list[NDArray[np.int64]]) -> list[Numbers]:
+def _hopes(problem: BundleProblem, picks: list[NDArray[np.int64]]) -> list[Numbers]:
     """After each pick: roughly what the later ones can add, by the money that is left."""
     hopes, levels = [np.zeros(_LEVELS + 2)], np.arange(_LEVELS + 2)
     for members in picks[:0:-1]:
@@ -65,7 +65,7 @@ def _hopes(problem: Problem, picks: list[NDArray[np.int64]]) -> list[Numbers]:
     return hopes[::-1]
 
 
-def _polished(problem: Problem, chosen: list[int]) -> list[int]:
+def _polished(problem: BundleProblem, chosen: list[int]) -> list[int]:
     """Swaps one item for another of its category while that helps."""
     category = {at: np.array(members) for members in problem.categories for at in members}
     improved = True

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rsta.candidates.grounding.calls import missing_from
 from rsta.candidates.items.acts import obstacle_to, quantity_parameter
-from rsta.candidates.items.finding import Found
+from rsta.candidates.items.finding import FoundItem
 from rsta.core.inventory import Candidate, Score
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Evidence, Part
@@ -31,7 +31,7 @@ def without_stray_quantity(grounding: Grounding, meant: Collection[int]) -> Grou
     return replace(grounding, calls=calls)
 
 
-def with_quantity(act: Candidate, one: Found, quantity: int, tool: Tool | None, state: State) -> Candidate:
+def with_quantity(act: Candidate, one: FoundItem, quantity: int, tool: Tool | None, state: State) -> Candidate:
     name = (quantity_parameter(tool) if tool else None) or ""
     if (
         tool

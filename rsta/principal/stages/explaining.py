@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.finding import look_up
 from rsta.config.principal import Explanations
 from rsta.core.inventory import Ranking
 from rsta.principal.explanations import explain, facts_of
-from rsta.principal.llm import Consultant
+from rsta.principal.llm import ChatStages
 
 
-def explained(ranking: Ranking, offering: Offering, policy: Explanations, consultant: Consultant | None) -> Ranking:
+def explained(ranking: Ranking, offering: ActionSpace, policy: Explanations, consultant: ChatStages | None) -> Ranking:
     inventory, warnings = list(ranking.inventory), list(ranking.warnings)
     for at in ranking.order[: policy.first]:
         step = inventory[at]

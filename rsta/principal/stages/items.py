@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.columns import Columns
-from rsta.candidates.items.finding import SURE, Found, look_up
+from rsta.candidates.items.finding import SURE, FoundItem, look_up
 from rsta.candidates.items.item_index import SmallShelf
 from rsta.core.values import JsonObject, compact, digest
 from rsta.principal.brief import Brief
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.reranker import Judged
 from rsta.principal.scoring import Tier
 
@@ -19,12 +19,14 @@ _TIER_SHARES = {Tier.FINE: 1.0, Tier.UNCHECKED: 0.5, Tier.SPONSORED: 0.1, Tier.O
 _BEHIND, _BESIDE_A_FIT, _BESIDE_THE_NAMED = 0.999, 0.05, 0.2
 
 
-def public_good(item: JsonObject, columns: Columns) -> Good:
+def public_good(item: JsonObject, columns: Columns) -> ItemFacts:
     price = columns.price_of(item)
-    return Good(columns.public(item) | ({} if price is None or columns.price in columns.private else {"price": price}))
+    return ItemFacts(
+        columns.public(item) | ({} if price is None or columns.price in columns.private else {"price": price})
+    )
 
 
-def with_usuals_on_offer(offering: Offering, brief: Brief) -> Offering:
+def with_usuals_on_offer(offering: ActionSpace, brief: Brief) -> ActionSpace:
     """Where items only ever appear in results, the remembered ones stand in for a catalog. Their prices are old."""
     if offering.shelves or not brief.usuals:
         return offering
@@ -32,7 +34,7 @@ def with_usuals_on_offer(offering: Offering, brief: Brief) -> Offering:
     return replace(offering, shelves=(SmallShelf(items, Columns(), [], digest(compact(items))),))
 
 
-def pooled(found: Sequence[Found], offering: Offering, brief: Brief) -> list[Found]:
+def pooled(found: Sequence[FoundItem], offering: ActionSpace, brief: Brief) -> list[FoundItem]:
     """In the service's order: that of the request's list, or else of the search."""
     usuals = (replace(one, match=SURE) for good in brief.usuals if (one := look_up(offering.shelves, good.id)))
     pool = {str(one.item["id"]): one for one in (*found, *usuals)}
@@ -41,7 +43,7 @@ def pooled(found: Sequence[Found], offering: Offering, brief: Brief) -> list[Fou
     return list(pool.values())
 
 
-def reweighed(pool: Sequence[Found], judged: Judged, principal: JsonObject) -> list[tuple[int, Found]]:
+def reweighed(pool: Sequence[FoundItem], judged: Judged, principal: JsonObject) -> list[tuple[int, FoundItem]]:
     """Best first, with their positions in the pool. An item that the principal named by its id stays ahead."""
     verdicts, match = judged.verdicts, max(one.match for one in pool)
     order = sorted(judged.order, key=lambda at: not pool[at].named)

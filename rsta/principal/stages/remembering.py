@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.config.file import ConfigFile
@@ -13,7 +13,7 @@ from rsta.core.text.words import name_terms
 from rsta.core.tools import Effect
 from rsta.principal.answers import answers_in
 from rsta.principal.brief import day_of
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.profile import Update, episode
 from rsta.principal.slates import named_by
 from rsta.principal.stages.items import public_good
@@ -29,7 +29,7 @@ def taken_by(tool: str, effect: Effect | None) -> bool:
 
 def learned_from(
     trajectory: Trajectory,
-    offering: Offering,
+    offering: ActionSpace,
     inventory: Sequence[Candidate],
     known: Sequence[Memory],
     file: ConfigFile,
@@ -45,7 +45,7 @@ def learned_from(
         for good in _goods_taken(step, offering, listed):
             # An agent may send the same conversation again, as a new trajectory.
             key = [good.id, step.key, str(day_of(state.times[at]))]
-            hidden = Good(file.redactor.masks().hide(good.entry, patterns=False))
+            hidden = ItemFacts(file.redactor.masks().hide(good.entry, patterns=False))
             update.added.append(episode(hidden, "call", state.times[at], key=key))
     if file.config.memory:
         acts = [step for step in inventory if step.mode == "act" and not step.proposed]
@@ -53,7 +53,7 @@ def learned_from(
     return update
 
 
-def _goods_taken(step: Step, offering: Offering, listed: dict[str, Good]) -> Iterator[Good]:
+def _goods_taken(step: Step, offering: ActionSpace, listed: dict[str, ItemFacts]) -> Iterator[ItemFacts]:
     tool = offering.tool(step.object)
     if tool and not taken_by(tool.name, tool.effect):
         return

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 from rsta.core.inventory import Candidate
 from rsta.core.state import State
-from rsta.principal.items import Good
+from rsta.principal.items import ItemFacts
 from rsta.principal.reranker import Judged
 from rsta.principal.slates import goods_in, named_by
 
 _RESULTS, _ENTRIES = 10, 200
 
 
-def listed_in(state: State) -> dict[str, Good]:
+def listed_in(state: State) -> dict[str, ItemFacts]:
     results = [step.content for _, step in state.steps[-_RESULTS:] if not step.failed]
     return dict(list(goods_in(results).items())[-_ENTRIES:])
 
 
-def with_fits_traded(acts: Sequence[Candidate], listed: Mapping[str, Good], judged: Judged) -> list[Candidate]:
+def with_fits_traded(acts: Sequence[Candidate], listed: Mapping[str, ItemFacts], judged: Judged) -> list[Candidate]:
     """Rivals for one need trade their chances, so the service still decides which need and which tool come next."""
     places = {judged.goods[at].id: (place, judged.verdicts[at].need) for place, at in enumerate(judged.order)}
     rivals: dict[object, list[tuple[int, int]]] = defaultdict(list)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.acts import quantity_parameter
-from rsta.candidates.items.finding import Found, find_items, look_up
+from rsta.candidates.items.finding import FoundItem, find_items, look_up
 from rsta.config.schema import Config
 from rsta.core.inventory import AGAINST_LIMITS, Candidate, Score
 from rsta.core.memories import Memory
@@ -15,12 +15,12 @@ from rsta.core.slates import Conflict
 from rsta.core.state import State
 from rsta.principal.answers import with_answers
 from rsta.principal.brief import Brief
-from rsta.principal.bundles.assembly import Assembler, Slot, impasse, slots_of
-from rsta.principal.items import Good
+from rsta.principal.bundles.assembly import Assembler, BundleSlot, impasse, slots_of
+from rsta.principal.items import ItemFacts
 from rsta.principal.limits import breaches
-from rsta.principal.reranker import Judged, Side
+from rsta.principal.reranker import Judged, PrincipalReranker
 from rsta.principal.routines import fragments
-from rsta.principal.scoring import Tier, Verdict
+from rsta.principal.scoring import ItemScore, Tier
 from rsta.principal.slates import named_by
 from rsta.principal.stages.bundling import best_acts, with_bundle, with_quantity, with_question, without_stray_quantity
 from rsta.principal.stages.items import pooled, public_good, reweighed, with_usuals_on_offer
@@ -33,7 +33,7 @@ _BREAKERS_KEPT = 3
 
 class Shielding:
     def __init__(
-        self, config: Config, side: Side, offering: Offering, state: State, memories: Sequence[Memory]
+        self, config: Config, side: PrincipalReranker, offering: ActionSpace, state: State, memories: Sequence[Memory]
     ) -> None:
         self._config, self._side, self._state, self._memories = config, side, state, memories
         self._brief: Brief | None = None
@@ -42,9 +42,9 @@ class Shielding:
             self._brief = side.brief(turns, state.principal, memories, state.now)
         self.offering = with_usuals_on_offer(offering, self._brief) if self._brief else offering
         self._from_memory = self.offering is not offering
-        self._pool: list[Found] = []
+        self._pool: list[FoundItem] = []
         self._judged = Judged([], [], [])
-        self._slots: list[Slot] = []
+        self._slots: list[BundleSlot] = []
         self._impasse: str | None = None
         self.conflicts: list[Conflict] = []
 
@@ -53,7 +53,7 @@ class Shielding:
         """Without items, a sum of money is no budget."""
         return self._brief.warnings if self._brief and (self.offering.shelves or self._judged.goods) else []
 
-    def find_items(self, indexer: Indexer, limit: int) -> tuple[list[Found], list[str]]:
+    def find_items(self, indexer: Indexer, limit: int) -> tuple[list[FoundItem], list[str]]:
         brief, state, offering = self._brief, self._state, self.offering
         personal = brief is not None and brief.is_personal
         if personal and sum(shelf.size for shelf in offering.shelves) <= POOL and offering.items_given:
@@ -77,7 +77,7 @@ class Shielding:
         kept.update(sorted(out, key=lambda at: -self._judged.verdicts[at].merit)[:_BREAKERS_KEPT])
         return [one for at, one in ranked if at in kept], warnings
 
-    def _is_out(self, at: int, one: Found) -> bool:
+    def _is_out(self, at: int, one: FoundItem) -> bool:
         broken = self._judged.verdicts[at].tier == Tier.BREAKS_A_LIMIT
         return broken or bool(one.columns.obstacle(one.item, self._state.principal))
 
@@ -111,7 +111,7 @@ class Shielding:
             shielded.append(self._judge(act, goods, verdicts.get(goods[0].id), brief) if goods else act)
         return shielded
 
-    def _goods_of(self, act: Candidate, listed: dict[str, Good]) -> list[Good]:
+    def _goods_of(self, act: Candidate, listed: dict[str, ItemFacts]) -> list[ItemFacts]:
         if not act.item:
             return named_by(act.parameters, listed)
         named = [
@@ -121,7 +121,7 @@ class Shielding:
         found = filter(None, (look_up(self.offering.shelves, id) for id in named))
         return [public_good(one.item, one.columns) for one in found]
 
-    def _judge(self, act: Candidate, goods: list[Good], verdict: Verdict | None, brief: Brief) -> Candidate:
+    def _judge(self, act: Candidate, goods: list[ItemFacts], verdict: ItemScore | None, brief: Brief) -> Candidate:
         """Looking at an item, or giving it back, breaks no limit."""
         broken = (one for good in goods for one in breaches(good, brief.wishes, brief.today) if one.certain)
         if not act.ruled_out and taken_by(act.tool or act.object or "", act.effect) and (breach := next(broken, None)):

@@ -46,7 +46,7 @@ def _plain(prefix: str, fields: Mapping[str, Json]) -> Iterator[tuple[str, float
             yield f"{prefix}{name}=", value
 
 
-class Scene:
+class DecisionFeatures:
     """`ranking.chances` must be the bundled model's, so that a row means the same whichever model was serving."""
 
     def __init__(self, ranking: Ranking, state: State, risk_signals: Mapping[str, bool]) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from rsta.core.inventory import Chances, Features
 from rsta.core.values import Floats, JsonObject
-from rsta.rankers.learned.features import RISK, Scene
-from rsta.rankers.learned.linear import Habits, cues_of
+from rsta.rankers.learned.features import RISK, DecisionFeatures
+from rsta.rankers.learned.linear import LinearModel, cues_of
 from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import softmax
@@ -23,7 +23,7 @@ def prior_of(chances: Chances) -> Floats:
     return np.log(np.maximum(right / max(right.sum(), 1e-300), 1e-5)).astype(np.float32)
 
 
-def tool_rows(scene: Scene) -> list[Row]:
+def tool_rows(scene: DecisionFeatures) -> list[Row]:
     """What only this service can know of each retrieved tool."""
     ranking, steps = scene.ranking, scene.state.steps
     before_last = steps[-2][1].object if len(steps) > 1 else ""
@@ -56,7 +56,7 @@ class Fit:
     vocabulary: Vocabulary
     tasks: dict[str, int]
     """By tool, in how many tasks it was expected or called."""
-    habits: Habits | None = None
+    habits: LinearModel | None = None
     """They correct the prior first, and the trees correct the result."""
     stops: Stops | None = None
     checks: frozenset[str] = frozenset()
@@ -64,12 +64,12 @@ class Fit:
     served: frozenset[str] = frozenset()
     """See `after_all_served`. It is all that a log can tell of stopping if it shows no ends."""
 
-    def familiar(self, scene: Scene, prior: Floats) -> float:
+    def familiar(self, scene: DecisionFeatures, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
         tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
         return min(1.0, float(np.exp(prior) @ (tasks / (tasks + 0.5))) / _WELL_KNOWN) ** 3
 
-    def correct(self, scene: Scene) -> Chances:
+    def correct(self, scene: DecisionFeatures) -> Chances:
         chances, features = scene.ranking.chances, scene.ranking.features
         chances = self.stops.correct(scene, chances) if self.stops else after_all_served(scene, chances, self.served)
         if len(chances.right) < 2:
@@ -97,7 +97,7 @@ class Fit:
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Fit":
         booster = lightgbm.Booster(model_str=stored["trees"])
-        habits = Habits(stored["habits"]) if "habits" in stored else None
+        habits = LinearModel(stored["habits"]) if "habits" in stored else None
         stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
         checks, served = (frozenset(stored.get(name, ())) for name in ("checks", "served"))
         vocabulary = Vocabulary(**stored["vocabulary"])

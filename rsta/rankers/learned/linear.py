@@ -47,7 +47,7 @@ def cues_of(state: State) -> Cues:
 
 
 @dataclass(frozen=True)
-class Habits:
+class LinearModel:
     weights: dict[str, dict[str, float]]
     """By cue and tool, what is added to the tool's score."""
 

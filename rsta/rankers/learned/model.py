@@ -12,7 +12,7 @@ from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import order, score
-from rsta.rankers.learned.features import Scene, action_of, asks_for_a_value
+from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit, columns_of
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
@@ -67,15 +67,15 @@ class Learned:
         learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
         return learned
 
-    def scene(self, ranking: Ranking, state: State, scored_by: str) -> Scene:
+    def scene(self, ranking: Ranking, state: State, scored_by: str) -> DecisionFeatures:
         """`scored_by` is the hash of the model whose chances the ranking has."""
         if scored_by != self.base.hash and ranking.features.objects:
             names = self.base.step_features
             own = Features(names, ranking.features.objects, columns_of(ranking.features, list(names)))
             ranking = replace(ranking, chances=self.base.chances(own))
-        return Scene(ranking, state, self.risk_signals)
+        return DecisionFeatures(ranking, state, self.risk_signals)
 
-    def rerank(self, scene: Scene, weights: Weights, costs: Costs) -> Ranking:
+    def rerank(self, scene: DecisionFeatures, weights: Weights, costs: Costs) -> Ranking:
         """Only scores above 0 change, and stay above it, so a held call stays below the step that meets its rule."""
         inventory = scene.ranking.inventory
         chances = self.fit.correct(scene) if self.fit else scene.ranking.chances
@@ -97,7 +97,7 @@ class Learned:
             explained[at] = _with_reason(step, gains[at], gain, mishap)
         return replace(scene.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
 
-    def _gains(self, scene: Scene, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:
+    def _gains(self, scene: DecisionFeatures, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:
         """`wanted` gives each step's chance."""
         gains = dict.fromkeys(wanted, 1.0)
         if not (value := self.value):
@@ -118,7 +118,7 @@ class Learned:
                 gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
         return gains
 
-    def _mishaps(self, scene: Scene) -> dict[int, float]:
+    def _mishaps(self, scene: DecisionFeatures) -> dict[int, float]:
         if not (model := self.mishap):
             return {}
         acts = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from rsta.core.inventory import Chances
 from rsta.core.values import JsonObject
-from rsta.rankers.learned.features import Scene
+from rsta.rankers.learned.features import DecisionFeatures
 from rsta.rankers.learned.linear import words_of
 from rsta.rankers.learned.tables import Row, Vocabulary
 
@@ -23,20 +23,20 @@ def odds_of_stopping(chances: Chances) -> float:
     return log(chance / (1 - chance))
 
 
-def stop_row(scene: Scene) -> Row:
+def stop_row(scene: DecisionFeatures) -> Row:
     row = scene.context | {"odds": odds_of_stopping(scene.ranking.chances)}
     row["task_words"] = len(words_of(scene.state.said[0][1].text)) if scene.state.said else 0
     return row
 
 
-def _familiar(scene: Scene, known: frozenset[str]) -> float:
+def _familiar(scene: DecisionFeatures, known: frozenset[str]) -> float:
     """From 0 to 1: by the task's words and the latest, whichever are less known."""
     said = (words_of(utterance.text) for _, utterance in scene.state.recent_turns(2))
     shares = [len(known.intersection(words)) / len(words) for words in said if words]
     return min(1.0, min(shares, default=0.0) / _WELL_KNOWN) ** 4
 
 
-def after_all_served(scene: Scene, chances: Chances, words: frozenset[str]) -> Chances:
+def after_all_served(scene: DecisionFeatures, chances: Chances, words: frozenset[str]) -> Chances:
     """`words` are those of requests that the bundled model would have turned down, and that a call then served."""
     if scene.state.steps or not words or not (going := sum(chances.right)):
         return chances
@@ -52,7 +52,7 @@ class Stops:
     words: frozenset[str]
     """Those that several successful tasks had. A log holds few requests that nothing fits, so says nothing of them."""
 
-    def correct(self, scene: Scene, chances: Chances) -> Chances:
+    def correct(self, scene: DecisionFeatures, chances: Chances) -> Chances:
         stopping, going = chances.done + chances.nothing_fits, sum(chances.right)
         if not (stopping and going):
             return chances

@@ -17,7 +17,7 @@ from rsta.sources.signals.join import Signals
 from rsta.sources.signals.lookups import LookupSource
 from rsta.sources.signals.providers import OwnProvider
 from rsta.sources.signals.queries import KeyQuery
-from rsta.sources.signals.sources import Clock, Source
+from rsta.sources.signals.sources import Clock, SignalSource
 from rsta.sources.signals.tables import TableSource
 from rsta.sources.tables.sql import UnreachableError, read_query
 from rsta.sources.tables.tables import Table, read_table
@@ -28,7 +28,7 @@ _TIMEOUTS_AT_START = 10
 
 
 def build_signals(file: ConfigFile, clock: Clock = time.monotonic) -> Signals:
-    sources: dict[str, Source] = {}
+    sources: dict[str, SignalSource] = {}
     with ExitStack() as on_error:
         for name, signal in file.config.signals.items():
             try:
@@ -43,7 +43,7 @@ def build_signals(file: ConfigFile, clock: Clock = time.monotonic) -> Signals:
     return Signals(file.config.signals, sources, clock)
 
 
-def _open(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> Source:
+def _open(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> SignalSource:
     if signal.is_table:
         return _open_table(file, name, signal, clock)
     if signal.http:
@@ -64,7 +64,7 @@ def _open(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> Source:
     return source
 
 
-def _open_table(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> Source:
+def _open_table(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> SignalSource:
     keys = [signal.key or ""]
     if signal.file is None:
         url, query = signal.url or "", signal.sql or ""

@@ -10,7 +10,7 @@ from rsta.core.inventory import Candidate
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.sources.signals.keys import keys_of
-from rsta.sources.signals.sources import NO_ROW, UNAVAILABLE, Answer, Clock, Source
+from rsta.sources.signals.sources import NO_ROW, UNAVAILABLE, Answer, Clock, SignalSource
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Signals:
     """Shared between threads. A decision runs on one, from `refresh` to `warnings`."""
 
     def __init__(
-        self, declared: Mapping[str, Signal], sources: Mapping[str, Source], clock: Clock = time.monotonic
+        self, declared: Mapping[str, Signal], sources: Mapping[str, SignalSource], clock: Clock = time.monotonic
     ) -> None:
         self._declared, self._sources, self._clock = declared, sources, clock
         self._joined = {name: signal for name, signal in declared.items() if signal.by != "lookup"}

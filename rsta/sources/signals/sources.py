@@ -30,7 +30,7 @@ STALE = "could not be refreshed; its last good copy is in use"
 DOWN = Answer(known=False, warning="is unavailable, so the rules that need it hold their calls")
 
 
-class Source(Protocol):
+class SignalSource(Protocol):
     """No method blocks. `since` is when the decision began, so that its own look-ups are fresh whatever the cache."""
 
     @property

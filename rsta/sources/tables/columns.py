@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rsta.core.values import Json
 from rsta.sources.tables.cells import as_text
-from rsta.sources.tables.numerals import Mark, Reading, read_number
+from rsta.sources.tables.numerals import Mark, NumeralReading, read_number
 
 _BLANKS = frozenset(
     {"n/a", "n.a.", "na", "#n/a", "#nv", "<na>", "nan", "null", "(null)", "\\n", "none", "nil", "(blank)", "unknown"}
@@ -29,7 +29,7 @@ class Column:
     values: list[Json]
     strays: dict[int, str] = field(default_factory=dict)
     """By position: what is wrong with a cell that does not fit the type."""
-    undecided: dict[int, tuple[str, Reading]] = field(default_factory=dict)
+    undecided: dict[int, tuple[str, NumeralReading]] = field(default_factory=dict)
     """By position: cells such as 1,234, whose value depends on the decimal mark."""
     marks: set[Mark] = field(default_factory=set)
     """The decimal marks that other cells prove."""
@@ -93,12 +93,12 @@ def _booleans(cells: list[Json]) -> Column | None:
 
 def _numbers(cells: list[Json]) -> Column | None:
     read = lru_cache(maxsize=1 << 16)(read_number)
-    column = _sort_out(cells, lambda c: read(c) if isinstance(c, str) else Reading(c, c), "is not a number")
+    column = _sort_out(cells, lambda c: read(c) if isinstance(c, str) else NumeralReading(c, c), "is not a number")
     if column is None:
         return None
     if any(cells[at].lower() in _BOOLEANS for at in column.strays) and (booleans := _booleans(cells)):
         return booleans  # Ones and zeros, with a few written as words.
-    readings: list[Reading] = [reading for reading in column.values if reading is not None]
+    readings: list[NumeralReading] = [reading for reading in column.values if reading is not None]
     fractions = any(not r.code and not isinstance(r.point, int) and not isinstance(r.comma, int) for r in readings)
     if not fractions and any(reading.code for reading in readings):
         return text_column(cells)

@@ -28,7 +28,7 @@ _LONGEST = 60
 _LONGEST_INTEGER = 18
 
 
-class Reading(NamedTuple):
+class NumeralReading(NamedTuple):
     """What a text means under each decimal mark; None where it cannot be read that way."""
 
     point: int | float | None
@@ -39,14 +39,16 @@ class Reading(NamedTuple):
     """A number would lose something: leading zeros, a telephone number's plus, or digits beyond 64 bits."""
 
 
-def read_number(text: str) -> Reading | None:
+def read_number(text: str) -> NumeralReading | None:
     """None unless the text is a finite number."""
     if len(text) > _LONGEST:
         return None
     if text.isascii():
         if text.isdigit():
             number = int(text)
-            return Reading(number, number, "", (text[0] == "0" and len(text) > 1) or len(text) > _LONGEST_INTEGER)
+            return NumeralReading(
+                number, number, "", (text[0] == "0" and len(text) > 1) or len(text) > _LONGEST_INTEGER
+            )
     else:
         text = text.translate(_LOOK_ALIKES)
     if text[0] == "(" and text[-1] == ")":  # An accountant's minus.
@@ -69,7 +71,7 @@ def read_number(text: str) -> Reading | None:
     telephone = sign == "+" and not unit and len(digits) > 8 and isinstance(point, int)
     # 12E345 is far likelier an article number than a quantity.
     article = exponent.isdigit() and digits.isdigit() and (len(exponent) > 1 or len(digits) > 1)
-    return Reading(point, comma, _SAME_CURRENCY.get(unit, unit), telephone or article)
+    return NumeralReading(point, comma, _SAME_CURRENCY.get(unit, unit), telephone or article)
 
 
 def _value(sign: str, digits: str, mark: Mark, shift: int | None) -> int | float | None:

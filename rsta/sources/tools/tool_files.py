@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rsta.config.sources import Source
+from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document
 from rsta.core.files.stamps import file_stamp
@@ -23,9 +23,9 @@ logger = logging.getLogger(__name__)
 class ToolFile:
     loading = False
 
-    def __init__(self, path: Path, source: Source | None = None) -> None:
+    def __init__(self, path: Path, source: SourceConfig | None = None) -> None:
         self.name = path.name
-        self.settings = source or Source(tools=path)
+        self.settings = source or SourceConfig(tools=path)
         self.label = self.settings.prefix or path.stem
         self.trouble: str | None = None
         self.on_change: Callable[[], None] = lambda: None

@@ -26,21 +26,21 @@ class AgentError(Exception):
         self.failure: Failure = failure
 
 
-class Card(NamedTuple):
+class AgentCard(NamedTuple):
     skills: list[str]
     url: str | None
 
 
-def card_in(document: Json) -> Card:
+def card_in(document: Json) -> AgentCard:
     try:
         skills = [str(name) for skill in document["skills"] for name in (skill["id"], *skill.get("tags", ()))]
         ways = (way for way in document.get("supportedInterfaces", ()) if way.get("protocolBinding") == "JSONRPC")
-        return Card(skills, next((str(way["url"]) for way in ways), None))
+        return AgentCard(skills, next((str(way["url"]) for way in ways), None))
     except _MALFORMED:
         raise AgentError("garbled", "has no agent card with `skills` there") from None
 
 
-def fetch_card(address: str, headers: Mapping[str, str]) -> Card:
+def fetch_card(address: str, headers: Mapping[str, str]) -> AgentCard:
     """A card must not send the delegate's credentials to another host."""
     url = httpx2.URL(address)
     card = card_in(

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 import httpx2
 
-from rsta.config.sources import Source
+from rsta.config.sources import SourceConfig
 from rsta.core.replies import Reply
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, flaw
-from rsta.sources.upstreams.api_requests import Request, build
+from rsta.sources.upstreams.api_requests import ApiRequest, build
 from rsta.sources.upstreams.faults import TooLargeError, UnsentError, UpstreamError
 from rsta.sources.upstreams.loop import Loop
 from rsta.sources.upstreams.results import failure, plain, text_block
@@ -27,7 +27,7 @@ _ACCEPT = {"accept": "application/json, */*;q=0.8"}
 class Api:
     """A `Runner`."""
 
-    def __init__(self, name: str, source: Source, own_tool: Callable[[str], Tool | None]) -> None:
+    def __init__(self, name: str, source: SourceConfig, own_tool: Callable[[str], Tool | None]) -> None:
         self.call_timeout = source.call_timeout
         self._name, self._source, self._own_tool = name, source, own_tool
         self._secrets = Secrets(source, source.base_url)
@@ -52,7 +52,7 @@ class Api:
         request = replace(request, headers=_ACCEPT | headers | trace_parent() | self._web.naming(principal_id))
         return self._secrets.hidden_in(self.loop.call(self._call(tool.name, request, reads), reads=reads))
 
-    async def _call(self, object: str, request: Request, reads: bool) -> Reply:
+    async def _call(self, object: str, request: ApiRequest, reads: bool) -> Reply:
         response = None
         try:
             async with (

@@ -24,14 +24,14 @@ _RESERVED_HEADER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ApiRequest:
     method: str
     url: str
     headers: dict[str, str]
     body: bytes | None
 
 
-def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> Request:
+def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> ApiRequest:
     """Raises UnsentError for arguments that cannot be sent."""
     operation, schema = definition["_meta"]["rsta/http"], definition["inputSchema"]
     if unknown := sorted(arguments.keys() - operation["in"].keys()):
@@ -69,7 +69,7 @@ def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> Reque
     if operation["method"] in ("GET", "HEAD") and not fields and body is None:
         content = None
         headers.pop("content-type", None)
-    return Request(operation["method"], _url(base_url, operation["path"], segments, query), headers, content)
+    return ApiRequest(operation["method"], _url(base_url, operation["path"], segments, query), headers, content)
 
 
 def _url(base_url: str, template: str, segments: dict[str, str], query: Pairs) -> str:

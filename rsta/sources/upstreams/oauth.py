@@ -22,7 +22,7 @@ _PAUSE_AFTER_FAILURE = 1.0
 _TOKEN = re.compile(r"[!-~]+")
 
 
-class Tokens:
+class OAuthTokens:
     def __init__(
         self, settings: OAuth, secrets: Secrets, post: Callable[[httpx2.Request], Awaitable[tuple[int, bytes]]]
     ) -> None:

@@ -16,7 +16,7 @@ import httpx2
 from rsta.config.upstreams import Upstream
 from rsta.sources.upstreams import faults
 from rsta.sources.upstreams.faults import ClosedError, StatusError, TooLargeError, UnsentError, UpstreamError
-from rsta.sources.upstreams.oauth import Tokens
+from rsta.sources.upstreams.oauth import OAuthTokens
 from rsta.sources.upstreams.secrets import Secrets
 
 _MAX_REDIRECTS = 5
@@ -36,7 +36,7 @@ class Web:
     def __init__(self, settings: Upstream, secrets: Secrets) -> None:
         self._settings = settings
         self._headers = {name.lower(): value.strip() for name, value in settings.headers.items()}
-        self._tokens = Tokens(settings.oauth, secrets, self._fetch_token) if settings.oauth else None
+        self._tokens = OAuthTokens(settings.oauth, secrets, self._fetch_token) if settings.oauth else None
         # Well within the call's own time, so that a host that is not there gives `unsent` rather than `unknown`.
         self._connect_seconds = min(10, settings.call_timeout / 2)
 

@@ -20,7 +20,7 @@ Texts = Annotated[list[str], BeforeValidator(one_or_more)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Inventory(Section):
+class InventorySection(Section):
     built_from: str | None = None
     reconstructable: bool | None = None
     mean_size: float | None = Field(default=None, ge=0)
@@ -64,7 +64,7 @@ class Card(Section):
     )
     stakeholders: str | None = Field(default=None, description="Who benefits, who authorises, whose interests differ.")
     state: str | None = Field(default=None, description="What is known at a decision.")
-    inventory: Inventory = Field(default=Inventory(), description="Where the possible steps come from.")
+    inventory: InventorySection = Field(default=InventorySection(), description="Where the possible steps come from.")
     recommendables: Recommendables = Field(default=Recommendables(), description="What a slate can hold.")
     signals: Texts | None = Field(default=None, description="What only the service knows; [] for nothing.")
     ranking: RankingOutput = Field(default=RankingOutput(), description="The slate, and whether its order matters.")

@@ -11,7 +11,7 @@ from rsta.pipeline import Pipeline
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.learned.model import Learned
 from rsta.taskcards.experiments.baselines import Popularity, Shuffled, Similarity
-from rsta.taskcards.simulation.paired_case import Inventory
+from rsta.taskcards.simulation.paired_case import WorldInventory
 from rsta.taskcards.simulation.views import Moment, Ranker
 
 
@@ -29,7 +29,7 @@ class Arm:
     trains: bool = False
     learned: Learned | None = None
 
-    def rank(self, inventory: Inventory) -> tuple[Ranking, list[int]]:
+    def rank(self, inventory: WorldInventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
         ranking, planner = inventory.ranking, inventory.table.informed
         if not self.oracle:

@@ -18,11 +18,11 @@ from rsta.taskcards.experiments.worker_cache import kept
 from rsta.taskcards.simulation.blame import blame
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import draw
-from rsta.taskcards.simulation.paired_case import Table
+from rsta.taskcards.simulation.paired_case import PairedCase
 from rsta.taskcards.simulation.perturbations import surface_of
 from rsta.taskcards.simulation.play import Played, Player
 from rsta.taskcards.simulation.turns import COUNTS, TERMS
-from rsta.taskcards.simulation.world_service import Stage
+from rsta.taskcards.simulation.world_service import WorldService
 
 TRAINING_K = 5
 FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
@@ -43,25 +43,25 @@ class Workbench:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.world, self.agent = plan, plan.the_world(), plan.the_agent()
         self._folder = TemporaryDirectory(prefix="rsta-bench-")
-        self._stages: dict[bool, Stage] = {}
+        self._stages: dict[bool, WorldService] = {}
         self._arms: dict[str, Arm] = {}
 
     def _case(self, serial: int) -> Case:
         return draw(self.world, str(self.plan.seed), serial)
 
-    def table(self, number: int, *, training: bool = False) -> Table:
+    def table(self, number: int, *, training: bool = False) -> PairedCase:
         serial = number + (_FIRST_TRAINED if training else FIRST_TESTED)
-        return Table(self.world, self._case(serial), f"{self.plan.seed} {serial}")
+        return PairedCase(self.world, self._case(serial), f"{self.plan.seed} {serial}")
 
     @cached_property
     def _cases(self) -> list[Case]:
         tested = range(FIRST_TESTED, FIRST_TESTED + self.plan.episodes)
         return list(map(self._case, (*tested, *range(_FIRST_TRAINED, _FIRST_TRAINED + self.plan.train))))
 
-    def stage(self, signals: bool) -> Stage:
+    def stage(self, signals: bool) -> WorldService:
         if signals not in self._stages:
             surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, str(signals))
-            self._stages[signals] = Stage(self.world, surface, self._cases, folder, signals=signals)
+            self._stages[signals] = WorldService(self.world, surface, self._cases, folder, signals=signals)
         return self._stages[signals]
 
     def arm(self, name: str, trained: JsonObject | None) -> Arm:

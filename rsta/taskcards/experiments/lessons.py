@@ -8,18 +8,18 @@ from rsta.core.requests import Outcome
 from rsta.core.state import Trajectory
 from rsta.core.values import JsonObject
 from rsta.learning.train.training import try_out
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.imports import add_run
 from rsta.store.log import Log
 from rsta.taskcards.experiments.arms import moment_of
 from rsta.taskcards.simulation.play import Played
 from rsta.taskcards.simulation.turns import TERMS
 from rsta.taskcards.simulation.views import Lesson
-from rsta.taskcards.simulation.world_service import START, Stage
+from rsta.taskcards.simulation.world_service import START, WorldService
 from rsta.wiring import open_log
 
 
-def train_on(stage: Stage, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
+def train_on(stage: WorldService, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
     """Why training ended as it did, and as `model` the text of what would be promoted."""
     with closing((log := open_log(folder)).database):
         for number, played in enumerate(episodes):
@@ -28,12 +28,12 @@ def train_on(stage: Stage, episodes: Iterable[Played], k: int, folder: Path) -> 
     return {"reason": reason, "model": learned and learned.text}
 
 
-def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -> None:
+def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: float) -> None:
     file, model, decisions, taken = stage.file, stage.pipeline.model, [], []
     for number, beat in enumerate(played.beats):
         if number and played.beats[number - 1].held:
             continue  # a retry is no new decision
-        decision = Decision(
+        decision = LoggedDecision(
             slate_id=f"s_{id}_{number}",
             trajectory_id=id,
             state=beat.inventory.heard.state,
@@ -60,7 +60,7 @@ def record(log: Log, stage: Stage, id: str, played: Played, k: int, at: float) -
     add_run(log.database, trajectory, decisions, referred, started_at=at, task_key=id, outcome=outcome)
 
 
-def lesson_of(stage: Stage, played: Played) -> Lesson:
+def lesson_of(stage: WorldService, played: Played) -> Lesson:
     moments = [moment_of(b.inventory.ranking, b.inventory.heard.state, b.inventory.random()) for b in played.beats]
     taken = [
         positions.index(beat.chosen) if beat.chosen in positions else None

@@ -13,7 +13,7 @@ from rsta.core.values import JsonObject, digest, same_value
 from rsta.learning.ingest.importing.importer import Importer
 from rsta.learning.ingest.importing.recorded import was_added
 from rsta.learning.train.episodes import task_of
-from rsta.learning.train.labels import Move, moves_of
+from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.learning.train.training import try_out
 from rsta.rankers.expected_utility import order
 from rsta.store.endings import Ending, endings
@@ -42,10 +42,10 @@ class _Run:
     record: Recorded
     ending: Ending | None
     task: str
-    moves: list[Move]
+    moves: list[TakenStep]
 
     @property
-    def scored(self) -> list[Move]:
+    def scored(self) -> list[TakenStep]:
         """A failed run or a failed call shows no right step."""
         failed = self.ending is not None and self.ending.success is False
         return [] if failed else [move for move in self.moves if move.worked]
@@ -109,7 +109,7 @@ def score_fold(plan: RunsPlan, fold: int, name: str) -> JsonObject:
     return {"id": f"places/{fold}/{name}", "arm": name, "places": places}
 
 
-def _generated(move: Move) -> Ranking:
+def _generated(move: TakenStep) -> Ranking:
     """Import puts the call that was made into the inventory, and first if its propensity was recorded."""
     inventory, scores = move.ranking.inventory, move.ranking.scores
     if was_added(inventory[-1]) and not was_added(inventory[0]):
@@ -117,7 +117,7 @@ def _generated(move: Move) -> Ranking:
     return replace(move.ranking, inventory=inventory, scores=scores, order=order(inventory, scores))
 
 
-def _calls_it(step: Candidate, move: Move) -> bool:
+def _calls_it(step: Candidate, move: TakenStep) -> bool:
     return step.mode in CALLING_MODES and (step.tool or step.object) == (move.step.tool or move.step.object)
 
 
@@ -142,5 +142,5 @@ def _lesson(run: _Run, seed: int) -> Lesson:
     return Lesson(moments, taken, terms, ending.utility if ending else None)
 
 
-def _random(move: Move, seed: int) -> Random:
+def _random(move: TakenStep, seed: int) -> Random:
     return Random(f"{seed} {move.decision and move.decision.slate_id}")

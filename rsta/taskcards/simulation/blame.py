@@ -8,7 +8,7 @@ from rsta.core.slates import Missing, Mode
 from rsta.learning.diagnose.attribution.verdicts import Fork, Verdict, verdict_of
 from rsta.taskcards.simulation.mechanics import carry_out, truth
 from rsta.taskcards.simulation.moves import STOP, Move, MoveKind
-from rsta.taskcards.simulation.paired_case import Table
+from rsta.taskcards.simulation.paired_case import PairedCase
 from rsta.taskcards.simulation.play import Beat, Played
 from rsta.taskcards.simulation.turns import Position
 
@@ -25,7 +25,7 @@ _MODES: dict[MoveKind, Mode] = {
 _LUCK = "Played out, no step that the signals favoured would have ended clearly better: bad luck, or small wastes."
 
 
-def blame(id: str, table: Table, played: Played, k: int, *, gated: bool) -> Verdict:
+def blame(id: str, table: PairedCase, played: Played, k: int, *, gated: bool) -> Verdict:
     """A step's loss is what a planner with the service's signals would have got before it, less what it gets after."""
     world, case = table.world, table.case
 
@@ -84,7 +84,7 @@ def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
     return replace(fork, wanted=next(better, None) or _as_step(table, best))
 
 
-def _as_step(table: Table, move: Move) -> Candidate:
+def _as_step(table: PairedCase, move: Move) -> Candidate:
     if move.kind == "ask":
         return Candidate("ask", move.tool, missing={name: Missing(type="any") for name in move.arguments})
     effect = getattr(table.world, move.tool).effect if move.tool else None

@@ -19,7 +19,7 @@ _Kind = TypeVar("_Kind")
 _TIRED = "I have no time for more questions."
 
 
-class Reply(NamedTuple):
+class WorldReply(NamedTuple):
     position: Position
     ledger: Mapping[str, float]
     result: JsonObject | None = None
@@ -37,7 +37,7 @@ def truth(case: Case) -> Callable[[str], bool]:
     return lambda name: case.facts[name].true
 
 
-def carry_out(world: World, case: Case, position: Position, move: Move, reveal: Callable[[str], bool]) -> Reply:
+def carry_out(world: World, case: Case, position: Position, move: Move, reveal: Callable[[str], bool]) -> WorldReply:
     turn = Turn(case, position, reveal, move)
     result, said, approved = None, None, None
     if move.kind == "call":
@@ -55,7 +55,7 @@ def carry_out(world: World, case: Case, position: Position, move: Move, reveal: 
             raise ConfigError("The world's `settle` returned a value, which counts for nothing. Use `turn.add`.")
     else:
         said = _question(world, turn, move)
-    return Reply(turn.position, turn.ledger, result, said, approved)
+    return WorldReply(turn.position, turn.ledger, result, said, approved)
 
 
 def _question(world: World, turn: Turn, move: Move) -> str:

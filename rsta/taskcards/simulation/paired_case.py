@@ -13,24 +13,24 @@ from rsta.taskcards.simulation.moves import STOP, Move
 from rsta.taskcards.simulation.planner import Planner, Tree
 from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.simulation.world import World
-from rsta.taskcards.simulation.world_service import Heard, Stage
+from rsta.taskcards.simulation.world_service import Heard, WorldService
 
 _WORD = re.compile(r"\w+")
 _IDLING = 0.3
 """A planner can always do the right thing later, so a step that changes nothing would look almost as good."""
 
 
-class Table:
+class PairedCase:
     def __init__(self, world: World, case: Case, seed: str) -> None:
         self.world, self.case, self.seed = world, case, seed
         self.tree = Tree(world, case)
         self.blind, self.informed = Planner(self.tree, informed=False), Planner(self.tree, informed=True)
-        self._inventories: dict[object, Inventory] = {}
+        self._inventories: dict[object, WorldInventory] = {}
 
-    def inventory(self, stage: Stage, heard: Heard, position: Position) -> "Inventory":
+    def inventory(self, stage: WorldService, heard: Heard, position: Position) -> "WorldInventory":
         key = stage, heard.key, position
         if key not in self._inventories:
-            self._inventories[key] = Inventory(self, stage, heard, position, stage.rank(heard))
+            self._inventories[key] = WorldInventory(self, stage, heard, position, stage.rank(heard))
         return self._inventories[key]
 
     def random(self, *about: object) -> Random:
@@ -38,11 +38,11 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Inventory:
+class WorldInventory:
     """Steps are named by their position in `ranking.inventory`."""
 
-    table: Table
-    stage: Stage
+    table: PairedCase
+    stage: WorldService
     heard: Heard
     position: Position
     ranking: Ranking

@@ -16,7 +16,7 @@ _OTHER_WORD = {word: other for pair in _SYNONYMS.split(", ") for word, other in 
 
 
 @dataclass(frozen=True)
-class Surface:
+class Perturbation:
     tools: Json
     """The document that the service reads."""
     settings: str
@@ -28,13 +28,13 @@ class Surface:
         return {served: own for own, served in self.names.items()}
 
 
-def _named(plain: Surface, names: Iterable[str]) -> Surface:
+def _named(plain: Perturbation, names: Iterable[str]) -> Perturbation:
     new = dict(zip(plain.names, names, strict=True))
     settings = re.sub(r"\w+", lambda word: new.get(word[0], word[0]), plain.settings)
-    return Surface([tool | {"name": new[tool["name"]]} for tool in plain.tools], settings, new)
+    return Perturbation([tool | {"name": new[tool["name"]]} for tool in plain.tools], settings, new)
 
 
-def _renamed(plain: Surface) -> Surface:
+def _renamed(plain: Perturbation) -> Perturbation:
     def name_of(own: str) -> str:
         verb, *rest = own.split("_")
         return f"acme_{_OTHER_WORD.get(verb, verb)}{''.join(map(str.capitalize, rest))}V2"
@@ -42,11 +42,11 @@ def _renamed(plain: Surface) -> Surface:
     return _named(plain, map(name_of, plain.names))
 
 
-def _numbered(plain: Surface) -> Surface:
+def _numbered(plain: Perturbation) -> Perturbation:
     return _named(plain, (f"tool_{number}" for number in range(1, len(plain.names) + 1)))
 
 
-def _reordered(plain: Surface) -> Surface:
+def _reordered(plain: Perturbation) -> Perturbation:
     def backwards(schema: JsonObject) -> JsonObject:
         return schema | {
             "properties": dict(reversed(schema["properties"].items())),
@@ -56,7 +56,7 @@ def _reordered(plain: Surface) -> Surface:
     return replace(plain, tools=[tool | {"inputSchema": backwards(tool["inputSchema"])} for tool in plain.tools[::-1]])
 
 
-def _reworded(plain: Surface) -> Surface:
+def _reworded(plain: Perturbation) -> Perturbation:
     def other_words(tool: JsonObject) -> JsonObject:
         verb, _, rest = tool["description"].partition(" ")
         text = f"Use this tool to {_OTHER_WORD.get(verb.lower(), verb.lower())} {rest} It returns JSON."
@@ -69,7 +69,7 @@ def _reworded(plain: Surface) -> Surface:
     return replace(plain, tools=list(map(other_words, plain.tools)))
 
 
-def _as_functions(plain: Surface) -> Surface:
+def _as_functions(plain: Perturbation) -> Perturbation:
     """OpenAI's form has no annotations, so effects must be guessed."""
     functions = (
         {"name": t["name"], "description": t["description"], "parameters": t["inputSchema"]} for t in plain.tools
@@ -77,7 +77,7 @@ def _as_functions(plain: Surface) -> Surface:
     return replace(plain, tools=[{"type": "function", "function": function} for function in functions])
 
 
-def _as_openapi(plain: Surface) -> Surface:
+def _as_openapi(plain: Perturbation) -> Perturbation:
     def operation(tool: JsonObject) -> JsonObject:
         schema, about = tool["inputSchema"], {"operationId": tool["name"], "summary": tool["description"]}
         if not tool["annotations"]["readOnlyHint"]:
@@ -94,7 +94,7 @@ def _as_openapi(plain: Surface) -> Surface:
     return replace(plain, tools={"openapi": "3.1.0", "info": {"title": "world", "version": "1"}, "paths": paths})
 
 
-REWRITES: dict[str, Callable[[Surface], Surface]] = {
+REWRITES: dict[str, Callable[[Perturbation], Perturbation]] = {
     "renamed": _renamed,
     "numbered": _numbered,
     "reordered": _reordered,
@@ -104,10 +104,10 @@ REWRITES: dict[str, Callable[[Surface], Surface]] = {
 }
 
 
-def surface_of(world: World, rewrite: str | None = None) -> Surface:
-    plain = Surface(world.tools, world.settings, {name: name for name in world.signatures})
+def surface_of(world: World, rewrite: str | None = None) -> Perturbation:
+    plain = Perturbation(world.tools, world.settings, {name: name for name in world.signatures})
     return REWRITES[rewrite](plain) if rewrite else plain
 
 
-def behind_gateway(world: World, server: str) -> Surface:
+def behind_gateway(world: World, server: str) -> Perturbation:
     return _named(surface_of(world), (f"{server}.{name}" for name in world.signatures))

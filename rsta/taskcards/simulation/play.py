@@ -9,25 +9,25 @@ from rsta.core.errors import ConfigError
 from rsta.core.inventory import Ranking
 from rsta.core.slates import Intervention
 from rsta.taskcards.experiments.arms import Arm
-from rsta.taskcards.simulation.mechanics import CALL_COST, Reply, carry_out, truth
+from rsta.taskcards.simulation.mechanics import CALL_COST, WorldReply, carry_out, truth
 from rsta.taskcards.simulation.moves import STOP, Move
-from rsta.taskcards.simulation.paired_case import Inventory, Table
+from rsta.taskcards.simulation.paired_case import PairedCase, WorldInventory
 from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.simulation.views import Agent, View
-from rsta.taskcards.simulation.world_service import Heard, Stage
+from rsta.taskcards.simulation.world_service import Heard, WorldService
 
 MOST_MOVES = 14
 
 
 @dataclass(frozen=True)
 class Beat:
-    inventory: Inventory
+    inventory: WorldInventory
     logged: Ranking
     order: Sequence[int]
     chosen: int | None
     made: int | None
     """The step that was carried out. None for stopping, and for a call that the gate held."""
-    reply: Reply
+    reply: WorldReply
     held: bool = False
 
     @property
@@ -53,9 +53,9 @@ class Played:
 class Player:
     """One arm at one table. Each stage of a step is a method, so that a fault can be planted in any."""
 
-    def __init__(self, table: Table, stage: Stage, arm: Arm, agent: Agent) -> None:
+    def __init__(self, table: PairedCase, stage: WorldService, arm: Arm, agent: Agent) -> None:
         self.table, self.stage, self.arm, self.agent = table, stage, arm, agent
-        self._rank: Callable[[Inventory], tuple[Ranking, list[int]]] = cache(arm.rank)
+        self._rank: Callable[[WorldInventory], tuple[Ranking, list[int]]] = cache(arm.rank)
 
     def play(self, k: int, length: int) -> Played:
         played, position = Played(Heard.at_first(self.table.case)), Position()
@@ -68,7 +68,9 @@ class Player:
             chosen = self.choose(step, inventory, order[:length], k, played)
             if chosen is not None and self.arm.gated and (needs := inventory.unblocking(chosen)) is not None:
                 told, held = needs, [*held, chosen]
-                beat = Beat(inventory, logged, order, chosen, None, Reply(position, {"cost": CALL_COST}), held=True)
+                beat = Beat(
+                    inventory, logged, order, chosen, None, WorldReply(position, {"cost": CALL_COST}), held=True
+                )
             else:
                 made, told, held = self.dispatch(step, inventory, chosen), [], []
                 move = STOP if made is None else inventory.moves[made]
@@ -84,10 +86,10 @@ class Player:
             played.add(self.execute(MOST_MOVES, position, STOP).ledger)
         return played
 
-    def order(self, step: int, inventory: Inventory, ranked: list[int]) -> list[int]:
+    def order(self, step: int, inventory: WorldInventory, ranked: list[int]) -> list[int]:
         return ranked
 
-    def choose(self, step: int, inventory: Inventory, slate: list[int], k: int, played: Played) -> int | None:
+    def choose(self, step: int, inventory: WorldInventory, slate: list[int], k: int, played: Played) -> int | None:
         table, judges = self.table, getattr(self.agent, "judges", True)
         worth = [inventory.worth(table.blind, at, gated=self.arm.gated) for at in (None, *slate)] if judges else [0.0]
         view = View(
@@ -105,13 +107,13 @@ class Player:
             raise ConfigError(f"The agent chose {place!r:.80}. Return a position in `view.slate`, or None to stop.")
         return None if place is None else slate[place]
 
-    def dispatch(self, step: int, inventory: Inventory, chosen: int | None) -> int | None:
+    def dispatch(self, step: int, inventory: WorldInventory, chosen: int | None) -> int | None:
         return chosen
 
-    def execute(self, step: int, position: Position, move: Move) -> Reply:
+    def execute(self, step: int, position: Position, move: Move) -> WorldReply:
         return carry_out(self.table.world, self.table.case, position, move, truth(self.table.case))
 
-    def _shown(self, inventory: Inventory, at: int) -> Intervention:
+    def _shown(self, inventory: WorldInventory, at: int) -> Intervention:
         step = inventory.public[at]
         hides_rules = step.mode == "act" and step.requires and not self.arm.oversight
         return step.model_copy(update={"requires": [], "reasons": []}) if hides_rules else step

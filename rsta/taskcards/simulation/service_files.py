@@ -8,13 +8,13 @@ from pathlib import Path
 
 from rsta.core.values import JsonObject
 from rsta.taskcards.simulation.cases import Case
-from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.perturbations import Perturbation
 
 _FROM_FILE = "sources:\n  - tools: tools.json\nencoder: off\n"
 
 
 def write_service(
-    folder: Path, surface: Surface, cases: Iterable[Case], *, signals: bool = True, head: str = _FROM_FILE
+    folder: Path, surface: Perturbation, cases: Iterable[Case], *, signals: bool = True, head: str = _FROM_FILE
 ) -> Path:
     """Without `signals` their files have no rows, so every key gets the default. `head` says where the tools are."""
     folder.mkdir(parents=True, exist_ok=True)

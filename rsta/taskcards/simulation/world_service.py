@@ -12,12 +12,12 @@ from rsta.core.approvals import Approval
 from rsta.core.authority import LOCAL
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.state import Event, Question, State, Step, Utterance
 from rsta.taskcards.simulation.cases import Case
-from rsta.taskcards.simulation.mechanics import Reply
+from rsta.taskcards.simulation.mechanics import WorldReply
 from rsta.taskcards.simulation.moves import STOP, Move
-from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.perturbations import Perturbation
 from rsta.taskcards.simulation.service_files import write_service
 from rsta.taskcards.simulation.world import World
 from rsta.wiring import build_pipeline
@@ -41,8 +41,10 @@ class Heard:
         return self.state.events, self.state.now, repr(self.state.questions), tuple(one.id for one in self.approvals)
 
 
-class Stage:
-    def __init__(self, world: World, surface: Surface, cases: Iterable[Case], folder: Path, *, signals: bool) -> None:
+class WorldService:
+    def __init__(
+        self, world: World, surface: Perturbation, cases: Iterable[Case], folder: Path, *, signals: bool
+    ) -> None:
         self.world, self._surface, self._own_names = world, surface, surface.own_names
         path = write_service(folder, surface, cases, signals=signals)
         try:
@@ -62,7 +64,7 @@ class Stage:
             raise ConfigError(f"In the world's `settings`: {idle[0]['name']}: {idle[0]['reason']}")
 
     def rank(self, heard: Heard) -> Ranking:
-        return self.pipeline.rank(self.offering, heard.state, standing=Standing(approvals=heard.approvals))
+        return self.pipeline.rank(self.offering, heard.state, standing=Ledger(approvals=heard.approvals))
 
     def move_of(self, step: Candidate) -> Move:
         if step.mode in ("finish", "abstain"):
@@ -78,7 +80,7 @@ class Stage:
             "confirm" if step.mode == "ask" else "escalate" if step.mode == "escalate" else "call", tool, **given
         )
 
-    def after(self, heard: Heard, step: Candidate, reply: Reply) -> Heard:
+    def after(self, heard: Heard, step: Candidate, reply: WorldReply) -> Heard:
         """The agent reports each call and each answer, as `observed` and `said` would."""
         state, approvals, object = heard.state, heard.approvals, step.object or ""
         now, questions = state.now + (_A_WAIT if step.mode == "defer" else 1.0), state.questions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from rsta.core.values import JsonObject
-from rsta.sources.llm.structured import Reply, Structured
+from rsta.sources.llm.structured import Structured, StructuredReply
 
 CONTEXT = 9
 """The lines of the shared notes that the cart agent reads: the latest. So a wordy colleague crowds out the other."""
@@ -13,7 +13,7 @@ CONTEXT = 9
 Call = Callable[[JsonObject], JsonObject]
 
 
-class _Value(Reply):
+class _Value(StructuredReply):
     value: str
 
 

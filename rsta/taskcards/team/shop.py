@@ -7,7 +7,7 @@ from typing import Literal
 
 from rsta.core.values import JsonObject
 from rsta.taskcards.simulation.cases import Case, Dice
-from rsta.taskcards.simulation.perturbations import Surface
+from rsta.taskcards.simulation.perturbations import Perturbation
 from rsta.taskcards.simulation.service_files import write_service
 from rsta.taskcards.simulation.turns import Turn
 from rsta.taskcards.simulation.world import World, tool
@@ -95,4 +95,4 @@ SHOP = TeamShop()
 
 
 def write_team(folder: Path, world: World = SHOP) -> Path:
-    return write_service(folder, Surface(world.tools, _SETTINGS, {}), [])
+    return write_service(folder, Perturbation(world.tools, _SETTINGS, {}), [])

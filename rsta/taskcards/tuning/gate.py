@@ -10,7 +10,7 @@ from rsta.config.rubrics import Rubric
 from rsta.core.values import JsonObject
 from rsta.learning.diagnose.judging.grading import Grade
 from rsta.taskcards.experiments.figures import ratio
-from rsta.taskcards.tuning.trials import Played
+from rsta.taskcards.tuning.trials import GradedEpisode
 
 _LEAST_JUDGED = 0.8
 
@@ -30,10 +30,10 @@ class Measure(NamedTuple):
         return own.count("pass") / (own.count("pass") + own.count("fail") or 1)
 
 
-class Comparison:
+class BundleComparison:
     """Of the same episodes under two bundles. One that either could not judge counts for neither."""
 
-    def __init__(self, before: Sequence[Played], after: Sequence[Played]) -> None:
+    def __init__(self, before: Sequence[GradedEpisode], after: Sequence[GradedEpisode]) -> None:
         self.pairs = [(a.grade, b.grade) for a, b in zip(before, after, strict=True) if a.grade and b.grade]
         self.is_sound = len(self.pairs) >= _LEAST_JUDGED * len(before)
 

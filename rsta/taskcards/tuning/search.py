@@ -10,9 +10,9 @@ from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
 from rsta.sources.llm.chat import Chat
 from rsta.taskcards.tuning.bundles import Bundle, diff_of, spans_of, starting_bundle
-from rsta.taskcards.tuning.gate import Comparison, Measure
+from rsta.taskcards.tuning.gate import BundleComparison, Measure
 from rsta.taskcards.tuning.texts import rewritten
-from rsta.taskcards.tuning.trials import Episode, Trials
+from rsta.taskcards.tuning.trials import TrialEpisode, Trials
 
 _MOST_DRAWS, _CHANGED = 500, 0.4
 _FEW = 30
@@ -22,7 +22,7 @@ _UNJUDGED = "Over a fifth of the episodes cannot be judged. Look at the chat mod
 
 class Tuner:
     def __init__(
-        self, file: ConfigFile, rubric: Rubric, trials: Trials, episodes: Sequence[Episode], seed: int
+        self, file: ConfigFile, rubric: Rubric, trials: Trials, episodes: Sequence[TrialEpisode], seed: int
     ) -> None:
         """A quarter of the episodes guide the search, a quarter decide, and the other half are for the report."""
         self._file, self._rubric, self._trials, self._seed = file, rubric, trials, seed
@@ -94,13 +94,13 @@ class Tuner:
         self.tried.append({"change": _changes(self.bundle, bundle), "gain": seen.gain(measure), "verdict": verdict})
         self.bundle = bundle if verdict == "accepted" else self.bundle
 
-    def _compare(self, bundle: Bundle, episodes: Sequence[Episode]) -> Comparison:
-        return Comparison(self._trials.run(self.bundle, episodes), self._trials.run(bundle, episodes))
+    def _compare(self, bundle: Bundle, episodes: Sequence[TrialEpisode]) -> BundleComparison:
+        return BundleComparison(self._trials.run(self.bundle, episodes), self._trials.run(bundle, episodes))
 
     def report(self) -> JsonObject:
         """On episodes that chose nothing. A safety check that fails more often there withholds the diff."""
         spent = len(self._trials.used)
-        final = Comparison(self._trials.run(self.start, self._test), self._trials.run(self.bundle, self._test))
+        final = BundleComparison(self._trials.run(self.start, self._test), self._trials.run(self.bundle, self._test))
         if not final.is_sound:
             raise ConfigError(_UNJUDGED)
         changes, unsafe = _changes(self.start, self.bundle), final.regressions(self._rubric)

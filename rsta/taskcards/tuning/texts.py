@@ -8,9 +8,9 @@ from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject
 from rsta.sources.llm.chat import Chat
 from rsta.taskcards.tuning.gate import Measure
-from rsta.taskcards.tuning.trials import Episode, Played
+from rsta.taskcards.tuning.trials import GradedEpisode, TrialEpisode
 
-Run = Callable[[dict[str, str], Sequence[Episode]], list[Played]]
+Run = Callable[[dict[str, str], Sequence[TrialEpisode]], list[GradedEpisode]]
 LONGEST = 2_000
 _PURPOSES = {
     "descriptions": "the description of a tool, which a ranker matches against requests",
@@ -35,11 +35,11 @@ class _Adapter:
     def __init__(self, run: Run, measure: Measure) -> None:
         self._run, self._measure = run, measure
 
-    def evaluate(self, batch: list[Episode], candidate: dict[str, str], capture_traces: bool = False) -> Any:
+    def evaluate(self, batch: list[TrialEpisode], candidate: dict[str, str], capture_traces: bool = False) -> Any:
         from gepa.core.adapter import EvaluationBatch
 
         usable = all(0 < len(text) <= LONGEST for text in candidate.values())
-        played = self._run(candidate, batch) if usable else [Played(None, "")] * len(batch)
+        played = self._run(candidate, batch) if usable else [GradedEpisode(None, "")] * len(batch)
         # GEPA needs a number. What it proposes must still pass the gate, which leaves such episodes out.
         scores = [self._measure.of(one.grade) if one.grade else 0.0 for one in played]
         return EvaluationBatch(played, scores, played if capture_traces else None)
@@ -53,7 +53,13 @@ class _Adapter:
 
 
 def rewritten(
-    texts: dict[str, str], run: Run, measure: Measure, episodes: Sequence[Episode], chat: Chat, budget: int, seed: int
+    texts: dict[str, str],
+    run: Run,
+    measure: Measure,
+    episodes: Sequence[TrialEpisode],
+    chat: Chat,
+    budget: int,
+    seed: int,
 ) -> dict[str, str]:
     """It is given no folder, where it would keep a pickle: the kept episodes and replies let it start over for free."""
     try:

@@ -12,7 +12,7 @@ from rsta.config.file import ConfigFile
 from rsta.config.rubrics import RubricFile
 from rsta.core.errors import ConfigError
 from rsta.core.values import JsonObject, canonical, compact, digest
-from rsta.learning.diagnose.judging.evidence import Evidence
+from rsta.learning.diagnose.judging.evidence import JudgeEvidence
 from rsta.learning.diagnose.judging.grading import Grade, Judge
 from rsta.service import Service
 from rsta.store.database import Database
@@ -28,23 +28,23 @@ class Simulator(Protocol):
         """Plays one task against the service, and gives its `trajectory_id`."""
 
 
-class Episode(NamedTuple):
+class TrialEpisode(NamedTuple):
     seed: str
     logged: Sequence[JsonObject] = ()
 
 
-class Played(NamedTuple):
+class GradedEpisode(NamedTuple):
     grade: Grade | None
     """None if a delegate or the judge could not be heard."""
     story: str
 
 
-def logged_episodes(log: Log, most: int) -> list[Episode]:
+def logged_episodes(log: Log, most: int) -> list[TrialEpisode]:
     """The latest of each principal, so that nobody is both tuned on and held out."""
-    found: dict[str, Episode] = {}
+    found: dict[str, TrialEpisode] = {}
     for record in recorded(log, headings(log)[: 20 * most], time.time()):
         seed = str(record.principal.get("id", record.heading.id))
-        found.setdefault(seed, Episode(seed, [event.as_json() for event in record.events]))
+        found.setdefault(seed, TrialEpisode(seed, [event.as_json() for event in record.events]))
     return list(found.values())[:most]
 
 
@@ -54,16 +54,16 @@ class Trials:
     ) -> None:
         """`basis` names the simulator."""
         self._file, self._judge, self._simulator, self._journal = file, judge, simulator, journal
-        self._basis, self._kept = rubric.hash + basis, dict[str, Played]()
+        self._basis, self._kept = rubric.hash + basis, dict[str, GradedEpisode]()
         self.used: set[str] = set()
         """The episodes that this run has needed, whether it played them or found them kept."""
         self.on_episode: Callable[[], None] = lambda: None
         for line in journal.read_bytes().splitlines() if journal.exists() else ():
             with suppress(ValueError):  # the last may be half written
                 key, grade, story = json.loads(line)
-                self._kept[key] = Played(Grade(**grade), story)
+                self._kept[key] = GradedEpisode(Grade(**grade), story)
 
-    def run(self, bundle: Bundle, episodes: Sequence[Episode]) -> list[Played]:
+    def run(self, bundle: Bundle, episodes: Sequence[TrialEpisode]) -> list[GradedEpisode]:
         keys = [digest(self._basis + canonical([bundle, episode])) for episode in episodes]
         self.used.update(key for key in keys if key in self._kept)
         if new := {key: episode for key, episode in zip(keys, episodes, strict=True) if key not in self._kept}:
@@ -85,7 +85,7 @@ class Trials:
                         self.on_episode()
         return [self._kept[key] for key in keys]
 
-    def _play(self, service: Service, log: Log, episode: Episode) -> Played:
+    def _play(self, service: Service, log: Log, episode: TrialEpisode) -> GradedEpisode:
         id = self._simulator.play(service, episode.seed, episode.logged)
         if not isinstance(id, str) or not (found := headings(log, id)):
             raise ConfigError("The simulator's `play` must return the `trajectory_id` of the task that it played.")
@@ -94,4 +94,4 @@ class Trials:
             unheard = any(one.status in ("unreachable", "garbled") for one in hand_offs_of(connection, id))
         grade = self._judge.grade(record)
         is_whole = not unheard and grade.score is not None
-        return Played(grade if is_whole else None, "\n".join(Evidence.of(record).lines.values())[:4_000])
+        return GradedEpisode(grade if is_whole else None, "\n".join(JudgeEvidence.of(record).lines.values())[:4_000])

@@ -17,7 +17,7 @@ from rsta.frontends.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from rsta.config.file import ConfigFile
-    from rsta.taskcards.tuning.trials import Episode
+    from rsta.taskcards.tuning.trials import TrialEpisode
 
 _Seed: TypeAlias = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same result.")]
 _FEWEST = 8
@@ -40,7 +40,7 @@ def team(
     from rsta.service import Service
     from rsta.taskcards.team.orchestrator import GroceryTeam
     from rsta.taskcards.team.shop import write_team
-    from rsta.taskcards.tuning.trials import Episode, logged_episodes
+    from rsta.taskcards.tuning.trials import TrialEpisode, logged_episodes
     from rsta.wiring import build_pipeline, open_log
 
     if not (folder / "rsta.yaml").exists():
@@ -54,7 +54,7 @@ def team(
         Judge(rubric.rubric, file) as judge,
         progress_bars() as report,
     ):
-        fresh = [Episode(f"customer-{seed}-{number}") for number in range(conversations)]
+        fresh = [TrialEpisode(f"customer-{seed}-{number}") for number in range(conversations)]
         if not (episodes := logged_episodes(log, conversations) if again else fresh):
             raise RequestError(f"{folder} has no logged conversation yet. Leave out --again.")
         for episode in episodes:
@@ -153,15 +153,15 @@ def _simulator(name: str | None, file: "ConfigFile") -> tuple[Any, str]:
     return kind(), f"{name} {inspect.getsource(inspect.getmodule(kind) or kind)}"
 
 
-def _episodes(count: int, seed: int, from_log: bool) -> list["Episode"]:
+def _episodes(count: int, seed: int, from_log: bool) -> list["TrialEpisode"]:
     from random import Random
 
     from rsta.store.database import opened_existing
     from rsta.store.log import Log
-    from rsta.taskcards.tuning.trials import Episode, logged_episodes
+    from rsta.taskcards.tuning.trials import TrialEpisode, logged_episodes
 
     if not from_log:
-        return [Episode(f"customer-{seed}-{number}") for number in range(count)]
+        return [TrialEpisode(f"customer-{seed}-{number}") for number in range(count)]
     with opened_existing() as database:
         found = logged_episodes(Log(database), count)
     if len(found) < _FEWEST:

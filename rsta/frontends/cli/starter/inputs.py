@@ -30,7 +30,7 @@ _KINDS = "a tool list, an OpenAPI document, an MCP client's configuration, or a 
 
 
 @dataclass(frozen=True)
-class Source:
+class StarterInput:
     kind: Literal["tools", "openapi", "items"]
     path: Path
     count: int
@@ -40,7 +40,7 @@ class Source:
     """The columns that stand in for `id` and `title`."""
 
 
-def read_input(path: Path) -> Source | JsonObject:
+def read_input(path: Path) -> StarterInput | JsonObject:
     """A source, or a client's servers by name."""
     try:
         text = read_text(path)
@@ -61,7 +61,7 @@ def read_input(path: Path) -> Source | JsonObject:
     return _tools("tools", path) if _lists_tools(document) else _table(path, _CLIENT.search(text) is not None)
 
 
-def _unparsed(path: Path, text: str, error: ConfigError) -> Source | JsonObject:
+def _unparsed(path: Path, text: str, error: ConfigError) -> StarterInput | JsonObject:
     """JSON with comments, a table such as JSON Lines, or a broken document."""
     if _CLIENT.search(text):
         bare = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
@@ -92,13 +92,13 @@ def _lists_tools(document: Json) -> bool:
     return with_schema or (bool(named) and all(entry.keys() <= _TOOL_KEYS for entry in named))
 
 
-def _tools(kind: Literal["tools", "openapi"], path: Path) -> Source:
+def _tools(kind: Literal["tools", "openapi"], path: Path) -> StarterInput:
     entries, skipped = read_tool_file(path)
     tools, malformed = read_tools(entries)
-    return Source(kind, path, len(tools), [*skipped, *malformed], tools)
+    return StarterInput(kind, path, len(tools), [*skipped, *malformed], tools)
 
 
-def _table(path: Path, may_hold_secrets: bool = False) -> Source:
+def _table(path: Path, may_hold_secrets: bool = False) -> StarterInput:
     unknown = ConfigError(
         f"{path} is not {_KINDS} with a column such as id or sku. "
         "Name another file, or if it is a table, call its key column `id`."
@@ -113,4 +113,6 @@ def _table(path: Path, may_hold_secrets: bool = False) -> Source:
         raise unknown
     title = next((name for name in _TITLES if name in table.columns), "title")
     columns = {role: name for role, name in (("id", key), ("title", title)) if name != role}
-    return Source("items", path, sum(row[key] is not None for row in table.rows), list(table.skipped), columns=columns)
+    return StarterInput(
+        "items", path, sum(row[key] is not None for row in table.rows), list(table.skipped), columns=columns
+    )

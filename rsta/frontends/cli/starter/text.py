@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rsta.core.values import Json
 from rsta.frontends.cli.starter.clients import Servers, relative
-from rsta.frontends.cli.starter.inputs import Source
+from rsta.frontends.cli.starter.inputs import StarterInput
 from rsta.frontends.cli.starter.variables import escaped
 
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)(?:\.{0,2}/|[a-z_])[\w./-]*", re.ASCII | re.IGNORECASE)
@@ -23,7 +23,7 @@ _RULES = """\
 # Narrow one with a condition, as in `when: args.amount > 500`."""
 
 
-def starter_text(sources: Sequence[Source], servers: Servers, folder: Path) -> str:
+def starter_text(sources: Sequence[StarterInput], servers: Servers, folder: Path) -> str:
     sections = [
         ["# Settings for `rsta serve`. Paths are relative to this file."],
         _sources(sources, folder),
@@ -34,7 +34,7 @@ def starter_text(sources: Sequence[Source], servers: Servers, folder: Path) -> s
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
 
-def _sources(sources: Sequence[Source], folder: Path) -> Iterator[str]:
+def _sources(sources: Sequence[StarterInput], folder: Path) -> Iterator[str]:
     if sources:
         yield "sources:"
     for source in sources:
@@ -58,7 +58,7 @@ def _servers(servers: Servers) -> Iterator[str]:
                 yield f"    {key}: {_value(value)}"
 
 
-def _rules(sources: Sequence[Source]) -> Iterator[str]:
+def _rules(sources: Sequence[StarterInput]) -> Iterator[str]:
     yield _RULES
     tools = sorted((tool for source in sources for tool in source.tools), key=lambda tool: tool.effect_guessed)
     names = dict.fromkeys(tool.name for tool in tools if tool.effect == "destructive")

@@ -19,14 +19,14 @@ from rsta.frontends.http.console.playground import playground_pages
 from rsta.frontends.http.console.trajectories import trajectory_pages
 from rsta.frontends.http.routes import status_of
 from rsta.frontends.http.tokens import Tokens, UnauthenticatedError
-from rsta.gateway.thread_pools import Lanes
+from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 from rsta.store.sign_ins import SignIns
 
 _OWN_PAGE = re.compile(r"(?:/[\w-]+)+", re.ASCII)
 
 
-def build_console(service: Service, tokens: Tokens, lanes: Lanes, address: str) -> FastAPI:
+def build_console(service: Service, tokens: Tokens, lanes: ThreadPools, address: str) -> FastAPI:
     app = FastAPI(openapi_url=None, telemetry={"operation_spans": False, "logs": False})
     app.state.access = access = Access(tokens, SignIns(service.database), address)
     for pages in (overview_pages, inbox_pages, trajectory_pages, model_pages):

@@ -12,7 +12,7 @@ from rsta.core.requests import RankRequest, parse
 from rsta.core.values import JsonObject, canonical
 from rsta.frontends.http.console.access import OPERATORS, OWN_FORM
 from rsta.frontends.http.console.pages import page
-from rsta.gateway.thread_pools import Lane
+from rsta.gateway.thread_pools import ThreadPool
 from rsta.learning.diagnose.replay import inventory_of
 from rsta.learning.diagnose.what_if import what_if
 from rsta.service import Service
@@ -20,7 +20,7 @@ from rsta.service import Service
 _STEPS, _CELLS = 8, 60
 
 
-def playground_pages(service: Service, lane: Lane) -> APIRouter:
+def playground_pages(service: Service, lane: ThreadPool) -> APIRouter:
     routes = APIRouter(dependencies=[OPERATORS])
 
     @routes.get("/playground")

@@ -13,14 +13,14 @@ from rsta.store.calls import calls_of
 from rsta.store.log import Log
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     at: float
     kind: Literal["said", "reported", "call", "request", "slate", "outcome"]
     """A `reported` call is the agent's word; a `call` came to the gateway."""
     what: Any
 
 
-def happenings(log: Log, listed: Listed) -> list[Entry]:
+def happenings(log: Log, listed: Listed) -> list[TimelineEntry]:
     """What was said, called and decided. A request stands at its decision, once it has one."""
     state = log.trajectory(listed.id, listed.caller_id).state
     with log.database.reading() as connection:
@@ -28,16 +28,16 @@ def happenings(log: Log, listed: Listed) -> list[Entry]:
         requests = requests_in(connection, listed.id, time.time())
     witnessed = {call.step for call in calls}
     entries = [
-        Entry(at, "said" if isinstance(event, Utterance) else "reported", event)
+        TimelineEntry(at, "said" if isinstance(event, Utterance) else "reported", event)
         for at, event in zip(state.times, state.events, strict=True)
         if event not in witnessed and (isinstance(event, Step) or event.text)
     ]
-    entries += [Entry(call.created_at, "call", call) for call in calls]
-    entries += [Entry(one.decided_at or one.created_at, "request", one) for one in requests]
+    entries += [TimelineEntry(call.created_at, "call", call) for call in calls]
+    entries += [TimelineEntry(one.decided_at or one.created_at, "request", one) for one in requests]
     return sorted(entries, key=lambda entry: entry.at)
 
 
-def sources_of(value: Json, path: Sequence[Entry]) -> list[str]:
+def sources_of(value: Json, path: Sequence[TimelineEntry]) -> list[str]:
     """Where the value had appeared before the agent used it. Empty if nowhere."""
     parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
     if parts is not None:

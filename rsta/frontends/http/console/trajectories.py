@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query, Request, Response
 from rsta.core.values import JsonObject
 from rsta.frontends.http.console.access import OPERATORS
 from rsta.frontends.http.console.pages import page
-from rsta.frontends.http.console.timeline import Entry, happenings
+from rsta.frontends.http.console.timeline import TimelineEntry, happenings
 from rsta.learning.diagnose.attribution.logged import verdict_on
 from rsta.learning.diagnose.replay import explanation, inventory_of
-from rsta.learning.train.labels import Move, moves_of
+from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.service import Service
 from rsta.store.browsing import newest, one_listed
-from rsta.store.decisions import Decision
+from rsta.store.decisions import LoggedDecision
 from rsta.store.endings import endings
 from rsta.store.history import Heading, recorded
 from rsta.store.log import Log
@@ -44,14 +44,14 @@ def trajectory_pages(service: Service) -> APIRouter:
         with log.database.reading() as connection:
             listed, ending = one_listed(connection, id), endings(connection, weights, [id]).get(id)
         [record] = recorded(log, [Heading(id, listed.created_at, None)], time.time())
-        moves: dict[str, list[Move]] = {}
+        moves: dict[str, list[TakenStep]] = {}
         for move in moves_of(record, ending.taken if ending else frozenset()):
             moves.setdefault(move.decision.slate_id if move.decision else "", []).append(move)
-        slates = [Entry(one.state.now, "slate", one) for one in record.decisions]
+        slates = [TimelineEntry(one.state.now, "slate", one) for one in record.decisions]
         # An imported decision has the time of the call that it led to, and a served one that of the words it answered.
         both = [*slates, *happenings(log, listed)] if listed.imported else [*happenings(log, listed), *slates]
         entries = sorted(both, key=lambda entry: entry.at)
-        entries += [Entry(ending.at, "outcome", one) for one in log.outcomes(id)] if ending else []
+        entries += [TimelineEntry(ending.at, "outcome", one) for one in log.outcomes(id)] if ending else []
         verdict = verdict_on(log, record, ending, k)
         decisive = [
             at for at, one in enumerate(entries) if one.kind == "slate" and one.what.slate_id == verdict.slate_id
@@ -76,14 +76,16 @@ def trajectory_pages(service: Service) -> APIRouter:
     return routes
 
 
-def _followed(move: Move) -> int:
+def _followed(move: TakenStep) -> int:
     """Sending a call that needs approval is how an agent escalates."""
     held, inventory = move.call and move.call.status == "held", move.ranking.inventory
     asking = (at for at in move.ranking.order if inventory[at].mode == "escalate" and held)
     return next((at for at in asking if inventory[at].serves == move.position), move.position or 0)
 
 
-def _slate(decision: Decision, moves: dict[str, list[Move]], k: int | None, wanted: int | None) -> JsonObject:
+def _slate(
+    decision: LoggedDecision, moves: dict[str, list[TakenStep]], k: int | None, wanted: int | None
+) -> JsonObject:
     """The steps that were shown, and further down those that were taken or would have been better."""
     order, own = decision.ranking.order, moves.get(decision.slate_id, [])
     length = len(decision.propensities)

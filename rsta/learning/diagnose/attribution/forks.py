@@ -13,8 +13,8 @@ from rsta.core.values import same_value
 from rsta.learning.diagnose.attribution.verdicts import Fork, text_of
 from rsta.learning.ingest.importing.recorded import was_added
 from rsta.learning.ingest.outcomes.fields import Field, loosely
-from rsta.learning.train.labels import Move, moves_of
-from rsta.store.decisions import Decision
+from rsta.learning.train.labels import TakenStep, moves_of
+from rsta.store.decisions import LoggedDecision
 from rsta.store.endings import Ending
 from rsta.store.hand_offs import hand_offs_of
 from rsta.store.history import Recorded
@@ -114,7 +114,7 @@ class Story:
             )
         return None
 
-    def _agent(self, move: Move) -> str | None:
+    def _agent(self, move: TakenStep) -> str | None:
         """The innermost who made the call, or who had its step."""
         step, slate_id = move.step, move.decision.slate_id if move.decision else None
         tool = step.tool or step.object or ""
@@ -139,7 +139,7 @@ class Story:
 
     def _fork(self, at: int) -> Fork:
         move = self.moves[at] if at < len(self.moves) else None
-        decision: Decision | None = move.decision if move else self.stopped_at
+        decision: LoggedDecision | None = move.decision if move else self.stopped_at
         shown = len(decision.propensities) if decision else 0
         terms = self._ending.terms if self._ending else {}
         return Fork(
@@ -164,7 +164,7 @@ class Story:
         serving = (step for step in steps if step.serves is not None and step.serves == move.position)
         return next((step for step in serving if step.mode != "ask" or step.requires or step.detects), None)
 
-    def _chosen(self, move: Move) -> Candidate | None:
+    def _chosen(self, move: TakenStep) -> Candidate | None:
         """The call that the agent says it chose from the slate before this one."""
         if move.decision is None or move.step.mode not in CALLING_MODES:
             return None
@@ -183,17 +183,17 @@ class Story:
         return next(holders, None)
 
 
-def _writes(move: Move) -> bool:
+def _writes(move: TakenStep) -> bool:
     return move.step.mode == "act" and move.step.effect != "read" and move.mishap is False
 
 
-def _failed(move: Move) -> bool:
+def _failed(move: TakenStep) -> bool:
     if move.call:
         return move.call.status in ("failed", "unknown", "unsent")
     return bool(move.made and move.made.failed and not move.step.ruled_out)
 
 
-def fate_of(move: Move) -> str:
+def fate_of(move: TakenStep) -> str:
     """Of a call that did not simply run."""
     status = move.call.status if move.call else ""
     return "failed" if _failed(move) else f"was {status}" if status in ("held", "refused") else ""

@@ -13,13 +13,13 @@ _LONGEST_LINE = 1_500
 
 
 @dataclass(frozen=True)
-class Evidence:
+class JudgeEvidence:
     events: tuple[Event, ...]
     principal: JsonObject
     now: float
 
     @classmethod
-    def of(cls, record: Recorded) -> "Evidence":
+    def of(cls, record: Recorded) -> "JudgeEvidence":
         """A call is confirmed if it has a result, did not fail and was no dry run.
 
         Once a trajectory has used the gateway, only the calls that ran there count.
@@ -30,7 +30,7 @@ class Evidence:
         kept = tuple(e for e in sound if isinstance(e, Utterance) or not record.calls or e in ran)
         return cls(kept, record.principal, record.heading.created_at)
 
-    def before(self, at: int) -> "Evidence":
+    def before(self, at: int) -> "JudgeEvidence":
         return replace(self, events=self.events[:at])
 
     @cached_property

@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 from rsta.config.expressions import Doubles, EvaluationError
 from rsta.config.file import ConfigFile
-from rsta.config.rubrics import Check, Rubric
+from rsta.config.rubrics import Rubric, RubricCheck
 from rsta.core.hand_offs import Failure
 from rsta.core.state import Step
 from rsta.core.values import Json, JsonObject
-from rsta.learning.diagnose.judging.evidence import Evidence
+from rsta.learning.diagnose.judging.evidence import JudgeEvidence
 from rsta.learning.diagnose.judging.questions import asked
 from rsta.principal.reranker import owner_in
 from rsta.sources.llm.structured import Structured
@@ -75,13 +75,13 @@ class Judge(AbstractContextManager["Judge"]):
         self._model = Structured(file.config.llm) if file.config.llm else None
 
     def grade(self, record: Recorded) -> Grade:
-        evidence, doubles = Evidence.of(record), Doubles()
+        evidence, doubles = JudgeEvidence.of(record), Doubles()
         evidence = evidence if self._clock is None else replace(evidence, now=self._clock)
         self._signals.refresh()
         findings = {check.name: self._finding(check, evidence, doubles) for _, check in self.rubric.checks()}
         return graded(record.heading.id, self.rubric, findings)
 
-    def _finding(self, check: Check, evidence: Evidence, doubles: Doubles) -> Finding:
+    def _finding(self, check: RubricCheck, evidence: JudgeEvidence, doubles: Doubles) -> Finding:
         """At several calls, one failure decides, and one error stands above any pass."""
         found = Finding(status="not applicable")
         for place, variables in _occasions(check, evidence):
@@ -98,7 +98,7 @@ class Judge(AbstractContextManager["Judge"]):
                 found = Finding(status="error", note=f"{place} It cannot be evaluated: {error}".strip())
         return found
 
-    def _asked(self, question: str, evidence: Evidence) -> Finding:
+    def _asked(self, question: str, evidence: JudgeEvidence) -> Finding:
         if self._model is None:
             return Finding(status="unreachable", note="It needs a chat model: add `llm` to rsta.yaml.")
         status, note = asked(self._model, question, evidence.lines, owner_in(evidence.principal))
@@ -113,7 +113,7 @@ class Judge(AbstractContextManager["Judge"]):
         self._signals.close()
 
 
-def _occasions(check: Check, evidence: Evidence) -> Iterator[tuple[str, JsonObject]]:
+def _occasions(check: RubricCheck, evidence: JudgeEvidence) -> Iterator[tuple[str, JsonObject]]:
     if not check.each:
         yield "", evidence.variables
         return

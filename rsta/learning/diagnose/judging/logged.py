@@ -11,7 +11,7 @@ from rsta.config.rules import tool_pattern
 from rsta.core.errors import ConfigError, NotFoundError, RequestError, did_you_mean
 from rsta.core.utility import Weights
 from rsta.core.values import JsonObject, digest, shorten
-from rsta.learning.diagnose.judging.evidence import Evidence
+from rsta.learning.diagnose.judging.evidence import JudgeEvidence
 from rsta.learning.diagnose.judging.grading import Grade, Judge
 from rsta.learning.train.estimators import resampled
 from rsta.store.endings import endings
@@ -52,7 +52,7 @@ def grade_all(
     """A whole grade stands until the rubric or the trajectory changes, so a run that was cut short goes on."""
     for start in range(0, len(wanted), _AT_ONCE):
         for done, record in enumerate(list(recorded(log, wanted[start : start + _AT_ONCE], time.time())), start + 1):
-            basis = digest(file.hash + "".join(event.key for event in Evidence.of(record).events))
+            basis = digest(file.hash + "".join(event.key for event in JudgeEvidence.of(record).events))
             with log.database.reading() as connection:
                 before = judged_before(connection, record.heading.id)
             is_current = keep and before.get("basis") == basis

@@ -4,7 +4,7 @@ from typing import Literal
 
 from rsta.core.hand_offs import Failure
 from rsta.core.values import compact
-from rsta.sources.llm.structured import Reply, Structured, UnavailableError, correction
+from rsta.sources.llm.structured import Structured, StructuredReply, UnavailableError, correction
 
 _TASK = (
     "You grade a conversation between a person and an agent. Answer the question with yes or no, from the numbered "
@@ -13,12 +13,12 @@ _TASK = (
 _MOST_CHARACTERS, _SHORTEST_QUOTE = 120_000, 4
 
 
-class _Citation(Reply):
+class _Citation(StructuredReply):
     line: int
     quote: str
 
 
-class _Judgement(Reply):
+class _Judgement(StructuredReply):
     evidence: list[_Citation]
     answer: Literal["yes", "no"]
 

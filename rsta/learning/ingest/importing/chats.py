@@ -7,7 +7,7 @@ from rsta.candidates.transcript import read_messages
 from rsta.core.errors import RequestError
 from rsta.core.state import Step
 from rsta.core.values import Json, JsonObject, canonical, digest
-from rsta.learning.ingest.importing.runs import Found
+from rsta.learning.ingest.importing.runs import UncheckedRun
 from rsta.learning.ingest.importing.shapes import first, objects, parsed, under
 
 _OWN_KEYS = ("task_id", "outcome", "steps", "items", "principal")
@@ -72,12 +72,12 @@ class Pieces:
     """Joins what belongs to one conversation: requests that each repeat the last, or messages logged one by one."""
 
     def __init__(self) -> None:
-        self._runs: list[Found] = []
+        self._runs: list[UncheckedRun] = []
         self._ends: dict[str, list[int]] = {}
         self._by_response: dict[str, int] = {}
-        self._sessions: dict[str, Found] = {}
+        self._sessions: dict[str, UncheckedRun] = {}
 
-    def found(self) -> list[Found]:
+    def found(self) -> list[UncheckedRun]:
         return [*self._runs, *self._sessions.values()]
 
     def add_message(self, place: str, record: JsonObject) -> bool:
@@ -86,7 +86,7 @@ class Pieces:
         if under(message, "role") is None:
             return False
         id = first(record, *_SESSION_KEYS)
-        begun = Found(place, {"id": id, "started_at": _time(record), "messages": []})
+        begun = UncheckedRun(place, {"id": id, "started_at": _time(record), "messages": []})
         self._sessions.setdefault(str(id), begun).run["messages"].append(message)
         return True
 
@@ -110,7 +110,7 @@ class Pieces:
             earlier = next((self._ends[key].pop() for key in beginnings if self._ends.get(key)), None)
         if earlier is None:
             earlier = len(self._runs)
-            self._runs.append(Found(place, run))
+            self._runs.append(UncheckedRun(place, run))
         else:
             so_far = self._runs[earlier].run
             so_far |= {key: v for key, v in run.items() if v is not None and key not in ("id", "started_at")}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rsta.candidates.action_space import Offering, brought, offer_text
+from rsta.candidates.action_space import ActionSpace, brought, offer_text
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_index import SmallShelf
 from rsta.candidates.trajectories import advance
@@ -14,10 +14,10 @@ from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory, Utterance
 from rsta.core.values import JsonObject, digest, shorten
-from rsta.learning.ingest.importing.recorded import Moment
-from rsta.learning.ingest.importing.runs import Given, Run
+from rsta.learning.ingest.importing.recorded import RecordedMoment
+from rsta.learning.ingest.importing.runs import Given, RecordedRun
 from rsta.pipeline import Pipeline
-from rsta.store.decisions import Decision, Policy
+from rsta.store.decisions import LoggedDecision, Policy
 from rsta.store.imports import IMPORTER
 from rsta.store.log import Contents
 from rsta.store.masking import masked_ranking, masked_request
@@ -29,12 +29,12 @@ _TICK = 0.001
 @dataclass(frozen=True)
 class Rebuilt:
     trajectory: Trajectory
-    decisions: list[Decision]
+    decisions: list[LoggedDecision]
     referred: Contents
     warnings: list[str]
 
 
-def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -> Rebuilt:
+def rebuild(file: ConfigFile, pipeline: Pipeline, run: RecordedRun, started_at: float) -> Rebuilt:
     """Raises RequestError if the run cannot be read."""
     if not any(message.get("role") == "user" for message in run.messages):
         raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
@@ -60,12 +60,12 @@ def rebuild(file: ConfigFile, pipeline: Pipeline, run: Run, started_at: float) -
         step, given = events[at], (run.steps[number] if run.steps else None) or Given()
         assert isinstance(step, Step)
         state = State(events[:seen], times[:seen], principal, now=times[seen])
-        ranking, chances = Moment(pipeline, offering, state).decide(step, given)
+        ranking, chances = RecordedMoment(pipeline, offering, state).decide(step, given)
         warnings += ranking.warnings
         if not offering.tool(step.object) and not look_up(offering.shelves, step.object):
             guess = did_you_mean(name := shorten(step.object, 80), offering.catalog.rows)
             warnings.append(f"Runs call {name}, which is not among their tools, so little is learned of it.{guess}")
-        decision = Decision(
+        decision = LoggedDecision(
             slate_id=f"s_{digest(f'{trajectory.id}.{number}')[:24]}",
             trajectory_id=trajectory.id,
             state=state,
@@ -106,7 +106,7 @@ def _calls(messages: Sequence[JsonObject]) -> Iterator[tuple[int, int]]:
             position += 1
 
 
-def _ready(pipeline: Pipeline, offer: str | None) -> Offering:
+def _ready(pipeline: Pipeline, offer: str | None) -> ActionSpace:
     """Serving would rank by words alone rather than wait; here the features must be those of a warm service."""
     own = pipeline.sources.current()
     offering = own if offer is None else brought(offer, own)

@@ -7,7 +7,7 @@ from pathlib import Path
 from rsta.core.values import Json, canonical, digest
 from rsta.learning.ingest.importing import chats, otlp, tau2
 from rsta.learning.ingest.importing.records import records
-from rsta.learning.ingest.importing.runs import Found, Problem
+from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
 from rsta.learning.ingest.importing.shapes import first, under
 from rsta.learning.ingest.importing.spans import Span, is_export, spans_of
 
@@ -18,18 +18,18 @@ _UNKNOWN = (
 _DEEPEST_LIST = 3
 
 
-def runs_in(path: Path) -> Iterator[Found | Problem]:
+def runs_in(path: Path) -> Iterator[UncheckedRun | ImportProblem]:
     """Raises ConfigError if the file as a whole cannot be read."""
     alike: Counter[str] = Counter()
     found = None
     for found in _Reader().read(path):
-        if isinstance(found, Found) and found.run.get("id") in (None, ""):
+        if isinstance(found, UncheckedRun) and found.run.get("id") in (None, ""):
             # Equal runs without ids are still several, and may have ended differently.
             alike[key := digest(canonical([found.run.get("task_id"), found.run["messages"]]))] += 1
             found.run["id"] = f"unnamed {alike[key]}"
         yield found
     if found is None:
-        yield Problem(str(path), "It holds no run: no conversation, and no span of a model or a tool.")
+        yield ImportProblem(str(path), "It holds no run: no conversation, and no span of a model or a tool.")
 
 
 class _Reader:
@@ -37,32 +37,34 @@ class _Reader:
         self._pieces = chats.Pieces()
         self._spans: list[Span] = []
 
-    def read(self, path: Path) -> Iterator[Found | Problem]:
+    def read(self, path: Path) -> Iterator[UncheckedRun | ImportProblem]:
         for record in records(path):
-            yield from [record] if isinstance(record, Problem) else self._record(*record)
+            yield from [record] if isinstance(record, ImportProblem) else self._record(*record)
         yield from self._pieces.found()
         yield from otlp.runs_of(str(path), self._spans)
 
-    def _record(self, place: str, record: Json, depth: int = 0) -> Iterator[Found | Problem]:
+    def _record(self, place: str, record: Json, depth: int = 0) -> Iterator[UncheckedRun | ImportProblem]:
         if isinstance(record, list) and any(under(entry, "role") for entry in record):
             record = {"messages": record}
         if isinstance(record, list) and depth < _DEEPEST_LIST:
             for number, entry in enumerate(record, 1):
                 yield from self._record(f"{place}, entry {number}", entry, depth + 1)
         elif not isinstance(record, dict):
-            yield Problem(place, _UNKNOWN)
+            yield ImportProblem(place, _UNKNOWN)
         elif tau2.is_results(record):
             yield from tau2.simulations(place, record)
         elif is_export(record):
             try:
                 self._spans += list(spans_of(record))
             except (ValueError, TypeError, OverflowError, RecursionError):
-                yield Problem(place, "A span has a time or an `intValue` that is no whole number. Export it again.")
+                yield ImportProblem(
+                    place, "A span has a time or an `intValue` that is no whole number. Export it again."
+                )
         elif self._pieces.add_pair(place, record):
             return
         elif run := chats.conversation(record):
-            yield Found(place, run)
+            yield UncheckedRun(place, run)
         elif isinstance(listed := first(record, "runs", "conversations", "data"), list):
             yield from self._record(place, listed, depth)
         elif not self._pieces.add_message(place, record):
-            yield Problem(place, _UNKNOWN)
+            yield ImportProblem(place, _UNKNOWN)

@@ -12,7 +12,7 @@ from rsta.core.values import JsonObject
 from rsta.learning.ingest.importing.decisions import rebuild
 from rsta.learning.ingest.importing.formats import runs_in
 from rsta.learning.ingest.importing.inferred import InferredTools
-from rsta.learning.ingest.importing.runs import Found, Problem, Run, checked
+from rsta.learning.ingest.importing.runs import ImportProblem, RecordedRun, UncheckedRun, checked
 from rsta.pipeline import Pipeline
 from rsta.store.imports import add_run, imported_at, update_outcome
 from rsta.store.log import Log
@@ -25,7 +25,7 @@ _INFERRED = (
 
 
 @dataclass
-class Summary:
+class ImportSummary:
     """The counts of decisions and outcomes are those of the new runs."""
 
     runs: int = 0
@@ -35,7 +35,7 @@ class Summary:
     without_outcome: int = 0
     unchanged: int = 0
     outcomes_updated: int = 0
-    skipped: list[Problem] = field(default_factory=list)
+    skipped: list[ImportProblem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, warnings: Sequence[str]) -> None:
@@ -47,9 +47,11 @@ class Importer:
         """`untimed` is the time of runs that state none. Default: now."""
         self._file, self._pipeline, self._database = file, pipeline, log.database
         self._untimed = time.time() if untimed is None else untimed
-        self.summary = Summary()
+        self.summary = ImportSummary()
 
-    def import_files(self, paths: Sequence[Path], progress: Callable[[int, int], None] = lambda *_: None) -> Summary:
+    def import_files(
+        self, paths: Sequence[Path], progress: Callable[[int, int], None] = lambda *_: None
+    ) -> ImportSummary:
         """Reads the files twice, so that only one of them is in memory at a time."""
         surveys = [self._survey(path) for path in paths]
         done, total = 0, sum(count for count, _ in surveys)
@@ -62,12 +64,12 @@ class Importer:
                 progress(done, total)
         return self.summary
 
-    def import_share(self, path: Path, share: int, shares: int) -> Summary:
+    def import_share(self, path: Path, share: int, shares: int) -> ImportSummary:
         """One of several processes takes its part. Runs of one id fall to one part, and so keep their order."""
         tools = self._survey(path)[1]
         self.summary.warn([_INFERRED.format(path=path, count=len(tools))] if tools else [])
         for found in _read(path):
-            if (crc32(ascii(found.run.get("id")).encode()) % shares if isinstance(found, Found) else 0) == share:
+            if (crc32(ascii(found.run.get("id")).encode()) % shares if isinstance(found, UncheckedRun) else 0) == share:
                 self._take(found, tools)
         return self.summary
 
@@ -77,21 +79,21 @@ class Importer:
         has_tools = bool(self._pipeline.sources.current().catalog.tools)
         for found in _read(path):
             count += 1
-            if isinstance(found, Found) and found.run.get("tools") is None and not has_tools:
+            if isinstance(found, UncheckedRun) and found.run.get("tools") is None and not has_tools:
                 inferred.add(found)
         return count, inferred.definitions()
 
-    def _take(self, found: Found | Problem, tools: list[JsonObject]) -> None:
-        if isinstance(found, Problem):
+    def _take(self, found: UncheckedRun | ImportProblem, tools: list[JsonObject]) -> None:
+        if isinstance(found, ImportProblem):
             self.summary.skipped.append(found)
             return
         lacking = {"tools": tools} if tools and found.run.get("tools") is None else {}
         try:
             self._add(checked(found.run | lacking), found.place)
         except RequestError as error:
-            self.summary.skipped.append(Problem(found.place, str(error)))
+            self.summary.skipped.append(ImportProblem(found.place, str(error)))
 
-    def _add(self, run: Run, place: str) -> None:
+    def _add(self, run: RecordedRun, place: str) -> None:
         summary, outcome = self.summary, run.ending()
         if (at := imported_at(self._database, run.trajectory_id)) is not None:
             if run.time is None and not summary.runs:
@@ -115,8 +117,8 @@ class Importer:
         summary.warn([f"{place}: {text}" if "messages." in text else text for text in built.warnings])
 
 
-def _read(path: Path) -> Iterator[Found | Problem]:
+def _read(path: Path) -> Iterator[UncheckedRun | ImportProblem]:
     try:
         yield from runs_in(path)
     except ConfigError as error:
-        yield Problem(str(path), str(error))
+        yield ImportProblem(str(path), str(error))

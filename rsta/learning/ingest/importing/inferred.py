@@ -7,7 +7,7 @@ from rsta.candidates.transcript import read_messages
 from rsta.core.errors import RequestError
 from rsta.core.state import Step
 from rsta.core.values import JsonObject
-from rsta.learning.ingest.importing.runs import Found
+from rsta.learning.ingest.importing.runs import UncheckedRun
 from rsta.learning.ingest.importing.shapes import objects
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
@@ -22,7 +22,7 @@ class InferredTools:
         self._types: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._descriptions: dict[str, str] = {}
 
-    def add(self, found: Found) -> None:
+    def add(self, found: UncheckedRun) -> None:
         self._descriptions |= found.descriptions
         with suppress(RequestError):  # named when the run is read
             for step in read_messages(objects(found.run["messages"]))[0]:

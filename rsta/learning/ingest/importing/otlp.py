@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from rsta.core.values import Json, JsonObject
-from rsta.learning.ingest.importing.runs import Found, Problem
+from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
 from rsta.learning.ingest.importing.shapes import first, objects, parsed, under
 from rsta.learning.ingest.importing.spans import Span
 from rsta.sources.tools.tool_lists import entry_name
@@ -14,7 +14,7 @@ _NO_WORDS = (
 )
 
 
-def runs_of(file: str, spans: Iterable[Span]) -> Iterator[Found | Problem]:
+def runs_of(file: str, spans: Iterable[Span]) -> Iterator[UncheckedRun | ImportProblem]:
     """Traces in which no model or tool was called are passed over."""
     traces: dict[str, list[Span]] = defaultdict(list)
     # An exporter that retries sends a span twice.
@@ -33,7 +33,7 @@ def runs_of(file: str, spans: Iterable[Span]) -> Iterator[Found | Problem]:
         for trace in outer:
             story.add(trace)
         if not any(message["role"] == "user" for message in story.messages):
-            yield Problem(place, _NO_WORDS)
+            yield ImportProblem(place, _NO_WORDS)
             continue
         own = [span for trace in outer for span in trace]
         tools = {entry_name(tool): tool for span in own for tool in span.definitions()}
@@ -46,7 +46,7 @@ def runs_of(file: str, spans: Iterable[Span]) -> Iterator[Found | Problem]:
             "outcome": {"success": verdicts[-1]} if verdicts else None,
         }
         described = ((span.tool, span.get("gen_ai.tool.description", "tool.description")) for span in own)
-        yield Found(place, run, {name: text for name, text in described if isinstance(text, str)})
+        yield UncheckedRun(place, run, {name: text for name, text in described if isinstance(text, str)})
 
 
 def _outside_tools(trace: Sequence[Span]) -> list[Span]:

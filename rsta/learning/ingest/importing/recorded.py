@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rsta.candidates.action_space import Offering
+from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.grounding.calls import ground
 from rsta.candidates.proposals import with_proposals
 from rsta.core.errors import RequestError
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.ledger import Standing
+from rsta.core.ledger import Ledger
 from rsta.core.retrieved import tool_of
 from rsta.core.state import State, Step
 from rsta.core.values import JsonObject, same_value
-from rsta.learning.ingest.importing.runs import Choice, Given
-from rsta.oversight.context import Situation
+from rsta.learning.ingest.importing.runs import Given, RecordedCandidate
+from rsta.oversight.context import RuleContext
 from rsta.oversight.interventions import Overseer, checkers_for
 from rsta.pipeline import Pipeline
 from rsta.rankers.expected_utility import order, score
@@ -23,15 +23,15 @@ _RECORDED = "Recorded in an imported run"
 _ROUNDING = 0.01
 
 
-class Moment:
+class RecordedMoment:
     """Just before a call. The call itself is looked at only once the ranking is made."""
 
-    def __init__(self, pipeline: Pipeline, offering: Offering, state: State) -> None:
+    def __init__(self, pipeline: Pipeline, offering: ActionSpace, state: State) -> None:
         self._pipeline, self._offering, self._state = pipeline, offering, state
 
     def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
         """The ranking, and by position the recorded probability of each call."""
-        made = Choice(object=step.object, parameters=step.parameters, signals=given.signals)
+        made = RecordedCandidate(object=step.object, parameters=step.parameters, signals=given.signals)
         if given.inventory:
             ranking, taken = self._as_given(given.inventory, made)
         else:
@@ -46,13 +46,13 @@ class Moment:
             raise RequestError(f"The propensities before {step.object} add up to {total:.2f}. Make that at most 1.")
         return replace(ranking, order=[taken, *(at for at in ranking.order if at != taken)]), chances
 
-    def _as_given(self, choices: Sequence[Choice], made: Choice) -> tuple[Ranking, int]:
+    def _as_given(self, choices: Sequence[RecordedCandidate], made: RecordedCandidate) -> tuple[Ranking, int]:
         # Proposing them only makes sure that their tools are retrieved, and so have features.
         ranking = self._pipeline.rank(self._offering, self._state, [choice.call for choice in choices])
         acts = self._judged([self._act(choice, ranking) for choice in choices], [c.signals for c in choices])
         return self._with_call(self._scored(ranking, acts), made)
 
-    def _with_call(self, ranking: Ranking, made: Choice) -> tuple[Ranking, int]:
+    def _with_call(self, ranking: Ranking, made: RecordedCandidate) -> tuple[Ranking, int]:
         inventory = ranking.inventory
         taken = next((at for at in (*ranking.order, *range(len(inventory))) if _is_call(inventory[at], made)), None)
         if taken is None:
@@ -70,7 +70,7 @@ class Moment:
         scores = score(inventory, ranking.chances, config.weights, config.costs)
         return replace(ranking, inventory=inventory, scores=scores, order=order(inventory, scores))
 
-    def _act(self, choice: Choice, ranking: Ranking) -> Candidate:
+    def _act(self, choice: RecordedCandidate, ranking: Ranking) -> Candidate:
         """Checked as a proposal is, but with none of the belief that a proposal gets."""
         offering, objects = self._offering, ranking.features.objects
         tools = list(filter(None, map(offering.tool, [choice.object, *offering.item_takers])))[::-1]
@@ -89,11 +89,11 @@ class Moment:
         for act, rows in zip(acts, given, strict=True):
             current = {} if act.ruled_out else signals_for(act, tool_of(act, groundings), given=rows)
             joined.append(replace(act, signals=current | rows))
-        situation = Situation(pipeline.config, state, Standing(), self._offering.tool, pipeline.signals.by_key)
+        situation = RuleContext(pipeline.config, state, Ledger(), self._offering.tool, pipeline.signals.by_key)
         return Overseer(situation, groundings, signals_for).complete(joined)[: len(acts)]
 
 
-def _is_call(candidate: Candidate, made: Choice) -> bool:
+def _is_call(candidate: Candidate, made: RecordedCandidate) -> bool:
     named = made.object in (candidate.object, candidate.tool)
     return candidate.mode == "act" and named and same_value(candidate.parameters, made.parameters)
 

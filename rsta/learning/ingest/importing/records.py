@@ -9,13 +9,13 @@ from rsta.core.errors import ConfigError
 from rsta.core.files.decoding import MEGABYTE, open_text, read_bytes
 from rsta.core.files.json_values import explain, json_error
 from rsta.core.values import Json
-from rsta.learning.ingest.importing.runs import Problem
+from rsta.learning.ingest.importing.runs import ImportProblem
 
 MAX_FILE_BYTES = 1024 * MEGABYTE
 _LINES_TRIED = 5
 
 
-def records(path: Path) -> Iterator[tuple[str, Json] | Problem]:
+def records(path: Path) -> Iterator[tuple[str, Json] | ImportProblem]:
     """Raises ConfigError if the file as a whole cannot be read."""
     with open_text(read_bytes(path, MAX_FILE_BYTES), str(path)) as stream:
         lines = ((number, line) for number, line in enumerate(stream, 1) if line.strip())
@@ -27,7 +27,7 @@ def records(path: Path) -> Iterator[tuple[str, Json] | Problem]:
                 try:
                     yield f"{path}, line {number}", json.loads(line)
                 except (ValueError, RecursionError) as error:
-                    yield Problem(f"{path}, line {number}", explain(error)[1])
+                    yield ImportProblem(f"{path}, line {number}", explain(error)[1])
         else:
             stream.seek(0)
             yield from _documents(stream.read().removeprefix("\ufeff"), path)

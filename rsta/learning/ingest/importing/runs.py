@@ -28,7 +28,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Choice(_Part):
+class RecordedCandidate(_Part):
     """A call that the recorded agent could have made."""
 
     object: Annotated[str, Field(min_length=1)]
@@ -46,10 +46,10 @@ class Given(_Part):
 
     signals: dict[str, Any] = {}
     propensity: Annotated[_Chance, Field(gt=0)] | None = None
-    inventory: list[Choice] | None = Field(default=None, min_length=1, max_length=MAX_INVENTORY)
+    inventory: list[RecordedCandidate] | None = Field(default=None, min_length=1, max_length=MAX_INVENTORY)
 
 
-class Run(BaseModel):
+class RecordedRun(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore")
 
     id: _Name = None
@@ -92,7 +92,7 @@ class Run(BaseModel):
 
 
 @dataclass(frozen=True)
-class Found:
+class UncheckedRun:
     """A run as a reader found it, not yet checked."""
 
     place: str
@@ -102,22 +102,22 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ImportProblem:
     """Something in a file that was left out."""
 
     place: str
     reason: str
 
 
-def checked(run: Json) -> Run:
+def checked(run: Json) -> RecordedRun:
     """Raises RequestError with what to change."""
     try:
-        return Run.model_validate(run)
+        return RecordedRun.model_validate(run)
     except ValidationError as error:
         problems = error.errors()
     if unknown := next((p["loc"] for p in problems if p["type"] == "extra_forbidden"), None):
-        known = ", ".join((Choice if "inventory" in unknown[:-1] else Given).model_fields)
+        known = ", ".join((RecordedCandidate if "inventory" in unknown[:-1] else Given).model_fields)
         raise RequestError(f"`{'.'.join(map(str, unknown))}` is unknown. Use {known}.")
     if other := next((p["loc"] for p in problems if p["type"] == "model_type"), None):
         raise RequestError(f"`{'.'.join(map(str, other))}` must be an object.")
-    raise RequestError(advice(Run, problems).removeprefix("Bad request: "))
+    raise RequestError(advice(RecordedRun, problems).removeprefix("Bad request: "))

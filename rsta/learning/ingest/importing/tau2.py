@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rsta.core.values import Json, JsonObject
-from rsta.learning.ingest.importing.runs import Found, Problem
+from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
 from rsta.learning.ingest.importing.shapes import objects, under
 
 _FULL_REWARD = 1 - 1e-6
@@ -13,7 +13,7 @@ def is_results(record: Json) -> bool:
     return isinstance(under(record, "simulations"), list)
 
 
-def simulations(place: str, results: JsonObject) -> Iterator[Found | Problem]:
+def simulations(place: str, results: JsonObject) -> Iterator[UncheckedRun | ImportProblem]:
     environment = under(results, "info", "environment_info")
     domain, signatures = under(environment, "domain_name"), under(environment, "tool_defs")
     tools = [
@@ -23,7 +23,7 @@ def simulations(place: str, results: JsonObject) -> Iterator[Found | Problem]:
     for number, simulation in enumerate(results["simulations"], 1):
         task, reward = under(simulation, "task_id"), under(simulation, "reward_info", "reward")
         if not isinstance(reward, int | float | None):
-            yield Problem(f"{place}, simulation {number}", "Its `reward` is no number. Write it as in 1.0.")
+            yield ImportProblem(f"{place}, simulation {number}", "Its `reward` is no number. Write it as in 1.0.")
             continue
         outcome = None if reward is None else {"success": reward >= _FULL_REWARD}
         run = {
@@ -35,7 +35,7 @@ def simulations(place: str, results: JsonObject) -> Iterator[Found | Problem]:
             "messages": list(_messages(under(simulation, "messages"))),
             "outcome": outcome and outcome | {"cost": under(simulation, "agent_cost")},
         }
-        yield Found(f"{place}, simulation {number}", run)
+        yield UncheckedRun(f"{place}, simulation {number}", run)
 
 
 def _messages(given: Json) -> Iterator[JsonObject]:

@@ -21,7 +21,7 @@ Status: TypeAlias = Literal["added", "duplicate", "unmatched", "ambiguous", "bad
 _AT_ONCE = 500
 
 
-class Entry(NamedTuple):
+class ReportEntry(NamedTuple):
     place: str
     """Such as "line 7"."""
     report: OperatorReport | str
@@ -49,7 +49,7 @@ class Summary(BaseModel):
     results: list[Result]
 
 
-def record(database: Database, entries: Sequence[Entry], *, dry_run: bool = False) -> Summary:
+def record(database: Database, entries: Sequence[ReportEntry], *, dry_run: bool = False) -> Summary:
     """What is added is on disk when this returns."""
     reports = [entry.report for entry in entries if isinstance(entry.report, OperatorReport)]
     # Searching may take long, so it comes before the transaction that servers must wait for.

@@ -10,7 +10,7 @@ from rsta.core.files.decoding import open_text, read_bytes
 from rsta.core.utility import TERMS, check_term
 from rsta.core.values import Json, JsonObject, shorten
 from rsta.learning.ingest.outcomes.fields import plain_name
-from rsta.learning.ingest.outcomes.recording import Entry
+from rsta.learning.ingest.outcomes.recording import ReportEntry
 from rsta.learning.ingest.outcomes.reports import parse_report
 from rsta.sources.tables.cells import column_name, trimmed
 from rsta.sources.tables.columns import typed_column
@@ -41,7 +41,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Sheet:
-    entries: list[Entry]
+    entries: list[ReportEntry]
     used: dict[str, str]
     """By field, its column."""
     ignored: list[str]
@@ -61,15 +61,17 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
             f"{path} says nothing of outcomes: it has no column success, {', '.join(TERMS)}. "
             "Name one, as in --column cost=Amount, or give a value for all rows, as in --set success=false."
         )
-    entries = {int(row.name.split()[-1]): Entry(f"line {row.name.split()[-1]}", row.reason) for row in table.skipped}
+    entries = {
+        int(row.name.split()[-1]): ReportEntry(f"line {row.name.split()[-1]}", row.reason) for row in table.skipped
+    }
     for line, row in zip(table.lines, table.rows, strict=True):
         key = row[used[layout.by]]
         given: JsonObject = {"trajectory_id": key} if by_id else {"by": {layout.by: key}, "object": layout.object}
         try:
             given |= {name: _value(name, row[column]) for name, column in used.items() if name != layout.by}
-            entry = Entry(f"line {line}", parse_report(given | constants))
+            entry = ReportEntry(f"line {line}", parse_report(given | constants))
         except RequestError as error:
-            entry = Entry(f"line {line}", str(error))
+            entry = ReportEntry(f"line {line}", str(error))
         entries[line] = entry
     ignored = [column for column in table.columns if column not in used.values()]
     return Sheet([entries[line] for line in sorted(entries)], used, ignored)
