@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs PostgreSQL and Chromium, unless they are there. The tests start their own database server and browser.
+# Installs PostgreSQL, PgBouncer and Chromium, unless they are there. The tests start their own database server, pooler and browser.
 set -euo pipefail
 
 missing=()
 command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
 command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing+=(chromium)
 [ ${#missing[@]} -gt 0 ] || exit 0
 

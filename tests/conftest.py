@@ -73,6 +73,18 @@ def postgres():
         yield server
 
 
+@pytest.fixture
+def pooled_url(postgres, _isolated_test, monkeypatch):
+    """An empty database behind PgBouncer in transaction mode, which RSTA_DATABASE_URL names."""
+    from benchmarks.operations.postgres import pooler_program
+
+    if pooler_program() is None:
+        _give_up("PgBouncer is not installed. Run: bash .ci/programs.sh")
+    with postgres.pooled(postgres.new_database(), connections=4) as url:
+        monkeypatch.setenv("RSTA_DATABASE_URL", url)
+        yield url
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def url(request, _isolated_test, monkeypatch):
     """An empty database of each kind, which RSTA_DATABASE_URL names."""

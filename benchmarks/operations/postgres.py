@@ -1,4 +1,4 @@
-"""A PostgreSQL server of one's own, in a temporary folder and on loopback."""
+"""A PostgreSQL server of one's own and a pooler for it, in a temporary folder and on loopback."""
 
 import os
 import secrets
@@ -6,6 +6,9 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,10 +20,19 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def programs() -> Path | None:
     """Debian keeps them off the PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return Path(found).resolve().parent if found else None
+
+
+def pooler_program() -> str | None:
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 class PostgresServer:
@@ -48,6 +60,26 @@ class PostgresServer:
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
+
+    @contextmanager
+    def pooled(self, url: str, connections: int) -> Iterator[str]:
+        """The address of that database behind PgBouncer, which lends a connection for one transaction at a time."""
+        port = free_port()
+        settings = self._folder / f"pooler-{port}.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=rsta\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {connections}\nserver_round_robin = 1\n"
+        )
+        with subprocess.Popen([pooler_program() or "pgbouncer", "--quiet", str(settings)], **self._as) as pooler:
+            try:
+                while not _listens(port):
+                    if pooler.poll() is not None:
+                        raise RuntimeError(f"PgBouncer ended with status {pooler.returncode}.")
+                    time.sleep(0.02)
+                yield url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
     def __enter__(self) -> Self:
         self._run("initdb", "--username=rsta", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")

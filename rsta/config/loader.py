@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from rsta.config.file import ConfigFile
 from rsta.config.functions import FUNCTIONS
 from rsta.config.mistakes import Place, mistakes
 from rsta.config.redaction import secrets_in
-from rsta.config.references import check_names, check_redacted
+from rsta.config.references import check_names, check_redacted, principal_fields_read
 from rsta.config.rules import source_of
 from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
@@ -41,9 +42,10 @@ def load_config(path: Path | None) -> ConfigFile:
         config = Config.model_validate(document, context={"folder": bare.folder, "let": _definitions(document, bare)})
     except ValidationError as error:
         raise ConfigError("\n".join(bare.at(*mistake) for mistake in mistakes(error, Config))) from None
-    redactor = Redactor(config.redact.fields or (), config.redact.patterns, secrets_in(document), config.redact.key)
-    loaded = ConfigFile(
-        config, path, text, digest(text + canonical(document)), path.absolute(), file_stamp(path), redactor
+    loaded = ConfigFile(config, path, text, digest(text + canonical(document)), path.absolute(), file_stamp(path))
+    redact, read = config.redact, principal_fields_read(loaded)
+    loaded = replace(
+        loaded, redactor=Redactor(redact.fields or (), redact.patterns, secrets_in(document), redact.key, read)
     )
     check_names(loaded)
     check_redacted(loaded)

@@ -47,15 +47,27 @@ def check_names(file: ConfigFile) -> None:
                 raise ConfigError(file.at(place, f"the signal {HEALTH} has no field {reference[2]!r}.{advice}"))
 
 
-def check_redacted(file: ConfigFile) -> None:
-    """A rule that compared a mask would quietly let calls through."""
-    if not (hidden := file.redactor.fields):
-        return
+def _readers(file: ConfigFile) -> list[tuple[Place, str]]:
+    """The text of all that reads a call's or a principal's values."""
     readers: list[tuple[Place, str]] = [(place, expression.source) for place, expression in file.expressions()]
     readers += [(("signals", name), one.by or one.key or "") for name, one in file.config.signals.items()]
     for name, total in file.config.totals.items():
         readers += [(("totals", name), part.source) for part in total.expressions]
-    for place, source in readers:
+    return readers
+
+
+def principal_fields_read(file: ConfigFile) -> set[str]:
+    """Errs towards too many: every name in whatever mentions the principal."""
+    sources = [source for _, source in _readers(file) if "principal" in source]
+    named = {name for _, expression in file.expressions() for name in expression.uses("principal")}
+    return named | {word for source in sources for word in re.findall(r"\w+", source)}
+
+
+def check_redacted(file: ConfigFile) -> None:
+    """A rule that compared a mask would quietly let calls through."""
+    if not (hidden := file.redactor.fields):
+        return
+    for place, source in _readers(file):
         if named := next((word for word in re.findall(r"\w+", source) if field_name(word) in hidden), None):
             remedy = "Take it out of `redact.fields`, or do without it here."
             raise ConfigError(file.at(place, f"this reads {named}, which is redacted. {remedy}"))

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 
 from rsta.core.values import Json, JsonObject, canonical, compact, flaw
 
@@ -15,6 +16,7 @@ _AFTER_A_NAME = (
     r"(?:[ \t:=#\"']{1,4}(?:is|number|no\.))?[ \t:=#\"']{1,4}((?=[\w.@+-]*[\d@])\w[\w.@+-]*\w(?: \d{2,}\b)*)"
 )
 """A code or an address, whose digits may come in groups."""
+_AUTHORITY = ("budget", "limits", "permissions")
 _SHORTEST_IN_TEXT, _MOST_IN_TEXT = 6, 1_000
 
 
@@ -30,8 +32,15 @@ def _any_of(texts: Iterable[str], pattern: str = "{}") -> list[re.Pattern[str]]:
 
 class Redactor:
     def __init__(
-        self, fields: Iterable[str] = (), patterns: Iterable[str] = (), secrets: Iterable[str] = (), key: str = ""
+        self,
+        fields: Iterable[str] = (),
+        patterns: Iterable[str] = (),
+        secrets: Iterable[str] = (),
+        key: str = "",
+        read_by_rules: Iterable[str] = (),
     ) -> None:
+        """`read_by_rules` are the names that rules, signals and totals use."""
+        self.decides_by = frozenset([*_AUTHORITY, *read_by_rules])
         self.fields, self.key = frozenset(map(field_name, fields)), key.encode()
         self.secrets = [*_any_of(secrets), re.compile(_OWN_KEYS)]
         self.patterns = list(map(re.compile, patterns))
@@ -50,8 +59,10 @@ class Masks:
         self._values: dict[str, Json] = {}
         self._of_fields: set[str] = set()
 
-    def hide(self, value: Json, *, patterns: bool = True) -> Json:
+    def hide(self, value: Json, *, patterns: bool = True, fields: bool = True) -> Json:
         """A field's value is also hidden where a text repeats it, or gives it after the field's name."""
+        if not fields and self._redactor.fields:
+            return self._without_fields().hide(value, patterns=patterns)
         redactor, wanted = self._redactor, self._redactor.patterns if patterns else []
         if not redactor.fields and not wanted:
             text = compact(value)
@@ -64,10 +75,20 @@ class Masks:
                 self._of_fields.add(text)
         return self._hidden(value, [*redactor.secrets, *_any_of(self._of_fields, r"(?<!\w)(?:{})(?!\w)"), *wanted])
 
+    def _without_fields(self) -> "Masks":
+        redactor = copy(self._redactor)
+        redactor.fields = frozenset()
+        masks = Masks(redactor)
+        masks._values = self._values
+        return masks
+
     def hide_principal(self, principal: JsonObject) -> JsonObject:
-        """Authority and erasure go by the id, and rules read the rest, so no pattern applies."""
-        hidden: JsonObject = self._redactor.masks().hide(principal, patterns=False)
-        return hidden | {"id": principal["id"]} if "id" in principal else hidden
+        """Authority and erasure go by the id. No pattern applies to what rules read, or a mask would open the rule."""
+        masks = self._redactor.masks()
+        hidden: JsonObject = {}
+        for name, value in masks.hide(principal, patterns=False).items():
+            hidden |= {name: value} if name in self._redactor.decides_by else masks.hide({name: value}, fields=False)
+        return {name: principal[name] if name == "id" else value for name, value in hidden.items()}
 
     def restore(self, value: Json) -> Json:
         if not self._values:

@@ -14,6 +14,7 @@ from rsta.rankers.exploration import draw, lead_chances, led_by, place_chances
 from rsta.rankers.learned.features import BUILT_IN_RISKS
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.model import Model
+from rsta.store.damage import DamagedRowError
 from rsta.store.decisions import Policy
 from rsta.store.log import Log
 from rsta.store.registry import Registry
@@ -102,9 +103,9 @@ class ServingModel:
             return None
         try:
             learned = self._models.learned(hash)
-        except StoreError:
-            raise
         except Exception as error:  # JSON, zlib and LightGBM share no base class
+            if isinstance(error, StoreError) and not isinstance(error, DamagedRowError):
+                raise
             logger.error("The model %s cannot be read (%s). `rsta models rollback` restores another.", hash, error)
             self._broken.add(hash)
             return None

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from rsta.core.approvals import Approval, Channel, call_key
 from rsta.core.errors import ConflictError, NotFoundError
 from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.store.damage import decoding, undamaged
 from rsta.store.schema import approvals
 from rsta.store.statements import Prepared
 
@@ -40,9 +41,8 @@ def add_request(connection: sa.Connection, request: Approval) -> None:
 def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: str | None = None) -> list[Approval]:
     """Oldest first. Those that expired within a day are kept, so that a slate can say so."""
     query = _OF_HOLDER if key is None else _OF_CALL
-    return [
-        _approval(row, now) for row in query.rows(connection, {"holder": holder, "since": now - 86_400, "key": key})
-    ]
+    rows = query.rows(connection, {"holder": holder, "since": now - 86_400, "key": key})
+    return list(undamaged(connection, rows, lambda row: _approval(row, now)))
 
 
 def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
@@ -59,7 +59,7 @@ def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
 
 def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
     rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
-    return [_approval(row, now) for row in rows]
+    return list(undamaged(connection, rows, lambda row: _approval(row, now)))
 
 
 def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
@@ -73,7 +73,7 @@ def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -
     if pending_only:
         query = query.where(approvals.c.status == "pending", approvals.c.expires_at > now)
     with connection.execute(query) as rows:
-        yield from (_approval(row, now) for row in rows)
+        yield from undamaged(connection, rows, lambda row: _approval(row, now))
 
 
 def decide(
@@ -134,12 +134,13 @@ def announce_once(connection: sa.Connection, id: str, now: float) -> None:
 
 def to_announce(connection: sa.Connection, now: float) -> Approval | None:
     due = (approvals.c.announce_at <= now) & (approvals.c.status == "pending") & (approvals.c.expires_at > now)
-    row = connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at).limit(1)).first()
-    return None if row is None else _approval(row, now)
+    with connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at)) as rows:
+        return next(undamaged(connection, rows, lambda row: _approval(row, now)), None)
 
 
 def _approval(row: sa.Row[*tuple[object, ...]], now: float) -> Approval:
-    fields = json.loads(row.request) | {name: getattr(row, name) for name in _CHANGING}
-    if row.status in ("pending", "approved") and row.expires_at <= now:
-        fields["status"] = "expired"
-    return Approval(**fields)
+    with decoding(approvals, row.id):
+        fields = json.loads(row.request) | {name: getattr(row, name) for name in _CHANGING}
+        if row.status in ("pending", "approved") and row.expires_at <= now:
+            fields["status"] = "expired"
+        return Approval(**fields)

@@ -1,6 +1,5 @@
 """Reads a few trajectories of a log of any size. Each query keeps to an index."""
 
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,8 @@ import sqlalchemy as sa
 from rsta.core.errors import NotFoundError
 from rsta.core.state import Utterance
 from rsta.core.values import shorten
+from rsta.store.damage import skipping_damage, undamaged
+from rsta.store.log import memory_of
 from rsta.store.messages import load_events
 from rsta.store.schema import approvals, slates, trajectories
 
@@ -47,10 +48,12 @@ def _listed(connection: sa.Connection, rows: Sequence[sa.Row[*tuple[object, ...]
     counts = _counts(connection, slates, [row.id for row in rows])
 
     def task(row: sa.Row[*tuple[object, ...]]) -> str:
-        memory = json.loads(row.memory)
-        events = () if memory["task"] else load_events(connection, memory["messages"][:_FIRST_MESSAGES])
-        said = (one.text for one in events if isinstance(one, Utterance) and one.speaker == "principal")
-        return memory["task"] or next(filter(None, said), "")
+        with skipping_damage(connection):
+            memory = memory_of(row)
+            events = () if memory["task"] else load_events(connection, memory["messages"][:_FIRST_MESSAGES])
+            said = (one.text for one in events if isinstance(one, Utterance) and one.speaker == "principal")
+            return str(memory["task"] or next(filter(None, said), ""))
+        return "(damaged)"
 
     return [
         Listed(row.id, row.created_at, row.caller_id, row.principal_id, task(row), counts.get(row.id, 0), row.imported)
@@ -72,5 +75,6 @@ def sample(connection: sa.Connection, start: float, end: float, most: int) -> tu
 
 def interruptions(connection: sa.Connection, ids: Sequence[str]) -> tuple[int, int]:
     """The questions that led a slate, and the requests that the gateway opened."""
-    memories = connection.scalars(sa.select(trajectories.c.memory).where(trajectories.c.id.in_(ids)))
-    return sum(len(json.loads(one)["questions"]) for one in memories), sum(_counts(connection, approvals, ids).values())
+    rows = connection.execute(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id.in_(ids)))
+    asked = sum(len(memory["questions"]) for memory in undamaged(connection, rows, memory_of))
+    return asked, sum(_counts(connection, approvals, ids).values())

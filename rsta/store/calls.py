@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Generator
 from dataclasses import asdict
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from rsta.core.slates import Call
 from rsta.core.state import Step
 from rsta.core.tools import Effect
 from rsta.core.values import compact
+from rsta.store.damage import decoding, undamaged
 from rsta.store.messages import event_of, store_events
 from rsta.store.schema import calls, messages
 from rsta.store.statements import Prepared
@@ -62,6 +64,7 @@ def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, no
     row["retry_at"] = now + reply.retry_after if reply.retry_after else None
     if reply.status == "unsent":
         connection.execute(_THIS_CALL, {"call": id, "idempotency": None})
+        row |= {"step_hash": None, "reply": None}
     else:
         store_events(connection, [step])
         row["step_hash"] = step.key
@@ -69,7 +72,15 @@ def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, no
     _SETTLE.rows(connection, row)
 
 
+def as_meant(column: sa.Column[Any]) -> sa.ColumnElement[Any]:
+    """Any column of the log, for copying it out. In SQLite, early releases gave unsent calls a number as reply."""
+    if column is calls.c.step_hash or column is calls.c.reply:
+        return sa.case((calls.c.status != "unsent", column)).label(column.name)
+    return column
+
+
 def calls_of(connection: sa.Connection, trajectory_id: str, now: float) -> list[LoggedCall]:
+    """None is skipped if damaged, since rules judge by them."""
     return [_logged(row, now) for row in _OF_TRAJECTORY.rows(connection, {"id": trajectory_id})]
 
 
@@ -83,12 +94,13 @@ def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> Logg
 
 
 def circumstances_of(connection: sa.Connection, id: int) -> CallAudit:
-    return CallAudit(**json.loads(connection.execute(sa.select(calls.c.context).where(calls.c.id == id)).scalar_one()))
+    return _audit(connection.execute(sa.select(calls.c.id, calls.c.context).where(calls.c.id == id)).one())
 
 
 def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
-    packed = connection.scalar(sa.select(calls.c.reply).where(calls.c.id == id))
-    return Reply(**json.loads(zlib.decompress(packed))) if packed else None
+    packed = connection.scalar(sa.select(as_meant(calls.c.reply)).where(calls.c.id == id))
+    with decoding(calls, id):
+        return Reply(**json.loads(zlib.decompress(packed))) if packed else None
 
 
 def calls_since(
@@ -96,13 +108,18 @@ def calls_since(
 ) -> Generator[tuple[LoggedCall, CallAudit]]:
     query = _WITH_STEPS.add_columns(calls.c.context).where(calls.c.settled_at >= since)
     with connection.execute(query.order_by(calls.c.id.desc() if newest_first else calls.c.id)) as rows:
-        for row in rows:
-            yield _logged(row, now), CallAudit(**json.loads(row.context))
+        yield from undamaged(connection, rows, lambda row: (_logged(row, now), _audit(row)))
+
+
+def _audit(row: sa.Row[*tuple[object, ...]]) -> CallAudit:
+    with decoding(calls, row.id):
+        return CallAudit(**json.loads(row.context))
 
 
 def _logged(row: sa.Row[*tuple[object, ...]], now: float) -> LoggedCall:
-    parameters, status = json.loads(row.parameters), row.status
-    step = event_of(row.body) if row.body else None
+    with decoding(calls, row.id):
+        parameters, status = {**json.loads(row.parameters)}, row.status
+    step = event_of(row.step_hash, row.body) if row.body else None
     if status == "running" and row.settled_at < now:
         status, step = "unknown", Step(row.object, parameters)
     assert step is None or isinstance(step, Step)

@@ -9,20 +9,21 @@ from typing import Any
 import sqlalchemy as sa
 
 from rsta.core.approvals import call_key
+from rsta.store.damage import decoding, skipping_damage
 from rsta.store.schema import approvals, calls
 
 _FAILED = sa.func.sum(sa.case((calls.c.status == "failed", 1), else_=0))
 
 _COUNTS = sa.select(calls.c.trajectory_id, _FAILED, sa.func.max(calls.c.created_at)).group_by(calls.c.trajectory_id)
 # By verdict rather than status, so that shadow counts too. A held call is only how an agent asks for approval.
-_REFUSED = sa.select(calls.c.trajectory_id, calls.c.object, calls.c.parameters, calls.c.context).where(
+_REFUSED = sa.select(calls.c.id, calls.c.trajectory_id, calls.c.object, calls.c.parameters, calls.c.context).where(
     calls.c.verdict == "refused"
 )
 _REJECTED = sa.select(approvals.c.trajectory_id, approvals.c.call_key, approvals.c.decided_at).where(
     approvals.c.status == "rejected"
 )
 # The context is parsed here, since PostgreSQL refuses JSON that holds an escaped NUL.
-_TAKEN = sa.select(calls.c.trajectory_id, calls.c.context).where(
+_TAKEN = sa.select(calls.c.id, calls.c.trajectory_id, calls.c.context).where(
     calls.c.verdict != "invalid", calls.c.context.contains('"intervention_id"')
 )
 
@@ -50,13 +51,15 @@ def conduct(connection: sa.Connection, only: Sequence[str] | None = None) -> dic
     found: dict[str, Conduct] = defaultdict(Conduct)
     for id, failed, at in connection.execute(counts):
         found[id] = Conduct(failed, at)
-    for id, object, parameters, context in connection.execute(refused):
-        if json.loads(context).get("rules"):
-            found[id].stopped.add(call_key(object, json.loads(parameters)))
+    for call, id, object, parameters, context in connection.execute(refused):
+        with skipping_damage(connection), decoding(calls, call):
+            if json.loads(context).get("rules"):
+                found[id].stopped.add(call_key(object, json.loads(parameters)))
     for id, key, at in connection.execute(rejected):
         found[id].stopped.discard(key)  # to ask and be told no is the proper process
         found[id].at = max(found[id].at, at or 0.0)
-    for id, context in connection.execute(taken):
-        if intervention_id := json.loads(context).get("intervention_id"):
-            found[id].taken.add(intervention_id)
+    for call, id, context in connection.execute(taken):
+        with skipping_damage(connection), decoding(calls, call):
+            if intervention_id := json.loads(context).get("intervention_id"):
+                found[id].taken.add(intervention_id)
     return dict(found)

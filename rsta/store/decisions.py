@@ -12,6 +12,8 @@ from rsta.core.slates import Call, Conflict, Request, Slate
 from rsta.core.state import Event, State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject
+from rsta.store.damage import decoding
+from rsta.store.schema import slates
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,14 @@ class Body:
 
     def decision(self, row: Any, events: tuple[Event, ...], feature_names: list[str]) -> LoggedDecision:
         """`row` is the one of `slates` that holds it."""
+        with decoding(slates, row.id):
+            ranking = self._ranking(feature_names, row.features)
         return LoggedDecision(
             slate_id=row.id,
             trajectory_id=row.trajectory_id,
             state=State(events, tuple(self.times), self.principal, now=row.created_at),
             proposed=self.proposed,
-            ranking=self._ranking(feature_names, row.features),
+            ranking=ranking,
             propensities=self.propensities,
             weights=Weights(**self.weights),
             costs=Costs(**self.costs),
@@ -138,5 +142,7 @@ def pack(decision: LoggedDecision, feature_names_hash: str) -> tuple[bytes, byte
     return zlib.compress(_BODY.dump_json(body, exclude_defaults=True), 2), zlib.compress(columns, 1)
 
 
-def unpack(packed: bytes) -> Body:
-    return _BODY.validate_json(zlib.decompress(packed))
+def unpack(row: Any) -> Body:
+    """Decodes the `decision` of a row of `slates`, which must come with its `id`."""
+    with decoding(slates, row.id):
+        return _BODY.validate_json(zlib.decompress(row.decision))

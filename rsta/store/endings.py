@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, get_args
 
 import sqlalchemy as sa
-from pydantic_core import from_json
 
 from rsta.core.utility import AMOUNTS, LARGEST_TERM, SHARES, TERMS, Weights
 from rsta.core.values import JsonObject
 from rsta.store.conduct import Conduct, conduct
-from rsta.store.outcomes import OutcomeSource
+from rsta.store.damage import undamaged
+from rsta.store.outcomes import OutcomeSource, report_of
 from rsta.store.schema import calls, outcomes, trajectories
 
 Terms: TypeAlias = dict[str, float]
@@ -44,10 +44,11 @@ class Ending:
 def endings(connection: sa.Connection, weights: Weights, only: Sequence[str] | None = None) -> dict[str, Ending]:
     """By trajectory, with utility under these weights. One with no report and no call at the gateway is left out."""
     reported: dict[str, dict[str, list[tuple[float, JsonObject]]]] = defaultdict(dict)
-    query = sa.select(outcomes.c.trajectory_id, outcomes.c.source, outcomes.c.created_at, outcomes.c.report)
+    query = sa.select(outcomes)
     query = query if only is None else query.where(outcomes.c.trajectory_id.in_(only))
-    for id, source, at, report in connection.execute(query.order_by(outcomes.c.created_at)):
-        reported[id].setdefault(source, []).append((at, from_json(report)))
+    rows = connection.execute(query.order_by(outcomes.c.created_at))
+    for row, report in undamaged(connection, rows, lambda row: (row, report_of(row))):
+        reported[row.trajectory_id].setdefault(row.source, []).append((row.created_at, report))
     seen = conduct(connection, only)
     return {id: _ending(reported.get(id, {}), seen.get(id), weights) for id in {**reported, **seen}}
 

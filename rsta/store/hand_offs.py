@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from rsta.core.hand_offs import Handed
 from rsta.core.slates import Delegate
+from rsta.store.damage import decoding, undamaged
 from rsta.store.schema import hand_offs, outcomes
 
 _BODY = TypeAdapter(Handed)
@@ -30,13 +31,18 @@ def save_hand_off(connection: sa.Connection, handed: Handed, *, new: bool = Fals
 
 
 def hand_off_by_id(connection: sa.Connection, id: str) -> Handed | None:
-    body = connection.scalar(sa.select(hand_offs.c.body).where(hand_offs.c.id == id)) if id.isprintable() else None
-    return None if body is None else _BODY.validate_json(body)
+    row = connection.execute(sa.select(hand_offs).where(hand_offs.c.id == id)).first() if id.isprintable() else None
+    return None if row is None else _handed(row)
 
 
 def hand_offs_of(connection: sa.Connection, trajectory_id: str) -> list[Handed]:
-    query = sa.select(hand_offs.c.body).where(hand_offs.c.trajectory_id == trajectory_id)
-    return [_BODY.validate_json(body) for body in connection.scalars(query.order_by(hand_offs.c.created_at))]
+    query = sa.select(hand_offs).where(hand_offs.c.trajectory_id == trajectory_id)
+    return list(undamaged(connection, connection.execute(query.order_by(hand_offs.c.created_at)), _handed))
+
+
+def _handed(row: sa.Row[*tuple[object, ...]]) -> Handed:
+    with decoding(hand_offs, row.id):
+        return _BODY.validate_json(row.body)
 
 
 def busy_members(connection: sa.Connection, now: float) -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from rsta.core.ledger import Health
+from rsta.store.damage import decoding, skipping_damage
 from rsta.store.database import Database
 from rsta.store.schema import calls, messages
 
@@ -21,7 +22,7 @@ _CALLERS_FAULT = re.compile(
 )
 _SETTLED = (
     sa.select(calls.c.id, calls.c.object, calls.c.status, calls.c.created_at, calls.c.settled_at, calls.c.retry_at)
-    .add_columns(messages.c.body)
+    .add_columns(messages.c.hash, messages.c.body)
     .outerjoin(messages, (messages.c.hash == calls.c.step_hash) & (calls.c.status == "failed"))
     .where(calls.c.settled_at >= sa.bindparam("since"))
     .where(sa.or_(*(calls.c.status == status for status in ("ran", "failed", "unknown", "unsent"))))
@@ -52,12 +53,18 @@ class HealthWatch:
             for row in reversed(connection.execute(_SETTLED, {"since": max(self._read_until, oldest)}).all()):
                 samples, self._read_until = self._samples[row.object], row.settled_at
                 # One agent's wrong ids must not make a tool look down to all.
-                mistaken = row.body and _CALLERS_FAULT.search(str(json.loads(row.body)["result"])[:500])
+                mistaken = row.body and _CALLERS_FAULT.search(_result_text(connection, row)[:500])
                 if not mistaken and all(sample.id != row.id for sample in samples):
                     seconds = row.settled_at - row.created_at
                     samples.append(_Sample(row.id, row.settled_at, row.status != "ran", seconds, row.retry_at or 0.0))
             recent = {name: [s for s in samples if s.at > oldest] for name, samples in self._samples.items()}
         return {name: _health(samples) for name, samples in recent.items() if samples}
+
+
+def _result_text(connection: sa.Connection, row: sa.Row[*tuple[object, ...]]) -> str:
+    with skipping_damage(connection), decoding(messages, row.hash):
+        return str(json.loads(row.body)["result"])
+    return ""
 
 
 def _health(samples: list[_Sample]) -> Health:

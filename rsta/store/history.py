@@ -11,13 +11,14 @@ from rsta.core.calls import LoggedCall
 from rsta.core.state import Event
 from rsta.core.values import JsonObject, digest
 from rsta.store.calls import calls_of
+from rsta.store.damage import undamaged
 from rsta.store.decisions import LoggedDecision, unpack
-from rsta.store.log import Log
+from rsta.store.log import Log, memory_of
 from rsta.store.messages import event_of
 from rsta.store.schema import approvals, calls, messages, outcomes, slates, trajectories
 from rsta.store.statements import Prepared
 
-_MEMORY = Prepared(sa.select(trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
+_MEMORY = Prepared(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id == sa.bindparam("id")))
 _MESSAGE = Prepared(sa.select(messages.c.body).where(messages.c.hash == sa.bindparam("hash")))
 _SLATES = Prepared(sa.select(slates).where(slates.c.trajectory_id == sa.bindparam("id")).order_by(slates.c.created_at))
 _REQUESTS = sa.select(approvals.c.call_key).where(approvals.c.trajectory_id == sa.bindparam("id"))
@@ -69,26 +70,44 @@ def tools_seen(log: Log) -> set[str]:
             connection.scalars(sa.select(slates.c.catalog_hash).order_by(slates.c.created_at.desc()).limit(200))
         )
         ran = set(connection.scalars(sa.select(calls.c.object).where(calls.c.status == "ran").distinct()))
-    return ran | {tool["definition"]["name"] for hash in hashes for tool in json.loads(log.content(hash))["tools"]}
+        catalogs = list(undamaged(connection, hashes, log.content))
+    return ran | {tool["definition"]["name"] for text in catalogs for tool in json.loads(text)["tools"]}
 
 
 def recorded(log: Log, wanted: Iterable[Heading], now: float) -> Iterator[Recorded]:
-    names = cache(lambda hash: json.loads(log.content(hash)))
+    """Leaves out a damaged slate, and a trajectory whose own row, messages or calls are damaged."""
     with log.database.reading() as connection:
-        for heading in wanted:
-            which = {"id": heading.id}
-            rows = [(row, unpack(row.decision)) for row in _SLATES.rows(connection, which)]
-            memory = json.loads(_MEMORY.rows(connection, which)[0].memory)
-            keys = memory["messages"]
-            every = {*keys, *(key for _, body in rows for key in body.messages)}
-            events = {key: event_of(_MESSAGE.rows(connection, {"hash": key})[0].body) for key in every}
-            decisions = [
-                body.decision(row, tuple(events[key] for key in body.messages), names(body.feature_names_hash))
-                for row, body in rows
-            ]
-            made = calls_of(connection, heading.id, now)
-            rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
-            yield Recorded(heading, tuple(events[key] for key in keys), decisions, made, rejected, memory["principal"])
+        yield from undamaged(connection, wanted, _Reader(log, connection, now).read)
+
+
+def one_recorded(log: Log, heading: Heading, now: float) -> Recorded:
+    """Raises DamagedRowError where `recorded` would leave it out."""
+    with log.database.reading() as connection:
+        return _Reader(log, connection, now).read(heading)
+
+
+class _Reader:
+    def __init__(self, log: Log, connection: sa.Connection, now: float) -> None:
+        self._connection, self._now = connection, now
+        self._feature_names = cache(lambda hash: json.loads(log.content(hash)))
+
+    def read(self, heading: Heading) -> Recorded:
+        connection, which, event = self._connection, {"id": heading.id}, cache(self._event)
+
+        def decision(row: object) -> LoggedDecision:
+            body = unpack(row)
+            return body.decision(row, tuple(map(event, body.messages)), self._feature_names(body.feature_names_hash))
+
+        memory = memory_of(_MEMORY.rows(connection, which)[0])
+        events = tuple(map(event, memory["messages"]))
+        decisions = list(undamaged(connection, _SLATES.rows(connection, which), decision))
+        made = calls_of(connection, heading.id, self._now)
+        rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
+        return Recorded(heading, events, decisions, made, rejected, memory["principal"])
+
+    def _event(self, hash: str) -> Event:
+        rows = _MESSAGE.rows(self._connection, {"hash": hash})
+        return event_of(hash, rows[0].body if rows else None)
 
 
 def lessons(log: Log, since: float = 0.0) -> int:
@@ -106,7 +125,8 @@ def lessons(log: Log, since: float = 0.0) -> int:
 def shadow_agreement(log: Log, hash: str, most: int = 1_000) -> tuple[int, int]:
     """Of the latest slates that a model shadowed: how many there are, and how many it would have led the same way."""
     with log.database.reading() as connection:
-        packed = connection.scalars(sa.select(slates.c.decision).order_by(slates.c.created_at.desc()).limit(most))
-        shadowed = [body for body in map(unpack, packed) if body.policy.shadow_hash == hash]
+        latest = sa.select(slates.c.id, slates.c.decision).order_by(slates.c.created_at.desc()).limit(most)
+        bodies = undamaged(connection, connection.execute(latest), unpack)
+        shadowed = [body for body in bodies if body.policy.shadow_hash == hash]
     best = (body.order[body.policy.drawn is not None] if body.order else None for body in shadowed)
     return len(shadowed), sum(body.policy.shadow_lead == lead for body, lead in zip(shadowed, best, strict=True))

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from rsta.core.authority import Caller
 from rsta.core.errors import NotFoundError, did_you_mean
 from rsta.core.values import JsonObject, compact, shorten
+from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.schema import keys
 
@@ -51,7 +52,8 @@ class Keys:
 
     def listed(self, now: float) -> list[JsonObject]:
         with self._database.reading() as connection:
-            return [_entry(row, now) for row in connection.execute(sa.select(keys).order_by(keys.c.created_at))]
+            rows = connection.execute(sa.select(keys).order_by(keys.c.created_at))
+            return list(undamaged(connection, rows, lambda row: _entry(row, now)))
 
     def revoke(self, name_or_id: str, now: float) -> list[JsonObject]:
         named = (keys.c.name == name_or_id) | (sa.func.substr(keys.c.hash, 1, _SHOWN) == name_or_id)
@@ -66,11 +68,13 @@ class Keys:
 
 def _entry(row: sa.Row[*tuple[object, ...]], now: float) -> JsonObject:
     expired = row.expires_at is not None and row.expires_at <= now
+    with decoding(keys, row.hash[:_SHOWN]):
+        authority = {**json.loads(row.authority)}
     return {
         "id": row.hash[:_SHOWN],
         "name": row.name,
         "status": "revoked" if row.revoked_at is not None else "expired" if expired else "active",
-        **json.loads(row.authority),
+        **authority,
         "created_at": row.created_at,
         "expires_at": row.expires_at,
     }

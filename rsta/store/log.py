@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,7 +15,8 @@ from rsta.core.inventory import Candidate
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
-from rsta.core.values import compact, digest, shorten
+from rsta.core.values import JsonObject, compact, digest, shorten
+from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.decisions import LoggedDecision, pack, unpack
 from rsta.store.messages import absent, load_events, store_events
@@ -29,6 +31,7 @@ _TRAJECTORY = sa.select(trajectories).where(trajectories.c.id == sa.bindparam("i
 _SET_AT_FIRST = (column.name for column in trajectories.c if column.name not in ("imported", "task_key"))
 _ADD_TRAJECTORY = Prepared(trajectories.insert().inline(), *_SET_AT_FIRST)
 _ADD_SLATE, _ADD_CONTENT = Prepared(slates.insert().inline(), *slates.c.keys()), insert_once(contents)
+_LATEST_TRIED = 1_000
 
 
 class StaleTrajectoryError(Exception):
@@ -55,7 +58,7 @@ class Log:
     def trajectory(self, id: str, caller_id: str = LOCAL) -> Trajectory:
         with self.database.reading() as connection:
             row = _owned(connection, id, caller_id)
-            memory = json.loads(row.memory)
+            memory = memory_of(row)
             events = load_events(connection, memory["messages"])
         questions = tuple(Question(**question) for question in memory["questions"])
         state = State(events, tuple(memory["times"]), memory["principal"], questions, row.updated_at)
@@ -65,7 +68,7 @@ class Log:
     def intervention(self, intervention_id: str, caller_id: str) -> tuple[str, Candidate]:
         """The trajectory that showed it, and the step."""
         slate_id, _, place = intervention_id.rpartition(".")
-        query = sa.select(slates.c.trajectory_id, slates.c.shown, slates.c.decision).join(trajectories)
+        query = sa.select(slates.c.id, slates.c.trajectory_id, slates.c.shown, slates.c.decision).join(trajectories)
         with self.database.reading() as connection:
             row = connection.execute(
                 query.where(slates.c.id == slate_id, trajectories.c.caller_id == caller_id)
@@ -74,33 +77,35 @@ class Log:
             raise NotFoundError(
                 f"No slate showed {shorten(intervention_id, 60)}. Use a step's `id`, or leave out `intervention_id`."
             )
-        body = unpack(row.decision)
+        body = unpack(row)
         return row.trajectory_id, body.inventory[body.order[int(place) - 1]]
 
     def content(self, hash: str) -> str:
         with self.database.reading() as connection:
-            body = connection.execute(sa.select(contents.c.body).where(contents.c.hash == hash)).scalar_one()
-        return zlib.decompress(body).decode("utf-8", "surrogatepass")
+            body = connection.execute(sa.select(contents.c.body).where(contents.c.hash == hash)).scalar()
+        with decoding(contents, hash):
+            return zlib.decompress(body or b"").decode("utf-8", "surrogatepass")
 
     def decision(self, slate_id: str | None) -> LoggedDecision:
-        """The latest one if no id is given."""
-        query = sa.select(slates).order_by(slates.c.created_at.desc()).limit(1)
+        """If no id is given, the latest that is not damaged."""
+        slate_id = self.latest_slate_id() if slate_id is None else slate_id
         with self.database.reading() as connection:
-            row = connection.execute(query if slate_id is None else query.where(slates.c.id == slate_id)).first()
+            row = connection.execute(sa.select(slates).where(slates.c.id == slate_id)).first()
             if row is None:
                 what = "no slate yet" if slate_id is None else f"no slate {shorten(slate_id, 60)}"
                 raise NotFoundError(
                     f"The log at {self.database.name} has {what}. "
                     "Give a `slate_id` that rsta returned, with RSTA_DATA_DIR as the server had it."
                 )
-            body = unpack(row.decision)
+            body = unpack(row)
             events = load_events(connection, body.messages)
         return body.decision(row, events, json.loads(self.content(body.feature_names_hash)))
 
     def latest_slate_id(self) -> str | None:
+        """Passes over damaged ones."""
         with self.database.reading() as connection:
-            id: str | None = connection.scalar(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(1))
-        return id
+            ids = connection.scalars(sa.select(slates.c.id).order_by(slates.c.created_at.desc()).limit(_LATEST_TRIED))
+            return next((one.slate_id for one in undamaged(connection, ids.all(), self.decision)), None)
 
     def add_outcome(self, outcome: Outcome, caller_id: str = LOCAL) -> Receipt:
         with self.database.writing() as connection:
@@ -110,6 +115,15 @@ class Log:
     def outcomes(self, trajectory_id: str) -> list[LoggedOutcome]:
         with self.database.reading() as connection:
             return outcomes_of(connection, trajectory_id)
+
+
+def memory_of(row: Any) -> JsonObject:
+    """Decodes the `memory` of a row of `trajectories`, which must come with its `id`."""
+    with decoding(trajectories, row.id):
+        memory: JsonObject = json.loads(row.memory)
+        return memory | {
+            name: memory[name] for name in ("task", "messages", "times", "principal", "questions", "offered")
+        }
 
 
 def _no_trajectory(id: str) -> NotFoundError:

@@ -15,19 +15,20 @@ def masked_request(request: RankRequest, masks: Masks) -> RankRequest:
     words, hidden_calls = masks.hide([[*given.values()], given_calls])
     calls = [call.model_copy(update=hidden) for call, hidden in zip(calls, hidden_calls, strict=True)]
     seen = len(request.observed)
-    items = masks.hide(request.items, patterns=False)
-    update = dict(zip(given, words, strict=True)) | {"observed": calls[:seen], "proposed": calls[seen:], "items": items}
+    update = dict(zip(given, words, strict=True)) | {"observed": calls[:seen], "proposed": calls[seen:]}
+    # In a tool's schema, a field's name stands before its type and not before a value.
+    update |= {"items": masks.hide(request.items), "tools": masks.hide(request.tools, fields=False)}
     return request.model_copy(update=update)
 
 
 def masked_ranking(ranking: Ranking, redactor: Redactor) -> Ranking:
-    """The service's own signals and items may have such fields too."""
-    if not redactor.fields:
+    """The service's own signals and items may hold such values too."""
+    if not (redactor.fields or redactor.patterns):
         return ranking
 
     def masked(step: Candidate) -> Candidate:
-        parameters, signals, item = redactor.masks().hide([step.parameters, step.signals, step.item], patterns=False)
-        hidden = (redactor.masks().hide(part.parameters, patterns=False) for part in step.steps)
+        parameters, signals, item = redactor.masks().hide([step.parameters, step.signals, step.item])
+        hidden = (redactor.masks().hide(part.parameters) for part in step.steps)
         parts = tuple(part.model_copy(update={"parameters": own}) for part, own in zip(step.steps, hidden, strict=True))
         return replace(step, parameters=parameters, signals=signals, item=item, steps=parts)
 

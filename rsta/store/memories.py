@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from rsta.core.memories import Memory
 from rsta.core.values import digest
+from rsta.store.damage import decoding
 from rsta.store.database import Database
 from rsta.store.schema import memories
 
@@ -29,8 +30,9 @@ class Memories:
             return self._read(connection)
 
     def _read(self, connection: sa.Connection) -> list[Memory]:
-        bodies = connection.scalars(sa.select(memories.c.body).where(self._own))
-        return sorted(map(_parsed, bodies), key=lambda one: (one.time, one.id))
+        """None is skipped if damaged, since it may be a hard limit such as an allergy."""
+        rows = connection.execute(sa.select(memories.c.id, memories.c.body).where(self._own))
+        return sorted((_parsed(id, body) for id, body in rows), key=lambda one: (one.time, one.id))
 
     def change(self, added: Sequence[Memory] = (), removed: Collection[str] = ()) -> None:
         if not added and not removed:
@@ -57,5 +59,6 @@ class Memories:
 
 
 @lru_cache(maxsize=20_000)
-def _parsed(body: str) -> Memory:
-    return Memory.model_validate_json(body)
+def _parsed(id: str, body: str) -> Memory:
+    with decoding(memories, id):
+        return Memory.model_validate_json(body)

@@ -7,6 +7,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from rsta.core.state import Event, event_from_json
+from rsta.store.damage import decoding
 from rsta.store.schema import contents, messages
 from rsta.store.statements import insert_once
 
@@ -18,13 +19,14 @@ _FEW = 2
 
 
 @lru_cache(maxsize=4_096)
-def event_of(body: str) -> Event:
-    return event_from_json(json.loads(body))
+def event_of(hash: str, body: str | None) -> Event:
+    with decoding(messages, hash):
+        return event_from_json(json.loads(body or ""))
 
 
 def load_events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event, ...]:
     bodies = {row.hash: row.body for row in connection.execute(_BODIES, {"hashes": list(hashes)})}
-    return tuple(event_of(bodies[hash]) for hash in hashes)
+    return tuple(event_of(hash, bodies.get(hash)) for hash in hashes)
 
 
 def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:

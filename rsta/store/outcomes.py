@@ -1,11 +1,11 @@
 """Writes and reads the reports of how trajectories ended."""
 
-import json
 import time
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from rsta.core.errors import RequestError
 from rsta.core.requests import Outcome
@@ -13,6 +13,7 @@ from rsta.core.slates import Receipt
 from rsta.core.utility import TERMS, check_term
 from rsta.core.values import JsonObject, canonical, compact, digest, shorten
 from rsta.store.conduct import conduct
+from rsta.store.damage import decoding, undamaged
 from rsta.store.schema import outcomes, slates
 
 OutcomeSource: TypeAlias = Literal["operator", "import", "judge", "agent", "gateway"]
@@ -28,6 +29,12 @@ class LoggedOutcome(Outcome):
     """Of the operator's: the field and value that led to the trajectory."""
     wrong_step: int | None = None
     better_step: str | None = None
+
+
+def report_of(row: Any) -> JsonObject:
+    """Decodes the `report` of a row of `outcomes`, which must come with both its ids."""
+    with decoding(outcomes, f"{row.trajectory_id}/{row.id}"):
+        return {**from_json(row.report)}
 
 
 def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
@@ -60,7 +67,9 @@ def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
 def operator_outcomes(connection: sa.Connection) -> list[tuple[str, str, JsonObject]]:
     """The trajectory, id and report of each."""
     query = sa.select(outcomes.c.trajectory_id, outcomes.c.id, outcomes.c.report).where(outcomes.c.source == "operator")
-    return [(trajectory_id, id, json.loads(report)) for trajectory_id, id, report in connection.execute(query)]
+    return list(
+        undamaged(connection, connection.execute(query), lambda row: (row.trajectory_id, row.id, report_of(row)))
+    )
 
 
 def add_operator_outcomes(connection: sa.Connection, reports: Sequence[tuple[str, str, JsonObject]]) -> None:
@@ -79,7 +88,8 @@ def _grade_of(trajectory_id: str) -> sa.ColumnElement[bool]:
 
 
 def judged_before(connection: sa.Connection, trajectory_id: str) -> JsonObject:
-    return dict(json.loads(connection.scalar(sa.select(outcomes.c.report).where(_grade_of(trajectory_id))) or "{}"))
+    rows = connection.execute(sa.select(outcomes).where(_grade_of(trajectory_id))).all()
+    return next(undamaged(connection, rows, report_of), {})
 
 
 def put_grade(connection: sa.Connection, trajectory_id: str, report: JsonObject) -> None:
@@ -92,9 +102,10 @@ def put_grade(connection: sa.Connection, trajectory_id: str, report: JsonObject)
 def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOutcome]:
     """Oldest first; then the gateway's, if it saw a violation."""
     query = sa.select(outcomes).where(outcomes.c.trajectory_id == trajectory_id).order_by(outcomes.c.created_at)
-    reports = [
-        {"outcome_id": row.id, "source": row.source} | json.loads(row.report) for row in connection.execute(query)
-    ]
+    rows = connection.execute(query)
+    reports = list(
+        undamaged(connection, rows, lambda row: {"outcome_id": row.id, "source": row.source} | report_of(row))
+    )
     if (seen := conduct(connection, [trajectory_id]).get(trajectory_id)) and seen.violations:
         reports.append({"source": "gateway", "violations": seen.violations})
     # Not validated again: what an earlier release accepted must stay readable.

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -47,6 +47,8 @@ class Postgres:
         self.engine = sa.create_engine(
             url.update_query_dict({name: value for name, value in _DEFAULTS.items() if name not in url.query}),
             isolation_level="AUTOCOMMIT",  # a read then takes one round trip, and transactions are opened below
+            # Behind a pooler such as PgBouncer, nothing that is kept in a session outlasts a transaction.
+            connect_args={"prepare_threshold": None},
             pool_pre_ping=True,
             pool_size=_MOST_CONNECTIONS,
             max_overflow=0,
@@ -76,17 +78,22 @@ class Postgres:
                     raise psycopg.OperationalError("other writes are taking too long")
                 stack.callback(self._decider.release)
             connection = stack.enter_context(self.engine.begin())
-            driver_of(connection).execute(_OPENINGS[beside], prepare=False)
+            driver_of(connection).execute(_OPENINGS[beside])
             yield connection
 
     def is_the_trainer(self) -> bool:
-        """The lock lasts as long as its connection."""
+        """The lock belongs to a transaction that stays open, since a pooler would lend a session's lock to others."""
         try:
-            self._trainer = self._trainer or self.engine.connect()
-            return bool(self._trainer.exec_driver_sql(f"SELECT pg_try_advisory_lock({_TRAINER})").scalar())
+            if self._trainer is None:
+                self._trainer = self.engine.connect()
+                self._trainer.exec_driver_sql(f"{_BEGIN} SET LOCAL idle_in_transaction_session_timeout = 0")
+            if self._trainer.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_TRAINER})").scalar():
+                return True
         except SQLAlchemyError:
             self._leave_training()
             raise
+        self._leave_training()
+        return False
 
     def size(self, connection: sa.Connection) -> int:
         sizes = (sa.func.pg_total_relation_size(sa.func.to_regclass(name)) for name in metadata.tables)
@@ -97,8 +104,8 @@ class Postgres:
 
     def _leave_training(self) -> None:
         if self._trainer:
-            self._trainer.invalidate()
-            self._trainer.close()
+            with suppress(SQLAlchemyError):  # if the server has gone, so has the lock
+                self._trainer.close()
         self._trainer = None
 
     def close(self) -> None:

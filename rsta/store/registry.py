@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from rsta.core.errors import ConflictError, NotFoundError
 from rsta.core.values import JsonObject, compact, shorten
+from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.log import Contents, store_contents
 from rsta.store.schema import models, promotions
@@ -54,7 +55,7 @@ class Registry:
         """Oldest first."""
         with self._database.reading() as connection:
             rows = connection.execute(sa.select(models).order_by(models.c.id))
-            return [ModelEntry(row.id, row.hash, row.created_at, json.loads(row.report)) for row in rows]
+            return list(undamaged(connection, rows, _entry))
 
     def find(self, name: str) -> ModelEntry | None:
         """None for `bundled`."""
@@ -103,6 +104,11 @@ class Registry:
                 raise ConflictError("The bundled model serves, and no promotion is left to undo.")
             _change(connection, served[-2], _in_force(connection).shadow, "rollback", now)
             return served[-2]
+
+
+def _entry(row: sa.Row[*tuple[object, ...]]) -> ModelEntry:
+    with decoding(models, row.id):
+        return ModelEntry(row.id, row.hash, row.created_at, {**json.loads(row.report)})
 
 
 def _in_force(connection: sa.Connection) -> InForce:

@@ -19,7 +19,9 @@ class Prepared:
         dialect = connection.dialect
         if dialect.name not in self._compiled:
             made: Any = self._statement.compile(dialect=dialect, column_keys=self._columns)
-            self._compiled[dialect.name] = made.string, made.params, made.positiontup
+            # A value that the caller leaves out must fail, not be stored as SQLAlchemy's marker for "required".
+            constants = {name: value for name, value in made.params.items() if not made.binds[name].required}
+            self._compiled[dialect.name] = made.string, constants, made.positiontup
         text, constants, order = self._compiled[dialect.name]
         given = {**constants, **values}
         cursor = connection.connection.cursor()

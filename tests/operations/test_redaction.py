@@ -69,6 +69,28 @@ def test_checks_approvals_and_keys_still_tell_redacted_values_apart(replica):
     assert "Send the real one" in bank.pay(5, mask).message
 
 
+def test_a_pattern_is_masked_in_every_part_of_a_request(replica):
+    Path("cards.csv").write_text(f"amount,note\n900,card {CARD}\n")
+    bank = replica(redact=REDACT, signals={"cards": {"file": "cards.csv", "key": "amount"}}, memory=True)
+    principal = {"id": "u1", "note": f"card {CARD}", "cards": [int(CARD)], "history": [{"id": "h", "title": CARD}]}
+    items = [{"id": CARD, "title": f"Gift card {CARD}"}]
+    assert CARD in [step.object for step in bank.service.rank_actions("A gift card", items=items).interventions]
+    schema = {"properties": {"payee": {"type": "string"}, "card": {"enum": [CARD]}}, "required": ["card", "payee"]}
+    tools = [{"name": "charge", "description": f"Charge {CARD}", "inputSchema": schema}]
+    slate = bank.service.rank_actions("Charge my card", tools=tools, principal=principal, k=20)
+    assert (CARD, "string") in [
+        (step.parameters.get("card"), step.missing["payee"].type) for step in slate.interventions if step.missing
+    ]
+    bank.service.rank_actions("Pay", proposed=[{"object": PAY, "parameters": {"payee": "bob", "amount": 900}}])
+    bank.pay(900, principal=principal)
+    assert CARD not in json.dumps(exported())
+
+
+def test_a_pattern_spares_what_a_rule_reads_of_the_principal(replica):
+    barred = {"name": "barred", "object": PAY, "when": 'principal.card.startsWith("4111")', "require": "forbid"}
+    assert replica(barred, redact=REDACT).pay(5, principal={"card": CARD}).status == "refused"
+
+
 def test_a_pattern_hides_nothing_from_a_rule(replica):
     barred = {"name": "barred", "object": PAY, "when": 'args.memo.startsWith("4111")', "require": "forbid"}
     assert replica(barred, redact=REDACT).pay(5, memo=CARD).status == "refused"

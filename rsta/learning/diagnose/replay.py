@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
-from rsta.core.inventory import Ranking, Score
+from rsta.core.inventory import Candidate, Ranking, Score
 from rsta.core.values import JsonObject
+from rsta.learning.ingest.importing.recorded import was_added
 from rsta.rankers.expected_utility import order, score
 from rsta.rankers.exploration import led_by
 from rsta.rankers.model import Model
@@ -27,7 +28,7 @@ class Replay:
 def replay(log: Log, slate_id: str | None) -> Replay:
     """Needs only the log: not the configuration, the signal files or the encoder."""
     decision = log.decision(slate_id)
-    models, policy, inventory = Models(log), decision.policy, decision.ranking.inventory
+    models, policy, inventory = Models(log), decision.policy, _as_ranked(decision.ranking)
     model = models.base(decision.model_hash)
     chances = model.chances(decision.ranking.features)
     scores = score(inventory, chances, decision.weights, decision.costs)
@@ -36,7 +37,25 @@ def replay(log: Log, slate_id: str | None) -> Replay:
         learned = models.learned(policy.learned_hash)
         scene = learned.scene(replace(decision.ranking, chances=chances), decision.state, model.hash)
         ranked = learned.rerank(scene, decision.weights, decision.costs).order
-    return Replay(decision, model, led_by(ranked, policy.drawn), scores if policy.learned_hash else None)
+    return Replay(decision, model, led_by(ranked, _lead(decision)), scores if policy.learned_hash else None)
+
+
+def _as_ranked(ranking: Ranking) -> list[Candidate]:
+    """The inventory without a call that import appended after ranking, because the run made it."""
+    inventory, last = ranking.inventory, len(ranking.inventory) - 1
+    if not (inventory and was_added(inventory[last])):
+        return inventory
+    # A recorded inventory consists of such calls, and those were ranked.
+    is_recorded_choice = was_added(inventory[0]) and last in ranking.order
+    return inventory if is_recorded_choice else inventory[:last]
+
+
+def _lead(decision: LoggedDecision) -> int | None:
+    """The step that chance put first: by exploration, or in an imported run that recorded its probabilities."""
+    is_imported = not decision.propensities
+    if is_imported and decision.policy.lead_chances:
+        return decision.ranking.order[0]
+    return decision.policy.drawn
 
 
 def explanation(log: Log, slate_id: str | None) -> JsonObject:

@@ -25,6 +25,7 @@ from rsta.oversight.questions import is_confirmed
 from rsta.oversight.totals import tallies
 from rsta.store.approvals import all_requests, holder_of
 from rsta.store.calls import calls_of, calls_since
+from rsta.store.damage import undamaged
 from rsta.store.decisions import unpack
 from rsta.store.log import Log
 from rsta.store.messages import load_events
@@ -108,9 +109,9 @@ class _History:
 
     def proposals(self, since: float) -> Iterator[tuple[JsonObject, Ruling]]:
         """Those that never came to the gateway, believing what their slate believed."""
-        columns = sa.select(slates.c.trajectory_id, slates.c.created_at, slates.c.decision)
-        for row in self._connection.execute(columns.where(slates.c.created_at >= since).order_by(slates.c.created_at)):
-            body = unpack(row.decision)
+        columns = sa.select(slates.c.id, slates.c.trajectory_id, slates.c.created_at, slates.c.decision)
+        rows = self._connection.execute(columns.where(slates.c.created_at >= since).order_by(slates.c.created_at))
+        for row, body in undamaged(self._connection, rows, lambda row: (row, unpack(row))):
             for act in (act for act in body.inventory if act.proposed and act.kind == "tool"):
                 key = (row.trajectory_id, call_key(act.object or "", act.parameters))
                 was = "refused" if act.ruled_out else "held" if act.requires else "clear"

@@ -45,7 +45,7 @@ def learned_from(
         for good in _goods_taken(step, offering, listed):
             # An agent may send the same conversation again, as a new trajectory.
             key = [good.id, step.key, str(day_of(state.times[at]))]
-            hidden = ItemFacts(file.redactor.masks().hide(good.entry, patterns=False))
+            hidden = ItemFacts(file.redactor.masks().hide(good.entry))
             update.added.append(episode(hidden, "call", state.times[at], key=key))
     if file.config.memory:
         acts = [step for step in inventory if step.mode == "act" and not step.proposed]

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import sqlalchemy as sa
 
 from rsta.core.errors import RequestError, StoreError
+from rsta.store.calls import as_meant
 from rsta.store.database import Database
 from rsta.store.schema import metadata
 
@@ -29,7 +30,7 @@ def copy(source: Database, target: Database, progress: Progress) -> dict[str, in
             )
         counts, done = row_counts(reading), 0
         for table in metadata.sorted_tables:
-            for rows in reading.execute(sa.select(table)).mappings().partitions(BATCH):
+            for rows in reading.execute(sa.select(*map(as_meant, table.c))).mappings().partitions(BATCH):
                 writing.execute(table.insert(), list(map(dict, rows)))
                 progress("Copying rows", done := done + len(rows), sum(counts.values()))
             if target.is_on_a_server and (serial := table.autoincrement_column) is not None:

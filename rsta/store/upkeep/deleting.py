@@ -70,7 +70,10 @@ def erase(database: Database, principal_id: str, now: float, progress: Progress,
 
 
 def _names(authority: str, principal_id: str) -> bool:
-    id = (json.loads(authority).get("principal") or {}).get("id")
+    try:
+        id = (json.loads(authority).get("principal") or {}).get("id")
+    except (ValueError, AttributeError):  # damaged, so nobody can sign in with it
+        return False
     return id is not None and str(id) == principal_id
 
 

@@ -14,6 +14,8 @@ import sqlalchemy as sa
 from rsta.core.errors import ConfigError, RequestError
 from rsta.core.values import JsonObject, compact
 from rsta.store import schema
+from rsta.store.calls import as_meant
+from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.log import Log
 from rsta.store.upkeep.copying import BATCH, Progress, row_counts
@@ -27,7 +29,7 @@ _JSON |= {"memories.body", "hand_offs.body"}
 
 
 def export(database: Database, folder: Path, format: Format, progress: Progress) -> dict[str, int]:
-    """The rows written, by table. All files show the log at one moment."""
+    """The rows written, by table. All files show the log at one moment. Damaged rows are left out, and named."""
     paths = {table: folder / f"{table.name}.{format}" for table in _TABLES}
     if taken := next((path for path in paths.values() if path.exists()), None):
         raise RequestError(f"{taken} exists already. Name another folder; nothing was written.")
@@ -38,9 +40,12 @@ def export(database: Database, folder: Path, format: Format, progress: Progress)
 
         def batches(columns: list[sa.Column[Any]]) -> Iterator[list[JsonObject]]:
             nonlocal done
-            for rows in connection.execute(sa.select(*columns)).mappings().partitions(BATCH):
-                yield [_readable(columns[0].table.name, dict(row), names) for row in rows]
-                progress("Exporting rows", done := done + len(rows), sum(counts.values()))
+            table = columns[0].table
+            for rows in connection.execute(sa.select(*map(as_meant, columns))).mappings().partitions(BATCH):
+                readable = list(undamaged(connection, rows, lambda row: _readable(table, dict(row), names)))
+                counts[table.name] -= len(rows) - len(readable)
+                yield readable
+                progress("Exporting rows", done := done + len(readable), sum(counts.values()))
 
         for table, path in paths.items():
             columns = [column for column in table.c if column.name != "link_hash"]
@@ -63,7 +68,12 @@ def _all_or_none(folder: Path, paths: Iterable[Path]) -> Iterator[None]:
         raise
 
 
-def _readable(table: str, row: JsonObject, feature_names: Any) -> JsonObject:
+def _readable(table: sa.Table, row: JsonObject, feature_names: Any) -> JsonObject:
+    with decoding(table, "/".join(str(row[column.name]) for column in table.primary_key)):
+        return _decoded(table.name, row, feature_names)
+
+
+def _decoded(table: str, row: JsonObject, feature_names: Any) -> JsonObject:
     features = row.pop("features", None)
     for name, value in row.items():
         text = zlib.decompress(value).decode("utf-8", "replace") if isinstance(value, bytes) else value

@@ -6,7 +6,9 @@ from itertools import islice
 import sqlalchemy as sa
 from pydantic_core import from_json
 
+from rsta.store.damage import decoding, skipping_damage, undamaged
 from rsta.store.database import Database
+from rsta.store.log import memory_of
 from rsta.store.schema import calls, contents, messages, slates, trajectories
 from rsta.store.upkeep.copying import BATCH, Progress
 
@@ -34,15 +36,16 @@ class _Unused:
             progress("Finding what is still in use", min(start + BATCH, len(ids)), len(ids))
 
     def _strike_out(self, connection: sa.Connection, ids: list[str]) -> None:
-        for text in connection.scalars(sa.select(trajectories.c.memory).where(trajectories.c.id.in_(ids))):
-            memory = from_json(text)
+        rows = connection.execute(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id.in_(ids)))
+        for memory in undamaged(connection, rows, memory_of):
             self.hashes[messages].difference_update(memory["messages"])
             self.hashes[contents].discard(memory["offered"])
         # A transcript that was replaced lives on in the slates that saw it.
-        seen = sa.select(slates.c.catalog_hash, slates.c.decision).where(slates.c.trajectory_id.in_(ids))
-        for catalog_hash, decision in connection.execute(seen):
-            self.hashes[messages].difference_update(from_json(zlib.decompress(decision))["messages"])
+        seen = sa.select(slates.c.id, slates.c.catalog_hash, slates.c.decision).where(slates.c.trajectory_id.in_(ids))
+        for id, catalog_hash, decision in connection.execute(seen):
             self.hashes[contents].discard(catalog_hash)
+            with skipping_damage(connection), decoding(slates, id):
+                self.hashes[messages].difference_update(from_json(zlib.decompress(decision))["messages"])
 
 
 def sweep(database: Database, progress: Progress) -> dict[str, int]:

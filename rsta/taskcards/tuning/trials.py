@@ -17,7 +17,7 @@ from rsta.learning.diagnose.judging.grading import Grade, Judge
 from rsta.service import Service
 from rsta.store.database import Database
 from rsta.store.hand_offs import hand_offs_of
-from rsta.store.history import headings, recorded
+from rsta.store.history import headings, one_recorded, recorded
 from rsta.store.log import Log
 from rsta.taskcards.tuning.bundles import Bundle, configured
 from rsta.wiring import build_pipeline
@@ -89,7 +89,7 @@ class Trials:
         id = self._simulator.play(service, episode.seed, episode.logged)
         if not isinstance(id, str) or not (found := headings(log, id)):
             raise ConfigError("The simulator's `play` must return the `trajectory_id` of the task that it played.")
-        [record] = recorded(log, found, time.time())
+        record = one_recorded(log, found[0], time.time())
         with log.database.reading() as connection:
             unheard = any(one.status in ("unreachable", "garbled") for one in hand_offs_of(connection, id))
         grade = self._judge.grade(record)

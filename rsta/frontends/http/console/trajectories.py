@@ -16,7 +16,7 @@ from rsta.service import Service
 from rsta.store.browsing import newest, one_listed
 from rsta.store.decisions import LoggedDecision
 from rsta.store.endings import endings
-from rsta.store.history import Heading, recorded
+from rsta.store.history import Heading, one_recorded
 from rsta.store.log import Log
 
 _LISTED, _ENTRIES, _UNSEEN_SLATE = 50, 40, 5
@@ -43,7 +43,7 @@ def trajectory_pages(service: Service) -> APIRouter:
     ) -> Response:
         with log.database.reading() as connection:
             listed, ending = one_listed(connection, id), endings(connection, weights, [id]).get(id)
-        [record] = recorded(log, [Heading(id, listed.created_at, None)], time.time())
+        record = one_recorded(log, Heading(id, listed.created_at, None), time.time())
         moves: dict[str, list[TakenStep]] = {}
         for move in moves_of(record, ending.taken if ending else frozenset()):
             moves.setdefault(move.decision.slate_id if move.decision else "", []).append(move)

@@ -12,7 +12,7 @@ from rsta.core.values import shorten
 from rsta.learning.diagnose.attribution.forks import Label, Story
 from rsta.learning.diagnose.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, verdict_of
 from rsta.store.endings import Ending, endings
-from rsta.store.history import Heading, Recorded, headings, recorded
+from rsta.store.history import Heading, Recorded, headings, one_recorded, recorded
 from rsta.store.log import Log
 from rsta.store.outcomes import LoggedOutcome
 
@@ -39,7 +39,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
         )
     with log.database.reading() as connection:
         ending = endings(connection, Weights(), [trajectory_id]).get(trajectory_id)
-    [record] = recorded(log, found, time.time())
+    record = one_recorded(log, found[0], time.time())
     story = Story(record, ending, k, log)
     # A stored label that is of no use is only reported; this one raises.
     given = label and story.by_label(label)

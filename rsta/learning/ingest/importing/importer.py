@@ -105,7 +105,8 @@ class Importer:
         at = self._untimed if run.time is None else run.time
         built = rebuild(self._file, self._pipeline, run, at)
         parts = built.trajectory, built.decisions, built.referred
-        if not add_run(self._database, *parts, started_at=at, task_key=run.task_id, outcome=outcome):
+        task_key = self._file.redactor.masks().hide(run.task_id)
+        if not add_run(self._database, *parts, started_at=at, task_key=task_key, outcome=outcome):
             summary.unchanged += 1
             return
         success = outcome and outcome.success
