@@ -107,6 +107,8 @@ class RunRequest(Checked):
     """With the first call: all that the principal wants, in their words."""
     said: _Text | None = None
     """The principal's words since the last call, verbatim."""
+    confirmed: Annotated[bool, Field(strict=True)] = False
+    """True only if you have asked the principal about this very call, and they agreed."""
     intervention_id: _Id | None = None
     """The `id` of the step that this follows."""
     approval_id: _Id | None = None

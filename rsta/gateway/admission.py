@@ -63,7 +63,7 @@ class Gate:
         requests = []
         if ruling.verdict == "held" and not self._config.shadow:
             requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
-            if take_relayed_yes(connection, requests, self._trajectory):
+            if take_relayed_yes(connection, requests, self._trajectory, request, known):
                 ruling, known = self._ruling()
                 requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
         goes_out = ruling.verdict == "clear" or self._config.shadow

@@ -29,13 +29,13 @@ def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], s
     if request and request.kind == "approval":
         return f"The {request.delegate} has the request {request.id}. Send the same call again once it is approved."
     if request and "relay" in request.accept:
-        return "Ask the user, then send the same call again with their answer in `said`."
+        return "Ask the user. If they agree, send the same call again with `confirmed: true` and their words in `said`."
     if request and links and "link" in request.accept:
-        return f"A yes in `said` does not count: the user is sent a link ({request.id}). Then send the call again."
+        return f"A yes that you relay does not count: the user is sent a link ({request.id}). Then send the call again."
     if request:
         return (
-            f"A yes in `said` does not count, and no link can be sent; an operator can record the user's answer to "
-            f"{request.id}. Send the same call again after that."
+            "A yes that you relay does not count, and no link can be sent; an operator can record the user's answer "
+            f"to {request.id}. Send the same call again after that."
         )
     if needs_a_person(unmet):
         return f"{MAX_PENDING} of your requests are pending, so no more are opened until some are decided."

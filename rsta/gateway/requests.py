@@ -9,11 +9,14 @@ import sqlalchemy as sa
 from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
 from rsta.core.inventory import Candidate
+from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
 from rsta.core.state import Question, Trajectory
+from rsta.core.values import same_value
+from rsta.oversight.consent import is_plain_yes
 from rsta.oversight.findings import Unmet
 from rsta.oversight.questions import is_confirmed
-from rsta.store.approvals import add_request, announce_at, count_pending, decide, holder_of
+from rsta.store.approvals import add_request, announce_at, count_pending, decide, holder_of, requests_in
 
 MAX_PENDING = 100
 """For one caller and principal, so that an agent in a loop cannot bury the approvers."""
@@ -61,18 +64,48 @@ def requests_for(
     return sorted(found.values(), key=lambda request: request.kind)
 
 
-def take_relayed_yes(connection: sa.Connection, requests: Sequence[Approval], trajectory: Trajectory) -> bool:
+def take_relayed_yes(
+    connection: sa.Connection,
+    requests: Sequence[Approval],
+    trajectory: Trajectory,
+    relayed: RunRequest,
+    opened_before: Sequence[Approval],
+) -> bool:
     """Where the rule allows it, records the agent's word that the principal agreed."""
     state, taken = trajectory.state, False
+    earlier = {request.id for request in opened_before}
     for request in (request for request in requests if "relay" in request.accept):
-        # Being held puts the question too, even if no slate came with it.
-        position = sum(at <= request.created_at for at in state.times)
-        held = (
-            [Question(request.object, request.parameters, position)] if request.trajectory_id == trajectory.id else []
-        )
-        asked = replace(state, questions=(*state.questions, *held))
-        if is_confirmed(Candidate("act", request.object, request.parameters), asked):
-            words = f"The agent says that the principal said: {state.latest_words[:500]}"
-            decide(connection, request, state.now, yes=True, by=trajectory.caller_id, channel="claim", reason=words)
+        if claim := _claim(connection, request, trajectory, relayed, was_held=request.id in earlier):
+            decide(connection, request, state.now, yes=True, by=trajectory.caller_id, channel="claim", reason=claim)
             taken = True
     return taken
+
+
+def _claim(
+    connection: sa.Connection, request: Approval, trajectory: Trajectory, relayed: RunRequest, *, was_held: bool
+) -> str | None:
+    """The agent's word, for the record. None unless there was a question, and then a yes that no call has used."""
+    state = trajectory.state
+    used_at = [
+        other.decided_at or 0.0
+        for other in requests_in(connection, trajectory.id, state.now)
+        if other.channel == "claim" and other.status == "used" and _is_about(other, request)
+    ]
+    led_a_slate = any(_is_about(question, request) and not question.values for question in state.questions)
+    if relayed.confirmed and (was_held or (led_a_slate and not used_at)):
+        words = f" Their words: {state.latest_words[:500]}" if relayed.said else ""
+        return f"The agent says that the principal agreed.{words}"
+    if was_held and relayed.said:
+        agreed = is_plain_yes(state.latest_words, request.object, request.parameters)
+    else:
+        # Being held puts the question too, even if no slate came with it.
+        if request.trajectory_id == trajectory.id:
+            position = sum(at <= request.created_at for at in state.times)
+            state = replace(state, questions=(*state.questions, Question(request.object, request.parameters, position)))
+        agreed = is_confirmed(Candidate("act", request.object, request.parameters), state)
+        agreed = agreed and all(at < state.times[state.said[-1][0]] for at in used_at)
+    return f"The agent says that the principal said: {state.latest_words[:500]}" if agreed else None
+
+
+def _is_about(asked: Approval | Question, request: Approval) -> bool:
+    return asked.object == request.object and same_value(asked.parameters, request.parameters)

@@ -22,7 +22,7 @@ from rsta.service import Service
 Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
 
 _ANSWER_SECONDS = 600
-_FROM_META = ("trajectory_id", "approval_id", "idempotency_key", "principal", "hand_off_id")
+_FROM_META = ("trajectory_id", "approval_id", "confirmed", "idempotency_key", "principal", "hand_off_id")
 _FORM = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},

@@ -13,7 +13,7 @@ from rsta.oversight.checks import verdict
 from rsta.oversight.context import CallContext
 from rsta.oversight.findings import Findings, apply_rules, default_loss, names_of
 from rsta.oversight.outages import FAILING, failure_chance, failure_reason
-from rsta.oversight.questions import is_confirmed, is_declined
+from rsta.oversight.questions import is_declined, seems_confirmed
 
 DOUBTED, UNSOURCED, UNSEEN = "not wanted", "value from nowhere", "unseen record"
 DOUBTS = frozenset({DOUBTED, UNSOURCED, UNSEEN})
@@ -59,7 +59,7 @@ def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) 
     declined = is_declined(act, state)
     if not (declined or act.unsourced or act.repeats or act.unseen):
         return None
-    confirmed = is_confirmed(act, state)
+    confirmed = seems_confirmed(act, state)
     if declined and not confirmed:
         return DOUBTED, 1.0, "The principal said not to"
     if findings.granted:

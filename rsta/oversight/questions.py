@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from rsta.core.inventory import Candidate
-from rsta.core.state import State, Step, Utterance
+from rsta.core.state import State, Utterance
 from rsta.core.text.clauses import consents, says_no
 from rsta.core.text.refusals import refuses
 from rsta.core.text.words import name_terms, spoken, term_set
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
+from rsta.oversight.consent import is_plain_yes
 from rsta.oversight.history import named_values
 
 _TURNS = 6
@@ -58,21 +59,26 @@ def is_declined(act: Candidate, state: State) -> bool:
 
 
 def is_confirmed(act: Candidate, state: State) -> bool:
-    """The answer to a question about this very call was a plain yes, and the call has not run since."""
-    answer = _answer(act, state)
-    if answer is None or not consents(answer[1].text):
-        return False
-    for event in state.events[answer[0] + 1 :]:
-        if isinstance(event, Step):
-            if (
-                event.object in (act.object, act.tool)
-                and not (event.failed or event.is_dry_run)
-                and same_value(event.parameters, act.parameters)
-            ):
-                return False
-        elif event.speaker == "principal" and says_no(event.text):
-            return False
-    return True
+    """What meets a rule: this very call was asked about, the principal has said only yes since, and it has not run."""
+    name = act.tool or act.object or ""
+    answers = _unused_answers(act, state)
+    return bool(answers) and all(is_plain_yes(answer, name, act.parameters) for answer in answers)
+
+
+def seems_confirmed(act: Candidate, state: State) -> bool:
+    """A freer reading, which may settle a doubt in a slate and never a rule."""
+    answers = _unused_answers(act, state)
+    return bool(answers) and consents(answers[0]) and not any(map(says_no, answers[1:]))
+
+
+def _unused_answers(act: Candidate, state: State) -> list[str]:
+    """All that the principal has said from their answer on. Nothing once the call has been made."""
+    if (answer := _answer(act, state)) is None:
+        return []
+    made = (step for at, step in state.steps if at > answer[0] and not step.failed)
+    if any(step.object in (act.object, act.tool) and same_value(step.parameters, act.parameters) for step in made):
+        return []
+    return [utterance.text for at, utterance in state.said if at >= answer[0]]
 
 
 def _asks_about(text: str, act: Candidate) -> bool:

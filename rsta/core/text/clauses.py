@@ -104,5 +104,5 @@ def says_no(text: str) -> bool:
 
 
 def consents(text: str) -> bool:
-    """A yes with no condition, question or negation attached."""
+    """Whether it reads like a yes with no condition attached. A guess for ranking, which authorises nothing."""
     return says_yes(text) and not _RESERVATION.search(text)
