@@ -13,7 +13,8 @@ from rsta.core.errors import StoreError
 
 logger = logging.getLogger(__name__)
 
-_Row, _Read = TypeVar("_Row"), TypeVar("_Read")
+_Row = TypeVar("_Row")
+_Read = TypeVar("_Read")
 _SIGNS_OF_DAMAGE = (zlib.error, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 _already_named: WeakKeyDictionary[sa.Engine, set[str]] = WeakKeyDictionary()
 
