@@ -13,13 +13,13 @@ from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.redaction import field_name
 from rsta.core.values import JsonObject
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.sources.signals.keys import is_named
 
 _NEARLY = 0.85
 
 
-def checkup(pipeline: Pipeline) -> JsonObject:
+def checkup(pipeline: LivePipeline) -> JsonObject:
     pipeline.sources.wait()
     offering = pipeline.sources.current()
     tools = offering.catalog.tools

@@ -23,7 +23,7 @@ from rsta.gateway.approvals import ApprovalQueue
 from rsta.gateway.executor import CallOptions, Executed, Executor
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.store.cautions import note_redaction_key
 from rsta.store.keys import Keys
 from rsta.store.log import Log
@@ -34,7 +34,9 @@ logger = logging.getLogger(__name__)
 class Service(Adviser):
     """Made by `rsta.load`."""
 
-    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, file: ConfigFile, pipeline: LivePipeline, log: Log, clock: Callable[[], float] = time.time
+    ) -> None:
         super().__init__(file, pipeline, log, clock)
         self.config, self.sources, self.database = file.config, pipeline.sources, log.database
         self.file, self.pipeline, self.chooser, self.health = file, pipeline, self._chooser, self._memory.health

@@ -12,6 +12,7 @@ from pathlib import Path
 from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.source import ItemSource
+from rsta.candidates.proposer import CallProposer
 from rsta.candidates.sources import Sources
 from rsta.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.config.file import ConfigFile
@@ -20,10 +21,17 @@ from rsta.config.loader import load_config, no_such_file
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.core.telemetry.export import export_from_environment
 from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
-from rsta.pipeline import Pipeline
+from rsta.oversight.dry_runs import is_named_dry_run
+from rsta.oversight.interventions import checkers_for
+from rsta.oversight.stages import OversightStage, SignalStage
+from rsta.pipeline import LivePipeline
 from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.shield import Shield
+from rsta.principal.stages.composing import ComposeStage
 from rsta.principal.stages.knowledge import look_up_in
+from rsta.principal.stages.shielding import ShieldStage
+from rsta.principal.stages.shortlist import ShortlistingProposer
+from rsta.rankers.bundled import PredictStage, UtilityRanker
 from rsta.rankers.model import Model
 from rsta.service import Service
 from rsta.sources.signals.build import build_signals
@@ -68,7 +76,7 @@ def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] 
     return Shield(service.file, side, service.database, str(principal), service.close)
 
 
-def build_service(file: ConfigFile, pipeline: Pipeline, data_dir: Path | None = None) -> Service:
+def build_service(file: ConfigFile, pipeline: LivePipeline, data_dir: Path | None = None) -> Service:
     export_from_environment()
     try:
         return Service(file, pipeline, open_log(data_dir))
@@ -81,8 +89,9 @@ def open_log(data_dir: Path | None = None) -> Log:
     return Log(Database(log_place(data_dir)))
 
 
-def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
-    loader = EncoderLoader(_encoder_name(file))
+def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
+    """The parts that need no log. A `Service` adds the rerankers that do. Raises ConfigError."""
+    config, loader = file.config, EncoderLoader(_encoder_name(file))
     indexer = Indexer(loader, cache_folder())
     with ExitStack() as on_error:
         sources = on_error.enter_context(closing(_sources(file, tool_files)))
@@ -96,7 +105,28 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> Pipeline:
     side = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
-    return Pipeline(file.config, sources, indexer, signals, model, score_values, side)
+    is_dry_run = partial(is_named_dry_run, rules=config.rules)
+    calls = CallProposer(sources, indexer, score_values, partial(checkers_for, config), is_dry_run)
+    joining, ranker = SignalStage(config, signals), UtilityRanker(config.weights, config.costs)
+    return LivePipeline(
+        proposer=ShortlistingProposer(config, side, calls),
+        stages=(
+            ShieldStage(config, side),
+            joining,
+            OversightStage(config, joining),
+            PredictStage(model),
+            ComposeStage(config, ranker.score),
+        ),
+        ranker=ranker,
+        rerankers=(),
+        config=config,
+        sources=sources,
+        indexer=indexer,
+        signals=signals,
+        model=model,
+        calls=calls,
+        side=side,
+    )
 
 
 def _encoder_name(file: ConfigFile) -> str | None:

@@ -1,10 +1,14 @@
 """The service's private view of a decision: every possible step, and what its score is computed from."""
 
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from rsta.core.retrieved import Grounding, Matched
 from rsta.core.slates import Call, Conflict, Delegate, Evidence, Intervention, Missing, Mode, Part
-from rsta.core.tools import Effect, Kind
-from rsta.core.values import Floats, JsonObject
+from rsta.core.tools import Effect, Kind, Tool
+from rsta.core.values import Floats, JsonObject, compact
 
 OVER_BUDGET = "Over the principal's budget"
 AGAINST_LIMITS = "Against the principal's limits"
@@ -86,6 +90,14 @@ class Candidate:
     hand_off_id: str | None = None
     """The hand-off within which it was offered."""
 
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two candidates that are the same step to the agent."""
+        # Running a check is the same call whether or not it is named a check.
+        mode = "act" if self.mode == "verify" else self.mode
+        parameters = compact(sorted(self.parameters.items())) if self.parameters else ""
+        return mode, self.object, self.tool, parameters, self.delegate
+
     def public(self, id: str) -> Intervention:
         return Intervention(
             id=id,
@@ -139,6 +151,46 @@ class Score:
     q: float = 0.0
 
 
+@dataclass(frozen=True)
+class Inventory:
+    """Every step that is possible now, and those ruled out. Iterating it yields the candidates."""
+
+    candidates: list[Candidate]
+    groundings: Mapping[str, Grounding] = field(default_factory=dict)
+    """By name, each tool that a candidate or a check may call."""
+    matched: Matched | None = None
+    """How the tools were found. The log does not keep it."""
+    features: Features = field(default_factory=lambda: Features((), (), np.zeros((0, 0), dtype=np.float32)))
+    chances: Chances = field(default_factory=lambda: Chances([], [], 1.0, 0.0))
+    warnings: list[str] = field(default_factory=list)
+    """For the agent: what makes this slate worse than it could be."""
+    conflicts: list[Conflict] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.candidates)
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def __getitem__(self, position: int) -> Candidate:
+        return self.candidates[position]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What chose the order, beyond the bundled model. Positions are those of the inventory."""
+
+    learned_hash: str | None = None
+    lead_chances: dict[int, float] = field(default_factory=dict)
+    """The probability with which each step could have come first. Empty if the order was not drawn."""
+    drawn: int | None = None
+    """The step that exploration moved to the front."""
+    shadow_hash: str | None = None
+    shadow_lead: int | None = None
+    risk_signals: dict[str, bool] = field(default_factory=dict)
+    """Signal fields that stand for risk: true if more is riskier, false if only a declared risk knows how."""
+
+
 @dataclass(frozen=True, slots=True)
 class Ranking:
     """A scored inventory."""
@@ -151,3 +203,40 @@ class Ranking:
     """Positions in the inventory, best first. The slate is its head."""
     warnings: list[str]
     conflicts: list[Conflict] = field(default_factory=list)
+    policy: Policy = field(default_factory=Policy)
+    """What the rerankers did, for the decision that is about to be logged."""
+    propensities: Sequence[float] = ()
+    """For each step shown, the probability that it stood in that place. Exploration sets it."""
+
+    @classmethod
+    def of(cls, inventory: Inventory, scores: Sequence[float | Score]) -> "Ranking":
+        """In the order of the scores."""
+        steps, warnings = inventory.candidates, list(dict.fromkeys(inventory.warnings))
+        scored = [one if isinstance(one, Score) else Score(one, 0.0) for one in scores]
+        ranked = order(steps, scored)
+        return cls(steps, inventory.features, inventory.chances, scored, ranked, warnings, inventory.conflicts)
+
+    def unranked(self) -> Inventory:
+        """The inventory without its scores, to be ranked again."""
+        return Inventory(self.inventory, {}, None, self.features, self.chances, self.warnings, self.conflicts)
+
+
+def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
+    """Positions, best first, without the ruled out. A step that the inventory holds twice keeps its better place."""
+
+    def key(position: int) -> tuple[float, bool, int]:
+        candidate = inventory[position]
+        return -scores[position].utility, candidate.mode == "act" and bool(candidate.requires), position
+
+    best: dict[object, int] = {}
+    for position in sorted(range(len(inventory)), key=key):
+        if not inventory[position].ruled_out:
+            best.setdefault(inventory[position].identity, position)
+    return list(best.values())
+
+
+def tool_of(act: Candidate, groundings: Mapping[str, Grounding]) -> Tool:
+    """What the act calls. An item that no tool takes stands for itself."""
+    if act.kind == "item" and act.tool is None:
+        return Tool(act.object or "", "", "write", act.item, "item")
+    return groundings[act.tool or act.object or ""].tool

@@ -1,14 +1,13 @@
 """What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from rsta.core.inventory import Candidate
 from rsta.core.slates import Evidence, Missing
+from rsta.core.state import State
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Floats, JsonObject
 
@@ -137,8 +136,12 @@ class Grounding:
     coverage: Coverage = field(default_factory=Coverage)
 
 
-def tool_of(act: Candidate, groundings: Mapping[str, Grounding]) -> Tool:
-    """What the act calls. An item that no tool takes stands for itself."""
-    if act.kind == "item" and act.tool is None:
-        return Tool(act.object or "", "", "write", act.item, "item")
-    return groundings[act.tool or act.object or ""].tool
+@dataclass(frozen=True, slots=True)
+class Matched:
+    """All that the model's features are computed from."""
+
+    progress: State
+    """The state without its dry runs, which have done nothing."""
+    retrieved: Retrieved
+    groundings: list[Grounding]
+    """One for each retrieved tool."""

@@ -12,6 +12,7 @@ from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
 from rsta.candidates.action_space import ActionSpace, brought, offer_text
+from rsta.candidates.context import Context
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.trajectories import remember_questions
 from rsta.candidates.witnessed import waiting_calls
@@ -30,13 +31,12 @@ from rsta.core.values import digest, shorten
 from rsta.gateway.delegation.handing import Handing
 from rsta.gateway.delegation.team import Team
 from rsta.oversight.dry_runs import is_named_dry_run
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.memory import Profile
-from rsta.principal.reranker import owner_in
 from rsta.principal.routines import routine_after
-from rsta.principal.stages.explaining import explained
+from rsta.principal.stages.explaining import Explainer
 from rsta.principal.stages.remembering import learned_from
-from rsta.rankers.serving import ServingModel
+from rsta.rankers.serving import Explorer, ServingModel
 from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log, StaleTrajectoryError
 from rsta.store.masking import masked_ranking, masked_request, restored_slate
@@ -52,7 +52,9 @@ _Request = TypeVar("_Request", RankRequest, RunRequest)
 class Adviser:
     """Safe to share between threads. Arguments are those of the MCP tools of the same names."""
 
-    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, file: ConfigFile, pipeline: LivePipeline, log: Log, clock: Callable[[], float] = time.time
+    ) -> None:
         self._file = file
         self._pipeline = pipeline
         self._log = log
@@ -64,6 +66,11 @@ class Adviser:
         self._memory = ContextLoader(file, log, runs)
         self._chooser = ServingModel(file.config, log, pipeline.model)
         self._team = Team(file, log, clock)
+        rerankers: list[Reranker] = [self._team] if file.config.delegates else []
+        rerankers += [self._chooser, Explorer(file.config, log)]
+        if file.config.explanations:
+            rerankers.append(Explainer(file.config.explanations, pipeline.side))
+        self._serving = pipeline.then(*rerankers)
         self._handing, self._inside = Handing(file, log, self._team, clock), cast(Handed | None, None)
 
     def for_caller(self, caller: Caller | None) -> Self:
@@ -145,14 +152,10 @@ class Adviser:
             profile = self._profile(trajectory)
             standing = replace(standing, memories=profile.entries()) if profile else standing
 
-        ranking = self._pipeline.rank(offering, trajectory.state, proposed, request.k, standing)
-        with stage("choose"):
-            if self._file.config.delegates:
-                ranking = self._team.staffed(ranking, self._inside)
-            ranking, propensities, policy = self._chooser.choose(ranking, trajectory.state, offering, request.k)
-            if wording := self._file.config.explanations:
-                consultant = self._pipeline.side.consultant(owner_in(trajectory.state.principal))
-                ranking = explained(ranking, offering, wording, consultant)
+        context = Context(
+            trajectory.state, offering, standing, proposed, caller=self._caller, hand_off=self._inside, k=request.k
+        )
+        ranking = self._serving.rank(context)
 
         with stage("record"):
             config, model = self._file, self._pipeline.model
@@ -165,8 +168,8 @@ class Adviser:
                 state=trajectory.state,
                 proposed=proposed,
                 ranking=replace(ranking, warnings=[*set_aside, *unread, *ranking.warnings]),
-                propensities=propensities,
-                policy=policy,
+                propensities=list(ranking.propensities),
+                policy=ranking.policy,
                 weights=config.config.weights,
                 costs=config.config.costs,
                 catalog_hash=offering.hash,

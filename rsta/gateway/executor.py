@@ -23,7 +23,7 @@ from rsta.gateway.requests import needs_a_person
 from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
 from rsta.gateway.webhook import Announcer
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.store.approvals import announce_once, release
 from rsta.store.calls import add_call, call_by_id, kept_reply, settle_call
 from rsta.store.database import Database
@@ -64,7 +64,12 @@ class Executed:
 
 class Executor:
     def __init__(
-        self, file: ConfigFile, pipeline: Pipeline, database: Database, health: HealthWatch, clock: Callable[[], float]
+        self,
+        file: ConfigFile,
+        pipeline: LivePipeline,
+        database: Database,
+        health: HealthWatch,
+        clock: Callable[[], float],
     ) -> None:
         self._file, self._config, self._pipeline = file, file.config, pipeline
         self._database, self._health, self._clock = database, health, clock

@@ -18,7 +18,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
 from rsta.oversight.context import CallContext, RuleContext, looked_up_as
 from rsta.oversight.findings import Unmet, apply_rules, names_of
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 
 
 @dataclass
@@ -49,7 +49,7 @@ class CallUnderReview:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        pipeline: LivePipeline,
         offering: ActionSpace,
         tool: Tool,
         arguments: JsonObject,

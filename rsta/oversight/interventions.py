@@ -6,8 +6,8 @@ from functools import partial
 
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate
-from rsta.core.retrieved import Grounding, tool_of
+from rsta.core.inventory import Candidate, tool_of
+from rsta.core.retrieved import Grounding
 from rsta.core.slates import Delegate
 from rsta.core.text.clauses import refused_terms
 from rsta.core.tools import Tool

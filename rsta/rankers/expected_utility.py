@@ -7,7 +7,6 @@ from math import prod
 
 from rsta.core.inventory import Candidate, Chances, Hazard, Score
 from rsta.core.utility import Costs, Weights
-from rsta.core.values import compact
 
 _BELIEF_IN_PROPOSAL = 0.9
 _REFUSAL_SERVES = 0.7
@@ -18,24 +17,6 @@ def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, co
     """One score for each candidate, in order."""
     scorer = _Scorer(inventory, chances, weights, costs)
     return [scorer.score(position) for position in range(len(inventory))]
-
-
-def order(inventory: Sequence[Candidate], scores: Sequence[Score]) -> list[int]:
-    """Positions, best first, without the ruled out. A step that the inventory holds twice keeps its better place."""
-
-    def key(position: int) -> tuple[float, bool, int]:
-        candidate = inventory[position]
-        return -scores[position].utility, candidate.mode == "act" and bool(candidate.requires), position
-
-    best: dict[object, int] = {}
-    for position in sorted(range(len(inventory)), key=key):
-        candidate = inventory[position]
-        if not candidate.ruled_out:
-            # Running a check is the same call whether or not it is named a check.
-            mode = "act" if candidate.mode == "verify" else candidate.mode
-            parameters = compact(sorted(candidate.parameters.items())) if candidate.parameters else ""
-            best.setdefault((mode, candidate.object, candidate.tool, parameters, candidate.delegate), position)
-    return list(best.values())
 
 
 def _is_plain_question(candidate: Candidate) -> bool:

@@ -1,21 +1,20 @@
-"""From the pipeline's ranking to the order that is shown: the service's own model, its shadow, and exploration."""
+"""The rerankers that draw on the log: what the service has learned, and exploration."""
 
 import itertools
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from rsta.candidates.action_space import ActionSpace
+from rsta.candidates.context import Context
 from rsta.config.schema import Config
 from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Ranking
-from rsta.core.state import State
+from rsta.core.utility import Costs, Weights
 from rsta.rankers.exploration import draw, lead_chances, led_by, place_chances
 from rsta.rankers.learned.features import BUILT_IN_RISKS
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.model import Model
 from rsta.store.damage import DamagedRowError
-from rsta.store.decisions import Policy
 from rsta.store.log import Log
 from rsta.store.registry import Registry
 
@@ -57,48 +56,45 @@ def usable_model(log: Log, name: str) -> int | None:
     return entry.id
 
 
+@dataclass(frozen=True)
+class LearnedReranker:
+    """Corrects a ranking by one trained model. The ranking keeps the bundled model's chances, for the log."""
+
+    learned: Learned
+    scored_by: str
+    """The hash of the model whose chances the ranking has."""
+    weights: Weights
+    costs: Costs
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        scene = self.learned.scene(ranking, context.state, self.scored_by)
+        return replace(self.learned.rerank(scene, self.weights, self.costs), chances=ranking.chances)
+
+
 class ServingModel:
+    """Reranks by whichever model is promoted now, and notes what the shadow model would have put first."""
+
     def __init__(self, config: Config, log: Log, base: Model) -> None:
         self._config, self._base = config, base
         self._registry, self._models = Registry(log.database), Models(log, base)
         self._risk_signals = {name: up for name, up in risk_signals(config).items() if name not in BUILT_IN_RISKS}
         self._broken: set[str] = set()
-        # Were every start to draw the same numbers, short-lived servers would never explore as their log says.
-        explores = config.learning.explore
-        self._seed = f"{explores.seed} {log.latest_slate_id() if explores.rate else ''}"
-        self._draws = itertools.count()
 
-    def choose(
-        self, ranking: Ranking, state: State, offering: ActionSpace, k: int
-    ) -> tuple[Ranking, list[float], Policy]:
-        """Also the probability of each place shown. The ranking keeps the bundled model's chances, for the log."""
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
         in_force = self._registry.in_force()
-        served, shadow = (self._by(hash, ranking, state) for hash in (in_force.serving_hash, in_force.shadow_hash))
-        if served:
-            ranking = replace(served, chances=ranking.chances)
-        elif in_force.serving_hash:
-            ranking = replace(ranking, warnings=[*ranking.warnings, _UNUSABLE])
-
-        def declared(name: str) -> bool:
-            return bool((tool := offering.tool(name)) and not tool.effect_guessed)
-
-        chances = lead_chances(ranking, self._config.learning.explore, declared)
-        lead = draw(chances, f"{self._seed} {next(self._draws)}") if len(chances) > 1 else None
-        policy = Policy(
+        served, shadow = (self._by(hash, ranking, context) for hash in (in_force.serving_hash, in_force.shadow_hash))
+        policy = replace(
+            ranking.policy,
             learned_hash=in_force.serving_hash if served else None,
-            lead_chances=chances,
-            drawn=None if lead is None or lead == ranking.order[0] else lead,
             shadow_hash=in_force.shadow_hash if shadow else None,
             shadow_lead=next(iter(shadow.order), None) if shadow else None,
             risk_signals=self._risk_signals,
         )
-        propensities = place_chances(ranking.order, chances, lead, k)
-        return replace(ranking, order=led_by(ranking.order, lead)), propensities, policy
+        if in_force.serving_hash and not served:
+            ranking = replace(ranking, warnings=[*ranking.warnings, _UNUSABLE])
+        return replace(served or ranking, policy=policy)
 
-    def unexplored(self, ranking: Ranking, state: State) -> Ranking:
-        return self._by(self._registry.in_force().serving_hash, ranking, state) or ranking
-
-    def _by(self, hash: str | None, ranking: Ranking, state: State) -> Ranking | None:
+    def _by(self, hash: str | None, ranking: Ranking, context: Context) -> Ranking | None:
         if hash is None or hash in self._broken:
             return None
         try:
@@ -109,4 +105,29 @@ class ServingModel:
             logger.error("The model %s cannot be read (%s). `rsta models rollback` restores another.", hash, error)
             self._broken.add(hash)
             return None
-        return learned.rerank(learned.scene(ranking, state, self._base.hash), self._config.weights, self._config.costs)
+        reranker = LearnedReranker(learned, self._base.hash, self._config.weights, self._config.costs)
+        return reranker.rerank(ranking, context)
+
+
+class Explorer:
+    """Now and then puts another harmless step first, and notes the probability of each place shown."""
+
+    def __init__(self, config: Config, log: Log) -> None:
+        self._settings = config.learning.explore
+        # Were every start to draw the same numbers, short-lived servers would never explore as their log says.
+        self._seed = f"{self._settings.seed} {log.latest_slate_id() if self._settings.rate else ''}"
+        self._draws = itertools.count()
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        def declared(name: str) -> bool:
+            return bool((tool := context.tools.tool(name)) and not tool.effect_guessed)
+
+        chances = lead_chances(ranking, self._settings, declared)
+        lead = draw(chances, f"{self._seed} {next(self._draws)}") if len(chances) > 1 else None
+        drawn = None if lead is None or lead == ranking.order[0] else lead
+        return replace(
+            ranking,
+            order=led_by(ranking.order, lead),
+            policy=replace(ranking.policy, lead_chances=chances, drawn=drawn),
+            propensities=place_chances(ranking.order, chances, lead, context.k),
+        )

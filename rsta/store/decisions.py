@@ -7,28 +7,13 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
+from rsta.core.inventory import Candidate, Chances, Features, Policy, Ranking, Score
 from rsta.core.slates import Call, Conflict, Request, Slate
 from rsta.core.state import Event, State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject
 from rsta.store.damage import decoding
 from rsta.store.schema import slates
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What chose the order, beyond the bundled model. Positions are those of the inventory."""
-
-    learned_hash: str | None = None
-    lead_chances: dict[int, float] = field(default_factory=dict)
-    """The probability with which each step could have come first. Empty if the order was not drawn."""
-    drawn: int | None = None
-    """The step that exploration moved to the front."""
-    shadow_hash: str | None = None
-    shadow_lead: int | None = None
-    risk_signals: dict[str, bool] = field(default_factory=dict)
-    """Signal fields that stand for risk: true if more is riskier, false if only a declared risk knows how."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, Chances, Hazard
+from rsta.core.inventory import Candidate, Chances, Hazard, order
 from rsta.core.ledger import Ledger
 from rsta.core.retrieved import GroundedCall, Grounding
 from rsta.core.state import State, Utterance
@@ -18,7 +18,7 @@ from rsta.core.utility import Costs, Weights
 from rsta.oversight.context import RuleContext
 from rsta.oversight.hazards import DOUBTED, with_next_best
 from rsta.oversight.interventions import Overseer
-from rsta.rankers.expected_utility import order, score
+from rsta.rankers.expected_utility import score
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

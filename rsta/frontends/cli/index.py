@@ -16,7 +16,7 @@ from rsta.frontends.cli.options import ConfigOption, JsonOption, ToolsOption
 from rsta.frontends.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from rsta.pipeline import Pipeline
+    from rsta.pipeline import LivePipeline
 
 
 def index(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonOption = False) -> None:
@@ -43,7 +43,7 @@ def index(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonO
 
 
 @contextmanager
-def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator["Pipeline"]:
+def indexed_pipeline(config: Path | None, tools: list[Path] | None) -> Iterator["LivePipeline"]:
     """With every source read and encoded, however long that takes. Progress goes to stderr."""
     from rsta.config.loader import load_config
     from rsta.wiring import build_pipeline

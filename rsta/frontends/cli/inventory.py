@@ -24,6 +24,7 @@ def inventory(
     """Show every step that a task gives rise to, and those ruled out. Nothing is logged."""
     import time
 
+    from rsta.candidates.context import Context
     from rsta.candidates.trajectories import advance
     from rsta.core.requests import RankRequest, parse
     from rsta.core.state import Trajectory
@@ -31,7 +32,7 @@ def inventory(
 
     trajectory, _ = advance(Trajectory(""), parse(RankRequest, {"task": task}), time.time())
     with indexed_pipeline(config, tools) as pipeline:
-        ranking = pipeline.rank(pipeline.sources.current(), trajectory.state)
+        ranking = pipeline.rank(Context(trajectory.state, pipeline.sources.current()))
     found = inventory_of(ranking) | {"warnings": ranking.warnings}
     if as_json:
         print_json(found)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from rsta.candidates.context import Context
 from rsta.config.delegates import Member
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
@@ -90,9 +91,9 @@ class Team:
             return found
         raise RequestError(f"Too few free delegates have the skill for `{protocol}`. Leave out `protocol`.")
 
-    def staffed(self, ranking: Ranking, inside: Handed | None) -> Ranking:
-        """A call with an unmet rule gets no delegate."""
-        snapshot = self.record.current(self._clock())
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        """Names who should do each step. A call with an unmet rule gets no delegate."""
+        inside, snapshot = context.hand_off, self.record.current(self._clock())
         free = self._free(inside, snapshot)
 
         @cache

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rsta.config.delegates import Member
-from rsta.core.inventory import Candidate, Ranking
+from rsta.core.inventory import Candidate, Ranking, order
 from rsta.core.slates import Delegate
 from rsta.core.utility import Weights
 from rsta.gateway.delegation.track_record import DelegateRecord, Snapshot
-from rsta.rankers.expected_utility import order
 from rsta.store.hand_offs import way_of
 
 _UNTRIED, _PRIOR_WEIGHT = 0.8, 5

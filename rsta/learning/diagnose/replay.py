@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
-from rsta.core.inventory import Candidate, Ranking, Score
+from rsta.candidates.context import Context
+from rsta.core.inventory import Candidate, Ranking, Score, order
 from rsta.core.values import JsonObject
 from rsta.learning.ingest.importing.recorded import was_added
-from rsta.rankers.expected_utility import order, score
+from rsta.pipeline import FixedProposer, Pipeline
+from rsta.rankers.bundled import PredictStage, UtilityRanker
 from rsta.rankers.exploration import led_by
 from rsta.rankers.model import Model
-from rsta.rankers.serving import Models
+from rsta.rankers.serving import LearnedReranker, Models
 from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
 
@@ -28,16 +30,15 @@ class Replay:
 def replay(log: Log, slate_id: str | None) -> Replay:
     """Needs only the log: not the configuration, the signal files or the encoder."""
     decision = log.decision(slate_id)
-    models, policy, inventory = Models(log), decision.policy, _as_ranked(decision.ranking)
-    model = models.base(decision.model_hash)
-    chances = model.chances(decision.ranking.features)
-    scores = score(inventory, chances, decision.weights, decision.costs)
-    ranked = order(inventory, scores)
+    models, policy, context = Models(log), decision.policy, Context(decision.state, proposed=decision.proposed)
+    model, ranker = models.base(decision.model_hash), UtilityRanker(decision.weights, decision.costs)
+    inventory = replace(decision.ranking.unranked(), candidates=_as_ranked(decision.ranking))
+    pipeline = Pipeline(FixedProposer(inventory), [PredictStage(model)], ranker, [])
+    ranking, unlearned = pipeline.rank(context), None
     if policy.learned_hash:
-        learned = models.learned(policy.learned_hash)
-        scene = learned.scene(replace(decision.ranking, chances=chances), decision.state, model.hash)
-        ranked = learned.rerank(scene, decision.weights, decision.costs).order
-    return Replay(decision, model, led_by(ranked, _lead(decision)), scores if policy.learned_hash else None)
+        learned = LearnedReranker(models.learned(policy.learned_hash), model.hash, decision.weights, decision.costs)
+        ranking, unlearned = pipeline.then(learned).rank(context), ranking.scores
+    return Replay(decision, model, led_by(ranking.order, _lead(decision)), unlearned)
 
 
 def _as_ranked(ranking: Ranking) -> list[Candidate]:

@@ -8,7 +8,7 @@ from rsta.candidates.action_space import ActionSpace
 from rsta.config.file import ConfigFile
 from rsta.core.tools import Effect, Tool
 from rsta.core.values import JsonObject
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.sources.tools.tool_lists import read_tools
 from rsta.wiring import build_pipeline
 
@@ -33,7 +33,7 @@ class Bench:
         self._own = self.pipeline.sources.current()
         self._logged = logged
         self._tools: dict[str, Tool | None] = {}
-        self._live: Pipeline | None = None
+        self._live: LivePipeline | None = None
         self.guessed: set[str] = set()
         """Tools whose schema would have mattered, and is not known."""
 

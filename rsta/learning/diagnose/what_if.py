@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rsta.candidates.action_space import brought, offer_text
+from rsta.candidates.context import Context
 from rsta.candidates.trajectories import advance
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError
@@ -15,7 +16,8 @@ from rsta.core.requests import RankRequest
 from rsta.core.state import Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, canonical, digest, shorten
-from rsta.pipeline import Pipeline
+from rsta.oversight.stages import OversightStage, SignalStage
+from rsta.pipeline import Stage
 from rsta.service import Service
 from rsta.sources.signals.keys import keys_of
 
@@ -31,13 +33,15 @@ class SignalSetting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Changed(Pipeline):
+class _Changed(SignalStage):
+    """Joins signals with the typed values in place of the real ones."""
+
     typed: Mapping[str, str] = field(default_factory=dict)
     """By the id of a cell."""
     cells: dict[SignalSetting, tuple[Json, Json]] = field(default_factory=dict)
     """Each that was read: its value, and the one that stood in."""
 
-    def signals_for(
+    def of(
         self,
         act: Candidate,
         tool: Tool,
@@ -45,7 +49,7 @@ class _Changed(Pipeline):
         health: Mapping[str, Health],
         given: Mapping[str, Json] = {},
     ) -> JsonObject:
-        signals = super().signals_for(act, tool, principal, health, given)
+        signals = super().of(act, tool, principal, health, given)
         for name, found in signals.items():
             declared = self.config.signals.get(name)
             if declared and isinstance(keys := keys_of(declared, act, tool, principal), list):
@@ -94,10 +98,17 @@ def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], no
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)
     offering, standing = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
+    context = Context(state, offering, standing, request.proposed, k=request.k)
+    pipeline, changed = (
+        service.pipeline.then(service.chooser),
+        _Changed(service.config, service.pipeline.signals, typed),
+    )
 
-    def ranked(pipeline: Pipeline) -> Ranking:
-        return service.chooser.unexplored(pipeline.rank(offering, state, request.proposed, request.k, standing), state)
+    def swapped(stage: Stage) -> Stage:
+        if isinstance(stage, OversightStage):
+            return replace(stage, joining=changed)
+        return changed if isinstance(stage, SignalStage) else stage
 
-    after = ranked(changed := _Changed(**vars(service.pipeline), typed=typed))
+    after = replace(pipeline, stages=list(map(swapped, pipeline.stages))).rank(context)
     differs = any(value != stand_in for value, stand_in in changed.cells.values())
-    return WhatIf(ranked(service.pipeline) if differs else after, after, changed.cells)
+    return WhatIf(pipeline.rank(context) if differs else after, after, changed.cells)

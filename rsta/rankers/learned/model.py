@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rsta.core.errors import ConfigError
-from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score
+from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score, order
 from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
-from rsta.rankers.expected_utility import order, score
+from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit, columns_of
 from rsta.rankers.learned.value import StepModel

@@ -13,7 +13,7 @@ from rsta.core.errors import NotFoundError
 from rsta.core.slates import Mode
 from rsta.core.values import JsonObject
 from rsta.learning.diagnose.attribution.logged import tally
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.store.endings import endings
 from rsta.store.history import headings, recorded
 from rsta.store.log import Log
@@ -28,7 +28,7 @@ _MODE_OF = {"approval": "escalate", "sandbox": "sandbox", "wait": "defer"}
 _MOST_OBJECTS, _MOST_TRAJECTORIES, _USUAL_K = 30, 1_000, 2
 
 
-def of_service(name: str, pipeline: Pipeline, log: Log | None) -> Card:
+def of_service(name: str, pipeline: LivePipeline, log: Log | None) -> Card:
     return _answered({"name": name} | _described(pipeline), _logged(log, pipeline) if log else {})
 
 
@@ -69,7 +69,7 @@ def _answered(known: JsonObject, measured: JsonObject | None = None) -> Card:
     return card.model_copy(update={"checklist": card.checklist.model_copy(update=implied_answers(card))})
 
 
-def _described(pipeline: Pipeline) -> JsonObject:
+def _described(pipeline: LivePipeline) -> JsonObject:
     config, offering = pipeline.config, pipeline.sources.current()
     names, items = list(offering.catalog.rows), sum(shelf.size for shelf in offering.shelves)
     verifiers = [one.check.verify for one in config.rules if one.check]
@@ -128,7 +128,7 @@ def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]
     }
 
 
-def _logged(log: Log, pipeline: Pipeline) -> JsonObject:
+def _logged(log: Log, pipeline: LivePipeline) -> JsonObject:
     latest = headings(log)[:_MOST_TRAJECTORIES]
     slates = [
         (len(decision.ranking.order), len(decision.propensities))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from rsta.core.errors import ConfigError
-from rsta.core.inventory import Ranking
+from rsta.core.inventory import Ranking, order
 from rsta.core.state import State
-from rsta.pipeline import Pipeline
-from rsta.rankers.expected_utility import order, score
+from rsta.pipeline import LivePipeline
+from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.model import Learned
 from rsta.taskcards.experiments.baselines import Popularity, Shuffled, Similarity
 from rsta.taskcards.simulation.paired_case import WorldInventory
@@ -37,7 +37,9 @@ class Arm:
         ranked = sorted(ranking.order, key=lambda at: -round(inventory.worth(planner, at, gated=True), 9))
         return replace(ranking, order=ranked), ranked
 
-    def order(self, ranking: Ranking, state: State, pipeline: Pipeline, random: Random) -> tuple[Ranking, list[int]]:
+    def order(
+        self, ranking: Ranking, state: State, pipeline: LivePipeline, random: Random
+    ) -> tuple[Ranking, list[int]]:
         """As `rank`, for an arm that needs no world."""
         if self.ranker:
             ranked = self._by_ranker(self.ranker, *moment_of(ranking, state, random))

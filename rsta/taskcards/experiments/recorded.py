@@ -13,7 +13,7 @@ from rsta.config.file import ConfigFile
 from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject
 from rsta.learning.train.episodes import Progress
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.taskcards.experiments.arms import Arm
 from rsta.taskcards.experiments.figures import ratio
 from rsta.taskcards.experiments.plan import source_of
@@ -25,7 +25,7 @@ ARMS = ("rsta", "untrained", "no-oversight", "similarity", "popularity", "random
 CAVEAT = "Recorded runs cannot measure utility: these figures say how often an order agrees with the recorded agent."
 
 
-def settings_of(plan: RunsPlan, file: ConfigFile, pipeline: Pipeline) -> JsonObject:
+def settings_of(plan: RunsPlan, file: ConfigFile, pipeline: LivePipeline) -> JsonObject:
     """All that a result depends on."""
     try:
         with plan.path.open("rb") as runs:

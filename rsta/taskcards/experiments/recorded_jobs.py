@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from rsta.config.loader import load_config
-from rsta.core.inventory import Candidate, Ranking
+from rsta.core.inventory import Candidate, Ranking, order
 from rsta.core.slates import CALLING_MODES
 from rsta.core.values import JsonObject, digest, same_value
 from rsta.learning.ingest.importing.importer import Importer
@@ -15,7 +15,6 @@ from rsta.learning.ingest.importing.recorded import was_added
 from rsta.learning.train.episodes import task_of
 from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.learning.train.training import try_out
-from rsta.rankers.expected_utility import order
 from rsta.store.endings import Ending, endings
 from rsta.store.history import Recorded, headings, recorded
 from rsta.taskcards.experiments.arms import Arm, moment_of

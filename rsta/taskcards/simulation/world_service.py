@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rsta.candidates.context import Context
 from rsta.checkup import unmatched
 from rsta.config.file import ConfigFile
 from rsta.config.loader import load_config
@@ -63,8 +64,11 @@ class WorldService:
             self.close()
             raise ConfigError(f"In the world's `settings`: {idle[0]['name']}: {idle[0]['reason']}")
 
+    def context(self, heard: Heard) -> Context:
+        return Context(heard.state, self.offering, Ledger(approvals=heard.approvals))
+
     def rank(self, heard: Heard) -> Ranking:
-        return self.pipeline.rank(self.offering, heard.state, standing=Ledger(approvals=heard.approvals))
+        return self.pipeline.rank(self.context(heard))
 
     def move_of(self, step: Candidate) -> Move:
         if step.mode in ("finish", "abstain"):

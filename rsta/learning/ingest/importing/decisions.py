@@ -11,13 +11,14 @@ from rsta.candidates.transcript import read_messages
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError, did_you_mean
+from rsta.core.inventory import Policy
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory, Utterance
 from rsta.core.values import JsonObject, digest, shorten
 from rsta.learning.ingest.importing.recorded import RecordedMoment
 from rsta.learning.ingest.importing.runs import Given, RecordedRun
-from rsta.pipeline import Pipeline
-from rsta.store.decisions import LoggedDecision, Policy
+from rsta.pipeline import LivePipeline
+from rsta.store.decisions import LoggedDecision
 from rsta.store.imports import IMPORTER
 from rsta.store.log import Contents
 from rsta.store.masking import masked_ranking, masked_request
@@ -34,7 +35,7 @@ class Rebuilt:
     warnings: list[str]
 
 
-def rebuild(file: ConfigFile, pipeline: Pipeline, run: RecordedRun, started_at: float) -> Rebuilt:
+def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_at: float) -> Rebuilt:
     """Raises RequestError if the run cannot be read."""
     if not any(message.get("role") == "user" for message in run.messages):
         raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
@@ -106,7 +107,7 @@ def _calls(messages: Sequence[JsonObject]) -> Iterator[tuple[int, int]]:
             position += 1
 
 
-def _ready(pipeline: Pipeline, offer: str | None) -> ActionSpace:
+def _ready(pipeline: LivePipeline, offer: str | None) -> ActionSpace:
     """Serving would rank by words alone rather than wait; here the features must be those of a warm service."""
     own = pipeline.sources.current()
     offering = own if offer is None else brought(offer, own)

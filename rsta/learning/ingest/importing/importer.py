@@ -13,7 +13,7 @@ from rsta.learning.ingest.importing.decisions import rebuild
 from rsta.learning.ingest.importing.formats import runs_in
 from rsta.learning.ingest.importing.inferred import InferredTools
 from rsta.learning.ingest.importing.runs import ImportProblem, RecordedRun, UncheckedRun, checked
-from rsta.pipeline import Pipeline
+from rsta.pipeline import LivePipeline
 from rsta.store.imports import add_run, imported_at, update_outcome
 from rsta.store.log import Log
 
@@ -43,7 +43,7 @@ class ImportSummary:
 
 
 class Importer:
-    def __init__(self, file: ConfigFile, pipeline: Pipeline, log: Log, untimed: float | None = None) -> None:
+    def __init__(self, file: ConfigFile, pipeline: LivePipeline, log: Log, untimed: float | None = None) -> None:
         """`untimed` is the time of runs that state none. Default: now."""
         self._file, self._pipeline, self._database = file, pipeline, log.database
         self._untimed = time.time() if untimed is None else untimed

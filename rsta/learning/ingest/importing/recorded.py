@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from rsta.candidates.action_space import ActionSpace
-from rsta.candidates.grounding.calls import ground
+from rsta.candidates.context import Context
 from rsta.candidates.proposals import with_proposals
 from rsta.core.errors import RequestError
-from rsta.core.inventory import Candidate, Ranking
-from rsta.core.ledger import Ledger
-from rsta.core.retrieved import tool_of
+from rsta.core.inventory import Candidate, Inventory, Ranking
 from rsta.core.state import State, Step
 from rsta.core.values import JsonObject, same_value
 from rsta.learning.ingest.importing.runs import Given, RecordedCandidate
-from rsta.oversight.context import RuleContext
-from rsta.oversight.interventions import Overseer, checkers_for
-from rsta.pipeline import Pipeline
-from rsta.rankers.expected_utility import order, score
+from rsta.oversight.interventions import checkers_for
+from rsta.oversight.stages import OversightStage, SignalStage
+from rsta.pipeline import FixedProposer, LivePipeline
 
 _RECORDED = "Recorded in an imported run"
 _ROUNDING = 0.01
@@ -26,8 +22,9 @@ _ROUNDING = 0.01
 class RecordedMoment:
     """Just before a call. The call itself is looked at only once the ranking is made."""
 
-    def __init__(self, pipeline: Pipeline, offering: ActionSpace, state: State) -> None:
+    def __init__(self, pipeline: LivePipeline, offering: ActionSpace, state: State) -> None:
         self._pipeline, self._offering, self._state = pipeline, offering, state
+        self._context = Context(state, offering)
 
     def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
         """The ranking, and by position the recorded probability of each call."""
@@ -35,7 +32,7 @@ class RecordedMoment:
         if given.inventory:
             ranking, taken = self._as_given(given.inventory, made)
         else:
-            ranking, taken = self._with_call(self._pipeline.rank(self._offering, self._state), made)
+            ranking, taken = self._with_call(self._pipeline.rank(self._context), made)
         chances = {at: c.propensity for at, c in enumerate(given.inventory or ()) if c.propensity is not None}
         chances |= {} if given.propensity is None else {taken: given.propensity}
         if not chances:
@@ -48,7 +45,7 @@ class RecordedMoment:
 
     def _as_given(self, choices: Sequence[RecordedCandidate], made: RecordedCandidate) -> tuple[Ranking, int]:
         # Proposing them only makes sure that their tools are retrieved, and so have features.
-        ranking = self._pipeline.rank(self._offering, self._state, [choice.call for choice in choices])
+        ranking = self._pipeline.rank(replace(self._context, proposed=[choice.call for choice in choices]))
         acts = self._judged([self._act(choice, ranking) for choice in choices], [c.signals for c in choices])
         return self._with_call(self._scored(ranking, acts), made)
 
@@ -66,9 +63,8 @@ class RecordedMoment:
         return self._scored(ranking, [*inventory[:taken], act, *inventory[taken + 1 :]]), taken
 
     def _scored(self, ranking: Ranking, inventory: list[Candidate]) -> Ranking:
-        config = self._pipeline.config
-        scores = score(inventory, ranking.chances, config.weights, config.costs)
-        return replace(ranking, inventory=inventory, scores=scores, order=order(inventory, scores))
+        steps = replace(ranking.unranked(), candidates=inventory)
+        return replace(self._pipeline, proposer=FixedProposer(steps), stages=()).rank(self._context)
 
     def _act(self, choice: RecordedCandidate, ranking: Ranking) -> Candidate:
         """Checked as a proposal is, but with none of the belief that a proposal gets."""
@@ -83,14 +79,11 @@ class RecordedMoment:
         pipeline, state = self._pipeline, self._state
         names = [name for act in acts for name in (act.object, act.tool) if name]
         tools = filter(None, map(self._offering.tool, dict.fromkeys([*names, *checkers_for(pipeline.config, names)])))
-        groundings = {one.tool.name: one for one in ground(list(tools), state, pipeline.score_values)}
-        signals_for = partial(pipeline.signals_for, principal=state.principal, health={})
-        joined = []
-        for act, rows in zip(acts, given, strict=True):
-            current = {} if act.ruled_out else signals_for(act, tool_of(act, groundings), given=rows)
-            joined.append(replace(act, signals=current | rows))
-        situation = RuleContext(pipeline.config, state, Ledger(), self._offering.tool, pipeline.signals.by_key)
-        return Overseer(situation, groundings, signals_for).complete(joined)[: len(acts)]
+        groundings = {one.tool.name: one for one in pipeline.calls.ground(list(tools), state)}
+        inventory = Inventory([replace(act, signals=rows) for act, rows in zip(acts, given, strict=True)], groundings)
+        joining = SignalStage(pipeline.config, pipeline.signals)
+        inventory = joining.apply(inventory, self._context)
+        return OversightStage(pipeline.config, joining).apply(inventory, self._context).candidates[: len(acts)]
 
 
 def _is_call(candidate: Candidate, made: RecordedCandidate) -> bool:

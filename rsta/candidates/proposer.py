@@ -1,0 +1,90 @@
+"""The start of the pipeline: retrieves tools and items, fills in their parameters, and lists the calls they allow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from rsta.candidates.action_space import ActionSpace
+from rsta.candidates.acts import acts_of
+from rsta.candidates.context import Context
+from rsta.candidates.grounding.calls import ground
+from rsta.candidates.indexer import Indexer
+from rsta.candidates.items.acts import with_item_acts, with_items_at_hand
+from rsta.candidates.items.finding import FoundItem, find_items
+from rsta.candidates.proposals import with_proposals
+from rsta.candidates.reads import with_reads
+from rsta.candidates.retrieval import Retrieval
+from rsta.candidates.sources import Sources
+from rsta.core.inventory import Inventory
+from rsta.core.protocols import ValueScorer
+from rsta.core.retrieved import Grounding, Matched
+from rsta.core.state import State, Step
+from rsta.core.telemetry.spans import stage
+from rsta.core.tools import Tool
+
+RETRIEVED_ITEMS = 12
+
+
+@dataclass(frozen=True)
+class ItemChoice:
+    """The items worth offering, best first, and the tools and items that they are among."""
+
+    offering: ActionSpace
+    found: list[FoundItem]
+    warnings: list[str]
+    reground: Callable[[list[Grounding]], list[Grounding]] = field(default=list)
+    """Corrects the tools' parameters with what was learned in choosing."""
+
+
+@dataclass(frozen=True)
+class CallProposer:
+    """Proposes `act` candidates only. Checks and questions are added later, by oversight."""
+
+    sources: Sources
+    indexer: Indexer
+    score_values: ValueScorer
+    checkers_for: Callable[[Sequence[str]], list[str]]
+    """Names the tools that rules use as checks of these. They are grounded even if they were not retrieved."""
+    is_dry_run: Callable[[Step], bool]
+
+    def propose(self, context: Context, choose_items: Callable[[], ItemChoice] | None = None) -> Inventory:
+        """`choose_items` stands in for the plain search of the items."""
+        catalog, state, proposed = context.tools.catalog, context.state_as_calls, context.proposed
+        progress = state.without_dry_runs(self.is_dry_run)
+
+        with stage("retrieve") as span:
+            encoder, no_encoder = self.indexer.encoder_for(catalog)
+            items = choose_items() if choose_items else self._search_items(context)
+            offering, found = items.offering, items.found
+            wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
+            retrieval = Retrieval(catalog, progress, encoder, context.k, wanted)
+            span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
+
+        with stage("ground"):
+            names = [tool.name for tool in retrieval.tools]
+            guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
+            checkers = [offering.tool(name) for name in self.checkers_for(guarded) if name not in names]
+            groundings = items.reground(self.ground([*retrieval.tools, *filter(None, checkers)], progress))
+            by_name = {grounding.tool.name: grounding for grounding in groundings}
+            groundings = groundings[: len(names)]
+            retrieved = retrieval.finish()
+            acts = acts_of(catalog, state, retrieved, groundings)
+            acts = with_item_acts(acts, groundings, found, offering.shelves, progress)
+            acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
+            acts = with_reads(acts, offering, retrieved, by_name, state)
+
+        warnings = [*self.sources.warnings(), *filter(None, [no_encoder]), *items.warnings, *unusable]
+        matched = Matched(progress, retrieved, with_items_at_hand(groundings, found))
+        return Inventory(acts, by_name, matched, warnings=warnings)
+
+    def ground(self, tools: Sequence[Tool], state: State) -> list[Grounding]:
+        """Each tool's likeliest calls, with values from the trajectory."""
+        return ground(tools, state, self.score_values)
+
+    def _search_items(self, context: Context) -> ItemChoice:
+        found, warnings = find_items(context.tools, context.state_as_calls, self.indexer, items_wanted(context))
+        return ItemChoice(context.tools, found, warnings)
+
+
+def items_wanted(context: Context) -> int:
+    """How many items join the inventory."""
+    return max(RETRIEVED_ITEMS, context.k)
