@@ -10,7 +10,6 @@ from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.witnessed import witnessed_state
 from rsta.config.rules import Rule
 from rsta.config.schema import Config
-from rsta.context_loader import in_force
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallAudit, CallStatus
 from rsta.core.errors import NotFoundError
@@ -21,6 +20,7 @@ from rsta.core.slates import Call
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
+from rsta.gateway.context_loader import in_force
 from rsta.gateway.requests import requests_for, take_relayed_yes
 from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.gateway.targets import InvalidCallError

@@ -17,7 +17,6 @@ from rsta.candidates.items.finding import look_up
 from rsta.candidates.trajectories import remember_questions
 from rsta.candidates.witnessed import waiting_calls
 from rsta.config.file import ConfigFile
-from rsta.context_loader import ContextLoader
 from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
 from rsta.core.errors import ForbiddenError, NotFoundError, RequestError, did_you_mean
@@ -28,6 +27,7 @@ from rsta.core.state import Trajectory
 from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import current_trace_id, stage
 from rsta.core.values import digest, shorten
+from rsta.gateway.context_loader import ContextLoader
 from rsta.gateway.delegation.handing import Handing
 from rsta.gateway.delegation.team import Team
 from rsta.oversight.dry_runs import is_named_dry_run

@@ -10,13 +10,13 @@ from itertools import chain
 import sqlalchemy as sa
 
 from rsta.candidates.witnessed import witnessed_state
-from rsta.context_loader import in_force
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallAudit, LoggedCall
 from rsta.core.inventory import Candidate
 from rsta.core.ledger import Ledger
 from rsta.core.state import State
 from rsta.core.values import JsonObject
+from rsta.gateway.context_loader import in_force
 from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.learning.diagnose.rule_bench import Bench
 from rsta.learning.diagnose.rule_cases import Totals, said_of
