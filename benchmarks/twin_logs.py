@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from rsta.config.loader import load_config
 from rsta.core.values import JsonObject
-from rsta.gateway.adviser import Adviser
 from rsta.learning.ingest.importing.importer import Importer
 from rsta.learning.train.training import train
+from rsta.service import Service
 from rsta.wiring import build_pipeline, open_log
 
 RUNS = 300
@@ -131,7 +131,7 @@ class Imported:
     def leaders(self, requests: Sequence[str], state: Path | None = None) -> list[str | None]:
         """The object of each request's first step; by default before any training."""
         with TemporaryDirectory() as scratch, closing((log := open_log(state or Path(scratch))).database):
-            service = Adviser(self._file, self._pipeline, log)
+            service = Service(self._file, self._pipeline, log)
             return [service.rank_actions(request).interventions[0].object for request in requests]
 
     def close(self) -> None:

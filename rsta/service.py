@@ -1,73 +1,206 @@
-"""The service with its two operations that execute."""
+"""The service: each operation that an agent can call, whichever way the call arrives."""
 
 import logging
 import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from types import TracebackType
+from typing import Any, Self, TypeVar
 
+from rsta.candidates.describing import description_of
 from rsta.config.file import ConfigFile
+from rsta.core.approvals import call_key
+from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
 from rsta.core.inventory import Candidate
-from rsta.core.requests import RankRequest, RunRequest, parse
-from rsta.core.slates import Run
+from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest, parse
+from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
 from rsta.core.state import Trajectory
 from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import stage
 from rsta.core.values import JsonObject, canonical, digest
-from rsta.gateway.adviser import Adviser
 from rsta.gateway.approvals import ApprovalQueue
+from rsta.gateway.context_loader import ContextLoader
+from rsta.gateway.delegation.handing import Handing
+from rsta.gateway.delegation.team import Authority, Team
 from rsta.gateway.executor import CallOptions, Executed, Executor
+from rsta.gateway.recording import record_slate
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
-from rsta.pipeline import LivePipeline
+from rsta.pipeline import LivePipeline, Reranker
+from rsta.principal.memory import Profile
+from rsta.principal.stages.explaining import Explainer
+from rsta.principal.stages.remembering import Profiles
+from rsta.rankers.serving import Explorer, ServingModel
 from rsta.store.cautions import note_redaction_key
 from rsta.store.keys import Keys
-from rsta.store.log import Log
+from rsta.store.log import Log, StaleTrajectoryError
+from rsta.store.masking import masked_request, restored_slate
 
 logger = logging.getLogger(__name__)
 
+_Request = TypeVar("_Request", RankRequest, RunRequest)
 
-class Service(Adviser):
-    """Made by `rsta.load`."""
+
+class Service:
+    """Ranks, runs and records an agent's steps. Made by `rsta.load`, and safe to share between threads.
+
+    The arguments of its operations are those of the MCP tools of the same names.
+    """
 
     def __init__(
         self, file: ConfigFile, pipeline: LivePipeline, log: Log, clock: Callable[[], float] = time.time
     ) -> None:
-        super().__init__(file, pipeline, log, clock)
-        self.config, self.sources, self.database = file.config, pipeline.sources, log.database
-        self.file, self.pipeline, self.chooser, self.health = file, pipeline, self._chooser, self._memory.health
-        self.executor = Executor(file, pipeline, log.database, self._memory.health, clock)
-        self.desk, self.keys = ApprovalQueue(log.database, clock), Keys(log.database)
+        self.file, self.config, self.pipeline, self.sources = file, file.config, pipeline, pipeline.sources
+        self.database, self._log, self._clock = log.database, log, clock
+        self._caller = Caller(principal=file.config.principal)
+        self._profiles = Profiles(file, log.database, pipeline.side)
+        self._loader = ContextLoader(file, log, pipeline.sources, self._profiles, clock)
+        self._team = Team(file, log, clock)
+        self._handing = Handing(file, log, self._team, clock)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
+        self.health, self.desk, self.keys = self._loader.health, ApprovalQueue(log.database, clock), Keys(log.database)
+        self.executor = Executor(file, pipeline, log.database, self.health, clock)
+        self.learned = ServingModel(file.config, log, pipeline.model)
+        self._serving = pipeline.then(*self._rerankers())
         if file.redactor.key:
             with log.database.writing() as connection:
                 note_redaction_key(connection, file.redactor.key)
+
+    def _rerankers(self) -> list[Reranker]:
+        """The end of the pipeline: the parts that need the log, or that only an agent's slate gets."""
+        rerankers: list[Reranker] = [self._team] if self.config.delegates else []
+        rerankers += [self.learned, Explorer(self.config, self._log)]
+        if self.config.explanations:
+            rerankers.append(Explainer(self.config.explanations, self.pipeline.side))
+        return rerankers
+
+    def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
+        """The next steps, best first. The slate is logged before it is returned. Raises RequestError or StoreError."""
+        self._caller.require("agent")
+        request, authority = self._authorize(parse(RankRequest, {"task": task, **arguments}))
+        slate = self._slate(request, authority)
+        if authority.hand_off and request.observed:
+            made = masked_request(request, self.file.redactor.masks()).observed
+            self._handing.note_calls(authority.hand_off, (call_key(call.object, call.parameters) for call in made))
+        return slate
+
+    def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
+        """A tool or item in full. Raises NotFoundError with the closest name."""
+        request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
+        self._caller.require("agent")
+        trajectory = self._log.trajectory(request.trajectory_id, self._caller.id) if request.trajectory_id else None
+        return description_of(request.object, self._loader.offering_in(trajectory))
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
         return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions(read_only=True)).run
 
     def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
-        """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
+        """Runs a tool upstream, if the rules allow. Raises RequestError or StoreError only if nothing ran."""
         return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions()).run
 
-    def run(self, arguments: JsonObject, door: CallOptions) -> Executed:
-        """For the adapters."""
+    def hand_off(self, /, intervention_id: str | None = None, **arguments: Any) -> HandOff:
+        """Gives a step to its delegate, or takes a delegate's turn. Either is on disk when this returns."""
         self._caller.require("agent")
-        view, request = self._as_meant(parse(RunRequest, arguments))
-        if inside := view._inside:
+        request = parse(HandOffRequest, {"intervention_id": intervention_id, **arguments})
+        return self._handing.answer(request, self._caller)
+
+    def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
+        """Logs how a task ended: `success` is True, False, or None for unknown. It is on disk when this returns."""
+        self._caller.require("agent")
+        if trajectory_id is not None:
+            arguments["trajectory_id"] = trajectory_id
+        outcome = parse(Outcome, arguments if success is ... else arguments | {"success": success})
+        with stage("report_outcome") as span:
+            span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
+            receipt = self._log.add_outcome(outcome, self._caller.id)
+            if not receipt.duplicate:
+                self._team.record.changed()
+                count("outcomes", success="unknown" if outcome.success is None else outcome.success)
+                if self.config.memory:
+                    self._update_principal_memory(outcome)
+            return receipt
+
+    def close(self) -> None:
+        """Stops the upstreams and the background work, and closes the log."""
+        self.executor.announcer.close()
+        self.pipeline.close()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    # What follows, up to the private methods, is for the adapters.
+
+    def for_caller(self, caller: Caller | None) -> Self:
+        """The same service as the bearer of a token sees it."""
+        if caller is None:
+            return self
+        view = copy(self)
+        view._caller = caller
+        return view
+
+    def run(self, arguments: JsonObject, door: CallOptions) -> Executed:
+        """`run_action`, with the options that depend on how the call arrived."""
+        self._caller.require("agent")
+        request, authority = self._authorize(parse(RunRequest, arguments))
+        if inside := authority.hand_off:
             delegate = self._team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
             door = replace(door, bar=partial(self._team.bar, inside), delegate=delegate)
-        return view._run(request, door)
+        return self._run(request, door, authority)
 
-    def _run(self, request: RunRequest, door: CallOptions) -> Executed:
+    def take_answer(self, request_id: str, *, yes: bool) -> None:
+        """Takes a yes or no from the client's own form. A late one changes nothing, and the call then says so."""
+        self._caller.require("agent")
+        with suppress(NotFoundError, ConflictError):
+            self.desk.answer_form(self._caller, request_id, yes=yes)
+
+    def profile_of(self, principal_id: str) -> Profile:
+        """What is remembered of a principal. The adapter checks who asks."""
+        return self._profiles.of(principal_id)
+
+    def _authorize(self, request: _Request) -> tuple[_Request, Authority]:
+        """Fills in the operator's slate length, and under a hand-off its trajectory."""
+        authority = self._team.authorize(request, self._caller)
+        if "k" not in request.model_fields_set:
+            request = request.model_copy(update={"k": self.config.k})
+        if authority.hand_off:
+            request = request.model_copy(update={"trajectory_id": authority.hand_off.trajectory_id})
+        return request, authority
+
+    def _slate(self, request: RankRequest, authority: Authority) -> Slate:
+        with stage("rank_actions") as span:
+            masks = self.file.redactor.masks()
+            slate = self._loader.in_turn(masked_request(request, masks), partial(self._rank, authority))
+            slate = restored_slate(slate, masks)
+            lead = slate.interventions[0].mode if slate.interventions else ""
+            count("slates", mode=lead, warned=bool(slate.warnings))
+            ids = {"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": slate.trajectory_id}
+            span.set_attributes({**ids, "rsta.k": request.k})
+            return slate
+
+    def _rank(self, authority: Authority, request: RankRequest, id: str) -> Slate:
+        with stage("read"):
+            loaded = self._loader.load(request, id, authority)
+        ranking = self._serving.rank(loaded.context)
+        with stage("record"):
+            self._profiles.learn_from_slate(loaded.trajectory, loaded.context, ranking.inventory)
+            return record_slate(self._log, self.file, self.pipeline.model, loaded, ranking)
+
+    def _run(self, request: RunRequest, door: CallOptions, authority: Authority) -> Executed:
         with stage("run") as span:
-            trajectory, step = self._trajectory_for(request, door)
-            verified = self._caller.verified(trajectory.state.principal)
+            trajectory, step = self._trajectory_for(request, door, authority.caller)
+            verified = authority.caller.verified(trajectory.state.principal)
             execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, door=door)
             if step and step.steps and step.object == request.object:
                 executed = run_sequence(request, step, partial(execute, taker=None))
@@ -76,56 +209,58 @@ class Service(Adviser):
             else:
                 executed = execute(request, taker=step.tool if step else None)
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
-            if self._inside and executed.keys:
+            if authority.hand_off and executed.keys:
                 with suppress(StoreError):  # the agent must still learn what became of its call
-                    self._handing.note_calls(self._inside, executed.keys)
+                    self._handing.note_calls(authority.hand_off, executed.keys)
             count("calls", status=executed.run.status)
             if request.k == 0 or executed.to_confirm:
                 return executed
-            return replace(executed, run=self._with_next(executed.run, request.k))
+            return replace(executed, run=self._with_next(executed.run, request, authority))
 
-    def take_answer(self, request_id: str, *, yes: bool) -> None:
-        """What the client's own form gave. One that comes too late changes nothing, and the call then says so."""
-        self._caller.require("agent")
-        with suppress(NotFoundError, ConflictError):
-            self.desk.answer_form(self._caller, request_id, yes=yes)
-
-    def _trajectory_for(self, request: RunRequest, door: CallOptions) -> tuple[Trajectory, Candidate | None]:
-        """With the request's words in it; and the step that it follows."""
+    def _trajectory_for(
+        self, request: RunRequest, door: CallOptions, caller: Caller
+    ) -> tuple[Trajectory, Candidate | None]:
+        """The trajectory that a call belongs to, with the request's words in it; and the step that it follows."""
         id, step = request.trajectory_id, None
         if request.intervention_id:
-            shown_in, step = self._log.intervention(request.intervention_id, self._caller.id)
+            shown_in, step = self._log.intervention(request.intervention_id, caller.id)
             if id not in (None, shown_in):
                 raise RequestError("`intervention_id` is from another trajectory. Send a step of this one, or none.")
             id = shown_in
         # Not validated again, since a call may start a trajectory that has no task.
-        task, said, _ = self._file.redactor.masks().hide([request.task, request.said, request.parameters])
+        task, said, _ = self.file.redactor.masks().hide([request.task, request.said, request.parameters])
         update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
+        remember = partial(self._loader.in_turn, update, partial(self._remember, caller))
         if door.passed_through and id is None:
             # The token is part of the key, since its limits are part of the trajectory.
-            principals = self._file.redactor.masks().hide([self._caller.principal, request.principal])
+            principals = self.file.redactor.masks().hide([caller.principal, request.principal])
             session = self._instance if door.session is None else door.session
-            key = digest(canonical([self._caller.id, principals, session, self._file.hash]))
-            start = partial(self._in_turn, update, self._remember)
-            return self._sessions.trajectory(key, self._caller.id, self._clock(), start), None
-        return self._in_turn(update, self._remember), step
+            key = digest(canonical([caller.id, principals, session, self.file.hash]))
+            return self._sessions.trajectory(key, caller.id, self._clock(), remember), None
+        return remember(), step
 
-    def _remember(self, update: RankRequest, id: str) -> Trajectory:
-        trajectory = self._memory.recall(update, id, self._caller, self._clock()).trajectory
+    def _remember(self, caller: Caller, update: RankRequest, id: str) -> Trajectory:
+        trajectory = self._loader.recall(update, id, caller, self._clock()).trajectory
         if not update.trajectory_id or update.task or update.said or update.principal:
             self._log.save(trajectory)
         return trajectory
 
-    def _with_next(self, run: Run, k: int) -> Run:
-        """Whatever goes wrong here, the agent must still learn what became of its call."""
+    def _with_next(self, run: Run, request: RunRequest, authority: Authority) -> Run:
+        """Adds the next slate. Whatever goes wrong here, the agent must still learn what became of its call."""
         try:
-            return run.model_copy(update={"next": self._slate(RankRequest(trajectory_id=run.trajectory_id, k=k))})
+            slate = self._slate(RankRequest(trajectory_id=run.trajectory_id, k=request.k), authority)
         except Exception as error:
             cause = str(error) if isinstance(error, RequestError) else "The server's log has the cause."
             if not isinstance(error, RstaError):
                 logger.exception("The slate after a call failed")
             return run.model_copy(update={"message": f"{run.message or ''} There is no next slate. {cause}".strip()})
+        return run.model_copy(update={"next": slate})
 
-    def close(self) -> None:
-        self.executor.announcer.close()
-        super().close()
+    def _update_principal_memory(self, outcome: Outcome) -> None:
+        """Saves what a finished task taught, including calls made after its last slate."""
+        request = RankRequest(trajectory_id=outcome.trajectory_id)
+        trajectory = self._loader.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
+        if self._profiles.behind(trajectory):
+            self._profiles.learn_from_outcome(trajectory, self._loader.offering_in(trajectory), outcome.success)
+            with suppress(StaleTrajectoryError):  # then a slate has just drawn on them
+                self._log.save(replace(trajectory, learned=len(trajectory.state.events)))

@@ -1,29 +1,43 @@
-"""What the log remembers for one request: the trajectory, the gateway's calls, approvals, totals and health."""
+"""Builds a request's `Context` from the log: the trajectory, the gateway's calls, approvals, totals and health."""
 
+import secrets
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache, partial
+from typing import TypeVar
 
-from rsta.candidates.action_space import ActionSpace
+from rsta.candidates.action_space import ActionSpace, brought, offer_text
+from rsta.candidates.context import Context
+from rsta.candidates.describing import set_aside_warnings, unknown_call_warnings
+from rsta.candidates.sources import Sources
 from rsta.candidates.trajectories import advance
-from rsta.candidates.witnessed import was_witnessed, with_calls, witnessed_state
+from rsta.candidates.witnessed import waiting_calls, was_witnessed, with_calls, witnessed_state
 from rsta.config.file import ConfigFile
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval
 from rsta.core.authority import Caller
 from rsta.core.calls import LoggedCall
+from rsta.core.errors import RequestError
 from rsta.core.ledger import Ledger, TotalIncrement
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.values import digest
+from rsta.gateway.delegation.team import Authority
+from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
+from rsta.principal.stages.remembering import Profiles
 from rsta.store.approvals import holder_of, unused_requests
 from rsta.store.calls import calls_of
 from rsta.store.health import HealthWatch
-from rsta.store.log import Log
+from rsta.store.log import Log, StaleTrajectoryError
 from rsta.store.tallies import add_tallies, total
 
 _A_NO_LASTS = 300.0
+_ATTEMPTS = 20
+_NO_TASK = "No task was given, so this order says little. Send `task`."
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -35,11 +49,79 @@ class Recalled:
     warnings: list[str]
 
 
+@dataclass(frozen=True)
+class Loaded:
+    """A request's context, and what else the record of its slate needs."""
+
+    context: Context
+    trajectory: Trajectory
+    offer: str | None
+    """The tools and items that came with this request or an earlier one, as text."""
+    requests: list[Approval]
+    """This trajectory's requests for approval that no call has used."""
+    warnings: list[str]
+
+
 class ContextLoader:
-    def __init__(self, file: ConfigFile, log: Log, runs: Callable[[str], bool] | None) -> None:
-        """`runs` is None for a service that can run nothing, which spares it the gateway's tables."""
-        self._config, self._redactor, self._log, self._runs = file.config, file.redactor, log, runs
+    """Reads what the service remembers of a trajectory, and adds a request to it."""
+
+    def __init__(
+        self, file: ConfigFile, log: Log, sources: Sources, profiles: Profiles, clock: Callable[[], float]
+    ) -> None:
+        self._file, self._config, self._redactor, self._log = file, file.config, file.redactor, log
+        self._sources, self._profiles, self._clock = sources, profiles, clock
+        # None for a service that can run nothing, which spares it the gateway's tables.
+        self._runs = (lambda name: sources.runner(name) is not None) if sources.can_run else None
+        self._stored_offer = lru_cache(maxsize=64)(log.content)
+        self._turns = [threading.Lock() for _ in range(64)]
         self.health = HealthWatch(log.database)
+
+    def in_turn(self, request: RankRequest, change: Callable[[RankRequest, str], _T]) -> _T:
+        """Gives `change` the request's trajectory to itself. If another process wrote first, it runs again."""
+        id = request.trajectory_id or f"t_{secrets.token_hex(10)}"
+        with self._turns[hash(id) % len(self._turns)]:
+            for _ in range(_ATTEMPTS):
+                with suppress(StaleTrajectoryError):
+                    return change(request, id)
+        raise RequestError("Other requests keep changing this trajectory. Send its requests one at a time.")
+
+    def load(self, request: RankRequest, id: str, authority: Authority) -> Loaded:
+        """All that the pipeline needs for this request's slate."""
+        recalled = self.recall(request, id, authority.caller, self._clock())
+        before, trajectory = recalled.before, recalled.trajectory
+        offer = offer_text(request, self._offer_in(before))
+        offering = self._offering(offer)
+        is_new_offer = before.revision == 0 or (offer and digest(offer)) != before.offered
+        warnings = set_aside_warnings(offering) if is_new_offer else []
+        warnings += [*recalled.warnings, *unknown_call_warnings(request, offering), *self._file.staleness()]
+        if not any(words.text for _, words in trajectory.state.said):
+            warnings.append(_NO_TASK)
+        self.count_reported(recalled, offering, whole_transcript=bool(request.messages))
+        ledger, requests = self.standing(recalled)
+        if profile := self._profiles.behind(trajectory):
+            ledger = replace(ledger, memories=profile.entries())
+        is_dry_run = partial(is_named_dry_run, rules=self._config.rules)
+        context = Context(
+            state=trajectory.state,
+            tools=offering,
+            ledger=ledger,
+            proposed=request.proposed or waiting_calls(recalled.calls, ledger.approvals, trajectory.state, is_dry_run),
+            caller=authority.caller,
+            hand_off=authority.hand_off,
+            k=request.k,
+        )
+        return Loaded(context, trajectory, offer, requests, warnings)
+
+    def offering_in(self, trajectory: Trajectory | None) -> ActionSpace:
+        """The tools and items that a request of this trajectory brought, else the service's own."""
+        return self._offering(self._offer_in(trajectory) if trajectory else None)
+
+    def _offer_in(self, trajectory: Trajectory) -> str | None:
+        return self._stored_offer(trajectory.offered) if trajectory.offered else None
+
+    def _offering(self, offer: str | None) -> ActionSpace:
+        own = self._sources.current()
+        return own if offer is None else brought(offer, own)
 
     def recall(self, request: RankRequest, id: str, caller: Caller, now: float) -> Recalled:
         before, calls = Trajectory(id, caller_id=caller.id), []

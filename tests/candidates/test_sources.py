@@ -46,7 +46,7 @@ def test_servers_tools_are_named_after_them_and_a_dead_one_is_reported():
     working = {"command": sys.executable, "args": ["notes.py"], "timeout": 60}
     servers = {"home": working, "work": working, "dead": {"command": sys.executable, "args": ["-c", "pass"]}}
     with service([], f"mcpServers: {json.dumps(servers)}") as served:
-        served._pipeline.sources.wait()
+        served.pipeline.sources.wait()
         slate = served.rank_actions("search my notes for tax")
     assert sorted(objects(slate)) == ["home.search", "work.search"]
     assert "dead cannot be read, so it is left out." in slate.warnings

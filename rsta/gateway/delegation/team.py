@@ -1,16 +1,17 @@
 """Who may be given what. A delegate has the lead's authority at most, and only for its own skills."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from rsta.candidates.context import Context
 from rsta.config.delegates import Member
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
-from rsta.core.errors import ConflictError, NotFoundError, RequestError
+from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError
 from rsta.core.hand_offs import LEAD, Handed
 from rsta.core.inventory import Candidate, Ranking
+from rsta.core.requests import RankRequest, RunRequest
 from rsta.core.slates import Delegate
 from rsta.core.tools import Effect
 from rsta.core.values import shorten
@@ -21,9 +22,20 @@ from rsta.store.hand_offs import hand_off_by_id
 from rsta.store.log import Log
 
 DEEPEST = 4
+_THE_LEADS = ("task", "said", "messages", "principal", "tools", "items")
+
+
+@dataclass(frozen=True)
+class Authority:
+    """In whose name a request acts: its sender's, or under a hand-off the lead's."""
+
+    caller: Caller
+    hand_off: Handed | None = None
 
 
 class Team:
+    """The delegates of a service: who is free, who may do what, and who should do each step."""
+
     def __init__(self, file: ConfigFile, log: Log, clock: Callable[[], float]) -> None:
         self._config, self._log, self._clock = file.config, log, clock
         self.roster, self.record = Roster(file), TrackRecord(log.database, file.config.weights)
@@ -40,6 +52,17 @@ class Team:
         """Whose own token this is."""
         declared = self._config.delegates
         return next((n for n in handed.delegate.members if n in declared and declared[n].caller == caller.id), None)
+
+    def authorize(self, request: RankRequest | RunRequest, caller: Caller) -> Authority:
+        """Raises if the request names a hand-off that it may not work under."""
+        if request.hand_off_id is None:
+            return Authority(caller)
+        if told := [name for name in _THE_LEADS if getattr(request, name, None) is not None]:
+            raise ForbiddenError(f"Only the lead speaks for the principal. With `hand_off_id`, leave out `{told[0]}`.")
+        handed, lead = self.enter(request.hand_off_id, caller)
+        if request.trajectory_id not in (None, handed.trajectory_id):
+            raise RequestError("That hand-off is from another trajectory. Leave out `trajectory_id`.")
+        return Authority(lead, handed)
 
     def enter(self, id: str, caller: Caller) -> tuple[Handed, Caller]:
         """Also the authority that the work is done under."""

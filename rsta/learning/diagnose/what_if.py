@@ -99,10 +99,8 @@ def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], no
     own, offer = service.sources.current(), offer_text(request, None)
     offering, standing = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
     context = Context(state, offering, standing, request.proposed, k=request.k)
-    pipeline, changed = (
-        service.pipeline.then(service.chooser),
-        _Changed(service.config, service.pipeline.signals, typed),
-    )
+    pipeline = service.pipeline.then(service.learned)
+    changed = _Changed(service.config, pipeline.signals, typed)
 
     def swapped(stage: Stage) -> Stage:
         if isinstance(stage, OversightStage):

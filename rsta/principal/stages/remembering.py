@@ -1,8 +1,10 @@
 """What a trajectory adds to its principal's memory."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from rsta.candidates.action_space import ActionSpace
+from rsta.candidates.context import Context
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_tools import takers
 from rsta.config.file import ConfigFile
@@ -14,12 +16,47 @@ from rsta.core.tools import Effect
 from rsta.principal.answers import answers_in
 from rsta.principal.brief import day_of
 from rsta.principal.items import ItemFacts
+from rsta.principal.memory import Profile
 from rsta.principal.profile import Update, episode
+from rsta.principal.reranker import PrincipalReranker
+from rsta.principal.routines import routine_after
 from rsta.principal.slates import named_by
 from rsta.principal.stages.items import public_good
 from rsta.principal.stages.results import listed_in
+from rsta.store.database import Database
 
 _NOT_TAKING = frozenset(name_terms("remove delete cancel return refund report hide review rate exchange"))
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """The memories of a service's principals."""
+
+    file: ConfigFile
+    database: Database
+    side: PrincipalReranker
+
+    def of(self, principal_id: str) -> Profile:
+        return Profile(self.database, principal_id, self.file.redactor, self.side.consultant)
+
+    def behind(self, trajectory: Trajectory) -> Profile | None:
+        """The memory of a trajectory's principal, if memory is on and the principal has an id."""
+        id = trajectory.state.principal.get("id")
+        return self.of(str(id)) if self.file.config.memory and id is not None else None
+
+    def learn_from_slate(self, trajectory: Trajectory, context: Context, inventory: Sequence[Candidate]) -> None:
+        """Saves what the principal has said and taken since the last slate."""
+        if profile := self.behind(trajectory):
+            profile.apply(learned_from(trajectory, context.tools, inventory, context.ledger.memories, self.file))
+
+    def learn_from_outcome(self, trajectory: Trajectory, offering: ActionSpace, success: bool | None) -> None:
+        """Saves the same for a finished task, and its calls as a routine."""
+        if profile := self.behind(trajectory):
+            known = profile.entries()
+            update = learned_from(trajectory, offering, (), known, self.file)
+            if success is not None and (routine := routine_after(trajectory.state, success, known)):
+                update.added.append(routine)
+            profile.apply(update)
 
 
 def taken_by(tool: str, effect: Effect | None) -> bool:
