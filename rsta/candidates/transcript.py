@@ -1,32 +1,40 @@
-"""Reads a conversation in OpenAI or Anthropic form into events."""
+"""Reads a conversation into events, for serving and for import. A call is read, refused or warned of: never dropped."""
 
 import json
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rsta.candidates.message_forms import CallPart, ResultPart, SpokenPart, bare_result, has_role, parts_of
 from rsta.core.errors import RequestError
 from rsta.core.requests import Observed
-from rsta.core.state import Event, Speaker, Step, Utterance
+from rsta.core.state import Event, Step, Utterance
 from rsta.core.values import Json, JsonObject, flaw, shorten
 
-_SPEAKERS: dict[str, Speaker] = {"user": "principal", "assistant": "agent", "system": "system", "developer": "system"}
+_WARNINGS_SHOWN = 3
 
 
 def read_messages(messages: Sequence[JsonObject]) -> tuple[list[Event], list[str]]:
     """The events, and warnings about what could not be understood."""
-    reader = _Reader()
-    for at, message in enumerate(messages):
-        reader.read(message, f"messages.{at}")
-    return [_unwrapped(e) if isinstance(e, Step) else e for e in reader.events], reader.warnings[:3]
+    reader = _Reader(messages)
+    warnings = reader.warnings[:_WARNINGS_SHOWN]
+    if more := len(reader.warnings) - len(warnings):
+        warnings.append(f"{more} more parts of `messages` could not be read either.")
+    return [_unwrapped(e) if isinstance(e, Step) else e for e in reader.events], warnings
+
+
+def call_positions(messages: Sequence[JsonObject]) -> list[tuple[int, int]]:
+    """For each call: how many events came before the agent chose it, and its own position among the events.
+
+    Words in the same turn as a call give it away ("let me look that order up"), so they do not count as before.
+    """
+    return _Reader(messages).positions
 
 
 def read_observed(call: Observed) -> Step:
     """Unwraps an MCP tool result, so that an agent can pass on what it received."""
-    result, is_error = call.result, call.is_error
-    if isinstance(result, dict) and _is_blocks(result.get("content")):
-        is_error = is_error or bool(result.get("isError") or result.get("is_error"))
-        result = result.get("structuredContent") or result.get("structured_content") or result["content"]
-    return _unwrapped(Step(call.object, call.parameters, _result(result), is_error))
+    result, failed = bare_result(call.result)
+    return _unwrapped(Step(call.object, call.parameters, result, call.is_error or failed))
 
 
 def _unwrapped(step: Step) -> Step:
@@ -44,55 +52,41 @@ def _unwrapped(step: Step) -> Step:
     return Step(object, parameters, run.get("result", result), step.is_error or run.get("status") != "ran")
 
 
-def _is_blocks(content: Json) -> bool:
-    return isinstance(content, list) and any(isinstance(b, dict) and b.get("type") == "text" for b in content)
-
-
-def _text(content: Json) -> str:
-    if isinstance(content, list):
-        parts = (block.get("text") if isinstance(block, dict) else block for block in content)
-        return "\n".join(part for part in parts if isinstance(part, str))
-    return content if isinstance(content, str) else ""
-
-
-def _result(content: Json) -> Json:
-    return _text(content) if _is_blocks(content) else content
-
-
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, messages: Sequence[JsonObject]) -> None:
         self.events: list[Event] = []
         self.warnings: list[str] = []
-        self._awaiting: list[tuple[Json, int, Step]] = []
+        self.positions: list[tuple[int, int]] = []
+        self._awaited = _AwaitedCalls()
+        self._turn_start = 0
+        for at, message in enumerate(messages):
+            self._read(message, f"messages.{at}")
 
-    def read(self, message: JsonObject, place: str) -> None:
-        role, content = message.get("role"), message.get("content")
-        if role in ("tool", "function"):
-            self._answer(message.get("tool_call_id"), content, bool(message.get("is_error")), place)
-            return
-        if not isinstance(role, str) or role not in _SPEAKERS:
-            raise RequestError(
-                f"`{place}` has the role {shorten(repr(role), 40)}; use user, assistant, tool or system."
-            )
-        if not isinstance(content, str | list | None):
-            raise RequestError(f"`{place}.content` must be text or a list of content blocks.")
-        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-        for block in blocks:
-            if block.get("type") == "tool_result":
-                self._answer(block.get("tool_use_id"), block.get("content"), bool(block.get("is_error")), place)
-        if text := _text(content).strip():
-            self.events.append(Utterance(_SPEAKERS[role], text))
-        for block in blocks:
-            if block.get("type") == "tool_use":
-                self._call(block.get("id"), block.get("name"), block.get("input"), place)
-        calls = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
-        for call in calls if isinstance(calls, list) else [None]:
-            function = call.get("function", call) if isinstance(call, dict) else None
-            if not isinstance(function, dict) or not isinstance(call, dict):
-                raise RequestError(f"`{place}.tool_calls` must be a list of {{id, function: {{name, arguments}}}}.")
-            self._call(call.get("id"), function.get("name"), function.get("arguments"), place)
+    def _read(self, message: JsonObject, place: str) -> None:
+        if has_role(message):
+            self._turn_start = len(self.events)
+        spoken: list[SpokenPart] = []
+        for part in parts_of(message, place):
+            if isinstance(part, SpokenPart):
+                spoken.append(part)
+            elif isinstance(part, ResultPart):
+                self._answer(part, place)
+            elif isinstance(part, CallPart):
+                self._say(spoken)
+                spoken = []
+                self._call(part, place)
+            else:
+                self.warnings.append(f"The {shorten(part.kind, 60)!r} in {place} is of no known form; ignored.")
+        self._say(spoken)
 
-    def _call(self, identifier: Json, name: Json, arguments: Json, place: str) -> None:
+    def _say(self, spoken: Sequence[SpokenPart]) -> None:
+        if text := "\n".join(part.text for part in spoken).strip():
+            self.events.append(Utterance(spoken[0].speaker, text))
+            if spoken[0].speaker != "agent":
+                self._turn_start = len(self.events)
+
+    def _call(self, call: CallPart, place: str) -> None:
+        name, arguments = call.name, call.arguments
         if not isinstance(name, str) or not name:
             raise RequestError(f"`{place}` has a tool call without a name; add it.")
         if isinstance(arguments, str):
@@ -105,14 +99,40 @@ class _Reader:
             self.warnings.append(f"The arguments of {shorten(name, 60)} in {place} are not a JSON object; ignored.")
             arguments = None
         step = Step(name, arguments or {})
-        self._awaiting.append((identifier, len(self.events), step))
+        self._awaited.add(call.id, len(self.events), step)
+        self.positions.append((self._turn_start, len(self.events)))
         self.events.append(step)
+        self._turn_start = len(self.events)
 
-    def _answer(self, identifier: Json, content: Json, is_error: bool, place: str) -> None:
-        waiting = next((w for w in self._awaiting if identifier is None or w[0] in (identifier, None)), None)
-        if waiting is None:
+    def _answer(self, result: ResultPart, place: str) -> None:
+        if (found := self._awaited.take(result.id, result.name)) is None:
             self.warnings.append(f"The tool result in {place} answers no earlier call; ignored.")
             return
-        self._awaiting.remove(waiting)
-        _, position, step = waiting
-        self.events[position] = replace(step, result=_result(content), is_error=is_error)
+        position, step = found
+        self.events[position] = replace(step, result=result.result, is_error=result.is_error)
+
+
+class _AwaitedCalls:
+    """The calls without a result yet. Finding one takes the same time however many there are."""
+
+    def __init__(self) -> None:
+        self._steps: dict[int, Step] = {}
+        self._queues: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
+
+    def add(self, id: Json, position: int, step: Step) -> None:
+        self._steps[position] = step
+        own = [("no id", step.object), ("no id",)] if id is None else [("id", str(id))]
+        for key in (*own, ("any", step.object), ("any",)):
+            self._queues[key].append(position)
+
+    def take(self, id: Json, name: Json) -> tuple[int, Step] | None:
+        """The oldest call with this id. Where either side has none: the oldest of this name, else of any."""
+        keys: list[tuple[str, ...]] = [("any", str(name)), ("any",)]
+        if id is not None:
+            keys = [("id", str(id)), ("no id", str(name)), ("no id",)]
+        for key in keys:
+            queue = self._queues[key]
+            while queue:
+                if (position := queue.popleft()) in self._steps:
+                    return position, self._steps.pop(position)
+        return None

@@ -75,7 +75,7 @@ class RankRequest(Checked):
     observed: list[Observed] = Field(default=[], max_length=MAX_MESSAGES)
     """Calls made since the last slate, oldest first, each with its result."""
     messages: list[dict[str, Any]] | None = Field(default=None, max_length=MAX_MESSAGES)
-    """The whole conversation in OpenAI or Anthropic form. Replaces the remembered one."""
+    """The whole conversation as your model's API or framework has it. Replaces the remembered one."""
     proposed: list[Call] = Field(default=[], max_length=MAX_PROPOSED)
     """Calls you have in mind. A sound one comes first; otherwise the check it needs does."""
     tools: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from import_kit import MESSAGES, ORDER, TASK, TOOLS, decisions, imported, rows, says, stories
+from message_kit import FORMS, in_form
 
 STORY = [
     {"speaker": "principal", "text": TASK},
@@ -129,7 +130,70 @@ def openinference_spans():
             yield span(at, call | {"openinference.span.kind": "TOOL"})
 
 
+def vercel_spans():
+    offered = [{"stringValue": json.dumps({"type": "function"} | tool)} for tool in TOOLS]
+    for at, message in enumerate(MESSAGES):
+        name = name_of(message)
+        if at in ANSWERS:
+            asked = [{"toolCallId": name, "toolName": name, "input": json.dumps(ORDER)}] if name else []
+            chat = {"ai.prompt.messages": json.dumps(in_form("Vercel", MESSAGES[:at]))}
+            chat |= {"ai.response.text": message["content"], "ai.response.toolCalls": json.dumps(asked)}
+            one = span(at, chat | {"ai.telemetry.metadata.sessionId": "c"})
+            one["attributes"].append({"key": "ai.prompt.tools", "value": {"arrayValue": {"values": offered}}})
+            yield one
+        elif name:
+            call = {"name": name, "id": name, "args": json.dumps(ORDER), "result": json.dumps(message["content"])}
+            yield span(at, {f"ai.toolCall.{key}": value for key, value in call.items()})
+
+
+def rewrapped(spans, arguments, result=lambda text: text):
+    """OpenInference spans whose tools' values are as a framework records them."""
+    for one in spans:
+        values = {pair["key"]: pair["value"] for pair in one["attributes"]}
+        if "tool.name" in values:
+            values["input.value"]["stringValue"] = arguments
+            values["output.value"]["stringValue"] = result(values["output.value"]["stringValue"])
+            one["attributes"].append({"key": "tool.parameters", "value": {"stringValue": '{"order_id": {}}'}})
+        yield one
+
+
+def tool_message(text):
+    return json.dumps({"type": "tool", "data": {"content": text, "type": "tool", "tool_call_id": "1"}})
+
+
+def jaeger(spans):
+    traces = {}
+    for one in spans:
+        tags = [{"key": pair["key"], "value": pair["value"]["stringValue"]} for pair in one["attributes"]]
+        references = [{"refType": "CHILD_OF", "spanID": one["parentSpanId"]}] if one["parentSpanId"] else []
+        start = 1_700_000_000 * 10**6 + int(one["startTimeUnixNano"][-3:])
+        converted = {"spanID": one["spanId"], "references": references, "startTime": start, "duration": 1, "tags": tags}
+        traces.setdefault(one["traceId"], []).append(converted)
+    return {"data": [{"traceID": id, "spans": found, "processes": {}} for id, found in traces.items()]}
+
+
+def pairs(form, key, tools, response):
+    for at in ANSWERS:
+        [answer] = in_form(form, [MESSAGES[at]])
+        yield {"request": {key: in_form(form, MESSAGES[:at])} | tools, "response": response(answer)}
+
+
+GEMINI_TOOLS = {"tools": [{"functionDeclarations": [tool["function"] for tool in FUNCTIONS]}]}
+BEDROCK_TOOLS = {
+    "toolConfig": {"tools": [{"toolSpec": t | {"inputSchema": {"json": t["inputSchema"]}}} for t in TOOLS]}
+}
 FILES = {
+    **{f"messages of {form}": [in_form(form, MESSAGES)] for form in FORMS},
+    "Responses items, one a line": in_form("Responses", MESSAGES),
+    "Gemini pairs": list(pairs("Gemini", "contents", GEMINI_TOOLS, lambda one: {"candidates": [{"content": one}]})),
+    "Bedrock pairs": list(pairs("Bedrock", "messages", BEDROCK_TOOLS, lambda one: {"output": {"message": one}})),
+    "Vercel spans": [export(*vercel_spans())],
+    "Jaeger": [jaeger(genai_spans())],
+    "LangGraph": [export(*rewrapped(openinference_spans(), repr(ORDER), tool_message))],
+    "smolagents, by name": [export(*rewrapped(openinference_spans(), json.dumps({"args": [], "kwargs": ORDER})))],
+    "smolagents, by place": [export(*rewrapped(openinference_spans(), json.dumps({"args": ["A-17"], "kwargs": {}})))],
+    "GenAI, only the last model call": [export(list(genai_spans())[-1])],
+    "GenAI, with one tool span lost": [export(*(one for one in genai_spans() if not one["spanId"].startswith("s6")))],
     "a list of messages": [json.dumps(MESSAGES, indent=1)],
     "a message a line": MESSAGES,
     "fine-tuning": [{"messages": MESSAGES, "tools": FUNCTIONS, "parallel_tool_calls": False}],

@@ -1,14 +1,14 @@
-"""OpenAI and Anthropic chat logs: conversations, fine-tuning examples, and requests with their responses."""
+"""Chat logs: conversations, fine-tuning examples, and requests with their responses."""
 
-from collections.abc import Iterator
 from itertools import accumulate
 
+from rsta.candidates.message_forms import is_message
 from rsta.candidates.transcript import read_messages
 from rsta.core.errors import RequestError
+from rsta.core.shapes import first, objects, parsed, under
 from rsta.core.state import Step
 from rsta.core.values import Json, JsonObject, canonical, digest
 from rsta.learning.ingest.importing.runs import UncheckedRun
-from rsta.learning.ingest.importing.shapes import first, objects, parsed, under
 
 _OWN_KEYS = ("task_id", "outcome", "steps", "items", "principal")
 _SESSION_KEYS = ("conversation_id", "session_id", "sessionId")
@@ -19,15 +19,16 @@ def conversation(record: JsonObject) -> JsonObject | None:
     if "preferred_output" in record and isinstance(record.get("input"), dict):
         asked = conversation(record["input"])
         return asked and asked | {"messages": [*objects(asked["messages"]), *objects(record["preferred_output"])]}
-    messages = parsed(first(record, "messages", "conversation"))
+    messages = parsed(first(record, "messages", "conversation", "contents"))
     if messages is None:
         messages = [{"role": "user", "content": given}] if isinstance(given := record.get("input"), str) else given
         if not isinstance(messages, list) or (isinstance(given, str) and "model" not in record):
             return None
     if isinstance(messages, list):
-        system = first(record, "system", "instructions")
-        messages = [*([{"role": "system", "content": system}] if system else []), *_as_messages(messages)]
-    known = {"id": first(record, "id", *_SESSION_KEYS), "tools": parsed(first(record, "tools", "functions"))}
+        gemini_system = under(first(record, "systemInstruction", "system_instruction"), "parts")
+        system = first(record, "system", "instructions") or gemini_system
+        messages = [*([{"role": "system", "content": system}] if system else []), *messages]
+    known = {"id": first(record, "id", *_SESSION_KEYS), "tools": _tools(record)}
     return _own(record) | known | {"started_at": _time(record), "messages": messages}
 
 
@@ -41,26 +42,14 @@ def _time(record: Json) -> Json:
     return first(record, "started_at", "created_at", "created", "timestamp")
 
 
-def _as_messages(items: list[Json]) -> Iterator[Json]:
-    """The Responses API lists calls and results as items beside the messages."""
-    said: Json = None
-    for item in items:
-        kind = under(item, "type")
-        if kind == "reasoning":
-            continue
-        if kind == "function_call":
-            call = {"id": item.get("call_id"), "name": item.get("name"), "arguments": item.get("arguments")}
-            yield {"role": "assistant", "content": under(said, "content"), "tool_calls": [call]}
-            said = None
-            continue
-        yield from [said] if said else []
-        # Words that lead up to a call belong in its message, as in the other forms.
-        said = item if kind == "message" and item.get("role") == "assistant" and not item.get("tool_calls") else None
-        if kind == "function_call_output":
-            yield {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
-        elif not said and not (isinstance(kind, str) and kind.endswith("_call") and "role" not in item):
-            yield item
-    yield from [said] if said else []
+def _tools(record: JsonObject) -> Json:
+    """Gemini groups its tools, and Bedrock wraps each."""
+    if specs := objects(under(record, "toolConfig", "tools")):
+        unwrapped = objects([entry.get("toolSpec") for entry in specs])
+        return [spec | {"inputSchema": under(spec, "inputSchema", "json")} for spec in unwrapped]
+    tools = parsed(first(record, "tools", "functions"))
+    groups = [first(entry, "functionDeclarations", "function_declarations") for entry in objects(tools)]
+    return [tool for group in groups for tool in objects(group)] or tools
 
 
 def _body(part: Json) -> Json:
@@ -82,8 +71,8 @@ class Pieces:
 
     def add_message(self, place: str, record: JsonObject) -> bool:
         """False if the record is not one message."""
-        message = record if "role" in record else record.get("message")
-        if under(message, "role") is None:
+        message = record if is_message(record) else record.get("message")
+        if not is_message(message):
             return False
         id = first(record, *_SESSION_KEYS)
         begun = UncheckedRun(place, {"id": id, "started_at": _time(record), "messages": []})
@@ -127,7 +116,9 @@ def _answer(response: Json) -> list[Json]:
         return objects([choices[0].get("message")])
     if under(response, "role") == "assistant":
         return [{key: response[key] for key in ("role", "content", "tool_calls") if key in response}]
-    return list(_as_messages(objects(under(response, "output"))))
+    if candidates := objects(under(response, "candidates")):
+        return objects([candidates[0].get("content")])
+    return objects([under(response, "output", "message")]) or objects(under(response, "output"))
 
 
 def _beginnings(session: str, messages: list[Json]) -> list[str]:

@@ -1,20 +1,19 @@
 """Turns a run into a trajectory, with a decision before each of its calls."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rsta.candidates.action_space import ActionSpace, brought, offer_text
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_index import SmallShelf
 from rsta.candidates.trajectories import advance
-from rsta.candidates.transcript import read_messages
+from rsta.candidates.transcript import call_positions
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Policy
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory, Utterance
-from rsta.core.values import JsonObject, digest, shorten
+from rsta.core.values import digest, shorten
 from rsta.learning.ingest.importing.recorded import RecordedMoment
 from rsta.learning.ingest.importing.runs import Given, RecordedRun
 from rsta.pipeline import LivePipeline
@@ -37,12 +36,10 @@ class Rebuilt:
 
 def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_at: float) -> Rebuilt:
     """Raises RequestError if the run cannot be read."""
-    if not any(message.get("role") == "user" for message in run.messages):
-        raise RequestError("`messages` holds no words of the user. Add the task as a user message.")
     request = RankRequest.model_construct(messages=run.messages, tools=run.tools, items=run.items)
     request = masked_request(request, masks := file.redactor.masks())
     trajectory, warnings = advance(Trajectory(run.trajectory_id, caller_id=IMPORTER), request, started_at)
-    events, calls = trajectory.state.events, list(_calls(run.messages))
+    events, calls = trajectory.state.events, call_positions(request.messages or ())
     if calls and calls[0][1] < trajectory.state.said[0][0]:  # as when a call comes to the gateway with no task
         events, calls = (Utterance("principal", ""), *events), [(seen + 1, at + 1) for seen, at in calls]
     times = tuple(started_at + at * _TICK for at in range(len(events) + 1))
@@ -89,22 +86,6 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
     warnings += [f"{entry.name} is set aside: {entry.reason}." for entry in offering.catalog.set_aside]
     whole = replace(trajectory, state=State(events, times[:-1], principal, now=times[-1]))
     return Rebuilt(whole, decisions, referred, warnings)
-
-
-def _calls(messages: Sequence[JsonObject]) -> Iterator[tuple[int, int]]:
-    """For each call: how many events its decision sees, and its own position.
-
-    Words in the same message as a call give it away ("let me look that order up"), so they are not seen.
-    """
-    position = 0
-    for message in messages:
-        seen = position
-        for event in read_messages([message])[0]:
-            if isinstance(event, Step):
-                yield seen, position
-            if isinstance(event, Step) or event.speaker != "agent":
-                seen = position + 1
-            position += 1
 
 
 def _ready(pipeline: LivePipeline, offer: str | None) -> ActionSpace:

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from rsta.candidates.message_forms import is_message
+from rsta.core.shapes import first
 from rsta.core.values import Json, canonical, digest
 from rsta.learning.ingest.importing import chats, otlp, tau2
 from rsta.learning.ingest.importing.records import records
 from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
-from rsta.learning.ingest.importing.shapes import first, under
-from rsta.learning.ingest.importing.spans import Span, is_export, spans_of
+from rsta.learning.ingest.importing.span_files import is_export, spans_of
+from rsta.learning.ingest.importing.spans import Span
 
 _UNKNOWN = (
     "It is no run. Give an object with `messages`, a `request` with its `response`, "
-    "tau2's `simulations`, or OTLP's `resourceSpans`."
+    "tau2's `simulations`, OTLP's `resourceSpans`, or a trace of Jaeger's."
 )
 _DEEPEST_LIST = 3
 
@@ -44,7 +46,7 @@ class _Reader:
         yield from otlp.runs_of(str(path), self._spans)
 
     def _record(self, place: str, record: Json, depth: int = 0) -> Iterator[UncheckedRun | ImportProblem]:
-        if isinstance(record, list) and any(under(entry, "role") for entry in record):
+        if isinstance(record, list) and any(map(is_message, record)):
             record = {"messages": record}
         if isinstance(record, list) and depth < _DEEPEST_LIST:
             for number, entry in enumerate(record, 1):

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from rsta.candidates.transcript import read_messages
 from rsta.core.errors import RequestError
+from rsta.core.shapes import objects
 from rsta.core.state import Step
 from rsta.core.values import JsonObject
 from rsta.learning.ingest.importing.runs import UncheckedRun
-from rsta.learning.ingest.importing.shapes import objects
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 

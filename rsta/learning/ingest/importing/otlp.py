@@ -1,14 +1,16 @@
 """Puts spans together as runs: a session is one, and so is a trace outside any session."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from rsta.core.errors import RequestError
+from rsta.core.shapes import first, objects, parsed, under
 from rsta.core.values import Json, JsonObject
 from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
-from rsta.learning.ingest.importing.shapes import first, objects, parsed, under
 from rsta.learning.ingest.importing.spans import Span
 from rsta.sources.tools.tool_lists import entry_name
 
+_SESSION = ("gen_ai.conversation.id", "session.id", "ai.telemetry.metadata.sessionId")
 _NO_WORDS = (
     "No span holds the user's words. Turn on the capture of message content in the instrumentation, and export again."
 )
@@ -22,47 +24,54 @@ def runs_of(file: str, spans: Iterable[Span]) -> Iterator[UncheckedRun | ImportP
         traces[span.trace].append(span)
     runs: dict[tuple[str, str], list[list[Span]]] = defaultdict(list)
     for id, trace in traces.items():
-        session = next(filter(None, (span.get("gen_ai.conversation.id", "session.id") for span in trace)), None)
+        session = next(filter(None, (span.get(*_SESSION) for span in trace)), None)
         runs[("session", str(session)) if session else ("trace", id)].append(trace)
     for (noun, id), parts in runs.items():
-        everything = [span for trace in parts for span in trace]
-        if not any(span.kind == "tool" or span.inputs for span in everything):
-            continue
-        place, outer = f"{file}, {noun} {id}", [_outside_tools(trace) for trace in parts]
-        story = _Story()
-        for trace in outer:
-            story.add(trace)
-        if not any(message["role"] == "user" for message in story.messages):
-            yield ImportProblem(place, _NO_WORDS)
-            continue
-        own = [span for trace in outer for span in trace]
-        tools = {entry_name(tool): tool for span in own for tool in span.definitions()}
-        verdicts = [verdict for span in everything if (verdict := span.success()) is not None]
-        run = {
-            "id": id,
-            "started_at": everything[0].start / 1e9 or None,
-            "messages": story.messages,
-            "tools": list(tools.values()) or None,
-            "outcome": {"success": verdicts[-1]} if verdicts else None,
-        }
-        described = ((span.tool, span.get("gen_ai.tool.description", "tool.description")) for span in own)
-        yield UncheckedRun(place, run, {name: text for name, text in described if isinstance(text, str)})
+        place = f"{file}, {noun} {id}"
+        try:
+            found = _run_of(place, id, parts)
+        except RequestError as error:
+            found = ImportProblem(place, str(error))
+        if found:
+            yield found
+
+
+def _run_of(place: str, id: str, traces: Sequence[Sequence[Span]]) -> UncheckedRun | ImportProblem | None:
+    everything = [span for trace in traces for span in trace]
+    if not any(span.kind == "tool" or span.inputs for span in everything):
+        return None
+    outer, story = [_outside_tools(trace) for trace in traces], _Story()
+    for trace in outer:
+        story.add(trace)
+    story.end()
+    if not any(message["role"] == "user" for message in story.messages):
+        return ImportProblem(place, _NO_WORDS)
+    own = [span for trace in outer for span in trace]
+    tools = {entry_name(tool): tool for span in own for tool in span.definitions()}
+    verdicts = [verdict for span in everything if (verdict := span.success()) is not None]
+    run = {
+        "id": id,
+        "started_at": everything[0].start / 1e9 if 0 < everything[0].start < 2**64 else None,
+        "messages": story.messages,
+        "tools": list(tools.values()) or None,
+        "outcome": {"success": verdicts[-1]} if verdicts else None,
+    }
+    described = ((span.tool, span.get("gen_ai.tool.description", "tool.description")) for span in own)
+    return UncheckedRun(place, run, {name: text for name, text in described if isinstance(text, str)})
 
 
 def _outside_tools(trace: Sequence[Span]) -> list[Span]:
     """What happens within a tool is not the agent's step: a server's span of the same call, or another agent's work."""
-    by_id = {span.id: span for span in trace}
-
-    def within_tool(span: Span) -> bool:
-        passed = set()
-        while span.parent in by_id and span.parent not in passed:
-            passed.add(span.parent)
-            span = by_id[span.parent]
-            if span.kind == "tool":
-                return True
-        return False
-
-    return [span for span in trace if not within_tool(span)]
+    children: dict[str, list[Span]] = defaultdict(list)
+    for span in trace:
+        children[span.parent].append(span)
+    inside: set[str] = set()
+    to_open = [span for span in trace if span.kind == "tool"]
+    while to_open:
+        found = children.pop(to_open.pop().id, [])
+        inside.update(span.id for span in found)
+        to_open += found
+    return [span for span in trace if span.id not in inside]
 
 
 class _Story:
@@ -75,7 +84,7 @@ class _Story:
 
     def add(self, trace: Sequence[Span]) -> None:
         models = [span for span in trace if span.kind == "other" and span.inputs]
-        results = {str(m.get("tool_call_id")): m["content"] for s in models for m in s.inputs if m["role"] == "tool"}
+        results = _results(message for span in models for message in span.inputs)
         has_tools = any(span.kind == "tool" for span in trace)
         agent = None if models else next((span for span in trace if span.kind == "agent" and _task(span)), None)
         if agent:
@@ -85,24 +94,34 @@ class _Story:
             if span.kind == "tool":
                 self._run(span, results)
             elif span.kind == "other" and span.inputs:
+                # A call with no span of its own ran somewhere else, if the model is now shown its result.
+                shown = _results(span.inputs)
+                self._without_spans([call for call in self._asked_for if str(call.get("id", "")) in shown], shown)
                 self._hear(span.inputs, heard)
                 self._answer(span.outputs)
-                while self._asked_for and not has_tools:
-                    call = self._asked_for.pop(0)
-                    self._call(call.get("name"), call.get("arguments"), results.get(str(call.get("id", ""))), False)
+                if not has_tools:
+                    self._without_spans(self._asked_for, results)
+                    self._asked_for = []
         if agent:
             answer = agent.outputs[-1]["content"] if agent.outputs else _words(agent.get("output.value"))
             self._say("assistant", answer)
 
+    def end(self) -> None:
+        """Adds the calls that the model asked for last, if no span followed."""
+        self._without_spans(self._asked_for, {})
+
     def _hear(self, inputs: Sequence[JsonObject], heard: set[tuple[int, str]]) -> None:
-        """At first all words so far; later only the user's, since the model last spoke."""
-        fresh = not self.messages
+        """At first all words and calls so far; later only the user's words, since the model last spoke."""
+        fresh, results = not self.messages, _results(inputs)
         spoke = max((at for at, message in enumerate(inputs) if message["role"] == "assistant"), default=-1)
         for at, message in enumerate(inputs):
             role, text = message["role"], message["content"]
             if role in ("user", "assistant") and (fresh or at > spoke) and (at, text) not in heard:
                 heard.add((at, text))
-                self._say(role, text)
+                calls = message.get("tool_calls")
+                self._lead_in = text if calls else ""
+                self._say(role, "" if calls else text)
+                self._without_spans(calls or (), results)
 
     def _answer(self, outputs: Sequence[JsonObject]) -> None:
         text = "\n".join(message["content"] for message in outputs if message["role"] == "assistant").strip()
@@ -110,20 +129,31 @@ class _Story:
         self._lead_in = text if self._asked_for else ""
         self._say("assistant", "" if self._asked_for else text)
 
-    def _run(self, span: Span, results: JsonObject) -> None:
+    def _run(self, span: Span, results: Mapping[str, JsonObject]) -> None:
         """A tool span need not hold arguments or result, which the model calls around it then supply."""
-        id = span.get("gen_ai.tool.call.id", "tool_call.id", "tool.id")
-        named = [call for call in self._asked_for if call.get("name") == span.tool]
-        asked = next((call for call in named if call.get("id") == id), named[0] if named else {})
+        same_id = (call for call in self._asked_for if span.call_id and call.get("id") == span.call_id)
+        # One of the two may have the server's name in front.
+        named = [call for call in self._asked_for if call.get("name") == span.tool] or [
+            call
+            for call in self._asked_for
+            if span.tool.endswith(str(call.get("name"))) or str(call.get("name")).endswith(span.tool)
+        ]
+        asked = next(same_id, named[0] if named else {})
         self._asked_for = [call for call in self._asked_for if call is not asked]
-        arguments = parsed(span.get("gen_ai.tool.call.arguments", "input.value"))
-        result = span.get("gen_ai.tool.call.result", "output.value")
-        self._call(
-            span.tool,
-            arguments if isinstance(arguments, dict) else asked.get("arguments", arguments),
-            results.get(str(id or asked.get("id", ""))) if result is None else result,
-            span.failed,
-        )
+        arguments, (result, failed) = span.arguments(), span.result()
+        if span.is_final_answer:
+            self._say("assistant", str(result or under(arguments, "answer") or ""))
+            return
+        if result is None:
+            result = under(results.get(str(span.call_id or asked.get("id", ""))), "content")
+        arguments = arguments if isinstance(arguments, dict) else asked.get("arguments", arguments)
+        self._call(span.tool, arguments, result, failed)
+
+    def _without_spans(self, calls: Sequence[JsonObject], results: Mapping[str, JsonObject]) -> None:
+        """Adds calls that are known only from the model's messages."""
+        for call in calls:
+            answer = results.get(str(call.get("id", "")), {})
+            self._call(call.get("name"), call.get("arguments"), answer.get("content"), bool(answer.get("is_error")))
 
     def _call(self, name: Json, arguments: Json, result: Json, failed: bool) -> None:
         id = f"call_{len(self.messages)}"
@@ -137,6 +167,10 @@ class _Story:
             self.messages.append({"role": role, "content": text})
 
 
+def _results(messages: Iterable[JsonObject]) -> dict[str, JsonObject]:
+    return {str(one["tool_call_id"]): one for one in messages if one["role"] == "tool" and one.get("tool_call_id")}
+
+
 def _task(agent: Span) -> str:
     said = [message["content"] for message in agent.inputs if message["role"] == "user"]
     return said[-1] if said else _words(agent.get("input.value"))
@@ -146,7 +180,7 @@ def _words(value: Json) -> str:
     """Frameworks wrap what an agent was given, or gave, in an object."""
     value = parsed(value)
     if messages := objects(under(value, "messages") or value):
-        value = messages[-1]
+        value = messages[-1].get("data") or messages[-1].get("kwargs") or messages[-1]
     if isinstance(value, dict):
         value = first(value, "content", "input", "query", "question", "task", "prompt", "output")
     return value if isinstance(value, str) else ""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from rsta.core.shapes import objects, under
 from rsta.core.values import Json, JsonObject
 from rsta.learning.ingest.importing.runs import ImportProblem, UncheckedRun
-from rsta.learning.ingest.importing.shapes import objects, under
 
 _FULL_REWARD = 1 - 1e-6
 
