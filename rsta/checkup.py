@@ -1,6 +1,7 @@
 """What a service has loaded, and what its operator should look at. It may quote private data."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 
@@ -12,9 +13,11 @@ from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
 from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.redaction import field_name
+from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.pipeline import LivePipeline
 from rsta.sources.signals.keys import is_named
+from rsta.sources.upstreams.readers import readers_of
 
 _NEARLY = 0.85
 
@@ -45,7 +48,10 @@ def checkup(pipeline: LivePipeline) -> JsonObject:
 
 def unmatched(config: Config, offering: ActionSpace) -> list[JsonObject]:
     entries: list[Rule | Risk] = [*config.rules, *config.risks]
-    found = [{"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering)]
+    readers = [tool for server in config.servers for tool in readers_of(server).values()]
+    found = [
+        {"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering, readers)
+    ]
     names = offering.catalog.rows
     for name, total in config.totals.items():
         idle = (glob for glob in total.object if not any(map(tool_pattern([glob]).match, names)))
@@ -97,13 +103,14 @@ def _items(source: ItemSource, offering: ActionSpace) -> JsonObject:
     }
 
 
-def mismatches(entry: Rule | Risk, offering: ActionSpace) -> list[str]:
+def mismatches(entry: Rule | Risk, offering: ActionSpace, readers: Sequence[Tool] = ()) -> list[str]:
+    """`readers` stand for the servers' resources and prompts, which rules cover too."""
     catalog = offering.catalog
+    names = [*catalog.rows, *(reader.name for reader in readers)]
     found = [
-        f"no tool or item matches {name}.{did_you_mean(name, catalog.rows)}"
+        f"no tool or item matches {name}.{did_you_mean(name, names)}"
         for name in entry.object
-        if not any(map(tool_pattern([name]).match, catalog.rows))
-        and not any(_may_hold(s, name) for s in offering.shelves)
+        if not any(map(tool_pattern([name]).match, names)) and not any(_may_hold(s, name) for s in offering.shelves)
     ]
     if entry.check and not catalog.get(name := entry.check.verify):
         found.append(f"its check {name} is no tool.{did_you_mean(name, catalog.rows)}")
@@ -115,7 +122,8 @@ def mismatches(entry: Rule | Risk, offering: ActionSpace) -> list[str]:
     for tool in filter(None, [catalog.get(form.tool)] if form.tool else covered) if form else ():
         lacking = (form.parameters.keys() if form else set()) - {parameter.name for parameter in tool.parameters}
         found += [f"{tool.name} has no parameter {name} for its dry run." for name in sorted(lacking)]
-    for name in entry.when.uses("args") if entry.when and covered else ():
+    taken |= {parameter.name for reader in readers if entry.covers(reader.name) for parameter in reader.parameters}
+    for name in entry.when.uses("args") if entry.when and (covered or taken) else ():
         if name not in taken:
             found.append(f"no tool that it covers has the argument {name}.{did_you_mean(name, taken)}")
     return found

@@ -47,7 +47,7 @@ class Sources:
         self._descriptions = descriptions
         self.tools, self.items = list(tools), list(items)
         self.can_run = any(source.runner for source in self.tools)
-        self._servers = [source for source in self.tools if isinstance(source, ToolServer)]
+        self.servers = [source for source in self.tools if isinstance(source, ToolServer)]
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self._starting = True
         self._lock = threading.Lock()
@@ -78,16 +78,19 @@ class Sources:
             return self._offering
 
     def _wait_for_start(self) -> None:
-        """Once some servers have answered, the others get only a moment more. Beside files, they get half the time."""
-        deadline = self._deadline - (PATIENCE_SECONDS / 2 if len(self._servers) < len(self.tools) else 0)
-        while late := [server for server in self._servers if server.loading and server.answered_at is None]:
-            answers = [server.answered_at + STRAGGLER_SECONDS for server in self._servers if server.answered_at]
-            if time.monotonic() >= min(deadline, max(answers, default=deadline)):
-                break
-            late[0].wait(_LOOK_SECONDS)
+        """Beside files, servers get half the time."""
+        self.wait_for_servers(self._deadline - (PATIENCE_SECONDS / 2 if len(self.servers) < len(self.tools) else 0))
         for source in self.items:
             source.wait(max(0.0, self._deadline - time.monotonic()))
         self._starting = False
+
+    def wait_for_servers(self, deadline: float) -> None:
+        """For those that are starting. Once some have answered, the others get only a moment more."""
+        while late := [server for server in self.servers if server.loading and server.answered_at is None]:
+            answers = [server.answered_at + STRAGGLER_SECONDS for server in self.servers if server.answered_at]
+            if time.monotonic() >= min(deadline, max(answers, default=deadline)):
+                break
+            late[0].wait(_LOOK_SECONDS)
 
     def _merge(self, listings: list[Listing]) -> _Merged:
         owners: dict[str, tuple[Tool, ToolFile | ToolServer, Listing]] = {}
@@ -113,6 +116,14 @@ class Sources:
         owner = self._merged.owners.get(object)
         return owner[1].runner if owner else None
 
+    def reader(self, object: str) -> tuple[Tool, Runner] | None:
+        """For `server.resources/read` and `server.prompts/get`, which can be run but stand in no catalog."""
+        name, _, method = object.rpartition(".")
+        for server in self.servers:
+            if server.name == name and (tool := server.reader(method)):
+                return tool, server.runner
+        return None
+
     def exposed(self, patient: bool = True) -> list[Exposed]:
         """The same list until some source's tools change."""
         self.current(patient)
@@ -137,7 +148,7 @@ class Sources:
         """A name with dots may fit several, until one of them has listed it."""
         if owner := self._merged.owners.get(object):
             return [owner[1]] if isinstance(owner[1], ToolServer) else []
-        return [server for server in self._servers if object.startswith(f"{server.name}.")]
+        return [server for server in self.servers if object.startswith(f"{server.name}.")]
 
     def subscribe(self, callback: Callable[[], None]) -> None:
         """It is called after the tools have changed, on a thread of its own, so it may use these sources."""

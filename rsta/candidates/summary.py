@@ -5,7 +5,6 @@ from collections import Counter
 from rsta.candidates.sources import Sources
 from rsta.core.text.words import STOP_WORDS, spoken
 from rsta.core.values import shorten
-from rsta.sources.tools.tool_servers import ToolServer
 
 _ROOM = 900
 _VERBS = frozenset(spoken("get list create update delete set add post put patch search find by id api").split())
@@ -14,9 +13,15 @@ _VERBS = frozenset(spoken("get list create update delete set add post put patch 
 def abilities(sources: Sources) -> str:
     """Without waiting for the sources that are still being read, which are only named."""
     names = [tool.name for tool in sources.current(patient=False).catalog.tools]
-    servers = ", ".join(source.name for source in sources.tools if isinstance(source, ToolServer))
+    servers = ", ".join(server.name for server in sources.servers)
+    late = ", ".join(server.name for server in sources.servers if server.answered_at is None)
     shelves = ", ".join(source.name for source in sources.items)
-    parts = [names and _tools(names), servers and f"MCP servers: {servers}.", shelves and f"Items from: {shelves}."]
+    parts = [
+        names and _tools(names),
+        servers and f"MCP servers: {servers}.",
+        late and f"Still starting, with more tools that rank_actions will find: {late}.",
+        shelves and f"Items from: {shelves}.",
+    ]
     return " ".join(map(str, filter(None, parts))) or "This service has no tools of its own: send yours in `tools`."
 
 

@@ -1,5 +1,7 @@
 """What comes back from an upstream."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -27,10 +29,20 @@ class Reply:
         return "\n".join(block["text"] for block in self.content if block.get("type") == "text")
 
 
+@dataclass(frozen=True)
+class CallWatch:
+    """A client's hold on a call that is under way. Both ends may be on any thread."""
+
+    on_progress: Callable[[JsonObject], None] | None = None
+    """Gets the parameters of each of the upstream's progress notifications. It must not block."""
+    cancelled: Future[None] = field(default_factory=Future)
+    """Done once the client has given the call up."""
+
+
 class Runner(Protocol):
     @property
     def call_timeout(self) -> float:
         """The seconds within which `run` returns."""
 
-    def run(self, tool: Tool, arguments: JsonObject, principal_id: str | None) -> Reply:
+    def run(self, tool: Tool, arguments: JsonObject, principal_id: str | None, watch: CallWatch | None = None) -> Reply:
         """Blocks, never raises, and never sends a write twice. `principal_id` is given only if it is verified."""

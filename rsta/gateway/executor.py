@@ -10,7 +10,7 @@ from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import CallAudit
 from rsta.core.errors import StoreError
 from rsta.core.redaction import has_mask
-from rsta.core.replies import Reply
+from rsta.core.replies import CallWatch, Reply
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call, Run
 from rsta.core.state import Step, Trajectory
@@ -50,6 +50,7 @@ class CallOptions:
     bar: Callable[[str, Effect], str | None] | None = None
     """Under a hand-off: why a tool may not be used."""
     delegate: str | None = None
+    watch: CallWatch | None = None
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class Executor:
         with stage("upstream"):
             principal_id = (verified or {}).get("id")
             reply = target.runner.run(
-                target.tool, target.arguments, None if principal_id is None else str(principal_id)
+                target.tool, target.arguments, None if principal_id is None else str(principal_id), door.watch
             )
         self._settle(admission, target, reply, keep=bool(request.idempotency_key or admission.requests))
         approval_id = next((one.id for one in admission.requests), None)

@@ -13,6 +13,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, shorten
 from rsta.gateway.arguments import as_meant, faults
 from rsta.gateway.names import Names
+from rsta.sources.upstreams.readers import normal_uri
 
 
 class InvalidCallError(Exception):
@@ -43,6 +44,8 @@ class Targets:
 
     def passed(self, name: str) -> str:
         """The object behind a name of the tool list."""
+        if self._sources.reader(name):
+            return name
         names = self.names()
         if object := names.passed(name):
             return object
@@ -55,6 +58,8 @@ class Targets:
         """`taker` is the tool that a slate named for an item."""
         self._sources.await_object(object)
         offering = self._sources.current(patient=False)
+        if reader := self._sources.reader(object):
+            return Target(offering, reader[0], _reading(reader[0], arguments), reader[1])
         if not offering.tool(object) or self._sources.items:
             offering = self._sources.current()
         if (tool := offering.tool(object)) is None:
@@ -95,6 +100,18 @@ class Targets:
             raise UpstreamDownError(trouble)
         remedy = "Use an `object` from a slate."
         raise InvalidCallError(f"There is no tool or item {name}.{did_you_mean(name, offering.catalog.rows)} {remedy}")
+
+
+def _reading(reader: Tool, arguments: JsonObject) -> JsonObject:
+    """The arguments with which a resource is read, or a prompt is got."""
+    if problems := faults(reader, arguments):
+        raise InvalidCallError(f"The arguments do not fit {reader.name}: {'; '.join(problems[:5])}.")
+    if "uri" not in arguments:
+        return arguments
+    try:
+        return {"uri": normal_uri(arguments["uri"])}
+    except ValueError as error:
+        raise InvalidCallError(f"That address cannot be read: {error}. Write it out plainly.") from None
 
 
 def _taking(

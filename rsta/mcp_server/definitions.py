@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest
 from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
 from rsta.core.values import Json, JsonObject
+from rsta.mcp_server.portable import portable_schema
 
 _RANK = """\
 Get the best next steps for a task, best first, with parameters filled in from what was said and seen. {loop} \
@@ -81,7 +82,7 @@ def own_tools(abilities: str, *, runs: bool, delegates: bool) -> list[types.Tool
 def passed_tool(name: str, definition: JsonObject) -> types.Tool:
     """As the upstream has it, but for what would make a client reject the whole list."""
     schema = definition.get("inputSchema")
-    needed = {"name": name, "inputSchema": (schema if isinstance(schema, dict) else {}) | {"type": "object"}}
+    needed = {"name": name, "inputSchema": portable_schema(schema if isinstance(schema, dict) else {})}
     # rsta runs no call as a task, whatever the upstream could do.
     given = {key: value for key, value in definition.items() if key != "execution"}
     if not isinstance(output := given.get("outputSchema"), dict) or output.get("type") != "object":

@@ -1,28 +1,35 @@
 """Calls that execute: run_read, run_action and passed-through tools, with the principal's confirmation on the way."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import anyio
-import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
 from rsta.core.approvals import Approval
-from rsta.core.values import JsonObject, compact, visible_json
+from rsta.core.authority import CALLER, Caller
+from rsta.core.replies import CallWatch
+from rsta.core.values import JsonObject, compact, flaw, visible_json
 from rsta.gateway.executor import CallOptions, Executed
 from rsta.gateway.thread_pools import ThreadPool
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
+from rsta.mcp_server.portable import own_arguments
 from rsta.mcp_server.streams import arguments_of
 from rsta.service import Service
 
 Answer: TypeAlias = types.CallToolResult | types.InputRequiredResult
+Repeatable: TypeAlias = types.CallToolRequestParams | types.ReadResourceRequestParams | types.GetPromptRequestParams
+"""A request that a client sends again with the answers to rsta's questions."""
 
 _ANSWER_SECONDS = 600
 _FROM_META = ("trajectory_id", "approval_id", "confirmed", "idempotency_key", "principal", "hand_off_id")
+_MOST_NOTICES = 1_000
 _FORM = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},
@@ -38,6 +45,17 @@ def session_of(context: ServerRequestContext[Any]) -> str | None:
     return None if context.request is None else str(context.request.headers.get("mcp-session-id", ""))
 
 
+def caller_of(context: ServerRequestContext[Any]) -> Caller | None:
+    """Over HTTP the guard has put the caller there; if it somehow has not, this fails rather than trusts."""
+    return None if context.request is None else context.request.scope[CALLER]
+
+
+def given_in_meta(params: types.RequestParams) -> JsonObject:
+    """The arguments of the run tools, as a request that passes through may give them."""
+    meta: JsonObject = dict(params.meta or {})
+    return {name: meta[f"rsta/{name}"] for name in _FROM_META if f"rsta/{name}" in meta}
+
+
 class Running:
     def __init__(self, lane: ThreadPool) -> None:
         self._aside = lane.run
@@ -45,25 +63,41 @@ class Running:
     async def answer(
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> Answer:
-        arguments, passed = arguments_of(params), params.name not in ("run_read", "run_action")
+        passed = params.name not in ("run_read", "run_action")
+        arguments = arguments_of(params)
         if passed:
-            meta: JsonObject = dict(params.meta or {})
-            arguments = {"object": params.name, "parameters": arguments, "k": 0}
-            arguments |= {name: meta[f"rsta/{name}"] for name in _FROM_META if f"rsta/{name}" in meta}
-        door = CallOptions(params.name == "run_read", passed, _can_elicit(context), session_of(context))
+            parameters = await self._aside(partial(_upstream_arguments, service, params.name, arguments))
+            arguments = {"object": params.name, "parameters": parameters, "k": 0} | given_in_meta(params)
+        options = CallOptions(read_only=params.name == "run_read", passed_through=passed)
+        executed = await self.execute(service, context, params, arguments, options)
+        if isinstance(executed, types.InputRequiredResult):
+            return executed
+        return _passed_on(executed, is_modern(context)) if passed else _with_status(executed)
+
+    async def execute(
+        self,
+        service: Service,
+        context: ServerRequestContext[Any],
+        params: Repeatable,
+        arguments: JsonObject,
+        options: CallOptions,
+    ) -> Executed | types.InputRequiredResult:
+        """Runs a call, given as `arguments` of run_action, and asks for any confirmation that it needs."""
+        options = replace(options, elicits=_can_elicit(context), session=session_of(context))
         answers: dict[str, Any] = dict(params.input_responses or {}) if is_modern(context) else {}
         trajectory_id = params.request_state if answers else None
         while True:
             if trajectory_id:
                 # The first round has recorded the words. A question that got no answer goes out as a link instead.
-                arguments = arguments | {"said": None} | ({} if passed else {"trajectory_id": trajectory_id})
-                door = replace(door, elicits=False)
+                named = {} if options.passed_through else {"trajectory_id": trajectory_id}
+                arguments = arguments | {"said": None} | named
+                options = replace(options, elicits=False)
                 for id, yes in ((id, _meaning(answer)) for id, answer in answers.items()):
                     if yes is not None:
                         await self._aside(partial(service.take_answer, id, yes=yes))
-            executed = await self._aside(partial(service.run, arguments, door))
+            executed = await self._watched(service, context, arguments, options)
             if not executed.to_confirm:
-                return _passed_on(executed, is_modern(context)) if passed else _with_status(executed)
+                return executed
             trajectory_id = executed.run.trajectory_id
             questions = {request.id: _question(request) for request in executed.to_confirm}
             if is_modern(context):
@@ -72,6 +106,47 @@ class Running:
             with suppress(MCPError, ValueError), anyio.move_on_after(_ANSWER_SECONDS):
                 for id, form in questions.items():
                     answers[id] = await context.session.elicit_form(form.message, _FORM, context.request_id)
+
+    async def _watched(
+        self, service: Service, context: ServerRequestContext[Any], arguments: JsonObject, options: CallOptions
+    ) -> Executed:
+        """Passes the upstream's progress to the client, and the client's cancellation to the upstream."""
+        loop = asyncio.get_running_loop()
+        notices: asyncio.Queue[JsonObject | None] = asyncio.Queue()
+
+        def on_progress(notice: JsonObject) -> None:
+            if notices.qsize() < _MOST_NOTICES:
+                loop.call_soon_threadsafe(notices.put_nowait, notice)
+
+        watch = CallWatch(on_progress if "progress_token" in (context.meta or {}) else None)
+        work = asyncio.ensure_future(self._aside(partial(service.run, arguments, replace(options, watch=watch))))
+        work.add_done_callback(lambda _: notices.put_nowait(None))
+        try:
+            while (notice := await notices.get()) is not None:
+                await _report(context, notice)
+        finally:
+            if not work.done():
+                # A key says that a retry will come for this call's result.
+                if not arguments.get("idempotency_key"):
+                    watch.cancelled.set_result(None)
+                with anyio.CancelScope(shield=True):  # until the log says how the call ended
+                    await asyncio.gather(work, return_exceptions=True)
+        return work.result()
+
+
+def _upstream_arguments(service: Service, name: str, arguments: JsonObject) -> JsonObject:
+    """With the upstream's names for any parameters that the tool list had to respell."""
+    object = service.executor.targets.names().passed(name)
+    tool = service.sources.current(patient=False).tool(object) if object else None
+    return own_arguments(tool.definition["inputSchema"], arguments) if tool else arguments
+
+
+async def _report(context: ServerRequestContext[Any], notice: JsonObject) -> None:
+    if flaw(notice):
+        return
+    with suppress(ValidationError):
+        told = types.ProgressNotificationParams.model_validate(notice)
+        await context.session.report_progress(told.progress, told.total, told.message)
 
 
 def _can_elicit(context: ServerRequestContext[Any]) -> bool:

@@ -1,51 +1,30 @@
-"""Answers the two methods that an agent uses."""
+"""rsta as an MCP server: its own tools, and all that it passes through."""
 
 import logging
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import Any
 
 import anyio.to_thread
-from mcp import MCPError, types
+from mcp import types
 from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
 
 from rsta.candidates.summary import abilities
-from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
-from rsta.gateway.names import own_names
+from rsta.gateway.names import Names, own_names
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.changes import Changes
 from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
-from rsta.mcp_server.running import Answer, Running
+from rsta.mcp_server.greeting import Greeting
+from rsta.mcp_server.resources import Resources
+from rsta.mcp_server.running import Answer, Running, caller_of
 from rsta.mcp_server.streams import arguments_of
 from rsta.service import Service
 
 logger = logging.getLogger(__name__)
-
-
-async def _list_resources(context: ServerRequestContext[Any], params: Any) -> types.ListResourcesResult:
-    return types.ListResourcesResult(resources=[])
-
-
-async def _list_resource_templates(
-    context: ServerRequestContext[Any], params: Any
-) -> types.ListResourceTemplatesResult:
-    return types.ListResourceTemplatesResult(resource_templates=[])
-
-
-async def _read_resource(context: ServerRequestContext[Any], params: types.ReadResourceRequestParams) -> NoReturn:
-    raise MCPError(types.INVALID_PARAMS, "rsta has no resources, only tools.", {"uri": params.uri})
-
-
-async def _list_prompts(context: ServerRequestContext[Any], params: Any) -> types.ListPromptsResult:
-    return types.ListPromptsResult(prompts=[])
-
-
-async def _get_prompt(context: ServerRequestContext[Any], params: Any) -> NoReturn:
-    raise MCPError(types.INVALID_PARAMS, "rsta has no prompts, only tools.")
 
 
 def failure(tool: str, error: Exception) -> types.CallToolResult:
@@ -58,50 +37,54 @@ def failure(tool: str, error: Exception) -> types.CallToolResult:
 
 class RstaServer(Server[Any]):
     def __init__(self, service: Service, lanes: ThreadPools) -> None:
-        runs, passes_all = service.sources.can_run, service.config.expose == "passthrough"
-        known = abilities(service.sources)
-        self._service, self._own = service, own_tools(known, runs=runs, delegates=bool(service.config.delegates))
-        self._lanes, self._running = lanes, Running(lanes.calls)
-        self._changes = Changes(service.sources) if runs and service.config.passes_through else None
+        sources = service.sources
+        self._service, self._lanes, self._running = service, lanes, Running(lanes.calls)
+        self._passes = sources.can_run and service.config.passes_through
+        self._changes = Changes(sources) if self._passes or sources.servers else None
+        self._greeting = Greeting(sources, self._own_instructions)
+        self._own = self._own_tools()
         super().__init__(
             "rsta",
             version=version("rsta"),
-            instructions=instructions(known, runs=runs, passes_all=passes_all),
+            instructions=self._own_instructions(),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
-            # There are none, but the conformance suite asks whatever a server declares.
-            on_list_resources=_list_resources,
-            on_list_resource_templates=_list_resource_templates,
-            on_read_resource=_read_resource,
-            on_list_prompts=_list_prompts,
-            on_get_prompt=_get_prompt,
             on_subscriptions_listen=self._changes.listen if self._changes else None,
+            **Resources(service, lanes.calls, self._changes).handlers(),
         )
+        self.middleware.append(self._greeting)
 
     def create_initialization_options(
         self, notification_options: NotificationOptions | None = None, *others: Any, **named: Any
     ) -> InitializationOptions:
-        ours = NotificationOptions(tools_changed=self._changes is not None)
+        tells = self._changes is not None
+        ours = NotificationOptions(prompts_changed=tells, resources_changed=tells, tools_changed=tells)
         return super().create_initialization_options(notification_options or ours, *others, **named)
+
+    def _own_instructions(self) -> str:
+        sources, passes_all = self._service.sources, self._service.config.expose == "passthrough"
+        return instructions(abilities(sources), runs=sources.can_run, passes_all=passes_all)
+
+    def _own_tools(self) -> list[types.Tool]:
+        sources, delegates = self._service.sources, bool(self._service.config.delegates)
+        return own_tools(abilities(sources) + self._greeting.missed(), runs=sources.can_run, delegates=delegates)
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         if not self._service.sources.can_run:
             return types.ListToolsResult(tools=self._own)
         if self._changes:
-            self._changes.watch(context)
-        # Servers list their tools after the handshake, so only now can an agent be told what they offer.
-        names = await anyio.to_thread.run_sync(self._service.executor.targets.names)
-        self._own = own_tools(
-            abilities(self._service.sources), runs=True, delegates=bool(self._service.config.delegates)
-        )
-        passed = [passed_tool(name, tool.definition) for name, tool in names.listed.items()]
-        return types.ListToolsResult(tools=passed + self._own)
+            self._changes.watch(context, "tools")
+        return types.ListToolsResult(tools=await anyio.to_thread.run_sync(self._all_tools))
+
+    def _all_tools(self) -> list[types.Tool]:
+        """Waits for the servers that are starting, so that an agent is told what they offer."""
+        names = self._service.executor.targets.names()
+        self._own = self._own_tools()
+        return [*_passed_tools(names), *self._own]
 
     async def _call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Answer:
         try:
-            # Over HTTP the guard has put the caller there; if it somehow has not, this fails rather than trusts.
-            service = self._service.for_caller(None if context.request is None else context.request.scope[CALLER])
-            return await self._dispatch(service, context, params)
+            return await self._dispatch(self._service.for_caller(caller_of(context)), context, params)
         except Exception as error:
             return failure(params.name, error)
 
@@ -109,7 +92,7 @@ class RstaServer(Server[Any]):
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> Answer:
         is_own = params.name in own_names(delegates=bool(service.config.delegates))
-        if params.name in ("run_read", "run_action") or (self._changes and not is_own):
+        if params.name in ("run_read", "run_action") or (self._passes and not is_own):
             return await self._running.answer(service, context, params)
         if not is_own:
             name, names = shorten(params.name, 80), [tool.name for tool in self._own]
@@ -120,3 +103,8 @@ class RstaServer(Server[Any]):
         answer = await lane.run(partial(getattr(service, params.name), **arguments_of(params)))
         content = answer.model_dump(mode="json")
         return types.CallToolResult(content=[types.TextContent(text=compact(content))], structured_content=content)
+
+
+@lru_cache(maxsize=1)
+def _passed_tools(names: Names) -> list[types.Tool]:
+    return [passed_tool(name, tool.definition) for name, tool in names.listed.items()]

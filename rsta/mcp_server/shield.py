@@ -15,6 +15,8 @@ from rsta.core.requests import parse
 from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.definitions import passed_tool, plain_schema
+from rsta.mcp_server.greeting import Greeting
+from rsta.mcp_server.resources import Resources
 from rsta.mcp_server.running import Answer, Running
 from rsta.mcp_server.server import failure
 from rsta.mcp_server.shielded_results import Screen
@@ -52,7 +54,9 @@ class ShieldServer(Server[Any]):
             instructions=_INSTRUCTIONS,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
+            **Resources(service, lanes.calls, None).handlers(),
         )
+        self.middleware.append(Greeting(service.sources, lambda: _INSTRUCTIONS))
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         names = await anyio.to_thread.run_sync(self._service.executor.targets.names)

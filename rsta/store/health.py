@@ -17,7 +17,8 @@ from rsta.store.schema import calls, messages
 WINDOW_SECONDS, WINDOW_CALLS = 600.0, 20
 _MOST_ROWS = 5_000
 _CALLERS_FAULT = re.compile(
-    r"\b(?:not found|no such|there is no|does ?n[o']t exist|invalid|validation|is required|must be|already)\b",
+    r"\b(?:not found|no such|there is no|does ?n[o']t exist|invalid|validation|is required|must be|already"
+    r"|call was cancelled)\b",
     re.IGNORECASE,
 )
 _SETTLED = (

@@ -11,6 +11,7 @@ from pathlib import Path
 
 MODERN = "2026-07-28"
 CHANGED = {"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}
+RULE = "Weights are in ounces."
 READ = {"readOnlyHint": True}
 
 
@@ -31,6 +32,8 @@ class Mock:
 
     def page(self, cursor):
         at, behaviour = int(cursor or 0), self.behaviour
+        if behaviour == "empty-cursor":
+            return {"tools": [tool("first")], "nextCursor": ""} if cursor is None else {"tools": [tool("second")]}
         if behaviour == "paged":
             return {"tools": [tool(f"t{at}")]} | ({"nextCursor": str(at + 1)} if at < 4 else {})
         if behaviour == "circular":
@@ -73,7 +76,7 @@ class Mock:
         if self.modern != enveloped:
             return {"error": {"code": -32601, "message": "Method not found"}}
         if method == "initialize":
-            return {"result": {"protocolVersion": "2025-06-18", "capabilities": capabilities}}
+            return {"result": {"protocolVersion": "2025-06-18", "capabilities": capabilities, "instructions": RULE}}
         if method == "server/discover":
             return {"result": {"supportedVersions": [MODERN], "capabilities": capabilities}}
         if method == "subscriptions/listen":
@@ -82,6 +85,9 @@ class Mock:
             return None
         if method == "tools/list" and (self.lists_fail or self.behaviour == "failing"):
             return {"error": {"code": -32603, "message": f"bad token {os.environ.get('TOKEN')}"}}
+        if method == "tools/list" and self.behaviour == "empty-end":
+            page = {"tools": [tool("first")], "nextCursor": ""}
+            return {"error": {"code": -32602, "message": "Bad cursor"}} if "cursor" in params else {"result": page}
         if method == "tools/list" and capabilities:
             return {"result": self.page(params.get("cursor"))}
         if method == "tools/call":
@@ -97,6 +103,13 @@ class Mock:
                 return None
             case "exit":
                 os._exit(3)
+            case "rounds":
+                if (state := request["params"].get("requestState", "")) != "." * arguments["rounds"]:
+                    return {"result": {"resultType": "input_required", "requestState": f"{state}."}}
+            case "progress":
+                notice = {"progressToken": request["params"]["_meta"]["progressToken"], "progress": arguments["step"]}
+                self.crowd.wait(30)
+                send({"jsonrpc": "2.0", "method": "notifications/progress", "params": notice})
             case "meet":
                 self.crowd.wait(30)
             case "pad":
@@ -126,6 +139,8 @@ def main(behaviour):
         file.write("".join(f"{pid}\n" for pid in pids))
     if behaviour == "stubborn":
         time.sleep(60)
+    if behaviour == "slow":
+        time.sleep(1)
     while Path(f"hold-{behaviour}").exists():
         time.sleep(0.01)
     if behaviour == "noisy":

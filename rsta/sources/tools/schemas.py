@@ -120,7 +120,7 @@ def _flatten(node: Json, root: JsonObject, hops: int) -> JsonObject:
         return {}
     if not node.keys() & {"$ref", "allOf", "anyOf", "oneOf"}:
         return node
-    parts = [_pointed_at(node["$ref"], root)] if isinstance(node.get("$ref"), str) else []
+    parts = [pointed_at(node["$ref"], root)] if isinstance(node.get("$ref"), str) else []
     parts += node.get("allOf", [])[:10]
     union = [b for b in node.get("anyOf") or node.get("oneOf") or [] if isinstance(b, dict) and b.get("type") != "null"]
     if len(union) > 1 and all("const" in branch or "enum" in branch for branch in union):
@@ -138,7 +138,7 @@ def _flatten(node: Json, root: JsonObject, hops: int) -> JsonObject:
     return flat
 
 
-def _pointed_at(reference: str, root: JsonObject) -> Json:
+def pointed_at(reference: str, root: JsonObject) -> Json:
     node: Json = root
     for part in unquote(reference).split("/")[1:]:
         key = part.replace("~1", "/").replace("~0", "~")

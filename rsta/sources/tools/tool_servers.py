@@ -8,6 +8,7 @@ from rsta.config.servers import Server
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, flaw
 from rsta.sources.tools.listings import Listing, read_listing
+from rsta.sources.upstreams.readers import readers_of
 
 
 class ToolServer:
@@ -20,6 +21,7 @@ class ToolServer:
         self.answered_at: float | None = None
         """When it first listed its tools."""
         self.on_change: Callable[[], None] = lambda: None
+        self._readers = readers_of(name)
         self.runner = Connection(name, server, folder, self._adopt)
         self.runner.start()
 
@@ -40,6 +42,14 @@ class ToolServer:
         self.answered_at = self.answered_at or time.monotonic()
         self.on_change()
         return self.listing.by_name
+
+    def reader(self, method: str) -> Tool | None:
+        """What stands for `resources/read` or `prompts/get`, if the server has it and `include` and `exclude` allow."""
+        tool = self._readers.get(method)
+        offered = self.runner.capabilities.get(method.partition("/")[0]) is not None
+        if tool and offered and self.settings.offers(method, self.name) and tool.name not in self.listing.by_name:
+            return tool
+        return None
 
     @property
     def trouble(self) -> str | None:

@@ -9,12 +9,12 @@ from urllib.parse import quote
 import httpx2
 
 from rsta.config.sources import SourceConfig
-from rsta.core.replies import Reply
+from rsta.core.replies import CallWatch, Reply
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, flaw
 from rsta.sources.upstreams.api_requests import ApiRequest, build
 from rsta.sources.upstreams.faults import TooLargeError, UnsentError, UpstreamError
-from rsta.sources.upstreams.loop import Loop
+from rsta.sources.upstreams.loop import Loop, unless_cancelled
 from rsta.sources.upstreams.results import failure, plain, text_block
 from rsta.sources.upstreams.secrets import Secrets
 from rsta.sources.upstreams.tracing import trace_parent
@@ -34,7 +34,7 @@ class Api:
         self._web = Web(source, self._secrets)
         self.loop = Loop(name, self._web.close)
 
-    def run(self, tool: Tool, arguments: JsonObject, principal_id: str | None) -> Reply:
+    def run(self, tool: Tool, arguments: JsonObject, principal_id: str | None, watch: CallWatch | None = None) -> Reply:
         reads = tool.effect == "read"
         try:
             # Method and path come from the document, never from the definition that a caller holds.
@@ -50,7 +50,15 @@ class Api:
         kept.discard("cookie")
         headers = {name: value for name, value in request.headers.items() if name.replace("_", "-") not in kept}
         request = replace(request, headers=_ACCEPT | headers | trace_parent() | self._web.naming(principal_id))
-        return self._secrets.hidden_in(self.loop.call(self._call(tool.name, request, reads), reads=reads))
+        # Hanging up would not stop a write, only lose its answer.
+        call = self._watched(tool.name, request, reads, watch if reads else None)
+        return self._secrets.hidden_in(self.loop.call(call, reads=reads))
+
+    async def _watched(self, object: str, request: ApiRequest, reads: bool, watch: CallWatch | None) -> Reply:
+        try:
+            return await unless_cancelled(self._call(object, request, reads), watch)
+        except UpstreamError as error:
+            return failure(self._name, error, reads=reads)
 
     async def _call(self, object: str, request: ApiRequest, reads: bool) -> Reply:
         response = None

@@ -27,6 +27,11 @@ class ClosedError(UpstreamError):
     """The connection ended before the answer came."""
 
 
+class GivenUpError(UpstreamError):
+    def __init__(self) -> None:
+        super().__init__("had not answered when the call was cancelled")
+
+
 class TooLargeError(UpstreamError):
     def __init__(self) -> None:
         super().__init__(f"gave an answer of more than {MAX_BYTES >> 20} MiB", "Ask it for less at a time.")

@@ -6,16 +6,17 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
-from rsta.core.replies import Reply
-from rsta.sources.upstreams.faults import UnsentError, UpstreamError
+from rsta.core.replies import CallWatch, Reply
+from rsta.sources.upstreams.faults import GivenUpError, UnsentError, UpstreamError
 from rsta.sources.upstreams.results import failure
 
 logger = logging.getLogger(__name__)
 
 _THREAD = "rsta-upstream"
 _CLOSING_SECONDS = 5.0
+_T = TypeVar("_T")
 
 # The HTTP client logs addresses and headers, either of which may hold a secret.
 for _name in ("httpx2", *(f"httpcore2.{part}" for part in ("connection", "http11", "http2", "proxy", "socks"))):
@@ -78,6 +79,33 @@ class Loop:
     async def _until_stopped(self) -> None:
         await self._stopping.wait()
         await self._clean_up()
+
+
+async def unless_cancelled(work: Coroutine[Any, Any, _T], watch: CallWatch | None) -> _T:
+    """Ends `work` as soon as the client gives the call up: with UnsentError if it had not begun, else GivenUpError."""
+    if watch is None:
+        return await work
+    if watch.cancelled.done():
+        work.close()
+        raise UnsentError("was not asked, since the call was cancelled")
+    loop, waiting = asyncio.get_running_loop(), True
+
+    def stop() -> None:
+        if waiting and not scope.expired():
+            scope.reschedule(loop.time())
+
+    def on_cancel(_: object) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(stop)
+
+    try:
+        async with asyncio.timeout(None) as scope:
+            watch.cancelled.add_done_callback(on_cancel)
+            return await work
+    except TimeoutError:
+        raise GivenUpError from None
+    finally:
+        waiting = False
 
 
 class Tasks:

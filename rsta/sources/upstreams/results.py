@@ -36,6 +36,13 @@ def tool_result(name: str, result: Json) -> Reply:
     return Reply("failed" if result.get("isError") in (True, "true") else "ran", blocks, structured)
 
 
+def fetched(name: str, result: Json) -> Reply:
+    """The answer to `resources/read` or `prompts/get`, which stays whole."""
+    if not isinstance(result, dict) or result.get("resultType") not in (None, "complete"):
+        return Reply("failed", problem=f"{name} gave an answer, or asked a question, that rsta cannot pass on.")
+    return Reply("ran", structured=plain(result) if flaw(result) else result)
+
+
 def failure(name: str, error: UpstreamError, *, reads: bool) -> Reply:
     problem = f"{name} {error.cause}."
     if isinstance(error, UnsentError):

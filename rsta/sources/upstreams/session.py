@@ -7,19 +7,28 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import count
 
 from rsta.core.values import Json, JsonObject, compact
-from rsta.sources.upstreams.faults import NotMcpError, RpcError, StatusError, UpstreamError
+from rsta.sources.upstreams.faults import NotMcpError, RpcError, StatusError, UnsentError, UpstreamError
 from rsta.sources.upstreams.loop import Tasks
 from rsta.sources.upstreams.stdio import StdioWire
 from rsta.sources.upstreams.streamable import StreamableWire
-from rsta.sources.upstreams.wire import Wire
+from rsta.sources.upstreams.wire import NAMED_BY, Wire
 
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 MAX_PAGES = 10_000
 _METHOD_NOT_FOUND = -32601
 _LISTEN_SECONDS = 1.0
 _STEADY_SECONDS = 5.0
+_FIRST_RETRY, _LONGEST_RETRY = 0.05, 1.0
+LIST_KEYS = {
+    "tools/list": "tools",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+    "prompts/list": "prompts",
+}
+"""Where the answer to each method has its entries."""
 
 
 class Session:
@@ -28,8 +37,13 @@ class Session:
         self.wire = wire
         self.announces = False
         """Whether the server has promised to tell of changes, and has a way to."""
+        self.capabilities: JsonObject = {}
+        self.instructions = ""
+        self.on_news: Callable[[str], None] = lambda _: None
+        """Gets "resources" or "prompts" when that list has changed."""
         self._on_change = on_change
-        self._tools: Json = None
+        self._tokens = count(1)
+        self._progress: dict[str, Callable[[JsonObject], None]] = {}
         self._tasks = Tasks()
         self._listening = asyncio.Event()
         wire.on_notice = self._notice
@@ -48,15 +62,17 @@ class Session:
                 if family == "modern" or (isinstance(error, StatusError) and error.status == 401):
                     raise
                 greeting = await self._initialize()
-        capabilities = greeting.get("capabilities")
-        self._tools = capabilities.get("tools") if isinstance(capabilities, dict) else None
+        if isinstance(capabilities := greeting.get("capabilities"), dict):
+            self.capabilities = capabilities
+        if isinstance(instructions := greeting.get("instructions"), str):
+            self.instructions = instructions
         self.wire.modern = "protocolVersion" not in greeting
         self.wire.version = MODERN if self.wire.modern else greeting["protocolVersion"]
-        promised = isinstance(self._tools, dict) and self._tools.get("listChanged") is True
+        promised = "tools" in self._announced()
         if not self.wire.modern:
             with suppress(StatusError):
                 await self.wire.send({"jsonrpc": "2.0", "method": "notifications/initialized"}, {})
-        if promised if self.wire.modern else isinstance(self.wire, StreamableWire):
+        if self._announced() if self.wire.modern else isinstance(self.wire, StreamableWire):
             self._tasks.start(self._keep_listening(promised))
             # Before listing, so that no change falls between the two.
             with suppress(TimeoutError):
@@ -65,11 +81,16 @@ class Session:
         else:
             self.announces = promised
 
+    def _announced(self) -> list[str]:
+        """The lists whose changes the server promises to tell of."""
+        offered = {kind: self.capabilities.get(kind) for kind in ("tools", "resources", "prompts")}
+        return [kind for kind, how in offered.items() if isinstance(how, dict) and how.get("listChanged") is True]
+
     async def _discover(self) -> JsonObject:
         found = await self.wire.request("server/discover", *_enveloped("server/discover", {}, {}))
         if not isinstance(found, dict) or MODERN not in str(found.get("supportedVersions")):
             raise NotMcpError
-        return {"capabilities": found.get("capabilities")}
+        return {key: found.get(key) for key in ("capabilities", "instructions")}
 
     async def _initialize(self) -> JsonObject:
         hello = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": _client()}
@@ -107,7 +128,8 @@ class Session:
                 if isinstance(self.wire, StreamableWire) and not self.wire.modern:
                     await self.wire.listen(opened)
                 else:
-                    await self._request("subscriptions/listen", {"notifications": {"toolsListChanged": True}})
+                    wanted = {f"{kind}ListChanged": True for kind in self._announced()}
+                    await self._request("subscriptions/listen", {"notifications": wanted})
             except UpstreamError as error:
                 refused = isinstance(error, RpcError) or (isinstance(error, StatusError) and error.status < 500)
             was_heard, self.announces = self.announces, False
@@ -126,42 +148,82 @@ class Session:
     def _notice(self, method: str, params: Json) -> None:
         if method == "notifications/tools/list_changed":
             self._on_change()
+        elif method in ("notifications/resources/list_changed", "notifications/prompts/list_changed"):
+            self.on_news(method.split("/")[1])
+        elif method == "notifications/progress" and isinstance(params, dict):
+            if report := self._progress.get(str(params.get("progressToken"))):
+                report(params)
         elif method == "notifications/subscriptions/acknowledged":
             granted = params.get("notifications") if isinstance(params, dict) else None
             self.announces = isinstance(granted, dict) and granted.get("toolsListChanged") is True
             self._opened()
 
-    async def list_tools(self) -> tuple[list[Json], float]:
-        """The entries as they were sent, and the seconds for which the server says that they hold."""
+    async def entries(
+        self, method: str, params: JsonObject | None = None, headers: Mapping[str, str] | None = None
+    ) -> tuple[list[Json], float]:
+        """All pages of one of the `LIST_KEYS`, as they were sent, and the seconds for which they are said to hold."""
+        key, lifetime = LIST_KEYS[method], math.inf
         entries: dict[str, Json] = {}
-        cursors: list[Json] = []
-        lifetime = math.inf
+        cursors: set[str] = set()
+        place: JsonObject = {}
         while len(cursors) < MAX_PAGES:
             try:
-                page = await self._request("tools/list", {"cursor": cursors[-1]} if cursors else {})
+                page = await self._request(method, (params or {}) | place, headers)
             except RpcError as error:
-                if error.code == _METHOD_NOT_FOUND and self._tools is None:
-                    return [], lifetime
+                has_none = error.code == _METHOD_NOT_FOUND and self.capabilities.get(key) is None
+                # An empty cursor is a cursor, but some servers mean the end by it, and refuse to get it back.
+                if has_none or place.get("cursor") == "":
+                    return list(entries.values()), lifetime
                 raise
-            if not isinstance(page, dict) or not isinstance(page.get("tools"), list):
+            if not isinstance(page, dict) or not isinstance(page.get(key), list):
                 raise NotMcpError
-            entries.update((compact(entry), entry) for entry in page["tools"])
+            entries.update((compact(entry), entry) for entry in page[key])
             # Zero is what a server says that has not thought about it.
             if isinstance(ttl := page.get("ttlMs"), int | float) and 0 < ttl < 1e12:
                 lifetime = min(lifetime, ttl / 1000)
-            if not (cursor := page.get("nextCursor")) or cursor in cursors:
+            cursor = page.get("nextCursor")
+            if not (cursor or cursor == "") or str(cursor) in cursors:
                 return list(entries.values()), lifetime
-            cursors.append(cursor)
-        raise UpstreamError(f"lists more than {MAX_PAGES:,} pages of tools", "Correct its paging, or remove it.")
+            cursors.add(str(cursor))
+            place = {"cursor": cursor}
+        raise UpstreamError(f"lists more than {MAX_PAGES:,} pages of {key}", "Correct its paging, or remove it.")
 
-    async def call(self, params: JsonObject, schema: JsonObject, headers: Mapping[str, str]) -> Json:
+    async def call(
+        self,
+        method: str,
+        params: JsonObject,
+        schema: JsonObject,
+        headers: Mapping[str, str],
+        on_progress: Callable[[JsonObject], None] | None,
+    ) -> Json:
+        """The last answer to one of the methods in `NAMED_BY`. The caller sets the deadline."""
         if self.wire.modern and isinstance(self.wire, StreamableWire):
             from mcp.shared.inbound import encode_header_value, mcp_param_headers, x_mcp_header_map
 
-            mirrored = mcp_param_headers(x_mcp_header_map(schema), params["arguments"])
-            named = {"mcp-name": encode_header_value(params["name"])}
+            mirrored = mcp_param_headers(x_mcp_header_map(schema), params.get("arguments", {}))
+            named = {"mcp-name": encode_header_value(params[NAMED_BY[method]])}
             headers = {**{name.lower(): value for name, value in mirrored.items()}, **named, **headers}
-        return await self._request("tools/call", params, headers)
+        # A token of rsta's own, since two clients may choose the same one.
+        token = f"rsta-{next(self._tokens)}"
+        if on_progress:
+            self._progress[token] = on_progress
+            params = params | {"_meta": params.get("_meta", {}) | {"progressToken": token}}
+        try:
+            return await self._rounds(method, params, headers)
+        finally:
+            self._progress.pop(token, None)
+
+    async def _rounds(self, method: str, params: JsonObject, headers: Mapping[str, str]) -> Json:
+        """An `input_required` that asks nothing means: send the request again, with this `requestState`."""
+        result, pause = await self._request(method, params, headers), _FIRST_RETRY
+        while (state := _state_to_return(result)) is not None:
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_RETRY)
+            try:
+                result = await self._request(method, params | {"requestState": state}, headers)
+            except UnsentError as error:  # The first round did arrive, and may have begun the work.
+                raise UpstreamError(error.cause, error.remedy) from None
+        return result
 
     async def _request(self, method: str, params: JsonObject, headers: Mapping[str, str] | None = None) -> Json:
         if self.wire.modern:
@@ -172,6 +234,13 @@ class Session:
         self.wire.on_end = self._on_change = lambda: None
         await self._tasks.cancel()
         await self.wire.close()
+
+
+def _state_to_return(result: Json) -> str | None:
+    match result:
+        case {"resultType": "input_required", "requestState": str(state)} if not result.get("inputRequests"):
+            return state
+    return None
 
 
 def _enveloped(method: str, params: JsonObject, headers: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:

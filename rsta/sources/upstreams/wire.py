@@ -1,7 +1,7 @@
 """JSON-RPC with one server, whatever carries it.
 
-The SDK's client is not used for this: it drops or rejects answers that stray from the specification, and does not tell
-a request that never left from one that was lost.
+The SDK's transports are not used for this: they do not tell a request that never left from one whose answer was lost.
+docs/development.md has the cases.
 """
 
 import asyncio
@@ -16,6 +16,8 @@ from rsta.sources.upstreams.faults import NotMcpError, RpcError, UnsentError, Up
 from rsta.sources.upstreams.loop import Tasks
 
 _NOTICE_SECONDS = 5
+NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+"""The methods that do a caller's work, and the parameter that says which."""
 # rsta offers none of these, but some servers ask regardless.
 _ANSWERS: dict[str, JsonObject] = {"ping": {}, "roots/list": {"roots": []}, "elicitation/create": {"action": "decline"}}
 
@@ -63,7 +65,7 @@ class Wire(ABC):
         except asyncio.CancelledError:
             if carrier:
                 carrier.cancel()
-            if method == "tools/call" and not (self.ended or self.cancels_by_hanging_up()):
+            if method in NAMED_BY and not (self.ended or self.cancels_by_hanging_up()):
                 reason = {"requestId": id, "reason": "rsta no longer waits for the answer."}
                 self._tell({"method": "notifications/cancelled", "params": reason})
             raise
