@@ -76,7 +76,13 @@ def test_an_error_has_failed_with_the_upstreams_words_but_not_its_secrets(answer
 
 
 def test_a_request_for_input_has_failed_and_says_why(answered):
-    reply = answered(result={"resultType": "input_required", "inputRequests": {}, "requestState": "sealed"})
+    reply = answered(
+        result={
+            "resultType": "input_required",
+            "inputRequests": {},
+            "inputRequests": {"size": {"method": "elicitation/create"}},
+        }
+    )
     assert (reply.status, reply.content) == ("failed", [])
     assert "asks for more input" in reply.problem
 
