@@ -8,16 +8,20 @@ from contextlib import ExitStack, closing
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.source import ItemSource
+from rsta.candidates.own_stage import OwnStage
 from rsta.candidates.proposer import CallProposer
-from rsta.candidates.sources import Sources
+from rsta.candidates.sources import Sources, ToolSource
 from rsta.checkup import cautions, mismatches, misspelt_redactions, unmatched
+from rsta.config.classes import load_plugin
 from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
 from rsta.config.loader import load_config, no_such_file
+from rsta.config.mistakes import Place
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.core.telemetry.export import export_from_environment
 from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
@@ -33,8 +37,10 @@ from rsta.principal.stages.shielding import ShieldStage
 from rsta.principal.stages.shortlist import ShortlistingProposer
 from rsta.rankers.bundled import PredictStage, UtilityRanker
 from rsta.rankers.model import Model
+from rsta.rankers.own_ranker import OwnRanker
 from rsta.service import Service
 from rsta.sources.signals.build import build_signals
+from rsta.sources.tools.own_source import OwnSource
 from rsta.sources.tools.tool_files import ToolFile
 from rsta.sources.tools.tool_servers import ToolServer
 from rsta.store.database import Database
@@ -92,6 +98,8 @@ def open_log(data_dir: Path | None = None) -> Log:
 def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
     """The parts that need no log. A `Service` adds the rerankers that do. Raises ConfigError."""
     config, loader = file.config, EncoderLoader(_encoder_name(file))
+    own_stages = [OwnStage(one, _plugin(file, ("stages", at), one, "apply")) for at, one in enumerate(config.stages)]
+    own_ranker = [OwnRanker(name, _plugin(file, ("ranker",), name, "score"))] if (name := config.ranker) else []
     indexer = Indexer(loader, cache_folder())
     with ExitStack() as on_error:
         sources = on_error.enter_context(closing(_sources(file, tool_files)))
@@ -111,6 +119,7 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
     return LivePipeline(
         proposer=ShortlistingProposer(config, side, calls),
         stages=(
+            *own_stages,
             ShieldStage(config, side),
             joining,
             OversightStage(config, joining),
@@ -118,7 +127,7 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
             ComposeStage(config, ranker.score),
         ),
         ranker=ranker,
-        rerankers=(),
+        rerankers=own_ranker,
         config=config,
         sources=sources,
         indexer=indexer,
@@ -127,6 +136,13 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
         calls=calls,
         side=side,
     )
+
+
+def _plugin(file: ConfigFile, place: Place, name: str, method: str) -> Any:
+    try:
+        return load_plugin(name, file.folder, method)
+    except ConfigError as error:
+        raise ConfigError(file.at(place, str(error))) from None
 
 
 def _encoder_name(file: ConfigFile) -> str | None:
@@ -139,7 +155,7 @@ def _encoder_name(file: ConfigFile) -> str | None:
 
 
 def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
-    tools: list[ToolFile | ToolServer] = []
+    tools: list[ToolSource] = []
     items = []
     for number, source in enumerate(file.config.sources):
         try:
@@ -147,6 +163,8 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
                 raise ConfigError(no_such_file(source.path))
             if source.has_items:
                 items.append(ItemSource(source, file.folder, cache_folder()))
+            elif source.provider:
+                tools.append(OwnSource(source.provider, load_plugin(source.provider, file.folder, "tools"), source))
             elif source.path:
                 tools.append(ToolFile(source.path, source))
         except ConfigError as error:

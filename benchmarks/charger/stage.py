@@ -10,8 +10,10 @@ from typing import TypeAlias
 import rsta
 from benchmarks.charger import world
 from benchmarks.charger.world import Done, History, Need
+from rsta.candidates.context import Context
 from rsta.learning.train.evaluation import identity
 from rsta.rankers.learned.model import Learned
+from rsta.rankers.serving import LearnedReranker
 from rsta.store.decisions import LoggedDecision
 from rsta.wiring import open_log
 
@@ -80,8 +82,8 @@ def bundled(moment: Moment) -> Done:
 def following(model: Learned) -> Policy:
     def policy(moment: Moment) -> Done:
         decision = moment.decision
-        scene = model.scene(decision.ranking, decision.state, decision.model_hash)
-        ranking = model.rerank(scene, decision.weights, decision.costs)
+        learned = LearnedReranker(model, decision.model_hash, decision.weights, decision.costs)
+        ranking = learned.rerank(decision.ranking, Context(decision.state))
         # The same call may be in the inventory twice, and the order keeps whichever stands higher.
         steps = {identity(ranking.inventory[at]): done for at, done in moment.steps.items()}
         shown = (steps.get(identity(ranking.inventory[at])) for at in ranking.order[:SLATE])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.catalog import Catalog
@@ -14,12 +15,15 @@ from rsta.candidates.items.source import ItemSource
 from rsta.core.replies import Runner
 from rsta.core.tools import SetAside, Tool
 from rsta.sources.tools.listings import Exposed, Listing
+from rsta.sources.tools.own_source import OwnSource
 from rsta.sources.tools.tool_files import ToolFile
 from rsta.sources.tools.tool_servers import ToolServer
 
-__all__ = ["Exposed", "Sources"]
+__all__ = ["Exposed", "Sources", "ToolSource"]
 
 logger = logging.getLogger(__name__)
+
+ToolSource: TypeAlias = ToolFile | ToolServer | OwnSource
 
 STRAGGLER_SECONDS = 1.5
 _LOOK_SECONDS = 0.02
@@ -29,7 +33,7 @@ _LOOK_SECONDS = 0.02
 class _Merged:
     listings: list[Listing] = field(default_factory=list)
     catalog: Catalog = field(default_factory=lambda: Catalog([]))
-    owners: dict[str, tuple[Tool, ToolFile | ToolServer, Listing]] = field(default_factory=dict)
+    owners: dict[str, tuple[Tool, ToolSource, Listing]] = field(default_factory=dict)
 
     @cached_property
     def exposed(self) -> list[Exposed]:
@@ -42,7 +46,7 @@ class _Merged:
 
 class Sources:
     def __init__(
-        self, tools: Sequence[ToolFile | ToolServer], items: Sequence[ItemSource], descriptions: Mapping[str, str] = {}
+        self, tools: Sequence[ToolSource], items: Sequence[ItemSource], descriptions: Mapping[str, str] = {}
     ) -> None:
         self._descriptions = descriptions
         self.tools, self.items = list(tools), list(items)
@@ -80,7 +84,8 @@ class Sources:
     def _wait_for_start(self) -> None:
         """Beside files, servers get half the time."""
         self.wait_for_servers(self._deadline - (PATIENCE_SECONDS / 2 if len(self.servers) < len(self.tools) else 0))
-        for source in self.items:
+        others: list[ItemSource | ToolSource] = [*self.items, *(s for s in self.tools if isinstance(s, OwnSource))]
+        for source in others:
             source.wait(max(0.0, self._deadline - time.monotonic()))
         self._starting = False
 
@@ -93,7 +98,7 @@ class Sources:
             late[0].wait(_LOOK_SECONDS)
 
     def _merge(self, listings: list[Listing]) -> _Merged:
-        owners: dict[str, tuple[Tool, ToolFile | ToolServer, Listing]] = {}
+        owners: dict[str, tuple[Tool, ToolSource, Listing]] = {}
         set_aside = [entry for listing in listings for entry in listing.set_aside]
         for source, listing in zip(self.tools, listings, strict=True):
             for tool in listing.tools:

@@ -1,6 +1,8 @@
 """Loads what a user names as `module:Class`."""
 
+import inspect
 import sys
+from contextlib import redirect_stdout
 from importlib import import_module, invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -25,7 +27,28 @@ def load_class(name: str, folder: Path) -> Any:
     return getattr(module, class_name)
 
 
-def cause_of(error: Exception) -> str:
+def load_plugin(name: str, folder: Path, method: str) -> Any:
+    """An object of the class that `name` names. Raises ConfigError unless it has this method."""
+    module_name, _, class_name = name.partition(":")
+    if not (module_name and class_name):
+        raise ConfigError(f"{name!r} names no class. Write module:Class, as in checks:ChecksFirst for checks.py.")
+    with redirect_stdout(sys.stderr):  # on stdio, what it prints while loading would corrupt the stream
+        return instance_of(load_class(name, folder), name, method)
+
+
+def instance_of(plugin: Any, name: str, method: str) -> Any:
+    """Makes a plug-in's class, without arguments. Raises ConfigError unless the object has this method."""
+    try:
+        made = plugin()
+    except Exception as error:
+        raise ConfigError(f"{name} cannot be made without arguments: {cause_of(error)}.") from None
+    found = getattr(made, method, None)
+    if not callable(found) or inspect.iscoroutinefunction(found):
+        raise ConfigError(f"{name} needs the method `{method}`, which is not async. Add it.")
+    return made
+
+
+def cause_of(error: BaseException) -> str:
     return shorten(f"{type(error).__name__}: {error}", 200).rstrip(".")
 
 

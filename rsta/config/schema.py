@@ -39,6 +39,10 @@ class Config(Section):
     costs: Costs = Costs()
     encoder: Annotated[str | Literal[False] | None, BeforeValidator(_off)] = None
     model: File | None = None
+    ranker: str | None = None
+    """A class of the user's own, as module:Class, that scores the inventory."""
+    stages: list[str] = []
+    """Classes of the user's own that change the inventory, in order."""
     learning: Learning = Learning()
     expose: Literal["slate", "passthrough"] = "slate"
     shadow: bool = False

@@ -16,6 +16,8 @@ class SourceConfig(Upstream):
     tools: File | None = None
     openapi: File | None = None
     items: File | None = None
+    provider: str | None = None
+    """A class of the user's own, as module:Class, that lists tools."""
     sql: str | None = None
     url: str | None = None
     cache: Seconds = 300
@@ -43,15 +45,15 @@ class SourceConfig(Upstream):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(given is not None for given in (self.tools, self.openapi, self.items, self.sql)) != 1:
+        if sum(given is not None for given in (self.tools, self.openapi, self.items, self.sql, self.provider)) != 1:
             raise ValueError(
-                "a source has exactly one of `tools`, `openapi`, `items` and `sql`; start each with a dash"
+                "a source has exactly one of `tools`, `openapi`, `items`, `sql` and `provider`; start each with a dash"
             )
         if (self.sql is None) != (self.url is None):
             raise ValueError("`sql` and `url` go together: the query for the items, and the database's URL")
         unused = {"prefix", "include", "exclude"} if self.has_items else set(_FOR_ITEMS)
         unused |= set() if self.openapi else {"base_url", *_FOR_CALLS}
-        if misplaced := sorted((unused | (set() if self.sql else {"cache"})) & self.model_fields_set):
+        if misplaced := sorted((unused | (set() if self.sql or self.provider else {"cache"})) & self.model_fields_set):
             raise ValueError(f"`{misplaced[0]}` has no meaning for this kind of source; remove it")
         if not self.base_url and (idle := sorted(self.model_fields_set.intersection(_FOR_CALLS))):
             raise ValueError(f"`{idle[0]}` is for running operations, which needs `base_url`; add that")

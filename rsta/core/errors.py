@@ -28,6 +28,10 @@ class ConfigError(RstaError):
     """The configuration, or a file it names, cannot be used. May quote the file, so it is for the operator only."""
 
 
+class PluginError(ConfigError):
+    """A ranker, stage or source of the user's own returned something else than it should."""
+
+
 class StoreError(RstaError):
     """The log cannot be read or written, so nothing was acknowledged."""
 

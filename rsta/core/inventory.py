@@ -1,6 +1,7 @@
 """The service's private view of a decision: every possible step, and what its score is computed from."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -165,6 +166,13 @@ class Inventory:
     warnings: list[str] = field(default_factory=list)
     """For the agent: what makes this slate worse than it could be."""
     conflicts: list[Conflict] = field(default_factory=list)
+    scores: Sequence[float] = ()
+    """For a ranker of the user's own: what rsta gives each candidate."""
+
+    def copy(self) -> "Inventory":
+        """For code that is not ours: changing the copy's candidates or warnings changes nothing else."""
+        own = deepcopy((self.candidates, self.chances, self.warnings, self.conflicts))
+        return Inventory(own[0], dict(self.groundings), self.matched, self.features, *own[1:], list(self.scores))
 
     def __iter__(self) -> Iterator[Candidate]:
         return iter(self.candidates)
@@ -189,6 +197,8 @@ class Policy:
     shadow_lead: int | None = None
     risk_signals: dict[str, bool] = field(default_factory=dict)
     """Signal fields that stand for risk: true if more is riskier, false if only a declared risk knows how."""
+    ranker: str | None = None
+    """The user's own ranker, if the scores are its."""
 
 
 @dataclass(frozen=True, slots=True)

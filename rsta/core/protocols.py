@@ -1,12 +1,17 @@
-"""The seams of the pipeline."""
+"""What a source of tools or signals must do. The pipeline's own Protocols are in `rsta.pipeline`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 
 from rsta.core.values import Floats, JsonObject
 
 ValueScorer: TypeAlias = Callable[[Floats], Floats]
 """For each row of features, the chance that the value is right for the parameter."""
+
+
+class Source(Protocol):
+    def tools(self) -> Sequence[JsonObject]:
+        """Tool definitions in MCP's, OpenAI's or Anthropic's form. Raise if they cannot be listed now."""
 
 
 class SignalProvider(Protocol):

@@ -81,6 +81,8 @@ class ServingModel:
         self._broken: set[str] = set()
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        if ranking.policy.ranker:  # the user's own ranker has taken the model's place
+            return replace(ranking, policy=replace(ranking.policy, risk_signals=self._risk_signals))
         in_force = self._registry.in_force()
         served, shadow = (self._by(hash, ranking, context) for hash in (in_force.serving_hash, in_force.shadow_hash))
         policy = replace(

@@ -55,6 +55,7 @@ def _print_header(found: JsonObject) -> None:
         ("Last calls", ", ".join([shorten(e["object"], 40) for e in found["events"] if "object" in e][-5:])),
         ("Trace", found["trace_id"]),
         ("Hashes", ", ".join(f"{name} {value[:12]}" for name, value in found["hashes"].items())),
+        ("Ranker", found["ranker"]),
         ("Explored", "the first step was drawn at random" if found["explored"] else ""),
         ("Replay", "the same order" if found["replays_to_same_order"] else "ANOTHER order"),
         *(("Outcome", text) for text in [*map(_outcome_text, found["outcomes"])] or ["none reported"]),

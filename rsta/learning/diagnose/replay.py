@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
 from rsta.candidates.context import Context
-from rsta.core.inventory import Candidate, Ranking, Score, order
+from rsta.core.inventory import Candidate, Inventory, Ranking, Score, order
 from rsta.core.values import JsonObject
 from rsta.learning.ingest.importing.recorded import was_added
 from rsta.pipeline import FixedProposer, Pipeline
@@ -27,6 +27,16 @@ class Replay:
     """What the bundled model alone gave, where the service's own served."""
 
 
+@dataclass(frozen=True)
+class _AsLogged:
+    """Stands in for a ranker of the user's own, whose scores the log keeps but not its code."""
+
+    scores: Sequence[Score]
+
+    def score(self, inventory: Inventory, context: Context) -> Sequence[Score]:
+        return self.scores
+
+
 def replay(log: Log, slate_id: str | None) -> Replay:
     """Needs only the log: not the configuration, the signal files or the encoder."""
     decision = log.decision(slate_id)
@@ -34,6 +44,8 @@ def replay(log: Log, slate_id: str | None) -> Replay:
     model, ranker = models.base(decision.model_hash), UtilityRanker(decision.weights, decision.costs)
     inventory = replace(decision.ranking.unranked(), candidates=_as_ranked(decision.ranking))
     pipeline = Pipeline(FixedProposer(inventory), [PredictStage(model)], ranker, [])
+    if policy.ranker:
+        pipeline = replace(pipeline, ranker=_AsLogged(decision.ranking.scores))
     ranking, unlearned = pipeline.rank(context), None
     if policy.learned_hash:
         learned = LearnedReranker(models.learned(policy.learned_hash), model.hash, decision.weights, decision.costs)
@@ -76,6 +88,7 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
         "time": decision.state.now,
         "hashes": {"catalog": decision.catalog_hash, "config": decision.config_hash, "model": decision.model_hash}
         | ({"learned": learned} if (learned := decision.policy.learned_hash) else {}),
+        "ranker": decision.policy.ranker,
         "explored": decision.policy.drawn is not None,
         "replays_to_same_order": replayed.order == ranking.order,
         "events": [event.as_json() for event in decision.state.events],

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 
+from rsta.candidates.context import Context
 from rsta.core.errors import ConfigError
-from rsta.core.inventory import Ranking, order
+from rsta.core.inventory import Inventory, Ranking
 from rsta.core.state import State
-from rsta.pipeline import LivePipeline
-from rsta.rankers.expected_utility import score
+from rsta.pipeline import FixedProposer, LivePipeline, Ranker, Reranker
 from rsta.rankers.learned.model import Learned
+from rsta.rankers.own_ranker import OwnRanker
+from rsta.rankers.serving import LearnedReranker
 from rsta.taskcards.experiments.baselines import Popularity, Shuffled, Similarity
 from rsta.taskcards.simulation.paired_case import WorldInventory
-from rsta.taskcards.simulation.views import Moment, Ranker
+from rsta.taskcards.simulation.views import Moment, MomentRanker
 
 
 @dataclass(frozen=True)
@@ -24,46 +27,86 @@ class Arm:
     gated: bool = True
     """A call that a rule holds, or that lacks a value, does not run; the agent learns what it needs, and retries."""
     oracle: bool = False
-    ranker: Ranker | None = None
+    ranker: Ranker | MomentRanker | None = None
     """In place of rsta's order."""
     trains: bool = False
     learned: Learned | None = None
 
     def rank(self, inventory: WorldInventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
-        ranking, planner = inventory.ranking, inventory.table.informed
-        if not self.oracle:
-            return self.order(ranking, inventory.heard.state, inventory.stage.pipeline, inventory.random())
-        ranked = sorted(ranking.order, key=lambda at: -round(inventory.worth(planner, at, gated=True), 9))
-        return replace(ranking, order=ranked), ranked
+        context, pipeline = inventory.stage.context(inventory.heard), inventory.stage.pipeline
+        if self.oracle:
+            pipeline = replace(pipeline, proposer=FixedProposer(inventory.ranking.unranked()), stages=(), rerankers=())
+            ranking = pipeline.then(_Oracle(inventory)).rank(context)
+            return ranking, ranking.order
+        return self.order(inventory.ranking, context, pipeline, inventory.random())
 
     def order(
-        self, ranking: Ranking, state: State, pipeline: LivePipeline, random: Random
+        self, ranking: Ranking, context: Context, pipeline: LivePipeline, random: Random
     ) -> tuple[Ranking, list[int]]:
-        """As `rank`, for an arm that needs no world."""
-        if self.ranker:
-            ranked = self._by_ranker(self.ranker, *moment_of(ranking, state, random))
-            return replace(ranking, order=ranked), ranked
-        config, kept = pipeline.config, list(range(len(ranking.inventory)))
-        if not self.oversight:
-            kept = [at for at in kept if ranking.inventory[at].serves is None]
-            acts = [replace(ranking.inventory[at], requires=()) for at in kept]
-            scores = score(acts, ranking.chances, config.weights, config.costs)
-            ranking = replace(ranking, inventory=acts, scores=scores, order=order(acts, scores))
-        if self.learned:
-            scene = self.learned.scene(ranking, state, pipeline.model.hash)
-            ranking = replace(self.learned.rerank(scene, config.weights, config.costs), chances=ranking.chances)
+        """As `rank`, for an arm that needs no world. All arms start from the same inventory, which pairs them."""
+        kept = [at for at, step in enumerate(ranking.inventory) if self.oversight or step.serves is None]
+        ranking = replace(
+            pipeline,
+            proposer=FixedProposer(ranking.unranked()),
+            stages=() if self.oversight else (_WithoutOversight(),),
+            rerankers=self._rerankers(pipeline, random),
+        ).rank(context)
         return ranking, [kept[at] for at in ranking.order]
 
-    def _by_ranker(self, ranker: Ranker, moment: Moment, positions: Sequence[int]) -> list[int]:
-        ranked = ranker.rank(moment)
+    def _rerankers(self, pipeline: LivePipeline, random: Random) -> list[Reranker]:
+        if isinstance(self.ranker, MomentRanker):
+            return [_ByMoment(self.name, self.ranker, random)]
+        if self.ranker is not None:
+            return [_Unforgiving(self.name, self.ranker)]
+        if self.learned:
+            return [LearnedReranker(self.learned, pipeline.model.hash, pipeline.config.weights, pipeline.config.costs)]
+        return []
+
+
+class _WithoutOversight:
+    """Keeps only the calls themselves, and hides that rules hold them."""
+
+    def apply(self, inventory: Inventory, context: Context) -> Inventory:
+        return replace(inventory, candidates=[replace(step, requires=()) for step in inventory if step.serves is None])
+
+
+@dataclass(frozen=True)
+class _Oracle:
+    """Orders by what each step is worth to a planner that knows the signals."""
+
+    inventory: WorldInventory
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        worth = partial(self.inventory.worth, self.inventory.table.informed, gated=True)
+        return replace(ranking, order=sorted(ranking.order, key=lambda at: -round(worth(at), 9)))
+
+
+class _Unforgiving(OwnRanker):
+    """Stops the run where a service would fall back to rsta's order, since the figures would then be rsta's."""
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        return self.strictly(ranking, context)
+
+
+@dataclass(frozen=True)
+class _ByMoment:
+    """Orders by a ranker that is written for the bench alone."""
+
+    name: str
+    ranker: MomentRanker
+    random: Random
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        moment, positions = moment_of(ranking, context.state, self.random)
+        ranked = self.ranker.rank(moment)
         try:
             places = [range(len(positions)).index(at) for at in ranked]
         except (TypeError, ValueError):
             raise ConfigError(
                 f"The arm {self.name} returned {ranked!r:.80}. Return positions in `moment.steps`, best first."
             ) from None
-        return [positions[at] for at in dict.fromkeys(places)]
+        return replace(ranking, order=[positions[at] for at in dict.fromkeys(places)])
 
 
 def moment_of(ranking: Ranking, state: State, random: Random) -> tuple[Moment, Sequence[int]]:

@@ -94,7 +94,7 @@ def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
     if arm.ranker is None:
         with TemporaryDirectory(prefix="rsta-bench-") as folder:
             return name, train_on(stage, episodes(), TRAINING_K, Path(folder))
-    arm.ranker.learn([lesson_of(stage, played) for played in episodes()])  # type: ignore[attr-defined]
+    arm.ranker.learn([lesson_of(stage, played) for played in episodes()])  # type: ignore[union-attr]
     return name, {"ranker": pickle.dumps(arm.ranker)}
 
 

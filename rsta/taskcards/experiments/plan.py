@@ -70,7 +70,7 @@ class Plan:
 def find_arm(name: str, folder: str = ".") -> Arm:
     if name in ARMS:
         return replace(ARMS[name], ranker=(ranker := ARMS[name].ranker) and type(ranker)())
-    ranker = _built("arm", name, dict.fromkeys(ARMS, ""), folder, "rank")
+    ranker = _built("arm", name, dict.fromkeys(ARMS, ""), folder, "rank", "score")
     return Arm(name, ranker=ranker, trains=hasattr(ranker, "learn"))
 
 
@@ -96,12 +96,13 @@ def _world_in(name: str, folder: str) -> World:
     return world
 
 
-def _built(kind: str, name: str, known: Mapping[str, str], folder: str, method: str) -> Any:
+def _built(kind: str, name: str, known: Mapping[str, str], folder: str, *methods: str) -> Any:
     if name not in known and ":" not in name:
         raise RequestError(f"{_unknown(kind, name, known)} Name your own as {_FLAGS[kind]} module:Class.")
     found = load_class(known.get(name, name), Path(folder))
-    if not callable(getattr(found, method, None)):
-        raise ConfigError(f"As a{'n' * (kind[0] == 'a')} {kind}, {name} needs the method `{method}`. Add it.")
+    if not any(callable(getattr(found, method, None)) for method in methods):
+        needed = " or ".join(f"`{method}`" for method in methods)
+        raise ConfigError(f"As a{'n' * (kind[0] == 'a')} {kind}, {name} needs the method {needed}. Add it.")
     try:
         return found()
     except TypeError as error:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
+from rsta.candidates.context import Context
 from rsta.config.loader import load_config
 from rsta.core.inventory import Candidate, Ranking, order
 from rsta.core.slates import CALLING_MODES
@@ -103,7 +104,7 @@ def score_fold(plan: RunsPlan, fold: int, name: str) -> JsonObject:
         arm = _trained(find_arm(name), archive, taught, plan.seed)
         for move in moves:
             ranking = _generated(move)
-            _, listed = arm.order(ranking, move.state, archive.pipeline, _random(move, plan.seed))
+            _, listed = arm.order(ranking, Context(move.state), archive.pipeline, _random(move, plan.seed))
             places.append(next((n for n, at in enumerate(listed, 1) if _calls_it(ranking.inventory[at], move)), 0))
     return {"id": f"places/{fold}/{name}", "arm": name, "places": places}
 
@@ -125,7 +126,7 @@ def _trained(arm: Arm, archive: _Archive, runs: Sequence[_Run], seed: int) -> Ar
         return arm
     if arm.ranker is None:
         return replace(arm, learned=try_out(archive.log, archive.file, {run.record.heading.id for run in runs})[0])
-    arm.ranker.learn([_lesson(run, seed) for run in runs])  # type: ignore[attr-defined]
+    arm.ranker.learn([_lesson(run, seed) for run in runs])  # type: ignore[union-attr]
     return arm
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from rsta.core.slates import Intervention
 from rsta.core.values import JsonObject
@@ -38,8 +38,12 @@ class Lesson:
     """None for a recorded run without an outcome."""
 
 
-class Ranker(Protocol):
-    """It may also have `learn(self, lessons: Sequence[Lesson]) -> None`, and must then be one that pickle can copy."""
+@runtime_checkable
+class MomentRanker(Protocol):
+    """A ranker for the bench alone. One with `score`, as `rsta.pipeline.Ranker` has it, can also serve.
+
+    Either may have `learn(self, lessons: Sequence[Lesson]) -> None`, and must then be one that pickle can copy.
+    """
 
     def rank(self, moment: Moment) -> Sequence[int]:
         """Positions in `moment.steps`, best first. What is left out is not shown."""

@@ -23,7 +23,8 @@ class RecordedMoment:
     """Just before a call. The call itself is looked at only once the ranking is made."""
 
     def __init__(self, pipeline: LivePipeline, offering: ActionSpace, state: State) -> None:
-        self._pipeline, self._offering, self._state = pipeline, offering, state
+        # Nobody was shown these orders, so the user's own ranker has no part in them.
+        self._pipeline, self._offering, self._state = replace(pipeline, rerankers=()), offering, state
         self._context = Context(state, offering)
 
     def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
