@@ -58,6 +58,8 @@ def unmatched(config: Config, offering: ActionSpace) -> list[JsonObject]:
         found += [
             {"name": name, "reason": f"this total matches no tool {glob}.{did_you_mean(glob, names)}"} for glob in idle
         ]
+    for glob in (glob for glob in config.effects if not any(map(tool_pattern([glob]).match, names))):
+        found.append({"name": "effects", "reason": f"no tool matches {glob}.{did_you_mean(glob, names)}"})
     return found + _unjoinable(config, offering) + misspelt_redactions(config, offering)
 
 

@@ -173,7 +173,7 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
     tools += [
         ToolServer(name, server, file.folder) for name, server in file.config.servers.items() if not server.disabled
     ]
-    return Sources(tools, items, file.config.descriptions)
+    return Sources(tools, items, file.config.descriptions, file.config.effects)
 
 
 def _check_names(file: ConfigFile, sources: Sources) -> None:

@@ -1,6 +1,7 @@
 """The tools and items that one decision chooses among: the service's own, or those that a request brings."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -10,9 +11,9 @@ from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import RequestError
 from rsta.core.requests import RankRequest
-from rsta.core.tools import Tool
+from rsta.core.tools import Effect, Tool
 from rsta.core.values import compact, digest
-from rsta.sources.tools.tool_lists import entry_name, read_items, read_tools
+from rsta.sources.tools.tool_lists import entry_name, read_items, read_tools, with_effect_set
 
 _MAX_TAKERS = 8
 
@@ -24,6 +25,8 @@ class ActionSpace:
     own: "ActionSpace | None" = field(default=None, repr=False)
     """For what a request brought, the service's own offering, whose tools can still serve as checks."""
     items_given: bool = False
+    effects: Mapping[str, Effect] = field(default_factory=dict)
+    """The operator's, which also hold for the tools that a request brings."""
 
     def tool(self, name: str) -> Tool | None:
         return (self.own and self.own.catalog.get(name)) or self.catalog.get(name)
@@ -87,7 +90,7 @@ def brought(text: str, own: ActionSpace) -> ActionSpace:
         return ActionSpace(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
     entries = [tool.definition if (tool := own.catalog.get(entry_name(e) or "")) else e for e in offer["tools"]]
     tools, set_aside = read_tools(entries)
-    catalog = Catalog([own.catalog.get(tool.name) or tool for tool in tools], set_aside)
+    catalog = Catalog([own.catalog.get(tool.name) or with_effect_set(tool, own.effects) for tool in tools], set_aside)
     # The service's items stay with its tools, or naming such a tool in `tools` would skip stock and budget.
     kept = tuple(s for s in own.shelves if any(own.catalog.get(name) for name in takers(catalog.tools, s.columns)))
     return ActionSpace(catalog, shelves or kept, own, items_given=bool(shelves))

@@ -11,6 +11,7 @@ from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.items.acts import obstacle_to
 from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.named import Basket
 from rsta.core.errors import did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Call, Evidence
@@ -19,7 +20,6 @@ from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
 
 _INVALID_FIT = 0.05
-_MAX_ELEMENTS = 100
 _NEVER_MADE_UP = (Role.IDENTIFIER, Role.EMAIL, Role.URL, Role.MONEY)
 """In a call that cannot be undone. An agent rightly words a message, or works out a date or a path."""
 
@@ -84,17 +84,16 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
 
 def _with_its_items(act: Candidate, tool: Tool, offering: ActionSpace, state: State) -> Candidate:
     """A call that names items answers to their stock, permission and price."""
-    for shelf in offering.shelves:
-        slot = takers([tool], shelf.columns).get(tool.name)
-        if slot is None or slot.name not in act.parameters:
-            continue
-        given = act.parameters[slot.name]
-        values = given[:_MAX_ELEMENTS] if isinstance(given, list) else [given]
-        if named := [one for value in values if (one := look_up([shelf], value))]:
-            obstacles = (obstacle_to(one, act.parameters, state) for one in named if tool.effect != "read")
-            unsourced = tuple(name for name in act.unsourced if name != slot.name or len(named) < len(values))
-            return replace(act, item=named[0].item, ruled_out=next(filter(None, obstacles), None), unsourced=unsourced)
-    return act
+    basket = Basket.of(offering.shelves, tool, act.parameters)
+    if not basket.items:
+        return act
+    in_catalog = {one.path[0] for one in basket.mentions} - {one.path[0] for one in basket.mentions if not one.found}
+    return replace(
+        act,
+        item=basket.items[0].item,
+        ruled_out=None if tool.effect == "read" else basket.obstacle(state.principal),
+        unsourced=tuple(name for name in act.unsourced if name not in in_catalog),
+    )
 
 
 def _item(call: Call, found: FoundItem, tools: Sequence[Tool], state: State) -> Candidate:

@@ -13,10 +13,11 @@ from rsta.candidates.catalog import Catalog
 from rsta.candidates.indexer import PATIENCE_SECONDS
 from rsta.candidates.items.source import ItemSource
 from rsta.core.replies import Runner
-from rsta.core.tools import SetAside, Tool
+from rsta.core.tools import Effect, SetAside, Tool
 from rsta.sources.tools.listings import Exposed, Listing
 from rsta.sources.tools.own_source import OwnSource
 from rsta.sources.tools.tool_files import ToolFile
+from rsta.sources.tools.tool_lists import with_effect_set
 from rsta.sources.tools.tool_servers import ToolServer
 
 __all__ = ["Exposed", "Sources", "ToolSource"]
@@ -46,9 +47,13 @@ class _Merged:
 
 class Sources:
     def __init__(
-        self, tools: Sequence[ToolSource], items: Sequence[ItemSource], descriptions: Mapping[str, str] = {}
+        self,
+        tools: Sequence[ToolSource],
+        items: Sequence[ItemSource],
+        descriptions: Mapping[str, str] = {},
+        effects: Mapping[str, Effect] = {},
     ) -> None:
-        self._descriptions = descriptions
+        self._descriptions, self._effects = descriptions, effects
         self.tools, self.items = list(tools), list(items)
         self.can_run = any(source.runner for source in self.tools)
         self.servers = [source for source in self.tools if isinstance(source, ToolServer)]
@@ -56,7 +61,7 @@ class Sources:
         self._starting = True
         self._lock = threading.Lock()
         self._merged = _Merged()
-        self._offering = ActionSpace(self._merged.catalog)
+        self._offering = ActionSpace(self._merged.catalog, effects=effects)
         self._subscribers: list[Callable[[], None]] = []
         for source in self.tools:
             source.on_change = self._announce
@@ -78,7 +83,7 @@ class Sources:
                 self._merged = self._merge(listings)
             shelves = tuple(source.shelf for source in self.items if source.shelf)
             if self._merged.catalog is not self._offering.catalog or shelves != self._offering.shelves:
-                self._offering = ActionSpace(self._merged.catalog, shelves)
+                self._offering = ActionSpace(self._merged.catalog, shelves, effects=self._effects)
             return self._offering
 
     def _wait_for_start(self) -> None:
@@ -101,7 +106,7 @@ class Sources:
         owners: dict[str, tuple[Tool, ToolSource, Listing]] = {}
         set_aside = [entry for listing in listings for entry in listing.set_aside]
         for source, listing in zip(self.tools, listings, strict=True):
-            for tool in listing.tools:
+            for tool in (with_effect_set(tool, self._effects) for tool in listing.tools):
                 first, origin, _ = owners.setdefault(tool.name, (tool, source, listing))
                 if first.definition != tool.definition:
                     remedy = "give one of the sources a `prefix`"

@@ -21,6 +21,9 @@ from rsta.config.definitions import Definitions
 from rsta.config.expressions import CALL_VARIABLES, CHECK_VARIABLES, Expression
 from rsta.config.functions import read_time
 from rsta.core.errors import did_you_mean
+from rsta.core.state import only_means_dry_run
+from rsta.core.tools import Tool
+from rsta.core.values import JsonObject, same_value
 
 Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forbid", "discourage"]
 Answer: TypeAlias = Literal["elicitation", "link", "relay"]
@@ -161,6 +164,23 @@ class Rule(Scoped):
             if key in self.model_fields_set and self.require != requirement:
                 raise ValueError(f"`{key}` goes only with `require: {requirement}`. Remove it")
         return self
+
+    def dry_run_parameters(self, tool: Tool) -> JsonObject | None:
+        """What makes a call of this tool its own dry run under this rule. None if nothing does."""
+        if self.require != "sandbox" or (self.dry_run and self.dry_run.tool not in (None, tool.name)):
+            return None
+        if self.dry_run is None:
+            flags = (p.name for p in tool.parameters if p.type == "boolean" and only_means_dry_run(p.name))
+            return next(({flag: True} for flag in flags), None)
+        # A tool that ignores the parameter would run for real.
+        declared = self.dry_run.parameters.keys() <= {p.name for p in tool.parameters}
+        return self.dry_run.parameters if declared and self.dry_run.parameters else None
+
+    def takes_for_dry_run(self, tool: Tool, arguments: JsonObject) -> bool:
+        form = self.covers(tool.name) and self.dry_run_parameters(tool)
+        if not form:
+            return False
+        return same_value(tool.with_defaults(arguments), tool.with_defaults(arguments | form))
 
     @property
     def check(self) -> Check | None:

@@ -18,6 +18,7 @@ from rsta.config.sources import SourceConfig
 from rsta.config.totals import Total
 from rsta.core.ledger import HEALTH
 from rsta.core.requests import MAX_K, Principal
+from rsta.core.tools import Effect
 from rsta.core.utility import Costs, Weights
 
 
@@ -61,6 +62,8 @@ class Config(Section):
     """The length of a slate whose request names none."""
     descriptions: dict[str, str] = {}
     """By tool, in place of its own."""
+    effects: dict[str, Effect] = {}
+    """By tool or glob, in place of what is declared or guessed."""
     questions: dict[str, str] = {}
     """By parameter, how to ask for it."""
     delegates: dict[DelegateName, Member] = Field(default={}, max_length=100)

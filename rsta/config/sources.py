@@ -8,7 +8,19 @@ from pydantic import Field, model_validator
 from rsta.config.rules import File, Names, Seconds
 from rsta.config.upstreams import HTTP_KEYS, Address, Upstream
 
-_FOR_ITEMS = ("id", "title", "price", "stock", "permission", "private", "taken_by", "decimal", "sheet")
+_FOR_ITEMS = (
+    "id",
+    "title",
+    "price",
+    "stock",
+    "permission",
+    "private",
+    "taken_by",
+    "quantity",
+    "unchecked",
+    "decimal",
+    "sheet",
+)
 _FOR_CALLS = (*HTTP_KEYS, "expose", "call_timeout")
 
 
@@ -32,6 +44,9 @@ class SourceConfig(Upstream):
     permission: str | None = None
     private: Names | None = None
     taken_by: dict[str, str] | None = None
+    quantity: str | None = None
+    unchecked: Literal["refuse", "allow"] = "refuse"
+    """What the gateway does with a call whose stock or budget it cannot check."""
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
 

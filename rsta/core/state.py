@@ -16,7 +16,13 @@ _ERROR_TEXT = re.compile(r"\s*(error\b|exception\b|failed\b|traceback\b|\w+error
 
 
 def names_dry_run(parameter: str) -> bool:
-    return re.sub("[-_]", "", parameter.lower()) in ("dryrun", "preview", "simulate", "validateonly", "checkonly")
+    """A guess, for ranking and for refusing a call. It exempts none."""
+    return parameter.lower() == "preview" or only_means_dry_run(parameter)
+
+
+def only_means_dry_run(parameter: str) -> bool:
+    """The flags that a `sandbox` rule stands for. Not `preview`, which also shows the links in a real message."""
+    return re.sub("[-_]", "", parameter.lower()) in ("dryrun", "simulate", "validateonly", "checkonly")
 
 
 class _Stored:

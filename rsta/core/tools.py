@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from rsta.core.schema_places import SchemaPlace
 from rsta.core.values import Json, JsonObject
 
 Effect: TypeAlias = Literal["read", "write", "destructive"]
@@ -45,9 +46,20 @@ class Tool:
     problems: Callable[[JsonObject], dict[str, str]] = field(default=lambda _: {}, repr=False)
     """What the schema has against these arguments, by argument ("" for the call as a whole). Absence is no problem."""
 
+    @property
+    def schema(self) -> SchemaPlace:
+        root = self.definition.get("inputSchema", {}) if self.kind == "tool" else {}
+        return SchemaPlace([root], root)
+
     def with_defaults(self, arguments: JsonObject) -> JsonObject:
-        """The arguments as the tool will understand them."""
-        return {p.name: p.default for p in self.parameters if p.default is not None} | arguments
+        """The arguments as the tool will understand them, at every depth."""
+        schema = self.schema
+        if schema.root.keys() & {"anyOf", "oneOf", "if"}:
+            return dict(schema.with_defaults(arguments))
+        # Slates ask this of every candidate, and most have only plain values.
+        filled = {p.name: p.default for p in self.parameters if p.default is not None} | arguments
+        nested = (name for name, value in filled.items() if isinstance(value, dict | list))
+        return filled | {name: schema.field(name).with_defaults(filled[name]) for name in nested}
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,11 +20,11 @@ from rsta.core.slates import Call
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
+from rsta.gateway.arguments import defaults_note
 from rsta.gateway.context_loader import in_force
 from rsta.gateway.requests import requests_for, take_relayed_yes
 from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.gateway.targets import InvalidCallError
-from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
 from rsta.store.approvals import find_request, holder_of, lapse, unused_requests, use
 from rsta.store.calls import add_call, call_by_key, calls_of, calls_since
@@ -62,10 +62,10 @@ class Gate:
         ruling, known = self._ruling() if case.rules or request.approval_id else (case.rule(self._state, Ledger()), [])
         requests = []
         if ruling.verdict == "held" and not self._config.shadow:
-            requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
+            requests = self._requests(ruling)
             if take_relayed_yes(connection, requests, self._trajectory, request, known):
                 ruling, known = self._ruling()
-                requests = requests_for(connection, self._call, ruling.unmet, self._trajectory, self._config.approvals)
+                requests = self._requests(ruling)
         goes_out = ruling.verdict == "clear" or self._config.shadow
         status: CallStatus = "running" if goes_out else "refused" if ruling.refusal else "held"
         reasons = " ".join([ruling.refusal] if ruling.refusal else (one.reason for one in ruling.unmet))
@@ -86,10 +86,14 @@ class Gate:
             requests = [one for one in known if one.status == "approved"]
             use(connection, requests, id)
             lapse(connection, [one for one in known if one.status == "pending"], now)
-            amounts = tallies(self._config.totals.values(), case.tool, case.arguments, circumstances.counted_for)
-            rehearsal = is_named_dry_run(Step(case.tool.name, case.arguments), case.rules)
-            add_tallies(connection, id, [] if rehearsal else amounts, now)
+            totals, principal = self._config.totals.values(), circumstances.counted_for
+            add_tallies(connection, id, tallies(totals, case.tool, case.arguments, principal, case.rules), now)
         return Admission(id, goes_out, ruling=ruling, requests=requests)
+
+    def _requests(self, ruling: Ruling) -> list[Approval]:
+        tool, settings = self._case.tool, self._config.approvals
+        note = self._masks.hide(defaults_note(tool, self._call.parameters))
+        return requests_for(self._connection, self._call, ruling.unmet, self._trajectory, settings, note)
 
     def _earlier(self, idempotency: str | None, approval_id: str | None) -> int | None:
         if idempotency and (call := call_by_key(self._connection, idempotency, self._state.now)):
@@ -135,11 +139,7 @@ def count_the_past(connection: sa.Connection, config: Config, offering: ActionSp
     for one in config.totals.values():
         since = max(now - one.within, counted_until(connection, one.definition))
         for call, circumstances in calls_since(connection, since, now):
-            if (
-                call.status in COUNTED
-                and one.covers(call.object)
-                and not is_named_dry_run(Step(call.object, call.parameters), config.rules)
-            ):
+            if call.status in COUNTED and one.covers(call.object):
                 tool = offering.tool(call.object) or Tool(call.object, "", "write", {})
-                amounts = tallies([one], tool, call.parameters, circumstances.counted_for)
+                amounts = tallies([one], tool, call.parameters, circumstances.counted_for, config.rules)
                 add_tallies(connection, call.id, amounts, call.created_at)

@@ -10,7 +10,7 @@ from rsta.core.approvals import Approval, Channel
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError
 from rsta.core.values import flaw
-from rsta.store.approvals import all_requests, decide, find_request, request_by_link
+from rsta.store.approvals import all_requests, decide, find_request, note_expiry, request_by_link
 from rsta.store.database import Database
 from rsta.store.keys import secret_hash
 
@@ -24,6 +24,7 @@ class ApprovalQueue:
     def listed(self, decider: Caller, *, pending_only: bool, limit: int) -> list[Approval]:
         """Newest first."""
         decider.require("approver")
+        note_expiry(self._database, self._clock())
         with (
             self._database.reading() as connection,
             closing(all_requests(connection, self._clock(), pending_only=pending_only)) as requests,
@@ -32,6 +33,7 @@ class ApprovalQueue:
 
     def find(self, decider: Caller, id: str) -> Approval:
         decider.require("approver")
+        note_expiry(self._database, self._clock())
         with self._database.reading() as connection:
             request = find_request(connection, id, self._clock())
         if not _is_for(decider, request):
@@ -59,6 +61,7 @@ class ApprovalQueue:
                 decide(connection, request, now, yes=yes, by=by, channel="elicitation", reason=None)
 
     def linked(self, token: str) -> Approval:
+        note_expiry(self._database, self._clock())
         with self._database.reading() as connection:
             request = request_by_link(connection, secret_hash(token), self._clock())
         if request is None:
@@ -68,6 +71,7 @@ class ApprovalQueue:
         return request
 
     def answer_link(self, token: str, *, yes: bool) -> Approval:
+        note_expiry(self._database, self._clock())
         with self._database.writing() as connection:
             request = self.linked(token)
             by = request.principal_id or "principal"

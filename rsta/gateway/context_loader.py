@@ -28,7 +28,7 @@ from rsta.gateway.delegation.team import Authority
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
 from rsta.principal.stages.remembering import Profiles
-from rsta.store.approvals import holder_of, unused_requests
+from rsta.store.approvals import holder_of, note_expiry, unused_requests
 from rsta.store.calls import calls_of
 from rsta.store.health import HealthWatch
 from rsta.store.log import Log, StaleTrajectoryError
@@ -151,6 +151,8 @@ class ContextLoader:
             return Ledger(total=running_total), []
         with database.reading() as connection:
             requests = unused_requests(connection, holder_of(trajectory.caller_id, state.principal), state.now)
+        if any(request.status == "expired" for request in requests):
+            note_expiry(database, state.now)
         # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
         strict = any(call.status == "held" for call in recalled.calls)
         standing = Ledger(
@@ -182,7 +184,9 @@ class ContextLoader:
             awaits_result = whole_transcript and event.result is None
             tool = offering.tool(event.object)
             if tool and not awaits_result and not was_witnessed(event.object, event.parameters, recalled.calls):
-                amounts = tallies(self._config.totals.values(), tool, event.parameters, state.principal)
+                amounts = tallies(
+                    self._config.totals.values(), tool, event.parameters, state.principal, self._config.rules
+                )
                 yield from [(source, amounts, state.times[at])] if amounts else []
 
 

@@ -19,6 +19,7 @@ from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.admission import Admission, Gate, count_the_past
 from rsta.gateway.advice import why_not_done, why_stopped
+from rsta.gateway.expiry import ExpiryWatch
 from rsta.gateway.requests import needs_a_person
 from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
@@ -75,8 +76,12 @@ class Executor:
         self._file, self._config, self._pipeline = file, file.config, pipeline
         self._database, self._health, self._clock = database, health, clock
         self._past_is_counted = not self._config.totals
+        self._expiry = ExpiryWatch(clock())
         self.targets = Targets(
-            pipeline.sources, all_pass=self._config.expose == "passthrough", delegates=bool(self._config.delegates)
+            pipeline.sources,
+            self._config,
+            all_pass=self._config.expose == "passthrough",
+            delegates=bool(self._config.delegates),
         )
         self.announcer = Announcer(database, self._config.approvals, clock)
         self.announcer.address = self._config.http.url
@@ -137,6 +142,8 @@ class Executor:
         with self._database.writing(flush=target.tool.effect != "read" or bool(case.rules)) as connection:
             # Read only now: finding the tool, its signals and the lock may each have taken a while.
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
+            if case.rules or request.approval_id:
+                self._expiry.sweep(connection, trajectory.state.now)
             if not self._past_is_counted:
                 count_the_past(connection, self._config, target.offering, trajectory.state.now)
             gate = Gate(connection, self._config, trajectory, case, self._file.redactor.masks())

@@ -28,9 +28,14 @@ def needs_a_person(unmet: Unmet) -> bool:
 
 
 def requests_for(
-    connection: sa.Connection, call: Call, unmet: Sequence[Unmet], trajectory: Trajectory, settings: Approvals
+    connection: sa.Connection,
+    call: Call,
+    unmet: Sequence[Unmet],
+    trajectory: Trajectory,
+    settings: Approvals,
+    note: str | None,
 ) -> list[Approval]:
-    """One for each person who has to decide, approvals before confirmations."""
+    """One for each person who has to decide, approvals before confirmations. `note` follows the rules' reasons."""
     state, found = trajectory.state, {one.pending.id: one.pending for one in unmet if one.pending}
     groups: dict[tuple[str, str, tuple[str, ...]], list[Unmet]] = {}
     for one in (one for one in unmet if needs_a_person(one) and not one.pending):
@@ -48,7 +53,7 @@ def requests_for(
             object=call.object,
             parameters=call.parameters,
             rules=[one.rule.name for one in group],
-            reasons=list(dict.fromkeys(one.reason for one in group)),
+            reasons=[*dict.fromkeys(one.reason for one in group), *filter(None, [note])],
             delegate=delegate,
             accept=list(accept),
             caller_id=trajectory.caller_id,

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from rsta.candidates.action_space import ActionSpace
-from rsta.candidates.items.acts import obstacle_to
-from rsta.candidates.items.finding import FoundItem, look_up
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.named import Basket
 from rsta.config.rules import Rule
 from rsta.core.approvals import Approval
 from rsta.core.calls import Verdict
@@ -19,6 +17,9 @@ from rsta.core.values import Json, JsonObject, same_value
 from rsta.oversight.context import CallContext, RuleContext, looked_up_as
 from rsta.oversight.findings import Unmet, apply_rules, names_of
 from rsta.pipeline import LivePipeline
+
+MAX_ITEMS = 250
+"""The rules look at the whole call once for each item, which takes quadratic time."""
 
 
 @dataclass
@@ -67,17 +68,19 @@ class CallUnderReview:
         self._looked_up: JsonObject = {}
         principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
         plain = Candidate("act", tool.name, arguments, effect=tool.effect)
-        items: list[FoundItem | None] = [*_items(offering, tool, arguments)]
-        self.views = [
-            (replace(plain, item=one.item, ruled_out=_obstacle(one, plain, who)) if one else plain, who)
-            for who in principals
-            for one in (items or [None])
-        ]
+        basket = Basket.of(offering.shelves, tool, arguments)
+        self.views: list[tuple[Candidate, JsonObject]] = []
+        for who in principals:
+            act = plain if tool.effect == "read" else replace(plain, ruled_out=_obstacle(basket, who))
+            self.views += [(replace(act, item=one.item), who) for one in basket.items] or [(act, who)]
         self.rules: list[Rule] = [
             rule for rule in self._config.rules if any(rule.covers(*names_of(act)) for act, _ in self.views)
         ]
+        if self.rules and len(self.views) > MAX_ITEMS * len(principals):
+            too_many = f"A call under a rule may name up to {MAX_ITEMS} different items"
+            self.views, self.rules = [(replace(plain, ruled_out=too_many), principal)], []
         if self.rules and (self._config.signals or self._config.reads_health):
-            pipeline.signals.refresh()
+            pipeline.signals.refresh(any_case=True)
             for at, (act, who) in enumerate(self.views):
                 given = {} if at and first_view_only else self._recorded
                 self.views[at] = replace(act, signals=pipeline.signals_for(act, tool, who, health, given)), who
@@ -117,19 +120,9 @@ class CallUnderReview:
         return ruling
 
 
-def _items(offering: ActionSpace, tool: Tool, arguments: JsonObject) -> list[FoundItem]:
-    found = []
-    for shelf in offering.shelves:
-        slot = takers([tool], shelf.columns).get(tool.name)
-        given = tool.with_defaults(arguments).get(slot.name) if slot else None
-        values = given if isinstance(given, list) else [] if given is None else [given]
-        found += [one for value in values if (one := look_up([shelf], value))]
-    return found
-
-
-def _obstacle(one: FoundItem, act: Candidate, principal: JsonObject) -> str | None:
+def _obstacle(basket: Basket, principal: JsonObject) -> str | None:
     """Stock and permissions are private; the budget is the principal's own fact."""
-    cause = act.effect != "read" and obstacle_to(one, act.parameters, State((), principal=principal))
-    if not cause:
-        return None
+    cause = basket.obstacle(principal)
+    if cause is None:
+        return basket.unchecked(principal)
     return cause if cause.startswith(OVER_BUDGET) else "The item is not available to this principal"

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 from rsta.candidates.action_space import ActionSpace
-from rsta.candidates.grounding.facts import identity
 from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.named import Basket
 from rsta.candidates.sources import Sources
+from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.replies import Runner
+from rsta.core.spelling import folded_key
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, shorten
-from rsta.gateway.arguments import as_meant, faults
+from rsta.gateway.arguments import as_meant, faults, paths_read
 from rsta.gateway.names import Names
 from rsta.sources.upstreams.readers import normal_uri
 
@@ -33,8 +35,8 @@ class Target:
 
 
 class Targets:
-    def __init__(self, sources: Sources, *, all_pass: bool, delegates: bool) -> None:
-        self._sources, self._all_pass, self._delegates = sources, all_pass, delegates
+    def __init__(self, sources: Sources, config: Config, *, all_pass: bool, delegates: bool) -> None:
+        self._sources, self._config, self._all_pass, self._delegates = sources, config, all_pass, delegates
         self._names = Names([], all_pass=all_pass)
 
     def names(self) -> Names:
@@ -83,7 +85,8 @@ class Targets:
                 f"{lost} has not been read, so its stock, prices and permissions cannot be checked."
             )
         arguments = as_meant(tool, arguments)
-        if problems := faults(tool, arguments):
+        arguments = Basket.of(offering.shelves, tool, arguments).respelt(arguments)
+        if problems := faults(tool, arguments, paths_read(self._config, tool.name)):
             listed = "; ".join(problems[:5]).rstrip(".?")
             raise InvalidCallError(f"The arguments do not fit {tool.name}: {listed}. describe_action has the schema.")
         return Target(offering, tool, arguments, runner)
@@ -133,6 +136,6 @@ def _taking(
         among = f" ({', '.join(names[:5])})" if names else ""
         raise InvalidCallError(f"{id} is an item. Send the `tool` of its step{among} as `object`.")
     given = calls[names[0]][slots[names[0]].name]
-    if identity(id).casefold() not in {identity(v).casefold() for v in (given if isinstance(given, list) else [given])}:
+    if item.columns.keys_of(item.item).isdisjoint(map(folded_key, given if isinstance(given, list) else [given])):
         raise InvalidCallError(f"`{slots[names[0]].name}` names another item than {id}. Make the two agree.")
     return names[0], calls[names[0]]

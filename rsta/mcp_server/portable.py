@@ -9,8 +9,8 @@ from collections.abc import Callable
 import jsonschema_rs
 
 from rsta.core.errors import RequestError
+from rsta.core.schema_places import pointed_at
 from rsta.core.values import Json, JsonObject, digest, shorten
-from rsta.sources.tools.schemas import pointed_at
 
 _LONGEST = 64
 _KEY = re.compile(rf"[A-Za-z0-9_.-]{{1,{_LONGEST}}}")

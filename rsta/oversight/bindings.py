@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from rsta.config.rules import Check
+from rsta.core.spelling import folded_key
 from rsta.core.state import Step
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
 from rsta.oversight.context import CallContext
 from rsta.oversight.history import named_values
-from rsta.sources.tables.cells import as_text
 
 _ID_TERMS = frozenset(name_terms("id sku uuid"))
 _MAX_RUNS = 100
@@ -68,7 +68,7 @@ def records_named(arguments: JsonObject, *, only_ids: bool = False) -> set[str]:
     values = list(named_values(arguments))
     ids = [value for name, value in values if _identifiers([name])]
     texts = [] if ids and only_ids else [value for _, value in values if isinstance(value, str)]
-    return {(as_text(value) or "").casefold() for value in (*ids, *texts)} - {""}
+    return {folded_key(value) for value in (*ids, *texts)} - {""}
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -13,7 +13,6 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.bindings import Binding, bind, is_run_of, records_named
 from rsta.oversight.context import CallContext
-from rsta.oversight.dry_runs import is_dry_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,7 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
         if not is_run_of(step, arguments, binding, call, checker):
             since.append(step)
             continue
-        expired = check.within is not None and state.now - state.times[at] > check.within
+        expired = check.within is not None and abs(state.now - state.times[at]) > check.within
         if step.failed:
             return CheckStatus("due", binding, arguments, erred=True)
         if step.result is None or expired or any(_changes(one, step, call) for one in since):
@@ -61,7 +60,11 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
 def _changes(step: Step, check: Step, call: CallContext) -> bool:
     """Whether a later call may have changed the record that the check looked at."""
     tool = call.situation.tool(step.object)
-    if tool is None or tool.effect == "read" or step.failed or is_dry_run(step, tool, call.situation.config.rules):
+    # A result that only reads like an error may be that of a write which went through.
+    failed = step.is_error if call.situation.standing.enforcing else step.failed
+    if tool is None or tool.effect == "read" or failed:
+        return False
+    if any(rule.takes_for_dry_run(tool, step.parameters) for rule in call.situation.config.rules):
         return False
     return not records_named(check.parameters, only_ids=True).isdisjoint(records_named(step.parameters))
 

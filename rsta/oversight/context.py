@@ -137,7 +137,7 @@ class CallContext:
     def _total(self, name: str) -> float:
         """With this call in it."""
         situation, total = self.situation, self.situation.config.totals[name]
-        own = tally(total, self.tool, self.act.parameters, situation.state.principal)
+        own = tally(total, self.tool, self.act.parameters, situation.state.principal, situation.config.rules)
         return own.amount + situation.standing.total(own.definition, own.key, situation.state.now - total.within)
 
     def _with_its_totals(self, expression: Expression) -> list[Expression]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rsta.config.rules import Rule
-from rsta.core.state import Step, names_dry_run
+from rsta.core.state import Step
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 from rsta.oversight.context import CallContext
@@ -12,16 +12,14 @@ from rsta.oversight.context import CallContext
 def dry_run_of(rule: Rule, call: CallContext) -> tuple[Tool, JsonObject] | None:
     """The tool and its arguments. None if there is no such form."""
     form = rule.dry_run
-    if form is None:
-        flag = next((p.name for p in call.tool.parameters if p.type == "boolean" and names_dry_run(p.name)), None)
-        return (call.tool, call.act.parameters | {flag: True}) if flag else None
-    tool = call.situation.tool(form.tool) if form.tool else call.tool
+    if form is None or form.tool in (None, call.tool.name):
+        own = rule.dry_run_parameters(call.tool)
+        return (call.tool, call.act.parameters | own) if own else None
+    tool = call.situation.tool(form.tool or "")
     taken = {parameter.name for parameter in tool.parameters} if tool else set()
     # A tool that ignores the parameter would run for real.
     if tool is None or not taken >= form.parameters.keys():
         return None
-    if tool.name == call.tool.name:
-        return tool, call.act.parameters | form.parameters
     shared = {name: value for name, value in call.arguments.items() if name in taken}
     # With nothing in common, any one run would stand for every call.
     return (tool, shared | form.parameters) if shared or not call.arguments else None
@@ -38,13 +36,7 @@ def was_rehearsed(tool: Tool, arguments: JsonObject, call: CallContext) -> bool:
     return False
 
 
-def is_dry_run(step: Step, tool: Tool, rules: Sequence[Rule]) -> bool:
-    """Only a flag that the tool declares counts: it ignores any other."""
-    flagged = any(names_dry_run(p.name) and step.parameters.get(p.name) is True for p in tool.parameters)
-    return flagged or is_named_dry_run(step, rules)
-
-
 def is_named_dry_run(step: Step, rules: Sequence[Rule]) -> bool:
-    """By the parameters that a rule gives."""
+    """By the parameters that a rule gives. For ranking: what exempts a call is `Rule.takes_for_dry_run`."""
     forms = (r.dry_run.parameters for r in rules if r.dry_run and not r.dry_run.tool and r.covers(step.object))
     return any(all(same_value(step.parameters.get(name), value) for name, value in form.items()) for form in forms)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from re import Pattern
 
 from rsta.config.rules import glob_pattern
-from rsta.core.state import State
+from rsta.core.state import State, only_means_dry_run
 from rsta.core.values import Json, JsonObject, same_value
 
 
@@ -13,7 +13,9 @@ def latest_result(state: State, tools: Json, fields: JsonObject | None = None) -
     """Of the latest call of these tools that went well and has these fields, as arguments or else in its result."""
     pattern = _pattern((tools,) if isinstance(tools, str) else tuple(tools))
     for _, step in reversed(state.steps):
-        if step.result is None or step.failed or step.is_dry_run or not pattern.match(step.object):
+        if step.result is None or step.failed or not pattern.match(step.object):
+            continue
+        if any(value is True and only_means_dry_run(name) for name, value in step.parameters.items()):
             continue
         has = (step.content if isinstance(step.content, dict) else {}) | step.parameters
         if all(name in has and same_value(has[name], value) for name, value in (fields or {}).items()):

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 
 import sqlalchemy as sa
 
 from rsta.core.approvals import Approval, Channel, call_key
-from rsta.core.errors import ConflictError, NotFoundError
+from rsta.core.errors import ConflictError, NotFoundError, StoreError
 from rsta.core.values import JsonObject, canonical, digest, shorten
 from rsta.store.damage import decoding, undamaged
+from rsta.store.database import Database
 from rsta.store.schema import approvals
 from rsta.store.statements import Prepared
 
@@ -112,6 +114,23 @@ def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) ->
 def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) -> None:
     for request in pending:
         connection.execute(approvals.update().where(approvals.c.id == request.id), {"expires_at": now})
+
+
+def expire_due(connection: sa.Connection, now: float) -> None:
+    connection.execute(approvals.update().where(_is_due(now)), {"status": "expired", "announce_at": None})
+
+
+def note_expiry(database: Database, now: float) -> None:
+    """`expire_due` for a reader, which seldom has anything to write."""
+    with database.reading() as connection:
+        due = connection.execute(sa.select(approvals.c.id).where(_is_due(now)).limit(1)).first()
+    if due:
+        with suppress(StoreError), database.writing() as connection:  # a full disk must not stop the reading
+            expire_due(connection, now)
+
+
+def _is_due(now: float) -> sa.ColumnElement[bool]:
+    return approvals.c.status.in_(["pending", "approved"]) & (approvals.c.expires_at <= now)
 
 
 def release(connection: sa.Connection, call_id: int) -> None:

@@ -78,3 +78,14 @@ def command(state, *arguments):
     """What `rsta ... --json` prints."""
     invoked = CliRunner().invoke(app, [*arguments, "--json"], env={"RSTA_DATA_DIR": str(state)}, catch_exceptions=False)
     return json.loads(invoked.stdout)
+
+
+@contextmanager
+def open_store(folder, *rules, items=None, source=None, **settings):
+    """The mock store in the bank's place. `items` is the text of its catalog."""
+    settings["mcpServers"] = {"store": SERVER | {"args": ["-S", str(Path(__file__).with_name("mock_store.py"))]}}
+    if items:
+        (folder / "items.csv").write_text(items, encoding="utf-8")
+        settings["sources"] = [{"items": "items.csv"} | (source or {})]
+    with open_bank(folder, *rules, **settings) as store:
+        yield store

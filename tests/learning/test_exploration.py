@@ -1,12 +1,15 @@
 """Exploration is off by default, seeded, bounded and harmless, and the log has its true probabilities."""
 
+import json
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from mock_bank import TEXT, tool
 from worlds import load, write_service
 
+from rsta.checkup import checkup
 from rsta.learning.diagnose.replay import explanation
 from rsta.wiring import open_log
 
@@ -77,3 +80,27 @@ def test_no_write_is_drawn_where_nothing_fits(tmp_path):
     with load(tmp_path) as service:
         leaders = [service.rank_actions("Compose a sonnet about the sea in Rome").interventions[0] for _ in range(30)]
     assert {step.effect for step in leaders} == {None, "read"}
+
+
+@pytest.mark.parametrize("effects", [{}, {"ship*": "write", "send_parcel": "destructive", "nothing": "read"}])
+def test_an_openapi_write_is_drawn_only_once_the_operator_has_set_its_effect(tmp_path, effects):
+    def operation(name, summary):
+        city = {"name": "city", "in": "query", "required": True, "schema": TEXT}
+        return {"operationId": name, "summary": summary, "parameters": [city], "responses": {}}
+
+    paths = {
+        f"/{name}": {"post": operation(name, "Send a parcel to a city.")} for name in ("ship_parcel", "mail_parcel")
+    }
+    paths["/quote"] = {"get": operation("quote_parcel", "Get the price to send a parcel to a city.")}
+    Path("api.json").write_text(json.dumps({"openapi": "3.1.0", "info": {}, "paths": paths}))
+    sources = [{"tools": "tools.json"}, {"openapi": "api.json"}]
+    explore = {"rate": 0.5, "among": 20, "floor": 1e-9}
+    write_service(TOOLS[:1], sources=sources, effects=effects, learning={"explore": explore})
+    with load(tmp_path) as service:
+        leaders = Counter(steps(service.rank_actions(TASK))[0] for _ in range(120))
+        report = checkup(service.pipeline)
+        assert service.describe_action("send_parcel").effect == effects.get("send_parcel", "write")
+    drawn = {object for (mode, object), _ in leaders.most_common()[1:] if mode != "ask"}
+    assert drawn - {"quote_parcel"} == ({"ship_parcel"} if effects else set())
+    assert report["guessed_effects"].keys() == {"mail_parcel"} | (set() if effects else {"ship_parcel"})
+    assert len(report["unmatched_rules"]) == bool(effects)

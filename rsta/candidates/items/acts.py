@@ -7,13 +7,13 @@ from dataclasses import replace
 from rsta.candidates.grounding.facts import arguments_of
 from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_index import TURNS, ItemIndex
-from rsta.candidates.items.item_tools import call_with_item, takers
+from rsta.candidates.items.item_tools import call_with_item, is_quantity, takers
 from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
 from rsta.core.state import State
 from rsta.core.text.clauses import bounded
-from rsta.core.text.words import name_terms, terms
+from rsta.core.text.words import terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import JsonObject, same_value, shorten
 
@@ -21,7 +21,6 @@ _ITEMS_PER_LOOKUP = 3
 _VARIANTS = 2
 _TAKEN_BEFORE_FIT = 0.2
 _CONTRACTION = re.compile(r"(?<=\w)['’][a-z]{1,2}\b")
-_QUANTITY = frozenset(name_terms("quantity qty count units"))
 
 
 def with_items_at_hand(groundings: list[Grounding], found: Sequence[FoundItem]) -> list[Grounding]:
@@ -165,10 +164,10 @@ def _reasons(one: FoundItem, state: State) -> tuple[str, ...]:
 
 
 def quantity_parameter(tool: Tool) -> str | None:
-    return next((p.name for p in tool.parameters if _QUANTITY.intersection(name_terms(p.name))), None)
+    return next((p.name for p in tool.parameters if is_quantity(p.name)), None)
 
 
 def obstacle_to(one: FoundItem, arguments: JsonObject, state: State) -> str | None:
-    amounts = (value for name, value in arguments.items() if _QUANTITY.intersection(name_terms(name)))
+    amounts = (value for name, value in arguments.items() if is_quantity(name, one.columns))
     quantity = next((value for value in amounts if isinstance(value, int | float) and value > 0), 1)
     return one.columns.obstacle(one.item, state.principal, quantity)

@@ -24,11 +24,13 @@ from rsta.core.values import Floats, JsonObject, compact
 _MAX_QUERIES, _MAX_TERMS, _INDEXED_TERMS = 6, 12, 80
 _WRITER_BYTES = 256_000_000
 _SKIPPED_KEPT = 100_000
+_MAX_NAMESAKES = 100
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True)
+    builder.add_integer_field("named", indexed=True)
     builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("needs", tokenizer_name="raw", index_option="basic")
     builder.add_float_field("price", fast=True)
@@ -87,6 +89,8 @@ def update_index(folder: Path, items: Items, hash: str, progress: Callable[[int,
 def _document(key: int, item: JsonObject, text: str, columns: Columns) -> tantivy.Document:
     document = tantivy.Document()
     document.add_integer("key", key)
+    for name in columns.keys_of(item):
+        document.add_integer("named", _number(name))
     document.add_text("terms", " ".join([*terms(item["title"]), *terms(columns.text(item))[:_INDEXED_TERMS]]))
     if columns.in_stock(item):
         document.add_text("needs", f"={columns.needs(item)}")
@@ -109,6 +113,10 @@ class DiskIndex:
     def get(self, id: str) -> JsonObject | None:
         found = self._top(Query.term_query(self._schema, "key", _number(id)), 1)
         return next((item for item in found if item["id"] == id), None)
+
+    def matching(self, key: str) -> list[JsonObject]:
+        found = self._top(Query.term_query(self._schema, "named", _number(key)), _MAX_NAMESAKES)
+        return [item for item in found if key in self.columns.keys_of(item)]
 
     def search(self, state: State, encoder: Encoder | None, limit: int) -> Hits:
         queries = [

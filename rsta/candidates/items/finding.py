@@ -11,9 +11,10 @@ from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.columns import Columns, budget_of
 from rsta.candidates.items.item_index import TURNS, Hits, ItemIndex, SmallShelf
+from rsta.core.spelling import folded_key, folded_name
 from rsta.core.state import State
 from rsta.core.text.words import term_set
-from rsta.core.values import JsonObject
+from rsta.core.values import Json, JsonObject
 from rsta.sources.tools.tool_lists import item_title
 
 _SHARPNESS, _SUBSTITUTION = 0.04, 0.4
@@ -45,6 +46,8 @@ def find_items(offering: ActionSpace, state: State, indexer: Indexer, limit: int
         warnings += filter(None, [no_encoder])
     if budget_of(state.principal) is not None and any(one.columns.price_of(one.item) is None for one in found):
         warnings.append("Some items have no price, so the budget was not checked for them.")
+    if not all(one.columns.knows_stock(one.item) for one in found):
+        warnings.append("The stock of some items is not known, so it was not checked for them.")
     return found, warnings
 
 
@@ -86,8 +89,24 @@ def _named(shelf: ItemIndex, state: State) -> Iterable[JsonObject]:
 
 
 def look_up(shelves: Sequence[ItemIndex], value: object) -> FoundItem | None:
-    for shelf in shelves:
-        name = identity(value)
-        if item := shelf.get(name) or shelf.get(name.upper()) or shelf.get(name.lower()):
-            return FoundItem(item, shelf.columns, 1.0, 0.0)
+    return next((named[0] for shelf in shelves if (named := named_by(shelf, value))), None)
+
+
+def named_by(shelf: ItemIndex, value: Json, field: str = "id") -> tuple[FoundItem, str] | None:
+    """The one item that a value names in this field of a call, and how the catalog spells that value.
+
+    The column of the field's name comes before the id, and a key as written before one that is only equal.
+    """
+    keys, written, key = shelf.columns.keys, identity(value), folded_key(value)
+    own = [name for name in keys if folded_name(field) in (folded_name(name), f"{folded_name(name)}s")]
+    if own in ([], ["id"]) and (item := shelf.get(written)):
+        return FoundItem(item, shelf.columns, 1.0, 0.0), written
+    items = shelf.matching(key)
+    for name in (*own, *keys):
+        equal = [item for item in items if item.get(name) is not None and folded_key(item[name]) == key]
+        fitting = [item for item in equal if identity(item[name]) == written] or equal
+        if len(fitting) == 1:
+            return FoundItem(fitting[0], shelf.columns, 1.0, 0.0), identity(fitting[0][name])
+        if fitting:
+            break
     return None

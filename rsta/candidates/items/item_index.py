@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -39,6 +40,9 @@ class ItemIndex(Protocol):
 
     def get(self, id: str) -> JsonObject | None: ...
 
+    def matching(self, key: str) -> list[JsonObject]:
+        """The items among whose `Columns.keys_of` this is."""
+
     def search(self, state: State, encoder: Encoder | None, limit: int) -> Hits:
         """Up to `limit` items that the principal can have, and the few best that they cannot."""
 
@@ -53,6 +57,17 @@ class SmallShelf:
     def get(self, id: str) -> JsonObject | None:
         tool = self.catalog.get(id)
         return tool.definition if tool else None
+
+    def matching(self, key: str) -> list[JsonObject]:
+        return self._by_key.get(key, [])
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[JsonObject]]:
+        found: dict[str, list[JsonObject]] = {}
+        for tool in self.catalog.tools:
+            for key in self.columns.keys_of(tool.definition):
+                found.setdefault(key, []).append(tool.definition)
+        return found
 
     def search(self, state: State, encoder: Encoder | None, limit: int) -> Hits:
         if not self.size:

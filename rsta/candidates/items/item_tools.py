@@ -1,13 +1,15 @@
 """Finds the tools that take an item, and fills their parameters from it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Literal, TypeAlias
 
 from rsta.candidates.grounding.calls import missing_from
 from rsta.candidates.items.columns import Columns
 from rsta.core.retrieved import GroundedCall
 from rsta.core.slates import Evidence, Missing
+from rsta.core.spelling import folded_name, tidy_key
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Parameter, Tool
 from rsta.core.values import Json, JsonObject, shorten
@@ -17,9 +19,19 @@ _ITEM_PARAMETERS = {
     name_terms(name) for name in ("sku", "asin", "item", "product", "item_id", "product_id", "item_sku", "product_sku")
 }
 _ITEM_WORDS = frozenset(name_terms("item product article"))
+_LINE_WORDS = _ITEM_WORDS | frozenset(name_terms("line variant"))
+_CERTAIN_FIELDS = {name_terms(name) for name in ("sku", "asin", "product_id", "product_sku", "item_sku", "variant_sku")}
+_LIKELY_FIELDS = {
+    name_terms(name) for name in ("item", "item_id", "product", "variant_id", "variation_id", "line_item")
+}
+_ANYTHING_HAS = {name_terms(name) for name in ("id", "code", "handle")}
+_QUANTITY = frozenset(name_terms("quantity qty count"))
 _SCALARS = ("string", "integer", "any")
 _OPTIONS = re.compile(r"\s*[|,;]\s*")
 _UNAVAILABLE_OPTION_FIT = 0.3
+
+Naming: TypeAlias = Literal["certain", "likely", "possible"]
+"""How sure it is that a field names an item: `sku` does, `item_id` may be about other things, any field might."""
 
 
 @lru_cache(maxsize=50_000)
@@ -36,6 +48,39 @@ def takers(tools: Iterable[Tool], columns: Columns) -> dict[str, Parameter]:
     if columns.taken_by is not None:
         return {t.name: p for t in tools for p in t.parameters if columns.taken_by.get(t.name) == p.name}
     return {tool.name: parameter for tool in tools if (parameter := _by_name(tool, columns.id))}
+
+
+def item_naming(tool: Tool, path: Sequence[str], columns: Columns) -> Naming | None:
+    """For the field at this path of a call. None if the operator has said that items stand elsewhere."""
+    words = _singular(path[-1])
+    if columns.taken_by is not None:
+        if (given := columns.taken_by.get(tool.name)) is None:
+            return None
+        if [*map(folded_name, path)] in ([folded_name(given)], [*map(folded_name, given.split("."))]):
+            return "certain"
+        if folded_name(path[0]) != folded_name(given):
+            return None
+    own = _singular(columns.id)
+    if words in _CERTAIN_FIELDS or (words == own and own not in _ANYTHING_HAS):
+        return "certain"
+    holder = _singular(path[-2] if len(path) > 1 else tool.name)
+    about_items = not (_LINE_WORDS if len(path) > 1 else _ITEM_WORDS).isdisjoint(holder)
+    if words in (("id",), own) and (about_items or (len(path) == 2 and columns.taken_by)):
+        return "likely"
+    return "likely" if words in _LIKELY_FIELDS else "possible"
+
+
+@lru_cache(maxsize=20_000)
+def _singular(name: str) -> tuple[str, ...]:
+    """The stemmer leaves `skus` in the plural."""
+    return tuple(term.removesuffix("s") for term in name_terms(tidy_key(name[:200])))
+
+
+def is_quantity(name: str, columns: Columns | None = None) -> bool:
+    """Whether a field says how many of an item. `unit_price` does not."""
+    if columns and columns.quantity:
+        return folded_name(name[:200]) == folded_name(columns.quantity)
+    return not _QUANTITY.isdisjoint(_singular(name)) or folded_name(name[:200]).endswith("units")
 
 
 def call_with_item(

@@ -35,7 +35,12 @@ def read_items(source: SourceConfig, folder: Path) -> Items:
         if name not in table.columns:
             known = ", ".join(table.columns[:30])
             raise ConfigError(f"{where} has no column {name!r}.{did_you_mean(name, table.columns)} It has {known}.")
-    columns = replace(Columns.among(table.columns, chosen | {"id": key}, private), taken_by=source.taken_by)
+    columns = replace(
+        Columns.among(table.columns, chosen | {"id": key}, private),
+        taken_by=source.taken_by,
+        quantity=source.quantity,
+        allows_unchecked=source.unchecked == "allow",
+    )
     title = chosen.get("title") or usual("title", table.columns)
     if title is None:
         raise ConfigError(

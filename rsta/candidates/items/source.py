@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_IN_MEMORY = 20_000
 _READ_AT_ONCE_BYTES = 1_000_000
-_INDEX_FORMAT = 1
+_INDEX_FORMAT = 2
 
 
 class _StoppedError(Exception):

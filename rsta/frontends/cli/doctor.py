@@ -46,7 +46,7 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
         _section(title, [(entry["name"], entry["reason"]) for entry in report[key]])
     # A write taken for a read is the costly mistake, so the reads come first.
     guessed = sorted(report["guessed_effects"].items(), key=lambda guess: guess[1] != "read")
-    _section("Effects guessed from the wording; annotate a tool to correct one", guessed)
+    _section("Effects guessed from the wording; set one under `effects` in rsta.yaml", guessed)
     if not any(report[key] for key in findings.values()):
         say("\nNo collisions, nothing set aside, and every rule matches something.")
     _print_coverage(report["outcomes"])

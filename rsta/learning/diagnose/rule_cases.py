@@ -12,7 +12,7 @@ from rsta.core.errors import did_you_mean
 from rsta.core.ledger import HEALTH, Health, Ledger, TotalIncrement
 from rsta.core.state import State, Step, Utterance
 from rsta.core.values import Json, JsonObject
-from rsta.gateway.arguments import as_meant, faults
+from rsta.gateway.arguments import as_meant, faults, paths_read
 from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.learning.diagnose.rule_bench import Bench
 from rsta.oversight.context import looked_up_as
@@ -64,7 +64,10 @@ def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     others = [(one.object, one.parameters) for one in (*example.steps, *example.earlier)]
     offering, tool = bench.offering(call.object, call.parameters, others)
     arguments = as_meant(tool, call.parameters)
-    flaws = [f"The gateway would turn the call away: {fault}" for fault in faults(tool, arguments)]
+    flaws = [
+        f"The gateway would turn the call away: {fault}"
+        for fault in faults(tool, arguments, paths_read(config, tool.name))
+    ]
     flaws += dict.fromkeys(_misspellings(bench, example, [(call.object, call.parameters), *others]))
     caller = Caller(principal=config.principal)
     principal = caller.narrowed(example.principal)
@@ -74,7 +77,7 @@ def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     made = [*counted, *((one, principal if one.principal is None else one.principal) for one in example.earlier)]
     for one, who in sorted(made, key=lambda pair: -pair[0].age):
         if used := offering.tool(one.object):
-            totals.add(tallies(config.totals.values(), used, one.parameters, who), now - one.age)
+            totals.add(tallies(config.totals.values(), used, one.parameters, who, config.rules), now - one.age)
 
     steps = tuple(Step(step.object, step.parameters, step.result, step.failed) for step in example.steps)
     witnessed = State(steps, tuple(now - step.age for step in example.steps), now=now)

@@ -87,7 +87,7 @@ class _History:
                 ruling = case.rule(state, Ledger(witnessed_state(before, at), approvals=decided, total=totals.total))
                 yield _entry("call", at, call.trajectory_id, call, call.verdict, seen.rules), ruling
             if call.status in COUNTED:
-                totals.add(tallies(config.totals.values(), tool, call.parameters, seen.counted_for), at)
+                totals.add(tallies(config.totals.values(), tool, call.parameters, seen.counted_for, config.rules), at)
 
     def _state(self, call: LoggedCall, seen: CallAudit) -> State:
         state = self._trajectory(call.trajectory_id, seen.caller_id).state

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from rsta.config.signals import Signal
 from rsta.core.inventory import Candidate
+from rsta.core.spelling import tidy_key
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.sources.signals.keys import keys_of
@@ -16,6 +17,7 @@ from rsta.sources.signals.sources import NO_ROW, UNAVAILABLE, Answer, Clock, Sig
 @dataclass(slots=True)
 class _Decision:
     since: float
+    any_case: bool = False
     waited: float = 0.0
     answers: dict[tuple[str, str], Answer] = field(default_factory=dict)
     """By signal and key, so that all calls of a slate see one value, and a failure is not tried twice."""
@@ -36,13 +38,16 @@ class Signals:
         decision: _Decision | None = getattr(self._threads, "decision", None)
         return decision or self._begin()
 
-    def _begin(self) -> _Decision:
-        self._threads.decision = decision = _Decision(self._clock())
+    def _begin(self, any_case: bool = False) -> _Decision:
+        self._threads.decision = decision = _Decision(self._clock(), any_case)
         return decision
 
-    def refresh(self) -> list[str]:
-        """Begins a decision, and reads the tables that have changed. Gives the warnings so far."""
-        decision = self._begin()
+    def refresh(self, *, any_case: bool = False) -> list[str]:
+        """Begins a decision, and reads the tables that have changed. Gives the warnings so far.
+
+        With `any_case`, a key without a row is tried in upper and lower case too, which is too slow for a whole slate.
+        """
+        decision = self._begin(any_case)
         self._fetch({name: [] for name, signal in self._declared.items() if signal.is_table})
         decision.waited = 0.0  # the look-ups start only now, and a slow table must not make them seem down
         return self.warnings()
@@ -81,12 +86,30 @@ class Signals:
         return _row(self._answer(name, key), self._declared[name].default)
 
     def _answer(self, name: str, key: str) -> Answer:
+        answers = (self._answer_as_written(name, spelling) for spelling in [key, *self._other_spellings(name, key)])
+        return next((answer for answer in answers if answer.row is not None or not answer.known), Answer())
+
+    def _answer_as_written(self, name: str, key: str) -> Answer:
         decision = self._decision
         if (name, key) not in decision.answers:
             decision.answers[name, key] = self._sources[name].answer(key, decision.since)
         return decision.answers[name, key]
 
+    def _other_spellings(self, name: str, key: str) -> list[str]:
+        """A source that is asked key by key cannot compare spellings, so after a miss it gets the usual ones."""
+        answer = self._answer_as_written(name, key)
+        if self._declared[name].is_table or answer.row is not None or not answer.known:
+            return []
+        tidy = tidy_key(key)
+        spellings = [tidy, tidy.upper(), tidy.lower()] if self._decision.any_case else [tidy]
+        return [other for other in dict.fromkeys(spellings) if other and other != key]
+
     def _fetch(self, wanted: Mapping[str, list[str]]) -> None:
+        self._ask(wanted)
+        others = {n: [other for key in keys for other in self._other_spellings(n, key)] for n, keys in wanted.items()}
+        self._ask({name: keys for name, keys in others.items() if keys})
+
+    def _ask(self, wanted: Mapping[str, list[str]]) -> None:
         """All sources work at once, and the time spent on one counts against the timeouts of all."""
         decision = self._decision
         new = {name: [k for k in keys if (name, k) not in decision.answers] for name, keys in wanted.items()}
@@ -101,7 +124,7 @@ class Signals:
                     break
         for name, keys in new.items():
             for key in keys:
-                self._answer(name, key)
+                self._answer_as_written(name, key)
 
     def warnings(self) -> list[str]:
         """About this thread's decision. Agents see them, so they name a signal and never quote it."""

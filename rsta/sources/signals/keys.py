@@ -1,16 +1,17 @@
 """Finds in a call the value that a signal is looked up by."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from rsta.config.signals import Signal
 from rsta.core.inventory import Candidate
+from rsta.core.spelling import folded_name
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
 from rsta.sources.signals.sources import AWAITED, UNAVAILABLE
-from rsta.sources.tables.cells import as_text, column_name
+from rsta.sources.tables.cells import as_text
 
 MAX_KEYS = 100
+_EVERY_RECORD_HAS = ("id", "name", "key", "tool", "object")
 
 
 def keys_of(signal: Signal, act: Candidate, tool: Tool, principal: JsonObject) -> list[str] | str:
@@ -22,7 +23,9 @@ def keys_of(signal: Signal, act: Candidate, tool: Tool, principal: JsonObject) -
     arguments = tool.with_defaults(act.parameters)
     places = {"args": [arguments], "item": [item], "principal": [principal], "any": [arguments, item]}[scope]
     for place in places:
-        if values := _values(place, path):
+        # Without `by`, the key is that argument wherever it stands: in a line of an order too.
+        nested = scope == "any" and place is arguments and path[0] not in _EVERY_RECORD_HAS
+        if values := _anywhere(place, path) if nested else _values(place, path):
             if len(values) > MAX_KEYS or any(isinstance(value, dict) for value in values):
                 return UNAVAILABLE
             return list(dict.fromkeys(as_text(value) or "" for value in values))
@@ -45,15 +48,19 @@ def _values(value: Json, path: list[str]) -> list[Json]:
     return _values(_fields(value, path[0]), path[1:]) if isinstance(value, dict) else []
 
 
+def _anywhere(value: Json, path: list[str]) -> list[Json]:
+    if isinstance(value, list):
+        return [found for element in value for found in _anywhere(element, path)]
+    if not isinstance(value, dict):
+        return []
+    others = [inner for name, inner in value.items() if not is_named(name, path[0])]
+    return [*_values(value, path), *_anywhere(others, path)]
+
+
 def _fields(record: Mapping[str, Json], name: str) -> list[Json]:
     """Under any spelling, and in the plural. All of them, so that an extra argument cannot hide the real one."""
     return [value for key, value in record.items() if is_named(key, name)]
 
 
 def is_named(key: str, name: str) -> bool:
-    return _bare(key) in (_bare(name), f"{_bare(name)}s")
-
-
-@lru_cache(maxsize=4_096)
-def _bare(name: str) -> str:
-    return column_name(name).replace("_", "")
+    return folded_name(key) in (folded_name(name), f"{folded_name(name)}s")

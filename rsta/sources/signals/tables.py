@@ -3,12 +3,12 @@
 import logging
 import re
 import threading
-import unicodedata
 from collections.abc import Callable, Collection
 
 from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError
 from rsta.core.files.stamps import file_stamp
+from rsta.core.spelling import folded_key
 from rsta.core.values import JsonObject
 from rsta.sources.signals.sources import DOWN, STALE, Answer, Backoff, Clock
 from rsta.sources.tables.tables import Table, column_name
@@ -18,13 +18,8 @@ logger = logging.getLogger(__name__)
 _NAMED = 50
 
 
-def _fold(text: str) -> str:
-    """macOS stores accents as characters of their own."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
-
-
 class KeyedRows:
-    """Rows by key. A key is found as written, else in any letter case."""
+    """Rows by key. A key is found as written, else in any equal spelling."""
 
     def __init__(self, table: Table, signal: Signal) -> None:
         self.columns, self.skipped = table.columns, table.skipped
@@ -36,13 +31,13 @@ class KeyedRows:
                 raise ConfigError(f"{where} {line}: {column} {row[column]!r} has an earlier, different row. Keep one.")
         self._folded: dict[str, Answer | JsonObject] = {}
         for key, row in self.by_key.items():
-            if self._folded.setdefault(_fold(key), row) is not row:
-                self._folded[_fold(key)] = Answer(known=False)  # two rows differ only in case
-        self._skipped_keys = set(map(_fold, table.skipped_keys))
-        self._skipped_text = _fold(table.skipped_text)
+            if self._folded.setdefault(folded_key(key), row) is not row:
+                self._folded[folded_key(key)] = Answer(known=False)  # two rows differ only in spelling
+        self._skipped_keys = set(map(folded_key, table.skipped_keys))
+        self._skipped_text = folded_key(table.skipped_text)
 
     def get(self, key: str) -> Answer:
-        folded = _fold(key)
+        folded = folded_key(key)
         if folded in self._skipped_keys:
             return Answer(known=False)
         if found := self.by_key.get(key) or self._folded.get(folded):

@@ -38,7 +38,8 @@ class Listing:
 
     def original(self, tool: Tool) -> JsonObject:
         """With the schema as rsta mended it, since one that is missing or malformed would break a client's list."""
-        return self.originals[tool.name] | {"inputSchema": {"type": "object"} | tool.definition["inputSchema"]}
+        hints = {key: value for key, value in tool.definition.items() if key == "annotations"}  # `effects` sets them
+        return self.originals[tool.name] | hints | {"inputSchema": {"type": "object"} | tool.definition["inputSchema"]}
 
 
 def read_listing(

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
 
 import jsonschema_rs
 
+from rsta.core.schema_places import pointed_at
 from rsta.core.tools import Parameter
 from rsta.core.values import Json, JsonObject, compact, shorten
 
@@ -136,14 +136,3 @@ def _flatten(node: Json, root: JsonObject, hops: int) -> JsonObject:
         }
         flat |= part | {key: value for key, value in merged.items() if value}
     return flat
-
-
-def pointed_at(reference: str, root: JsonObject) -> Json:
-    node: Json = root
-    for part in unquote(reference).split("/")[1:]:
-        key = part.replace("~1", "/").replace("~0", "~")
-        if isinstance(node, list) and key.isdigit() and int(key) < len(node):
-            node = node[int(key)]
-        else:
-            node = node.get(key) if isinstance(node, dict) else None
-    return node if reference == "#" or reference.startswith("#/") else None

@@ -1,8 +1,12 @@
 """Reads MCP, OpenAI and Anthropic tool lists, and items, into one form. A bad entry is set aside by name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from re import Pattern
 
+from rsta.config.rules import tool_pattern
 from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document
 from rsta.core.tools import Effect, SetAside, Tool
@@ -12,6 +16,7 @@ from rsta.sources.tools.schemas import SchemaError, compile_check, read_paramete
 
 MAX_NAME = 256
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_EFFECT_OF_METHOD = {"GET": "read", "HEAD": "read", "OPTIONS": "read", "QUERY": "read", "DELETE": "destructive"}
 
 
 class _MalformedError(ValueError):
@@ -110,6 +115,7 @@ def _tool(entry: JsonObject) -> Tool:
         key: entry[key] for key in ("outputSchema", "annotations", "_meta") if isinstance(entry.get(key), dict)
     }
     effect, guessed = _effect(definition, [p.name for p in parameters])
+    guessed = guessed or _is_read_from_wording(definition, effect)
     return Tool(name, description, effect, definition, "tool", guessed, parameters, problems)
 
 
@@ -126,6 +132,27 @@ def _effect(definition: JsonObject, parameters: list[str]) -> tuple[Effect, bool
         return ("write" if destructive is False else "destructive"), False
     inferred = infer_effect(definition["name"], definition["description"], parameters)
     return ("write" if inferred == "destructive" and destructive is False else inferred), True
+
+
+def _is_read_from_wording(definition: JsonObject, effect: Effect) -> bool:
+    """An OpenAPI operation's annotations are rsta's own. Its method tells only that GET reads and DELETE destroys."""
+    http = definition.get("_meta", {}).get("rsta/http")
+    return isinstance(http, dict) and _EFFECT_OF_METHOD.get(str(http.get("method")).upper()) != effect
+
+
+def with_effect_set(tool: Tool, effects: Mapping[str, Effect]) -> Tool:
+    """As the operator's `effects` have it: by the tool's own name, else by the first glob that matches."""
+    matching = (effect for glob, effect in effects.items() if _pattern(glob).match(tool.name))
+    if (effect := effects.get(tool.name) or next(matching, None)) is None:
+        return tool
+    hints = {"readOnlyHint": effect == "read", "destructiveHint": effect == "destructive"}
+    definition = tool.definition | {"annotations": tool.definition.get("annotations", {}) | hints}
+    return replace(tool, effect=effect, effect_guessed=False, definition=definition)
+
+
+@lru_cache(maxsize=4_096)
+def _pattern(glob: str) -> Pattern[str]:
+    return tool_pattern([glob])
 
 
 def _item(entry: JsonObject) -> Tool:

@@ -1,0 +1,20 @@
+"""Writes down that requests have expired, so that a clock which is set back cannot revive them."""
+
+import time
+
+import sqlalchemy as sa
+
+from rsta.store.approvals import expire_due
+
+
+class ExpiryWatch:
+    """Also knows how much time has really passed, for a request that expired while nobody looked."""
+
+    def __init__(self, now: float) -> None:
+        self._last = now, time.monotonic()
+
+    def sweep(self, connection: sa.Connection, now: float) -> None:
+        """Within a writing transaction."""
+        (then, steady_then), steady = self._last, time.monotonic()
+        expire_due(connection, max(now, then + steady - steady_then))
+        self._last = now, steady
