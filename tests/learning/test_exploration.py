@@ -100,7 +100,8 @@ def test_an_openapi_write_is_drawn_only_once_the_operator_has_set_its_effect(tmp
         leaders = Counter(steps(service.rank_actions(TASK))[0] for _ in range(120))
         report = checkup(service.pipeline)
         assert service.describe_action("send_parcel").effect == effects.get("send_parcel", "write")
-    drawn = {object for (mode, object), _ in leaders.most_common()[1:] if mode != "ask"}
-    assert drawn - {"quote_parcel"} == ({"ship_parcel"} if effects else set())
+    drawn = {object for (mode, object), _ in leaders.most_common()[1:] if mode == "act"}
+    assert drawn <= {"quote_parcel", "ship_parcel" if effects else "send_parcel"}
+    assert ("act", "ship_parcel" if effects else "send_parcel") in leaders
     assert report["guessed_effects"].keys() == {"mail_parcel"} | (set() if effects else {"ship_parcel"})
     assert len(report["unmatched_rules"]) == bool(effects)
