@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.items.columns import Columns
 from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import RequestError
+from rsta.core.locks import cached_property
 from rsta.core.requests import RankRequest
 from rsta.core.tools import Effect, Tool
 from rsta.core.values import compact, digest

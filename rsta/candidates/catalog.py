@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rsta.core.locks import cached_property
 from rsta.core.retrieved import By
 from rsta.core.text.lexical import LexicalIndex
 from rsta.core.text.vectors import Embedding

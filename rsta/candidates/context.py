@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.catalog import Catalog
@@ -10,6 +9,7 @@ from rsta.candidates.items.taken import with_items_as_calls
 from rsta.core.authority import Caller
 from rsta.core.hand_offs import Handed
 from rsta.core.ledger import Ledger
+from rsta.core.locks import cached_property
 from rsta.core.slates import Call
 from rsta.core.state import State
 

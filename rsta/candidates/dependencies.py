@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.facts import facts_of
 from rsta.candidates.grounding.slots import ID_TERMS, Role, Slot, slots_of
+from rsta.core.locks import cached_property
 from rsta.core.retrieved import Supply
 from rsta.core.state import State
 from rsta.core.text.words import name_terms, terms
@@ -19,7 +20,7 @@ from rsta.core.values import Json
 _PRODUCERS_PER_PARAMETER, _LOOKED_AT = 8, 15
 _NEVER_LOOKED_UP = (Role.TEXT, Role.QUERY, Role.FLAG, Role.CHOICE)
 _FINDING = frozenset(terms("search find list lookup query resolve all"))
-_WORD = re.compile(r"[\w.-]*\w")
+_WORD = re.compile(r"(?<![\w.-])[\w.-]*\w")
 
 
 class _Profile(NamedTuple):

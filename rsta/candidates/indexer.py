@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.retrieval import dependencies_of
+from rsta.core.locks import KeyedLocks
 from rsta.core.text.encoder import Encoder, EncoderLoader
 from rsta.core.text.vectors import Embedding, VectorCache
 
@@ -20,7 +21,7 @@ class Indexer:
     def __init__(self, loader: EncoderLoader, cache_folder: Path) -> None:
         self._loader = loader
         self._cache_folder = cache_folder
-        self._lock = threading.Lock()
+        self._starting, self._listing_workers = KeyedLocks(), threading.Lock()
         self._deadlines: weakref.WeakKeyDictionary[Embedding, float] = weakref.WeakKeyDictionary()
         self._workers: list[threading.Thread] = []
         self._closed = False
@@ -84,7 +85,7 @@ class Indexer:
             worker.join()
 
     def _embedding(self, catalog: Catalog, encoder: Encoder) -> Embedding:
-        with self._lock:
+        with self._starting.holding(id(catalog)):
             if catalog.embedding is None:
                 embedding = Embedding(catalog.texts_to_encode(), encoder, VectorCache(self._cache_folder, encoder))
                 if embedding.remaining <= _TEXTS_WORTH_WAITING_FOR:
@@ -92,8 +93,9 @@ class Indexer:
                 if embedding.remaining:
                     # A weak reference lets the work stop when a request's catalog is dropped.
                     worker = threading.Thread(target=self._fill, args=(weakref.ref(embedding),), daemon=True)
-                    self._workers = [*(w for w in self._workers if w.is_alive()), worker]
-                    worker.start()
+                    with self._listing_workers:
+                        self._workers = [*(w for w in self._workers if w.is_alive()), worker]
+                        worker.start()
                 catalog.embedding = embedding
             return catalog.embedding
 

@@ -119,7 +119,7 @@ def _pattern(value: Json) -> re.Pattern[str]:
     text = re.escape(identity(value).lstrip("#")[:200])
     if type(value) in (int, float) and re.fullmatch(r"\d+(\.\d+)?", identity(value)):
         whole, _, fraction = identity(value).partition(".")
-        text = re.sub(r"(?<=\d)(?=(\d{3})+$)", "[,.' ]?", whole) + (f"[.,]{fraction}0*" if fraction else "")
+        text = f"{int(whole):_}".replace("_", "[,.' ]?") + (f"[.,]{fraction}0*" if fraction else "")
     return re.compile(rf"(?<![A-Za-z0-9]){text}(?![A-Za-z0-9])", re.IGNORECASE)
 
 

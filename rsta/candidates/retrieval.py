@@ -3,13 +3,13 @@
 import re
 import weakref
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.dependencies import Dependencies
 from rsta.candidates.matching import Matcher
+from rsta.core.locks import cached_property
 from rsta.core.retrieved import By, Retrieved, UtteranceMatch, blend
 from rsta.core.state import State, Step
 from rsta.core.text.clauses import bounded
@@ -20,7 +20,7 @@ from rsta.core.values import compact
 RETRIEVED, TAKEN_WHOLE = 24, 48
 _TURNS = 6
 _LEADERS = 3
-_NAME = re.compile(r"[\w./-]*\w")
+_NAME = re.compile(r"(?<![\w./-])[\w./-]*\w")
 _dependencies: weakref.WeakKeyDictionary[Catalog, Dependencies] = weakref.WeakKeyDictionary()
 
 

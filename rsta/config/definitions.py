@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 STRING = r"""[rRbB]{0,2}(?:\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 
-_HEAD = re.compile(r"\s*([A-Za-z_]\w*)\s*(?:\(([\w\s,]+)\))?\s*", re.ASCII)
+_HEAD = re.compile(r"\s*([A-Za-z_]\w*)\s*+(?:\(([\w\s,]+)\))?\s*", re.ASCII)
 _COMMENT = re.compile(rf"({STRING})|//[^\n]*", re.DOTALL)
 _NAME = re.compile(rf"{STRING}|\.\s*\w+|\b([A-Za-z_]\w*)", re.DOTALL)
 _PUNCTUATION = re.compile(rf"{STRING}|([][(){{}},])", re.DOTALL)

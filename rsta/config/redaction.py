@@ -12,7 +12,7 @@ from rsta.core.values import Json, JsonObject
 
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|credential|auth|cookie|(?<![a-z])pat(?![a-z])", re.IGNORECASE)
 _IN_TEXT = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
-_PAIR = re.compile(r"([\w-]+)=([^&;\s]+)")
+_PAIR = re.compile(r"(?<![\w-])([\w-]+)=([^&;\s]+)")
 # A plain word or a path under such a name is a setting, and masking it would garble conversations.
 _LOOKS_RANDOM = re.compile(r"(?![/.~]|\w+://)(?=.*\d)(?=.*[A-Za-z])\S{8,}|[A-Za-z]{24,}")
 _HOLDERS = ("env", "headers", "oauth", "options")

@@ -29,7 +29,7 @@ Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forb
 Answer: TypeAlias = Literal["elicitation", "link", "relay"]
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)")
+_DURATION = re.compile(r"(?<!\d)(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)")
 
 
 class Section(BaseModel):

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rsta.core.authority import LOCAL
+from rsta.core.locks import cached_property
 from rsta.core.values import Json, JsonObject, compact, digest, flaw
 
 Speaker: TypeAlias = Literal["principal", "agent", "system"]

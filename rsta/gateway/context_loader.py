@@ -1,7 +1,6 @@
 """Builds a request's `Context` from the log: the trajectory, the gateway's calls, approvals, totals and health."""
 
 import secrets
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,6 +20,7 @@ from rsta.core.authority import Caller
 from rsta.core.calls import LoggedCall
 from rsta.core.errors import RequestError
 from rsta.core.ledger import Ledger, TotalIncrement
+from rsta.core.locks import KeyedLocks
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.values import digest
@@ -73,13 +73,13 @@ class ContextLoader:
         # None for a service that can run nothing, which spares it the gateway's tables.
         self._runs = (lambda name: sources.runner(name) is not None) if sources.can_run else None
         self._stored_offer = lru_cache(maxsize=64)(log.content)
-        self._turns = [threading.Lock() for _ in range(64)]
+        self._turns = KeyedLocks()
         self.health = HealthWatch(log.database)
 
     def in_turn(self, request: RankRequest, change: Callable[[RankRequest, str], _T]) -> _T:
         """Gives `change` the request's trajectory to itself. If another process wrote first, it runs again."""
         id = request.trajectory_id or f"t_{secrets.token_hex(10)}"
-        with self._turns[hash(id) % len(self._turns)]:
+        with self._turns.holding(id):
             for _ in range(_ATTEMPTS):
                 with suppress(StaleTrajectoryError):
                     return change(request, id)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice, product
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.inventory import Candidate
 from rsta.core.ledger import Ledger
+from rsta.core.locks import cached_property
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject

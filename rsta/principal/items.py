@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cached_property
 
+from rsta.core.locks import cached_property
 from rsta.core.text.words import name_terms, spoken, term_set, terms
 from rsta.core.values import Json, JsonObject
 from rsta.sources.tables.numerals import read_number
@@ -20,7 +20,7 @@ _RELATIONS = ("compatible with", "goes with", "incompatible with")
 _MARKED = re.compile(
     r"[\[(]\s*(?:sponsored|promoted|ad)\s*[\])]|^\s*(?:sponsored|promoted|ad)\s*(?:[:|·]|[-–] |$)", re.I
 )
-_RANGE = re.compile(r"(?<=.)\s*(?:[-–]|\bto\b)\s*(?=\D{0,4}\d)")
+_RANGE = re.compile(r"(?<=\S)\s*(?:[-–]|\bto\b)\s*(?=\D{0,4}\d)")
 _NO = ("", "0", "no", "false", "none", "n")
 _LONGEST_TEXT, _DEEPEST = 20_000, 6
 

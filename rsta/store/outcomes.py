@@ -103,10 +103,11 @@ def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOut
     """Oldest first; then the gateway's, if it saw a violation."""
     query = sa.select(outcomes).where(outcomes.c.trajectory_id == trajectory_id).order_by(outcomes.c.created_at)
     rows = connection.execute(query)
-    reports = list(
+    reports: list[JsonObject] = list(
         undamaged(connection, rows, lambda row: {"outcome_id": row.id, "source": row.source} | report_of(row))
     )
     if (seen := conduct(connection, [trajectory_id]).get(trajectory_id)) and seen.violations:
         reports.append({"source": "gateway", "violations": seen.violations})
     # Not validated again: what an earlier release accepted must stay readable.
-    return [LoggedOutcome.model_construct(**{"trajectory_id": trajectory_id, "success": None} | one) for one in reports]
+    defaults: JsonObject = {"trajectory_id": trajectory_id, "success": None}
+    return [LoggedOutcome.model_construct(**defaults | one) for one in reports]

@@ -71,7 +71,7 @@ def mention_of(span: TextSpan, reading: Reading) -> Mention:
         label=f"said {shorten(reading.text[span.start : span.end], 30)}",
         names=_introduction(span, before, reading) if coded else "",
         rivals=len(alike),
-        order=sum(start < span.start for start in alike),
+        order=bisect_left(alike, span.start),
         money=reading.text[span.start - 1 : span.start] in ("$", "€", "£", "¥") or not _MONEY.isdisjoint(after[:1]),
         negated=not NEGATIONS.isdisjoint(before[:1])
         or any(start <= span.start < end for start, end in reading.negated),

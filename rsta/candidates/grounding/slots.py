@@ -67,7 +67,8 @@ _FOR_EXAMPLE = re.compile(
 )
 _LISTED = re.compile(r"(?:options|values|one of|choices)[^:.]{0,12}: ([\w -]+(?:, [\w -]+)+)", re.IGNORECASE)
 _NAMEABLE = (Form.WORD, Form.PHRASE, Form.NAME, Form.ACRONYM)
-_COMPOUND = re.compile(r"(\w{3,})(name|code|path|number)")
+_MOST_REQUIRED = 40
+_COMPOUND = re.compile(r"(?<!\w)(\w{3,})(name|code|path|number)")
 _OTHER_DATE_ORDER = re.compile(r"\b(?:MM|DD)[/.-](?:DD|MM|YY)", re.IGNORECASE)
 _TYPES = ("string", "integer", "number", "boolean", "object", "any")
 
@@ -149,10 +150,10 @@ def slot_of(parameter: Parameter) -> Slot:
 def slots_of(tool: Tool) -> tuple[tuple[Slot, int, int], ...]:
     """The parameters worth grounding, each with its place among those of its role, and their number.
 
-    Only the first optional ones count: some real operations have hundreds.
+    Only the first ones count: some real operations have hundreds.
     """
     optional = islice((p for p in tool.parameters if not p.required and slot_of(p).role != Role.STRUCTURE), 12)
-    wanted = {*optional, *(p for p in tool.parameters if p.required)}
+    wanted = {*optional, *islice((p for p in tool.parameters if p.required), _MOST_REQUIRED)}
     slots = [slot_of(parameter) for parameter in tool.parameters if parameter in wanted]
     roles = [slot.role for slot in slots]
     return tuple((slot, roles[:at].count(slot.role), roles.count(slot.role)) for at, slot in enumerate(slots))

@@ -227,7 +227,7 @@ def _single_words(words: list[TextSpan]) -> Iterator[TextSpan]:
 
 def _topics(text: str) -> Iterator[TextSpan]:
     for match in _TOPIC.finditer(text):
-        phrase = re.split(r"\s+(?:and|then|please|so that)\b", match[1])[0].strip()
+        phrase = re.split(r"(?<!\s)\s+(?:and|then|please|so that)\b", match[1])[0].strip()
         if phrase and "'" not in (phrase[0], phrase[-1]) and phrase.split()[0].lower() not in STOP_WORDS:
             yield TextSpan(
                 phrase, Form.PHRASE if " " in phrase else form_of(phrase), match.start(1), match.start(1) + len(phrase)

@@ -27,7 +27,7 @@ _LIKELY_FIELDS = {
 _ANYTHING_HAS = {name_terms(name) for name in ("id", "code", "handle")}
 _QUANTITY = frozenset(name_terms("quantity qty count"))
 _SCALARS = ("string", "integer", "any")
-_OPTIONS = re.compile(r"\s*[|,;]\s*")
+_OPTIONS = re.compile(r"(?:(?<!\s)\s+)?[|,;]\s*")
 _UNAVAILABLE_OPTION_FIT = 0.3
 
 Naming: TypeAlias = Literal["certain", "likely", "possible"]

@@ -17,11 +17,12 @@ _VERBS = (
     "restore retrieve return run save schedule search send set share show sort start submit switch tell translate "
     "turn update upload verify write"
 ).replace(" ", "|")
+# A run of spaces is tried only from its start, or the time would grow with its square.
 _NEXT_STEP = re.compile(
-    r",?\s+(?:and\s+)?(?:then|after that|afterwards?|subsequently|followed by|finally)\b,?\s*"
-    rf"|(?:,\s*and|,|\s+and)\s+(?=(?:also\s+|please\s+)?(?:{_VERBS})\b)"
-    r"|,?\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!all)\s+(?:an?|the|my|our|it|them)\b)"
-    r"|,?\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!the)\s+[\w/-]+\.[a-z]{1,4}\b)"
+    r",?(?<!\s)\s+(?:and\s+)?(?:then|after that|afterwards?|subsequently|followed by|finally)\b,?\s*"
+    rf"|(?:,\s*and|,|(?<!\s)\s+and)\s+(?=(?:also\s+|please\s+)?(?:{_VERBS})\b)"
+    r"|,?(?<!\s)\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!all)\s+(?:an?|the|my|our|it|them)\b)"
+    r"|,?(?<!\s)\s+and\s+(?=[a-z]{3,}(?<!ing)(?<!for)(?<!with)(?<!from)(?<!the)\s+[\w/-]+\.[a-z]{1,4}\b)"
     r"|，?(?:然后|接着|最后)",
     re.IGNORECASE,
 )
@@ -56,15 +57,17 @@ def bounded(text: str) -> str:
 def clauses(text: str) -> tuple[str, ...]:
     """In order. Fragments too short to stand alone stay with their neighbour; "commit it" is a whole step."""
     found: list[str] = []
-    carried = ""
+    carried, term_count = "", 0
     for sentence in _SENTENCE_END.split(bounded(text)):
         for part in _NEXT_STEP.split(sentence):
-            carried = f"{carried} {part.strip()}".strip()
-            if len(terms(carried)) >= 2 or (terms(carried) and _SHORT_ORDER.fullmatch(carried)):
+            carried, term_count = f"{carried} {part.strip()}".strip(), term_count + len(terms(part))
+            if term_count >= 2 or (term_count and _SHORT_ORDER.fullmatch(carried)):
                 found.append(carried)
-                carried = ""
+                carried, term_count = "", 0
     if carried or not found:
         found[-1:] = [" ".join([*found[-1:], carried])]
+    while len(found) > 8 * MAX_CLAUSES:  # pair by pair, since the careful way below would take quadratic time
+        found = [" ".join(found[at : at + 2]) for at in range(0, len(found), 2)]
     while len(found) > MAX_CLAUSES:
         at = min(range(len(found) - 1), key=lambda i: len(found[i]) + len(found[i + 1]))
         found[at : at + 2] = [f"{found[at]} {found[at + 1]}"]

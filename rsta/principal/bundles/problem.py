@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rsta.core.locks import cached_property
 
 Numbers = NDArray[np.float64]
 _PER_UNIT = 10_000

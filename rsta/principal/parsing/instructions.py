@@ -40,7 +40,7 @@ _CONCEDING = _words(
     r"ok(?:ay)?|yes|fine|sure|then|actually|please|let['’]?s|say|i|we|can|could|make|it|that|go|do|up|to",
     r"raise|lower|increase|stretch|in total",
 )
-_AMOUNT_ALONE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]* ?(?:[$€£]|dollars|euros)|\d{2,}[\d.,]*", re.IGNORECASE)
+_AMOUNT_ALONE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]* ?(?:[$€£]|dollars|euros)|\d\d[\d.,]*", re.IGNORECASE)
 """The answer to "Which limit shall I relax?"."""
 _CORRECTION = re.compile(r"(?<=[.!;,] )(?=actually\b)", re.IGNORECASE)
 _DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)

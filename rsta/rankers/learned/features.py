@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from math import prod
 
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.ledger import HEALTH
+from rsta.core.locks import cached_property
 from rsta.core.state import State
 from rsta.core.values import Json
 from rsta.rankers.learned.tables import Row

@@ -26,7 +26,7 @@ _SERVER = re.compile(r"\A.*(?:\.|__)(?=(?:get|list|search|describe)[-_A-Z])")
 _DASHED_LABEL = re.compile(r"\A(\w+(?: \w+)?) [-|–—] ")
 # An identifier stays one token, so that naming another tool is not taken for doing what it does.
 _TOKEN = re.compile(r"[a-z][a-z_']*|[,&/]|[.:;!?](?=\s)|[\n\]]")
-_ARGUMENTS = re.compile(r"\n\s*(?:args|arguments|parameters|params|returns|examples?):")
+_ARGUMENTS = re.compile(r"\n[^\S\n]*(?:args|arguments|parameters|params|returns|examples?):")
 _STOPS = frozenset(".:;!?\n]")
 _AND = frozenset(("and", "or", "then", "&", "+"))
 _JOINS = _AND | {",", "/"}

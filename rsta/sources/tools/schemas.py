@@ -1,6 +1,7 @@
 """Reads a tool's JSON Schema: its parameters, and a check of arguments against it."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -10,9 +11,12 @@ import jsonschema_rs
 
 from rsta.core.schema_places import pointed_at
 from rsta.core.tools import Parameter
-from rsta.core.values import Json, JsonObject, compact, shorten
+from rsta.core.values import MAX_DEPTH, Json, JsonObject, compact, shorten
 
 _MAX_HOPS = 8
+_MOST_BRANCHES = 2_000
+_ON_THE_SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+_REFERENCE = re.compile(r'"\$ref":"([^"]*)"')
 _LITERALS = ("const", "default", "enum", "examples")
 _DRAFTS = (jsonschema_rs.Draft7Validator, jsonschema_rs.Draft4Validator)
 _PYTHON_TYPES = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
@@ -24,6 +28,8 @@ class SchemaError(ValueError):
 
 def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
     """See `Tool.problems`. References to other documents are never fetched."""
+    if _fans_out(schema):
+        raise SchemaError(f"its references put over {_MOST_BRANCHES:,} conditions on one value; simplify them")
     try:
         validator = _validator(schema)
     except jsonschema_rs.ValidationError as error:
@@ -45,6 +51,30 @@ def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
         }
 
     return problems
+
+
+def _fans_out(root: JsonObject) -> bool:
+    """Whether references multiply the checks of one value. A kilobyte of them could stop the process for hours."""
+    counts: dict[str, int] = {}
+
+    def branches(node: Json, hops: int) -> int:
+        if isinstance(node, list):
+            return sum(branches(inner, hops) for inner in node)
+        if not isinstance(node, dict):
+            return 0
+        count = 1 + sum(branches(node[key], hops) for key in _ON_THE_SAME_VALUE if key in node)
+        if isinstance(reference := node.get("$ref"), str):
+            if reference not in counts:
+                counts[reference] = 0  # a cycle adds nothing
+                counts[reference] = branches(pointed_at(reference, root), hops - 1) if hops else _MOST_BRANCHES
+            count += counts[reference]
+        return count
+
+    references = _REFERENCE.findall(compact(root))
+    try:
+        return any(branches({"$ref": reference}, MAX_DEPTH) > _MOST_BRANCHES for reference in references)
+    except RecursionError:
+        return True
 
 
 def _validator(schema: JsonObject) -> Any:

@@ -135,10 +135,10 @@ def _in_argument(text: str) -> list[Secret]:
             return _in_setting(text) if name[0] == "-" or named[2] == "=" or not _LOGIN.match(text) else whole
         if named[2] == "=":
             return _shifted(_in_argument(named[3]), named.start(3), name)
-    if re.search(r"\{.*:", text, re.DOTALL) or _LOGIN.match(text) or looks_random(text):
+    if ":" in text.partition("{")[2] or _LOGIN.match(text) or looks_random(text):
         return whole
     # A shell line or a connection string. Its quoting is not ours to undo, so it goes whole or not at all.
-    words = [word for word in re.split(r"""[\s;&,?'"]+""", re.sub(r"\s+=\s*", "=", text)) if word]
+    words = [word for word in re.split(r"""[\s;&,?'"]+""", re.sub(r"(?<!\s)\s+=\s*", "=", text)) if word]
     if words and words != [text]:
         for word, found in zip(words, in_arguments(words), strict=True):
             if any(is_written_out(word[secret.start : secret.end]) for secret in found):
