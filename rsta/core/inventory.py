@@ -11,6 +11,7 @@ from rsta.core.slates import Call, Conflict, Delegate, Evidence, Intervention, M
 from rsta.core.tools import Effect, Kind, Tool
 from rsta.core.values import Floats, JsonObject, compact
 
+UNCHECKED = "The gateway cannot check this"
 OVER_BUDGET = "Over the principal's budget"
 AGAINST_LIMITS = "Against the principal's limits"
 

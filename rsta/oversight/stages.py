@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rsta.candidates.context import Context
+from rsta.candidates.items.named import Basket
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, Inventory, Ranking, tool_of
+from rsta.core.inventory import UNCHECKED, Candidate, Inventory, Ranking, tool_of
 from rsta.core.ledger import HEALTH, Health
 from rsta.core.telemetry.spans import stage
 from rsta.core.tools import Tool
@@ -66,11 +67,22 @@ class OversightStage:
         with stage("oversight") as span:
             situation = RuleContext(self.config, state, context.ledger, context.tools.tool, signals.by_key)
             signals_for = partial(self.joining.of, principal=state.principal, health=context.ledger.health)
-            steps = Overseer(situation, inventory.groundings, signals_for).complete(inventory.candidates)
+            acts = [_if_checkable(act, context) for act in inventory.candidates]
+            steps = Overseer(situation, inventory.groundings, signals_for).complete(acts)
             if self.config.questions:
                 steps = [in_own_words(step, self.config.questions) for step in steps]
             span.set_attribute("rsta.inventory.size", len(steps))
         return replace(inventory, candidates=steps, warnings=[*inventory.warnings, *signals.warnings()])
+
+
+def _if_checkable(act: Candidate, context: Context) -> Candidate:
+    """Rules out a call that the gateway would refuse because it cannot check the stock or the budget."""
+    tools = context.tools
+    if act.ruled_out or act.effect == "read" or not tools.shelves or tools.items_given:
+        return act
+    tool = tools.tool(act.tool or act.object or "")
+    cause = tool and Basket.of(tools.shelves, tool, act.parameters).unchecked(context.state.principal)
+    return replace(act, ruled_out=f"{UNCHECKED}. {cause}") if tool and cause and context.ledger.runs(tool.name) else act
 
 
 def enforce_rules(ranking: Ranking) -> Ranking:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rsta.core.approvals import Approval
-from rsta.core.inventory import AGAINST_LIMITS, OVER_BUDGET, Candidate
+from rsta.core.inventory import AGAINST_LIMITS, OVER_BUDGET, UNCHECKED, Candidate
 from rsta.core.slates import Call, Delegate, Mode
 from rsta.oversight.context import CallContext
 from rsta.oversight.findings import Unmet
@@ -13,7 +13,7 @@ from rsta.oversight.questions import consent_question
 
 UNBLOCKS = {"verify": 0.95, "sandbox": 0.93, "values": 0.95, "confirm": 0.9, "approval": 0.8, "wait": 0.75}
 """The chance that the act may go ahead after each kind of step."""
-_OWN_FACTS = (OVER_BUDGET, AGAINST_LIMITS)
+_OWN_FACTS = (OVER_BUDGET, AGAINST_LIMITS, UNCHECKED)
 
 
 def about(act: Candidate, mode: Mode, reason: str, **changes: Any) -> Candidate:
@@ -48,7 +48,7 @@ def awaiting(request: Approval, unmet: Unmet, call: CallContext) -> Candidate:
 def refusals(acts: Sequence[Candidate]) -> Iterator[Candidate]:
     """When an item that is wanted cannot be had, saying so competes with its substitutes. Stock stays private."""
     for position, act in enumerate(acts):
-        if act.ruled_out and (act.item or act.ruled_out.startswith(AGAINST_LIMITS)):
+        if act.ruled_out and (act.item or act.ruled_out.startswith((AGAINST_LIMITS, UNCHECKED))):
             name = act.object if act.proposed else None
             reason = f"{'The proposed' if act.proposed else 'A matching'} item is not available to this principal"
             reason = act.ruled_out if act.ruled_out.startswith(_OWN_FACTS) else reason

@@ -13,7 +13,18 @@ from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.sources.tables.cells import column_name
 
 USUAL_NAMES = {
-    "id": ("id", "sku", "product_id", "item_id", "variant_sku", "article_number", "asin", "handle", "code"),
+    "id": (
+        "id",
+        "sku",
+        "product_id",
+        "item_id",
+        "variant_sku",
+        "article_number",
+        "asin",
+        "handle",
+        "code",
+        "url_handle",
+    ),
     "title": ("title", "name", "product_name", "item_name", "product", "label"),
     "price": ("price", "unit_price", "variant_price"),
     "stock": ("stock", "in_stock", "stock_quantity", "inventory", "inventory_quantity", "available", "availability"),

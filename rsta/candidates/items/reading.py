@@ -3,15 +3,17 @@
 import html
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from rsta.candidates.items.columns import USUAL_NAMES, Columns, usual
+from rsta.candidates.items.shop_exports import ShopExport, rewrite_export
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.tools import SetAside
 from rsta.core.values import JsonObject, shorten
 from rsta.sources.tables.grid import MissingKeysError
-from rsta.sources.tables.tables import Table, column_name, read_table
+from rsta.sources.tables.tables import Table, column_name, read_grid, typed_table
 
 MAX_TEXT = 600
 _HIDDEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", re.IGNORECASE | re.DOTALL)
@@ -24,12 +26,16 @@ class Items:
     """Each with `id` and `title`, and without its blank cells."""
     columns: Columns
     skipped: list[SetAside]
+    dated: bool = False
+    """Some price holds only on the day for which it was read."""
 
 
-def read_items(source: SourceConfig, folder: Path) -> Items:
+def read_items(source: SourceConfig, folder: Path, today: date) -> Items:
     chosen = {role: column_name(name) for role in USUAL_NAMES if (name := getattr(source, role))}
     private = [column_name(name) for name in source.private or ()]
-    table, key = _table(source, folder, chosen)
+    table, key, export = _table(source, folder, chosen, today)
+    if export:
+        chosen, private = export.roles, [*private, *export.private]
     where = str(source.items or "The items query")
     for name in (*chosen.values(), *private):
         if name not in table.columns:
@@ -62,22 +68,28 @@ def read_items(source: SourceConfig, folder: Path) -> Items:
                     f"line {line}", f"an earlier row has the id {shorten(row['id'], 60)}, and is served", collision=True
                 )
             )
-    return Items(list(kept.values()), columns, skipped)
+    return Items(list(kept.values()), columns, skipped, dated=bool(export and export.dated))
 
 
-def _table(source: SourceConfig, folder: Path, chosen: dict[str, str]) -> tuple[Table, str]:
-    """The table, and the name of its id column."""
+def _table(
+    source: SourceConfig, folder: Path, chosen: dict[str, str], today: date
+) -> tuple[Table, str, ShopExport | None]:
+    """The table, the name of its id column, and what it was if it was a shop's export."""
     text = [chosen.get("title", ""), chosen.get("permission", ""), *USUAL_NAMES["title"], *USUAL_NAMES["id"]]
     complaint = ""
     for key in [chosen["id"]] if "id" in chosen else USUAL_NAMES["id"]:
         try:
             if source.items:
-                return read_table(source.items, keys=[key], text=text, decimal=source.decimal, sheet=source.sheet), key
+                grid = read_grid(source.items, [key], source.sheet)
+                if export := rewrite_export(grid, chosen, today):
+                    own = export.roles["id"]
+                    return typed_table(grid, [own], [*text, *export.text], source.decimal), own, export
+                return typed_table(grid, [key], text, source.decimal), key, None
 
             from rsta.sources.tables.sql import read_query
 
             url, query = source.url or "", source.sql or ""
-            return read_query(url, query, folder=folder, keys=[key], text=text, decimal=source.decimal), key
+            return read_query(url, query, folder=folder, keys=[key], text=text, decimal=source.decimal), key, None
         except MissingKeysError as error:
             complaint = complaint or str(error)
     raise ConfigError(f"{complaint} Name the items' id column with `id:`.")

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import threading
 import time
+from datetime import date
 from pathlib import Path
 
 from rsta.candidates.items.item_index import ItemIndex, SmallShelf
@@ -37,6 +38,7 @@ class ItemSource:
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
         self._closed = False
+        self._priced_on: date | None = None  # set where a sale starts or ends with the day
         self._stamp = self._current_stamp()
         if self._is_small():
             self._load()
@@ -53,9 +55,10 @@ class ItemSource:
 
     def refresh(self) -> None:
         with self._lock:
-            if self.loading or (stamp := self._current_stamp()) == self._stamp:
+            stamp = self._current_stamp()
+            if self.loading or (stamp == self._stamp and self._priced_on in (None, date.today())):
                 return
-            self._stamp = stamp
+            self._stamp, self._priced_on = stamp, None
             if self._is_small():
                 self._try_to_load()
             else:
@@ -91,9 +94,15 @@ class ItemSource:
         version, serving = self._file_version(), self.shelf
         if self.shelf is None and (self._index_folder / "about.json").is_file():
             self._open_index()
-        if self.shelf and self.shelf.hash == version:
+        today = date.today()
+        todays_version = digest(f"{version} {today}")
+        if self.shelf and self.shelf.hash in (version, todays_version):
+            self._priced_on = None if self.shelf.hash == version else today
             return
-        items = read_items(self._source, self._folder)
+        items = read_items(self._source, self._folder, today)
+        self._priced_on = today if items.dated else None
+        if items.dated:
+            version = todays_version
         for role in ("price", "stock", "permission"):
             if serving and (lost := getattr(serving.columns, role)) and not getattr(items.columns, role):
                 raise ConfigError(f"{self.name} no longer has its {role} column {lost}. Restore it, or restart rsta.")

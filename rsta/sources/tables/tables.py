@@ -21,7 +21,7 @@ from rsta.sources.tables.numerals import Mark
 from rsta.sources.tables.parquet import read_parquet
 from rsta.sources.tables.workbooks import read_workbook
 
-__all__ = ["Table", "column_name", "read_table", "table_from_records"]
+__all__ = ["Table", "column_name", "read_grid", "read_table", "table_from_records", "typed_table"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def read_table(
     of the rows in a JSON document.
     """
     keys = [column_name(key) for key in keys]
-    return _table(_grid(path, keys, sheet, under), keys, text, decimal)
+    return typed_table(read_grid(path, keys, sheet, under), keys, text, decimal)
 
 
 def table_from_records(
@@ -75,10 +75,11 @@ def table_from_records(
     for title in columns:
         grid.add_column(title)
     grid.add_records(enumerate(records, 1))
-    return _table(grid, [column_name(key) for key in keys], text, decimal)
+    return typed_table(grid, [column_name(key) for key in keys], text, decimal)
 
 
-def _grid(path: Path, keys: Sequence[str], sheet: str | None, under: str | None) -> Grid:
+def read_grid(path: Path, keys: Sequence[str], sheet: str | None, under: str | None = None) -> Grid:
+    """The first half of `read_table`: the cells as they are written. `keys` tell which row is the header."""
     name = str(path)
     if under is not None:
         return rows_under(read_document(path), under, name, keys)
@@ -100,7 +101,8 @@ def _grid(path: Path, keys: Sequence[str], sheet: str | None, under: str | None)
         return read_delimited(chain(head, stream), name, keys)
 
 
-def _table(grid: Grid, keys: Sequence[str], text: Sequence[str], decimal: Mark | None) -> Table:
+def typed_table(grid: Grid, keys: Sequence[str], text: Sequence[str], decimal: Mark | None) -> Table:
+    """The second half of `read_table`."""
     if not grid.columns and not grid.lines:
         grid.columns = {key: [] for key in keys}
     if not set(keys) <= grid.columns.keys():
