@@ -16,7 +16,6 @@ from rsta.candidates.items.source import ItemSource
 from rsta.candidates.own_stage import OwnStage
 from rsta.candidates.proposer import CallProposer
 from rsta.candidates.sources import Sources, ToolSource
-from rsta.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.config.classes import load_plugin
 from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
@@ -25,6 +24,7 @@ from rsta.config.mistakes import Place
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
 from rsta.core.telemetry.export import export_from_environment
 from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
+from rsta.oversight.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import checkers_for
 from rsta.oversight.stages import OversightStage, SignalStage

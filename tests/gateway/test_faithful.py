@@ -15,9 +15,9 @@ from harness import FAMILIES, PATIENCE, HttpServer, eventually
 from mcp import Client, MCPError, types
 
 import rsta
-from rsta.checkup import checkup
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
+from rsta.oversight.checkup import checkup
 
 RULES = [
     {"name": "staff", "object": "resources/read", "when": "args.uri.endsWith('/staff')", "require": "forbid"},
@@ -196,4 +196,4 @@ def test_a_server_that_starts_late_is_named_and_its_instructions_still_arrive(mo
             assert "bakery.search" in client.instructions
             assert mock_upstream.RULE in client.instructions
             assert "Still starting" not in client.instructions
-        assert [entry["name"] for entry in checkup(service.pipeline)["unmatched_rules"]] == ["bakry"]
+        assert [entry["name"] for entry in checkup(service.config, service.sources)["unmatched_rules"]] == ["bakry"]

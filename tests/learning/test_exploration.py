@@ -9,8 +9,8 @@ import pytest
 from mock_bank import TEXT, tool
 from worlds import load, write_service
 
-from rsta.checkup import checkup
 from rsta.learning.diagnose.replay import explanation
+from rsta.oversight.checkup import checkup
 from rsta.wiring import open_log
 
 TASK = "Please use send_parcel to send a parcel to the city Rome"

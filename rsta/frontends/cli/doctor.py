@@ -16,13 +16,16 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     import logging
     from contextlib import closing
 
-    from rsta.checkup import checkup
     from rsta.config.loader import load_config
+    from rsta.oversight.checkup import checkup
     from rsta.wiring import build_pipeline
 
     logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
     with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
-        report: JsonObject = checkup(pipeline) | {"outcomes": _coverage()}
+        report = checkup(pipeline.config, pipeline.sources)
+        report["signals"] = pipeline.signals.report()
+        report["encoder"] = pipeline.indexer.status(pipeline.sources.current().catalog)
+        report |= {"model": pipeline.model.hash, "outcomes": _coverage()}
     report["cautions"] += _keyless({name: member.caller or "" for name, member in pipeline.config.delegates.items()})
     learning = pipeline.config.learning
     report["learning"] = {"serving": report["outcomes"].pop("serving", None) or "bundled", "auto": learning.auto}

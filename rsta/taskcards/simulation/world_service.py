@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rsta.candidates.context import Context
-from rsta.checkup import unmatched
 from rsta.config.file import ConfigFile
 from rsta.config.loader import load_config
 from rsta.core.approvals import Approval
@@ -15,6 +14,7 @@ from rsta.core.errors import ConfigError
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.ledger import Ledger
 from rsta.core.state import Event, Question, State, Step, Utterance
+from rsta.oversight.checkup import unmatched
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import WorldReply
 from rsta.taskcards.simulation.moves import STOP, Move

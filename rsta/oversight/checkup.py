@@ -1,4 +1,4 @@
-"""What a service has loaded, and what its operator should look at. It may quote private data."""
+"""Holds the rules and settings against the tools and items loaded, for the operator. It may quote private data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,22 +9,23 @@ from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.item_tools import takers
 from rsta.candidates.items.source import ItemSource
+from rsta.candidates.sources import Sources
 from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
 from rsta.config.schema import Config
 from rsta.core.errors import did_you_mean
 from rsta.core.redaction import field_name
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
-from rsta.pipeline import LivePipeline
 from rsta.sources.signals.keys import is_named
 from rsta.sources.upstreams.readers import readers_of
 
 _NEARLY = 0.85
 
 
-def checkup(pipeline: LivePipeline) -> JsonObject:
-    pipeline.sources.wait()
-    offering = pipeline.sources.current()
+def checkup(config: Config, sources: Sources) -> JsonObject:
+    """Counts what the sources hold, and lists what is set aside and the rules that match nothing."""
+    sources.wait()
+    offering = sources.current()
     tools = offering.catalog.tools
     unserved = [*offering.catalog.set_aside, *(row for shelf in offering.shelves for row in shelf.skipped)]
     return {
@@ -32,17 +33,14 @@ def checkup(pipeline: LivePipeline) -> JsonObject:
         "items": sum(shelf.size for shelf in offering.shelves),
         "effects": dict(Counter(tool.effect for tool in tools)),
         "sources": [
-            *({"name": s.name, "tools": len(s.listing.tools), "trouble": s.trouble} for s in pipeline.sources.tools),
-            *(_items(source, offering) for source in pipeline.sources.items),
+            *({"name": s.name, "tools": len(s.listing.tools), "trouble": s.trouble} for s in sources.tools),
+            *(_items(source, offering) for source in sources.items),
         ],
         "collisions": [{"name": entry.name, "reason": entry.reason} for entry in unserved if entry.collision],
         "set_aside": [{"name": entry.name, "reason": entry.reason} for entry in unserved if not entry.collision],
         "guessed_effects": {tool.name: tool.effect for tool in tools if tool.effect_guessed},
-        "unmatched_rules": unmatched(pipeline.config, offering),
-        "cautions": cautions(pipeline.config),
-        "signals": pipeline.signals.report(),
-        "encoder": pipeline.indexer.status(offering.catalog),
-        "model": pipeline.model.hash,
+        "unmatched_rules": unmatched(config, offering),
+        "cautions": cautions(config),
     }
 
 
