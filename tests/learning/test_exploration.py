@@ -98,7 +98,7 @@ def test_an_openapi_write_is_drawn_only_once_the_operator_has_set_its_effect(tmp
     write_service(TOOLS[:1], sources=sources, effects=effects, learning={"explore": explore})
     with load(tmp_path) as service:
         leaders = Counter(steps(service.rank_actions(TASK))[0] for _ in range(120))
-        report = checkup(service.pipeline)
+        report = checkup(service.config, service.sources)
         assert service.describe_action("send_parcel").effect == effects.get("send_parcel", "write")
     drawn = {object for (mode, object), _ in leaders.most_common()[1:] if mode == "act"}
     assert drawn <= {"quote_parcel", "ship_parcel" if effects else "send_parcel"}
