@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 import typer
-from pydantic import Field
+from mock_api import api
 from typer.testing import CliRunner
 
 from rsta.config import loader
-from rsta.config.schema import Config
 from rsta.config.servers import Server
 from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document
@@ -26,15 +25,6 @@ TOOLS = [
     {"name": "close", "annotations": {"destructiveHint": True}},
     {"name": "broken", "inputSchema": "text"},
 ]
-
-
-class WithServers(Config):
-    written: dict[str, Server] = Field(default={}, alias="mcpServers")
-
-
-@pytest.fixture(autouse=True)
-def _servers_are_loaded(monkeypatch):
-    monkeypatch.setattr(loader, "Config", WithServers)
 
 
 def write(name, content):
@@ -106,7 +96,7 @@ def test_names_from_the_inputs_stay_text(name):
     assert list(read_document(OUTPUT)) == ["sources", "mcpServers"]
     config = uncommented()
     assert (config.rules[0].object, config.sources[0].tools.name) == ([name], tools)
-    assert config.written[name].args == ["${a b}", "null"]
+    assert config.servers[name].args == ["${a b}", "null"]
 
 
 def test_vs_codes_form_is_read_with_its_comments_and_references(tmp_path):
@@ -187,7 +177,7 @@ def test_setting_the_variables_as_told_gives_back_the_clients_servers(monkeypatc
     assert report["variables"] == [{"name": name, "origin": f"client.json: {at}"} for name, (at, _) in told.items()]
     for name, (_, value) in told.items():
         monkeypatch.setenv(name, value)
-    assert loader.load_config(OUTPUT).config.written == {name: Server(**entry) for name, entry in given.items()}
+    assert loader.load_config(OUTPUT).config.servers == {name: Server(**entry) for name, entry in given.items()}
 
 
 # In these places even a short word is a secret. `§` stands for it, and `|` parts arguments.
@@ -265,7 +255,7 @@ def test_no_planted_secret_is_written_or_printed(seed):
         ('// a\n{"mcpServers": {"a": {\n"env": {"A": "b" "hunter2"}}}}', "input, line 3: not valid JSON or YAML"),
         ("mcpServers:\n  a: {env: {A: *hunter2}}", "input, line 2: not valid JSON or YAML"),
         ("TOKEN=hunter2\nKEY=hunter2\n", "input is not a tool list"),
-        ('[mcp_servers.a]\nenv = {A = "hunter2"}\n', "not valid JSON or YAML"),
+        ("[mcp_servers.a]\nenv = {A = hunter2}\n", "input, line 2: not valid TOML"),
         ('{"mcpServers": {"a": "hunter2"}}', "no server that rsta can use. a is left out"),
     ],
 )
@@ -274,3 +264,110 @@ def test_an_unusable_input_is_explained_without_quoting_it(text, message):
         run(write("input", text))
     assert "hunter2" not in str(caught.value)
     assert not OUTPUT.exists()
+
+
+SHOP = {"command": "node", "args": ["shop.js"]}
+WEB = "https://shop.example/mcp"
+CODEX = f"""model = "some-model"
+[mcp_servers.shop]
+command = "node"
+args = ["shop.js"]
+env_vars = ["SHOP_KEY"]
+startup_timeout_sec = 20
+tool_timeout_sec = 90
+disabled_tools = ["wipe"]
+[mcp_servers."web site"]
+url = "{WEB}"
+bearer_token_env_var = "WEB_TOKEN"
+env_http_headers = {{X-Team = "TEAM"}}
+enabled_tools = ["search"]
+[mcp_servers.old]
+command = "old"
+enabled = false
+"""
+
+
+def test_codexs_toml_is_read_with_its_variables_timeouts_and_switches():
+    run(write("config.toml", CODEX))
+    assert read_document(OUTPUT)["mcpServers"] == {
+        "shop": SHOP | {"env": {"SHOP_KEY": "${SHOP_KEY}"}, "timeout": 20, "call_timeout": 90, "exclude": ["wipe"]},
+        "web site": {
+            "url": WEB,
+            "headers": {"X-Team": "${TEAM}", "Authorization": "Bearer ${WEB_TOKEN}"},
+            "include": ["search"],
+        },
+    }
+
+
+CLIENTS = {
+    "zed": {"context_servers": {"shop": {"command": {"path": "node", "args": ["shop.js"]}}, "web": {"url": WEB}}},
+    "opencode": {
+        "mcp": {"shop": {"type": "local", "command": ["node", "shop.js"]}, "web": {"type": "remote", "url": WEB}}
+    },
+    "goose": f"""extensions:
+      developer: {{type: builtin, enabled: true}}
+      shop: {{type: stdio, cmd: node, args: [shop.js], envs: {{}}, env_keys: [], available_tools: [], enabled: true}}
+      web: {{type: streamable_http, uri: "{WEB}", envs: {{}}, headers: {{}}}}""",
+    "continue": {"name": "mine", "mcpServers": [SHOP | {"name": "shop"}, {"name": "web", "url": WEB}]},
+    "copilot": {"mcpServers": {"shop": SHOP | {"type": "local", "tools": ["*"]}, "web": {"type": "http", "url": WEB}}},
+    "claude code": {"mcpServers": {"shop": SHOP}, "projects": {"/srv": {"mcpServers": {"web": {"url": WEB}}}}},
+    "container": {"customizations": {"vscode": {"mcp": {"servers": {"shop": SHOP, "web": {"serverUrl": WEB}}}}}},
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_every_server_of_a_common_client_is_found(client):
+    run(write("settings", CLIENTS[client]))
+    assert loader.load_config(OUTPUT).config.servers == {"shop": Server(**SHOP), "web": Server(url=WEB)}
+
+
+def test_a_projects_server_starts_in_the_projects_folder():
+    projects = {f"/srv/{name}": {"mcpServers": {"shop": SHOP}} for name in "ab"}
+    run(write("claude.json", {"projects": projects}))
+    assert read_document(OUTPUT)["mcpServers"] == {"shop": SHOP | {"cwd": "/srv/a"}, "shop-2": SHOP | {"cwd": "/srv/b"}}
+
+
+@pytest.mark.parametrize(
+    ("own", "around", "offered"),
+    [
+        ({"enabled": False}, {}, []),
+        ({"enabled": "false"}, {}, []),
+        ({"includeTools": []}, {}, []),
+        ({}, {"mcp": {"excluded": ["shop"]}}, []),
+        ({}, {"mcp": {"allowed": ["other"]}}, []),
+        ({}, {"tools": {"shop*": False}}, []),
+        ({}, {"permissions": {"deny": ["mcp__shop"]}}, []),
+        ({"disabledTools": ["wipe"]}, {}, ["read", "get[0]"]),
+        ({"excludeTools": ["get[0]", "wipe(all)"], "exclude": "read"}, {}, []),
+        ({"includeTools": ["read", "wipe"], "excludeTools": ["wipe"]}, {}, ["read"]),
+        ({"tools": ["get[0]"]}, {}, ["get[0]"]),
+        ({"tools": {"wipe": {"enabled": False}}}, {}, ["read", "get[0]"]),
+        ({}, {"excludeTools": ["shop__wipe"]}, ["read", "get[0]"]),
+        ({}, {"tools": {"shop_w*": False}}, ["read", "get[0]"]),
+        ({"enabled": True, "disabledTools": []}, {}, ["read", "wipe", "get[0]"]),
+    ],
+)
+def test_what_a_client_has_switched_off_stays_off(own, around, offered):
+    run(write("client.json", {"mcpServers": {"shop": SHOP | own, "other": {"url": WEB}}} | around))
+    shop = loader.load_config(OUTPUT).config.servers.get("shop")
+    assert [tool for tool in ("read", "wipe", "get[0]") if shop and shop.offers(tool, "shop")] == offered
+
+
+def test_a_document_at_a_url_is_saved_beside_the_configuration(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    document = {"openapi": "3.1.0", "servers": [{"url": "/v1"}], "paths": {"/orders": {"get": {}}}}
+    answer = 200, "application/json", json.dumps(document).encode(), {}
+    with api() as server:
+        server.answers += [answer, answer, (200, "text/html", b"<html>", {}), (404, "text/plain", b"", {})]
+        address = f"{server.url}/spec?key=hunter2"
+        printed = run(address, "-o", "conf/rsta.yaml")
+        assert "1 operation" in printed
+        for problem in ("openapi.json exists", "gives no OpenAPI document", "HTTP 404"):
+            with pytest.raises(ConfigError, match=problem) as caught:
+                run(address, "-o", "conf/other.yaml")
+            printed += str(caught.value)
+    (source,) = loader.load_config(Path("conf/rsta.yaml")).config.sources
+    assert (read_document(source.openapi), source.base_url) == (document, None)
+    assert f'# base_url: "{server.url}/v1"' in (text := Path("conf/rsta.yaml").read_text())
+    assert "hunter2" not in printed + text
+    assert not Path("conf/other.yaml").exists()

@@ -17,10 +17,10 @@ _DEFAULT_OUTPUT = Path("rsta.yaml")
 
 def init(
     sources: Annotated[
-        list[Path],
+        list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="A tool list, an OpenAPI document, a table of items, or an MCP client's configuration.",
+            help="A tool list, an OpenAPI document or its URL, a table of items, or an MCP client's configuration.",
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")] = _DEFAULT_OUTPUT,
@@ -29,18 +29,24 @@ def init(
 ) -> None:
     """Write a first rsta.yaml from what you have. No secret is copied, and no server is started."""
     from rsta.frontends.cli.starter.clients import convert
+    from rsta.frontends.cli.starter.download import download, is_address
     from rsta.frontends.cli.starter.inputs import StarterInput, read_input
     from rsta.frontends.cli.starter.text import starter_text
 
-    paths = {path.resolve(): path for path in sources}
+    paths = {Path(source).resolve(): Path(source) for source in sources if not is_address(source)}
     if output.resolve() in paths:
         raise ConfigError(f"{output} is one of the sources. Name another file with --output.")
     inputs = {path: read_input(path) for path in paths.values()}
     files = [found for found in inputs.values() if isinstance(found, StarterInput)]
-    servers = convert({path: found for path, found in inputs.items() if isinstance(found, dict)}, output.parent)
+    downloads: dict[Path, bytes] = {}
+    for address in dict.fromkeys(filter(is_address, sources)):
+        source, body = download(address, output.parent, {output.resolve(), *paths, *map(Path.resolve, downloads)})
+        files.append(source)
+        downloads[source.path] = body
+    servers = convert({path: found for path, found in inputs.items() if isinstance(found, list)}, output.parent)
     if not files and not servers.entries:
         raise ConfigError(" ".join(["The sources hold no server that rsta can use.", *servers.notes, "Name another."]))
-    _write(output, starter_text(files, servers, output.parent), force)
+    _write({output: starter_text(files, servers, output.parent).encode(), **downloads}, force)
     report = {
         "output": str(output),
         "sources": [
@@ -57,15 +63,17 @@ def init(
         _print(report)
 
 
-def _write(path: Path, text: str, force: bool) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w" if force else "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        if isinstance(error, FileExistsError) and path.is_file():
-            raise ConfigError(f"{path} exists. Add --force to replace it, or name another with --output.") from None
-        raise ConfigError(f"Cannot write {path} ({error.strerror}). Name another file with --output.") from None
+def _write(contents: dict[Path, bytes], force: bool) -> None:
+    """Writes none of the files if one of them exists."""
+    if not force and (there := next((path for path in contents if path.is_file()), None)):
+        raise ConfigError(f"{there} exists. Add --force to replace it, or name another with --output.")
+    for path, content in contents.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb" if force else "xb") as file:
+                file.write(content)
+        except OSError as error:
+            raise ConfigError(f"Cannot write {path} ({error.strerror}). Name another file with --output.") from None
 
 
 def _print(report: JsonObject) -> None:

@@ -11,15 +11,15 @@ from pydantic import ValidationError
 
 from rsta.config.servers import Server
 from rsta.core.values import Json, JsonObject, compact
+from rsta.frontends.cli.starter.dialects import ClientEntry
 from rsta.frontends.cli.starter.secrets import MASK, Secret, in_arguments, in_url
 from rsta.frontends.cli.starter.variables import Variable, Variables, escaped, masked
 
 _RSTA = re.compile(r"(?:.*[/\\])?rsta(?:\.exe|[@=:\[].*)?")
-_OTHER_URL_KEYS = ("serverUrl", "httpUrl")
 # A client's `oauth` is a login in a browser, which has nothing in common with rsta's key of that name.
 _COPIED = Server.model_fields.keys() - {"oauth"}
-_OWN_KEYS = ("include", "exclude", "expose", "call_timeout", "protocol", "principal_header", "principal_meta")
-_LONGEST_LIKELY_SECONDS = 600
+_CLIENT_FOLDERS = (".vscode", ".cursor", ".roo", ".gemini", ".codex", ".zed", ".devcontainer")
+_OWN_KEYS = ("expose", "call_timeout", "protocol", "principal_header", "principal_meta")
 
 
 @dataclass
@@ -30,20 +30,12 @@ class Servers:
     notes: list[str] = field(default_factory=list)
 
 
-def servers_in(document: Json) -> JsonObject | None:
-    """None if this is no client's configuration. VS Code's settings keep it under `mcp`."""
-    if not isinstance(document, dict):
-        return None
-    found = next((document[key] for key in ("mcpServers", "servers") if isinstance(document.get(key), dict)), None)
-    return servers_in(document.get("mcp")) if found is None else found
-
-
-def convert(clients: dict[Path, JsonObject], folder: Path) -> Servers:
+def convert(clients: dict[Path, list[ClientEntry]], folder: Path) -> Servers:
     """`folder` is where rsta.yaml will be."""
     result, variables = Servers(), Variables(compact(list(clients.values())))
     seen: list[tuple[str, Json]] = []
     for path, entries in clients.items():
-        for given, entry in entries.items():
+        for given, entry in entries:
             if (given, entry) in seen:
                 continue
             seen.append((given, entry))
@@ -56,20 +48,14 @@ def convert(clients: dict[Path, JsonObject], folder: Path) -> Servers:
             result.entries[name] = _entry(name, settings, path, f"{path}: {given}", folder, variables)
             if name != given:
                 result.notes.append(f"{given} of {path} is named {name}, since another server has its name.")
-            if unknown := sorted(entry.keys() - _COPIED - {*_OTHER_URL_KEYS}):
+            if unknown := sorted(entry.keys() - _COPIED):
                 result.notes.append(f"{name}: rsta has no use for {', '.join(unknown)}, so that is not copied.")
     result.variables = list(variables.needed.values())
     return result
 
 
 def _settings(entry: Json) -> Json:
-    if not isinstance(entry, dict):
-        return entry
-    entry = {("url" if key in _OTHER_URL_KEYS else key): value for key, value in entry.items()}
-    settings = {key: value for key, value in entry.items() if key in _COPIED and value is not None}
-    if isinstance(timeout := settings.get("timeout"), int | float) and timeout > _LONGEST_LIKELY_SECONDS:
-        settings["timeout"] = timeout / 1000  # Some clients count milliseconds.
-    return settings
+    return {key: value for key, value in entry.items() if key in _COPIED} if isinstance(entry, dict) else entry
 
 
 def _checked(settings: Json) -> Server:
@@ -129,13 +115,14 @@ def _entry(name: str, settings: JsonObject, path: Path, origin: str, folder: Pat
         entry["headers"] = hidden(server.headers, "headers")
     entry["timeout"] = server.timeout if "timeout" in settings else None
     entry |= {key: settings.get(key) for key in _OWN_KEYS}
+    entry |= {key: list(map(escaped, getattr(server, key) or ())) for key in ("include", "exclude")}
     return {key: value for key, value in entry.items() if value}
 
 
 def _workspace(path: Path) -> Path:
     """The project that the configuration belongs to, where its client starts servers."""
     folder = path.resolve().parent
-    return folder.parent if folder.name in (".vscode", ".cursor", ".roo", ".gemini") else folder
+    return folder.parent if folder.name in _CLIENT_FOLDERS else folder
 
 
 def _names_a_file_in(folder: Path, words: list[str]) -> bool:

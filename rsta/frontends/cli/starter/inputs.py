@@ -1,6 +1,7 @@
 """Tells tool lists, OpenAPI documents, item tables and clients' configurations apart by content."""
 
 import re
+import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,8 +10,8 @@ from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document, read_text
 from rsta.core.files.json_values import parse_json
 from rsta.core.tools import SetAside, Tool
-from rsta.core.values import Json, JsonObject, flaw
-from rsta.frontends.cli.starter.clients import servers_in
+from rsta.core.values import Json, flaw
+from rsta.frontends.cli.starter.dialects import ClientEntry, servers_in
 from rsta.sources.tables.tables import read_table
 from rsta.sources.tools.tool_lists import entry_name, read_tool_file, read_tools
 
@@ -23,6 +24,9 @@ _TOOL_KEYS = {"name", "title", "description", "type", "annotations"}
 # A large table would take long to fail as YAML.
 _DOCUMENT = re.compile(r"\A\s*[\[{/`]|^(?:- +[\w\"'{]|[\"']?\w+[\"']?:(?:\s|$))", re.MULTILINE)
 _CLIENT = re.compile(r"(?:mcp_?servers|\b(?:servers|command|args|env|headers))[\"'”]?\s*[:=.{]", re.IGNORECASE)
+_TOML_SERVERS = re.compile(
+    r"""^[ \t]*(?:\[\[?[ \t]*["']?mcp_servers["']?[ \t]*[.\]]|mcp_servers[ \t]*[.=])""", re.MULTILINE
+)
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
@@ -38,16 +42,20 @@ class StarterInput:
     tools: list[Tool] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     """The columns that stand in for `id` and `title`."""
+    base_url: str | None = None
+    """Where a downloaded OpenAPI document says that its operations run."""
 
 
-def read_input(path: Path) -> StarterInput | JsonObject:
-    """A source, or a client's servers by name."""
+def read_input(path: Path) -> StarterInput | list[ClientEntry]:
+    """A source, or a client's servers."""
     try:
         text = read_text(path)
     except ConfigError:
         if not path.is_file():
             raise
         return _table(path)  # Workbooks and Parquet are not text.
+    if _TOML_SERVERS.search(text):
+        return _from_toml(path, text)
     if not _DOCUMENT.search(text[:10_000]):
         return _table(path, _CLIENT.search(text[:10_000]) is not None)
     try:
@@ -61,7 +69,19 @@ def read_input(path: Path) -> StarterInput | JsonObject:
     return _tools("tools", path) if _lists_tools(document) else _table(path, _CLIENT.search(text) is not None)
 
 
-def _unparsed(path: Path, text: str, error: ConfigError) -> StarterInput | JsonObject:
+def _from_toml(path: Path, text: str) -> list[ClientEntry]:
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # A parser quotes the text at the fault, which here may be a secret.
+        line = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        raise ConfigError(f"{path}{f', line {line[1]}' if line else ''}: not valid TOML. Check its quotes.") from None
+    if problem := flaw(held := {"mcp_servers": document.get("mcp_servers")}):
+        raise ConfigError(f"{path}: {problem}.")
+    return servers_in(held) or []
+
+
+def _unparsed(path: Path, text: str, error: ConfigError) -> StarterInput | list[ClientEntry]:
     """JSON with comments, a table such as JSON Lines, or a broken document."""
     if _CLIENT.search(text):
         bare = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)

@@ -40,6 +40,9 @@ def _sources(sources: Sequence[StarterInput], folder: Path) -> Iterator[str]:
     for source in sources:
         yield f"  - {source.kind}: {_value(escaped(relative(source.path, folder)))}"
         yield from (f"    {role}: {_value(column)}" for role, column in source.columns.items())
+        if source.base_url:
+            yield "    # To run its operations, and not only rank them, check this address and uncomment it."
+            yield f"    # base_url: {_value(escaped(source.base_url))}"
 
 
 def _servers(servers: Servers) -> Iterator[str]:
