@@ -50,6 +50,14 @@ class Auth(Section):
     public_key: File | None = None
     roles_claim: str = "roles"
     principal_claim: str = "principal"
+    scopes: list[Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")]] | None = None
+    """What an agent's client should ask the issuer for."""
+
+    def scopes_for(self, role: str) -> list[str]:
+        """Empty where roles do not come from scopes, since an issuer refuses a login that asks for an unknown one."""
+        if role == "agent" and self.scopes is not None:
+            return self.scopes
+        return [f"rsta:{role}"] if self.roles_claim in ("scope", "scp") else []
 
     @model_validator(mode="after")
     def _has_keys(self) -> Self:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
 
-from rsta.core.errors import ForbiddenError
+from rsta.core.errors import ForbiddenError, MissingRoleError
 from rsta.core.values import Json, JsonObject, same_value, shorten
 
 Role: TypeAlias = Literal["agent", "approver", "operator"]
@@ -26,9 +26,7 @@ class Caller:
 
     def require(self, role: Role) -> None:
         if role not in self.roles and not (role == "approver" and "operator" in self.roles):
-            raise ForbiddenError(
-                f"This needs a token with the role {role}: a key from `rsta keys`, or a JWT whose roles claim names it."
-            )
+            raise MissingRoleError(role)
 
     def verified(self, named: JsonObject) -> JsonObject | None:
         """The part of a request's principal that does not rest on the agent's word."""

@@ -1,6 +1,7 @@
 """Errors whose message names the cause and the remedy, and is safe to show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -18,6 +19,14 @@ class NotFoundError(RequestError):
 
 class ForbiddenError(RequestError):
     """The caller's token does not allow this."""
+
+
+class MissingRoleError(ForbiddenError):
+    def __init__(self, role: str) -> None:
+        super().__init__(
+            f"This needs a token with the role {role}: a key from `rsta keys`, or a JWT whose roles claim names it."
+        )
+        self.role = role
 
 
 class ConflictError(RequestError):
@@ -42,6 +51,19 @@ class BusyError(StoreError):
     def __init__(self, cause: str, seconds: int) -> None:
         super().__init__(f"{cause}, and did nothing. Try again in {seconds} s.")
         self.seconds = seconds
+
+
+@contextmanager
+def explaining_missing_openmp() -> Iterator[None]:
+    """LightGBM's wheels lack the OpenMP runtime, and its import then ends in the system loader's own message."""
+    try:
+        yield
+    except OSError as error:
+        remedies = {"libomp": "`brew install libomp`", "libgomp": "`apt-get install libgomp1`, or the like"}
+        for library, remedy in remedies.items():
+            if f"{library}." in str(error):
+                raise ConfigError(f"LightGBM needs the library {library}, which is missing. Run {remedy}.") from None
+        raise
 
 
 def retry_after(error: Exception) -> dict[str, str]:

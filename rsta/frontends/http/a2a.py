@@ -77,12 +77,19 @@ def a2a_routes(service: Service, lanes: ThreadPools, address: str) -> list[Route
         "description": f"Tells an acting agent what to do next. {_HOW}",
         "version": version("rsta"),
         "capabilities": {"streaming": False},
-        "supportedInterfaces": [{"url": f"{address}/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}],
+        "supportedInterfaces": [
+            {"url": f"{address}/a2a", "protocolBinding": "JSONRPC", "protocolVersion": protocol}
+            for protocol in ("1.0", "0.3")
+        ],
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
+        "securityRequirements": [{"schemes": {"bearer": {}}}],
         "defaultInputModes": ["application/json", "text/plain"],
         "defaultOutputModes": ["application/json"],
         "skills": [{"id": id, "name": id, "description": text, "tags": ["planning"]} for id, text in _SKILLS.items()],
     }
     card = ParseDict(described, AgentCard())
     handler = DefaultRequestHandler(_Executor(service, lanes), InMemoryTaskStore(), card)
-    return [*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/a2a", _WithCaller())]
+    return [
+        *create_agent_card_routes(card),
+        *create_jsonrpc_routes(handler, "/a2a", _WithCaller(), enable_v0_3_compat=True),
+    ]

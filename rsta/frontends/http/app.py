@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,13 +16,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rsta.core.errors import ConfigError, RequestError, StoreError, retry_after
+from rsta.core.errors import ConfigError, MissingRoleError, RequestError, StoreError, retry_after
 from rsta.core.requests import UNREADABLE, HandOffRequest, Outcome, RankRequest, RunRequest, advice
 from rsta.frontends.http.approvals import Decision, approval_routes
 from rsta.frontends.http.attribution import attribution_routes
 from rsta.frontends.http.console.app import build_console
 from rsta.frontends.http.console.pages import ROOT, see
-from rsta.frontends.http.guard import MAX_BODY, PROBES, RESOURCE_METADATA, Guard, replaying
+from rsta.frontends.http.guard import MAX_BODY, PROBES, Guard, replaying
 from rsta.frontends.http.memory import memory_routes
 from rsta.frontends.http.outcomes import outcome_routes
 from rsta.frontends.http.probes import probe_routes
@@ -29,7 +30,7 @@ from rsta.frontends.http.rates import Rates
 from rsta.frontends.http.routes import router, status_of
 from rsta.frontends.http.shutdown import Traffic
 from rsta.frontends.http.sites import Sites
-from rsta.frontends.http.tokens import Tokens
+from rsta.frontends.http.tokens import RESOURCE_METADATA, Tokens
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 from rsta.store.log import Log
@@ -54,6 +55,7 @@ class Front:
 def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], bytes], front: Front) -> FastAPI:
     """`prepare` is given each MCP message before `server` is."""
     tokens, address = front.tokens, front.address
+    tokens.address = address
     # `Guard` checks Host, Origin and size for every route, this one included; `prepare` may then lengthen a message.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp = server.streamable_http_app(
@@ -84,13 +86,13 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.get(ROOT, include_in_schema=False)(lambda: see("/"))
     app.mount(ROOT, build_console(service, tokens, front.lanes, address))
     if tokens.auth:
-        resource = {"resource": f"{address}/mcp", "authorization_servers": [tokens.auth.issuer]}
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
-            app.get(path, include_in_schema=False)(lambda: resource)
+            app.get(path, include_in_schema=False)(lambda: tokens.metadata())
     app.router.add_route("/mcp", _Prepared(mcp, prepare), include_in_schema=False)  # type: ignore[arg-type]
-    app.add_middleware(Guard, front.sites, tokens, Rates(service.config.limits), front.traffic, address)
+    app.add_middleware(Guard, front.sites, tokens, Rates(service.config.limits), front.traffic)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(400, _unreadable)
+    app.add_exception_handler(MissingRoleError, partial(_lacks_role, tokens))
     app.add_exception_handler(RequestError, _refused)
     app.add_exception_handler(StoreError, _refused)
     return app
@@ -125,6 +127,11 @@ def _untraced(scope: Mapping[str, Any]) -> bool:
 async def _refused(request: Request, error: Exception) -> JSONResponse:
     status = status_of(error)
     return JSONResponse({"detail": str(error)}, status, retry_after(error) if status == 503 else None)
+
+
+async def _lacks_role(tokens: Tokens, request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, MissingRoleError)
+    return JSONResponse({"detail": str(error)}, 403, tokens.challenge(error.role))
 
 
 async def _unreadable(request: Request, error: Exception) -> JSONResponse:

@@ -12,16 +12,15 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rsta.core.authority import CALLER, LOCAL
-from rsta.core.errors import StoreError, retry_after
+from rsta.core.errors import MissingRoleError, StoreError, retry_after
 from rsta.core.telemetry.metrics import count
 from rsta.frontends.http.rates import Rates
 from rsta.frontends.http.shutdown import Traffic
 from rsta.frontends.http.sites import Sites
-from rsta.frontends.http.tokens import Tokens, UnauthenticatedError
+from rsta.frontends.http.tokens import RESOURCE_METADATA, Tokens, UnauthenticatedError
 
 logger = logging.getLogger("rsta.requests")
 
-RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 PROBES = ("/healthz", "/readyz")
 MAX_BODY, _MAX_FORM = 16 * 2**20, 2**20
 _BODY_SECONDS = 60
@@ -34,7 +33,8 @@ _OPEN_PATHS = (
     RESOURCE_METADATA,
     f"{RESOURCE_METADATA}/mcp",
 )
-_REASONS = {401: "token", 403: "origin", 408: "slow", 413: "size", 421: "host", 429: "rate", 503: "unavailable"}
+_AGENTS_PATHS = ("/mcp", "/a2a")
+_REASONS = {403: "origin", 408: "slow", 413: "size", 421: "host", 429: "rate", 503: "unavailable"}
 
 
 class _Refusal(NamedTuple):
@@ -44,12 +44,8 @@ class _Refusal(NamedTuple):
 
 
 class Guard:
-    def __init__(
-        self, app: ASGIApp, sites: Sites, tokens: Tokens, rates: Rates, traffic: Traffic, address: str
-    ) -> None:
+    def __init__(self, app: ASGIApp, sites: Sites, tokens: Tokens, rates: Rates, traffic: Traffic) -> None:
         self._app, self._sites, self._tokens, self._rates, self._traffic = app, sites, tokens, rates, traffic
-        pointer = f' resource_metadata="{address}{RESOURCE_METADATA}/mcp"' if tokens.auth else ""
-        self._challenge = {"WWW-Authenticate": f"Bearer{pointer}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,7 +62,9 @@ class Guard:
         with self._traffic.request(counted=ends):
             body = await self._refusal(scope, headers) or await _body(scope, headers, receive)
             if isinstance(body, _Refusal):
-                count("refusals", reason=_REASONS[body.status])
+                count(
+                    "refusals", reason="token" if "WWW-Authenticate" in (body.headers or {}) else _REASONS[body.status]
+                )
                 await _response(scope["path"], body)(scope, receive, sending)
             elif body is not None:
                 await self._app(scope, replaying(body, receive), sending)
@@ -96,9 +94,12 @@ class Guard:
             try:
                 caller = scope[CALLER] = await self._tokens.caller(headers.get("authorization", ""))
             except UnauthenticatedError as error:
-                return _Refusal(401, str(error), self._challenge)
+                return _Refusal(401, str(error), self._tokens.challenge())
             except StoreError as error:
                 return _Refusal(503, str(error), retry_after(error))
+            # An OAuth client asks its issuer for more only on this status, which no tool's result can carry.
+            if path in _AGENTS_PATHS and caller and caller.id.startswith("jwt:") and "agent" not in caller.roles:
+                return _Refusal(403, str(MissingRoleError("agent")), self._tokens.challenge("agent"))
             caller_id = caller.id if caller else LOCAL
         if wait := self._rates.wait_for(caller_id):
             reason = f"This caller may send {self._rates.limits.rate:g} requests a second, so nothing was done."
@@ -148,6 +149,4 @@ def replaying(body: bytes, receive: Receive) -> Receive:
 def _response(path: str, refusal: _Refusal) -> JSONResponse:
     """MCP and A2A clients pass a reason on only if it comes as a JSON-RPC error."""
     error = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": refusal.reason}}
-    return JSONResponse(
-        error if path in ("/mcp", "/a2a") else {"detail": refusal.reason}, refusal.status, refusal.headers
-    )
+    return JSONResponse(error if path in _AGENTS_PATHS else {"detail": refusal.reason}, refusal.status, refusal.headers)

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 # Never a shared secret or "none": a public key must not pass for either.
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["EdDSA"]
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 _LEEWAY_SECONDS = 30
 _THREADS, _MOST_WAITING = 8, 1_024
 
@@ -29,6 +30,8 @@ class UnauthenticatedError(Exception):
 
 class Tokens:
     def __init__(self, keys: Keys, auth: Auth | None) -> None:
+        self.address: str | None = None
+        """Where clients reach the service, once that is known."""
         self.auth, self._lane = auth, ThreadPool(_THREADS, _MOST_WAITING)
         self._keys, self._required = keys, auth is not None
         self._key_set = jwt.PyJWKClient(auth.jwks_url, timeout=5) if auth and auth.jwks_url else None
@@ -39,6 +42,21 @@ class Tokens:
         """From the moment that the first key exists, without a restart."""
         self._required = self._required or self._keys.exist()
         return self._required
+
+    def metadata(self) -> JsonObject:
+        """The protected resource's metadata (RFC 9728), by which MCP clients find the issuer."""
+        assert self.auth
+        found = {"resource": f"{self.address}/mcp", "authorization_servers": [self.auth.issuer]}
+        return found | {"scopes_supported": scopes} if (scopes := self.auth.scopes_for("agent")) else found
+
+    def challenge(self, lacking: str | None = None) -> dict[str, str]:
+        """The header for a 401, or for a 403 to a token that lacks a role (RFC 6750)."""
+        fields = {"error": "insufficient_scope"} if lacking else {}
+        if self.auth:
+            fields["resource_metadata"] = f"{self.address}{RESOURCE_METADATA}/mcp"
+            fields["scope"] = " ".join(self.auth.scopes_for(lacking or "agent"))
+        listed = ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)
+        return {"WWW-Authenticate": f"Bearer {listed}".strip()}
 
     async def caller(self, authorization: str) -> Caller | None:
         """None if this service takes calls without a token. The log or the issuer may be slow, so this runs aside."""
@@ -58,14 +76,15 @@ class Tokens:
 
     def _from_jwt(self, auth: Auth, token: str) -> Caller:
         try:
-            key: Any = self._key_set.get_signing_key_from_jwt(token) if self._key_set else self._public_key
+            key: Any = _signing_key(self._key_set, token) if self._key_set else self._public_key
             claims = jwt.decode(
                 token,
                 key,
                 _ALGORITHMS,
                 {"require": ["exp", "sub"]},
                 issuer=auth.issuer,
-                audience=auth.audience,
+                # A client that follows the metadata asks for the resource named there (RFC 8707).
+                audience=[auth.audience, *([f"{self.address}/mcp"] if self.address else [])],
                 leeway=_LEEWAY_SECONDS,
             )
         except jwt.PyJWKClientConnectionError:
@@ -79,6 +98,19 @@ class Tokens:
         except (jwt.PyJWTError, ValueError, TypeError, RecursionError):
             raise UnauthenticatedError("The token is not one that the operator's issuer signed.") from None
         return _caller(claims, auth)
+
+
+def _signing_key(key_set: jwt.PyJWKClient, token: str) -> Any:
+    """`kid` is optional where the set has one key, and a key that names no `alg` serves every one of its type."""
+    if (kid := jwt.get_unverified_header(token).get("kid")) is not None:
+        key = key_set.get_signing_key(kid)
+    else:
+        keys = [key for key in key_set.get_jwk_set().keys if key.public_key_use in ("sig", None)]
+        if len(keys) != 1:
+            raise UnauthenticatedError("The token needs a `kid`, since the issuer does not have exactly one key.")
+        key = keys[0]
+    # PyJWT takes an RSA key without `alg` for RS256 alone, and tells only here that it has guessed.
+    return key.key if key.key_type == "RSA" and "alg" not in key._jwk_data else key
 
 
 def _public_key(auth: Auth) -> Any:
