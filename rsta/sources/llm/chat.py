@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import ssl
@@ -10,17 +11,25 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 import httpx2
 
 from rsta.config.folders import cache_folder
 from rsta.config.principal import Llm
 from rsta.core.errors import ConfigError
-from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.core.values import Json, JsonObject, canonical, compact, digest, shorten
 
 _LONGEST_PAUSE, _LONGEST_REPLY = 60, 4_000_000
-_BUSY = (408, 429, 500, 502, 503, 504)
+_BUSY = (408, 429, 500, 502, 503, 504, 529)
+_REFUSED = (400, 422, 501)
+_FORMATS = ("json_schema", "json_object", "text")
+"""The ways to ask for JSON of a given shape, strictest first."""
+_NAMES_THE_FORMAT = re.compile(r"response_format|json_schema|json_object|structured output", re.IGNORECASE)
+
+
+class _FormatRefusedError(ConfigError):
+    """The endpoint may take the request with a plainer `response_format`."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +41,12 @@ class Chat:
     tries: int = 4
     shelf: str = ""
     """A folder of the cache that can be erased by itself."""
+    refused_formats: set[str] = field(default_factory=set, repr=False, compare=False)
+    """Those that the endpoint refused where it then took a plainer one."""
 
     @classmethod
     def of(cls, settings: Llm) -> "Chat":
-        url = settings.url.rstrip("/").removesuffix("/chat/completions")
-        return cls(url, settings.model, settings.key, settings.timeout, settings.retries + 1)
+        return cls(_base(settings.url), settings.model, settings.key, settings.timeout, settings.retries + 1)
 
     @classmethod
     def from_environment(cls) -> "Chat":
@@ -46,7 +56,7 @@ class Chat:
                 "Set RSTA_LLM_URL to an OpenAI-compatible endpoint, such as http://localhost:8000/v1, "
                 "RSTA_LLM_MODEL to a model of it, and RSTA_LLM_KEY if it needs one."
             )
-        return cls(url.rstrip("/").removesuffix("/chat/completions"), model, key)
+        return cls(_base(url), model, key)
 
     def reply(
         self,
@@ -62,7 +72,7 @@ class Chat:
             return path.read_bytes().decode()
         if cached_only:
             raise self._failure("has just failed")
-        content = self._ask(request).encode("utf-8", "replace")
+        content = self._ask_in_a_known_format(request).encode("utf-8", "replace")
         if keep(content.decode()):
             with suppress(OSError):  # a reply is worth having without the cache
                 path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -70,6 +80,20 @@ class Chat:
                 scratch.write_bytes(content)
                 scratch.replace(path)
         return content.decode()
+
+    def _ask_in_a_known_format(self, request: JsonObject) -> str:
+        if request.get("response_format", {}).get("type") != "json_schema":
+            return self._ask(request)
+        refused = set(self.refused_formats)
+        while True:  # The plainest way sends no `response_format`, so it is never refused as one.
+            format = next(format for format in _FORMATS if format not in refused)
+            try:
+                text = self._ask(_in_format(request, format))
+            except _FormatRefusedError:
+                refused.add(format)
+            else:
+                self.refused_formats.update(refused)
+                return text
 
     def _ask(self, request: JsonObject) -> str:
         for attempt in range(self.tries):
@@ -83,6 +107,9 @@ class Chat:
                     return self._text(body)
                 said = body.replace(self.key, "[secret]") if self.key else body
                 trouble = f"answered {response.status_code}: {shorten(said, 200)}"
+                blames_format = response.status_code in (404, 500) and _NAMES_THE_FORMAT.search(body)
+                if "response_format" in request and (response.status_code in _REFUSED or blames_format):
+                    raise _FormatRefusedError(*self._failure(trouble).args)
                 if response.status_code not in _BUSY:
                     break
                 asked = response.headers.get("retry-after", "")
@@ -93,7 +120,11 @@ class Chat:
     def _post(self, request: JsonObject) -> tuple[httpx2.Response, str]:
         """The client's own timeout is for each read, so a trickle would never meet it."""
         headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
-        url, deadline, body = f"{self.url}/chat/completions", time.monotonic() + self.timeout, bytearray()
+        base = urlsplit(self.url)
+        if self.key and "api-version=" in base.query:  # Azure takes a key in a header of its own.
+            headers["api-key"] = self.key
+        url = urlunsplit(base._replace(path=f"{base.path}/chat/completions"))
+        deadline, body = time.monotonic() + self.timeout, bytearray()
         with httpx2.stream("POST", url, json=request, headers=headers, timeout=self.timeout, verify=_tls()) as response:
             for chunk in response.iter_bytes():
                 body += chunk
@@ -105,13 +136,48 @@ class Chat:
 
     def _text(self, body: str) -> str:
         try:
-            return str(json.loads(body)["choices"][0]["message"]["content"] or "")
+            return _answer_in(json.loads(body)["choices"][0]["message"]["content"])
         except (ValueError, LookupError, TypeError, RecursionError):
             raise self._failure("gave no chat completion") from None
 
     def _failure(self, trouble: str) -> ConfigError:
         host = urlsplit(self.url).hostname
         return ConfigError(f"The chat endpoint at {host} {trouble}. Check its address, model and key, and run again.")
+
+
+def schema_in_words(schema: JsonObject) -> str:
+    """For an endpoint that refuses or ignores `response_format`."""
+    return f"Answer with one JSON object that fits this JSON Schema: {compact(schema)}"
+
+
+def _base(url: str) -> str:
+    parts = urlsplit(url)
+    return urlunsplit(parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")))
+
+
+def _in_format(request: JsonObject, format: str) -> JsonObject:
+    if format == "json_schema":
+        return request
+    first, *rest = request["messages"]
+    wanted = schema_in_words(request["response_format"]["json_schema"]["schema"])
+    plainer = {key: value for key, value in request.items() if key != "response_format"}
+    plainer["messages"] = [first | {"content": f"{first['content']} {wanted}"}, *rest]
+    return plainer if format == "text" else plainer | {"response_format": {"type": format}}
+
+
+def _answer_in(content: Json) -> str:
+    """The text of a message, without the reasoning that some models put before it."""
+    if isinstance(content, list):
+        parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+        content = "".join(part.get("text", "") for part in parts if part.get("type", "text") in ("text", "output_text"))
+    text = compact(content) if isinstance(content, dict) else str(content or "")
+    for tag in ("think", "thinking"):
+        thought, closed, answer = text.partition(f"</{tag}>")
+        opened = thought.lstrip().startswith(f"<{tag}>")
+        # Some chat templates write the opening tag themselves. Inside JSON the tag is only text.
+        if opened or (closed and not thought.lstrip().startswith(("{", "[", "```"))):
+            return answer.lstrip()
+    return text
 
 
 def erase_replies(shelf: str) -> None:
