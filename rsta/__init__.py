@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rsta.core.errors import explaining_missing_openmp
+
 if TYPE_CHECKING:
     from rsta.candidates.context import Context
     from rsta.client import Client
@@ -49,6 +51,8 @@ _MODULES = (
 def __getattr__(name: str) -> Any:
     """Loads late, so that `rsta --help` does not wait for LightGBM."""
     for module in _MODULES if name in __all__ else ():
-        if hasattr(found := import_module(f"rsta.{module}"), name):
+        with explaining_missing_openmp():
+            found = import_module(f"rsta.{module}")
+        if hasattr(found, name):
             return getattr(found, name)
     raise AttributeError(f"module 'rsta' has no attribute {name!r}")

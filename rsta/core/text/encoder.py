@@ -18,6 +18,8 @@ from rsta.core.values import Floats, digest, shorten
 logger = logging.getLogger(__name__)
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The commit of the default encoder that the bundled model was trained with. Its owner may change the branch."""
 MAX_TOKENS = 64
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _ONE_LANGUAGE_VOCABULARY = 100_000
@@ -75,7 +77,10 @@ class Encoder:
 
 
 def find_encoder(name: str) -> tuple[Path, Path]:
-    """The tokenizer and the weights: from a folder, else from the Hugging Face cache, else from the hub."""
+    """The tokenizer and the weights: from a folder, else from the Hugging Face cache, else from the hub.
+
+    A name on the hub may end in `@revision`.
+    """
     if Path(name).is_dir():
         weights = next((Path(name, file) for file in _WEIGHTS if Path(name, file).is_file()), None)
         if weights is None:
@@ -85,16 +90,19 @@ def find_encoder(name: str) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    repository, _, named = name.partition("@")
+    revision = named or (DEFAULT_REVISION if repository == DEFAULT_ENCODER else None)
+
     def fetch(*files: str) -> Path:
         for file in files:
-            if isinstance(cached := try_to_load_from_cache(name, file), str):
+            if isinstance(cached := try_to_load_from_cache(repository, file, revision=revision), str):
                 return Path(cached)
         for file in files[:-1]:
             try:
-                return Path(hf_hub_download(name, file))
+                return Path(hf_hub_download(repository, file, revision=revision))
             except RemoteEntryNotFoundError:
                 continue
-        return Path(hf_hub_download(name, files[-1]))
+        return Path(hf_hub_download(repository, files[-1], revision=revision))
 
     return fetch("tokenizer.json"), fetch(*_WEIGHTS[:2])
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from rsta.core.errors import RstaError
+from rsta.core.errors import RstaError, explaining_missing_openmp
 from rsta.frontends.cli.approvals import approvals
 from rsta.frontends.cli.bench.cards import card
 from rsta.frontends.cli.bench.experiments import ablate, claims, robustness
@@ -77,7 +77,8 @@ def _root(
 def main() -> None:
     try:
         set_up_logs()
-        app()
+        with explaining_missing_openmp():
+            app()
     except RstaError as error:
         announce(str(error), logging.ERROR)
         sys.exit(2)
