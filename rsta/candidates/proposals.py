@@ -50,7 +50,7 @@ def _same_call(act: Candidate, proposal: Candidate) -> bool:
 
 
 def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate]) -> tuple[Candidate, list[str]]:
-    problems = [f"{name or 'the call'}: {problem}" for name, problem in tool.problems(call.parameters).items()]
+    problems = [f"{name or 'the call'}: {problem}" for name, problem in tool.refusals(call.parameters).items()]
     missing = missing_from(tool, call.parameters)
     evidence = {name: _source(value, state) for name, value in call.parameters.items()}
     roles = _NEVER_MADE_UP if tool.effect == "destructive" else (Role.IDENTIFIER,)

@@ -45,11 +45,18 @@ class Tool:
     parameters: tuple[Parameter, ...] = ()
     problems: Callable[[JsonObject], dict[str, str]] = field(default=lambda _: {}, repr=False)
     """What the schema has against these arguments, by argument ("" for the call as a whole). Absence is no problem."""
+    certain_problems: Callable[[JsonObject], dict[str, str]] | None = field(default=None, repr=False, kw_only=True)
+    """The same without `format`, for a tool whose formats may mean something else than in JSON Schema."""
 
     @property
     def schema(self) -> SchemaPlace:
         root = self.definition.get("inputSchema", {}) if self.kind == "tool" else {}
         return SchemaPlace([root], root)
+
+    def refusals(self, arguments: JsonObject) -> dict[str, str]:
+        """The `problems` for which a call that an agent wrote is refused."""
+        found = self.problems(arguments)
+        return self.certain_problems(arguments) if found and self.certain_problems else found
 
     def with_defaults(self, arguments: JsonObject) -> JsonObject:
         """The arguments as the tool will understand them, at every depth."""

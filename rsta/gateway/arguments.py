@@ -20,7 +20,7 @@ _FIRST_STEP = re.compile(r"[^.\[]*")
 
 def as_meant(tool: Tool, arguments: JsonObject) -> JsonObject:
     """Mends only what the schema refuses and has one reading: "5" for a number, null for an optional value."""
-    wrong = tool.problems(arguments)
+    wrong = tool.refusals(arguments)
     mended = _mended({name: value for name, value in arguments.items() if name in wrong}, tool.schema)
     return {name: mended.get(name, value) for name, value in arguments.items() if name in mended or name not in wrong}
 
@@ -70,7 +70,7 @@ def faults(tool: Tool, arguments: JsonObject, read: Collection[tuple[str, ...]] 
     declared = {p.name for p in tool.parameters}
     absent = [p for p in tool.parameters if p.required and p.name not in arguments]
     found = [f"`{p.name}` ({p.type}) is required" for p in absent]
-    found += [f"`{name}`: {text}" if name else text for name, text in tool.problems(arguments).items()]
+    found += [f"`{name}`: {text}" if name else text for name, text in tool.refusals(arguments).items()]
     found += _respellings(arguments, tool.schema, [*read, *((name,) for name in declared)], "")
     for name in (name for name in arguments if name not in declared):
         if names_dry_run(name) and arguments[name] not in (False, None):

@@ -27,7 +27,7 @@ class ApiHandler(Handler):
             self.start(status, kind, **more)
             self.wfile.write(body)
 
-    post = put = delete = get
+    post = put = patch = query = copy = delete = get
 
     def token(self, form):
         server = self.server

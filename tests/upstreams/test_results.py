@@ -79,7 +79,7 @@ def test_a_request_for_input_has_failed_and_says_why(answered):
     reply = answered(
         result={
             "resultType": "input_required",
-            "inputRequests": {},
+            "requestState": "sealed",
             "inputRequests": {"size": {"method": "elicitation/create"}},
         }
     )

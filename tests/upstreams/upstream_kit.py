@@ -69,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         getattr(self, self.command.lower())()
 
-    do_POST = do_PUT = do_DELETE = do_GET  # noqa: N815
+    do_POST = do_PUT = do_PATCH = do_QUERY = do_COPY = do_DELETE = do_GET  # noqa: N815
 
     def body(self):
         return self.rfile.read(int(self.headers.get("Content-Length", 0)))

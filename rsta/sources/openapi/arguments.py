@@ -11,6 +11,7 @@ from rsta.sources.openapi.schemas import Converter, Shape, check_is_schema, is_o
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
+JSON_PATCH = "application/json-patch+json"
 
 # In this order they claim a contested name.
 _PLACES = ("path", "query", "body", "form", "whole-body", "header", "cookie")
@@ -60,6 +61,8 @@ def inputs(references: References, path: str, item: Node, operation: Node) -> In
     places: dict[str, JsonObject] = {}
     for name, argument in named.items():
         places[name] = {"in": argument.place, "name": argument.name}
+        if argument.place == "whole-body" and "merge-patch" in (content_type or ""):
+            places[name]["takes_json_patch"] = JSON_PATCH in map(_bare, _offered(references, operation))
         if (declaration := argument.parameter) is not None:
             properties[name] |= _notes(declaration)
             how = {key: declaration.get(key).value for key in _SERIALISATION}
@@ -143,18 +146,21 @@ def _request_body(
     if not isinstance(body.value, dict | None):
         raise SpecError("its `requestBody` is not an object")
     content = body.get("content").members()
-    if (content_type := best_media_type(list(content))) is not None:
+    if content:
+        fitting = [kind for kind, media in content.items() if _fits(references, kind, media.get("schema"))]
+        content_type = best_media_type(fitting or list(content)) or JSON
         schema = content[content_type].get("schema")
     else:
-        consumes = operation.get("consumes").elements() or references.root.get("consumes").elements()
-        offered = [entry.value for entry in consumes if isinstance(entry.value, str)]
+        offered = _offered(references, operation)
         if ("body", "body") not in declared:
             fields = [parameter for (place, _), parameter in declared.items() if place == "form"]
             has_file = any(field.text("type") == "file" for field in fields)
             multipart = has_file or (MULTIPART in offered and FORM not in offered)
             return [], (MULTIPART if multipart else FORM) if fields else None
         body = declared["body", "body"]
-        schema, content_type = body.get("schema"), best_media_type(offered) or JSON
+        schema = body.get("schema")
+        fitting = [kind for kind in offered if _fits(references, kind, schema)]
+        content_type = best_media_type(fitting or offered) or JSON
     check_is_schema(schema, "its body")
     content_type = JSON if content_type == "*/*" else content_type
     place = "form" if _bare(content_type) in (FORM, MULTIPART) else "body"
@@ -165,7 +171,26 @@ def _request_body(
             return [_Argument(place, name, node, name in required) for name, node in properties.items()], content_type
         if shape.properties or shape.keywords.get("additionalProperties") is False:
             return [], content_type if body.get("required").value is True else None
+    if _bare(content_type) == JSON_PATCH and is_object(shape) and not shape.branches:
+        # Documents often call a JSON Patch an object, which it never is.
+        schema = Node({"type": "array", "items": {"type": "object"}}, schema.file)
     return [_Argument("whole-body", "body", schema, body.get("required").value is True, body)], content_type
+
+
+def _offered(references: References, operation: Node) -> list[str]:
+    """The media types of the operation's body."""
+    content = references.resolve(operation.get("requestBody")).get("content").members()
+    consumes = operation.get("consumes").elements() or references.root.get("consumes").elements()
+    return list(content) or [entry.value for entry in consumes if isinstance(entry.value, str)]
+
+
+def _fits(references: References, media_type: str, schema: Node) -> bool:
+    """Whether the type can carry what the schema describes. A JSON Patch is a list, and a merge patch an object."""
+    bare = _bare(media_type)
+    if bare != JSON_PATCH and not bare.endswith("merge-patch+json"):
+        return True
+    shape = merged(references, schema)
+    return not is_object(shape) if bare == JSON_PATCH else shape.keywords.get("type") != "array"
 
 
 def _fields(references: References, shape: Shape) -> tuple[dict[str, Node], set[str]]:

@@ -1,5 +1,6 @@
 """Walks a document's paths and makes one tool of each operation. A bad operation is set aside by name."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,8 @@ from rsta.sources.openapi.outline import Outliner
 from rsta.sources.openapi.prose import describe
 from rsta.sources.openapi.references import Node, References, SpecError, is_reference
 
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
+_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_OTHER_METHOD = re.compile(r"(?!CONNECT\Z)[A-Z][A-Z-]*")
 _MAX_DESCRIPTION = 2_000
 _MAX_HOPS = 8
 
@@ -77,7 +79,9 @@ def _path_operations(references: References, path: str, item: Node) -> list[_Ope
     layers = list(_layers(references, item))
     shared = next((layer for layer in layers if "parameters" in layer.value), item)
     nodes = {key: node for layer in reversed(layers) for key, node in layer.members().items()}
-    return [_Operation(key.upper(), path, node, shared) for key, node in nodes.items() if key in _METHODS]
+    found = [_Operation(key.upper(), path, node, shared) for key, node in nodes.items() if key in _METHODS]
+    others = nodes["additionalOperations"].members() if "additionalOperations" in nodes else {}
+    return found + [_Operation(method, path, node, shared) for method, node in others.items()]
 
 
 def _layers(references: References, item: Node) -> Iterator[Node]:
@@ -102,6 +106,8 @@ def _names(found: list[_Operation]) -> list[str]:
 
 def _tool(name: str, operation: _Operation, references: References, outliner: Outliner) -> JsonObject:
     method, path, item = operation.method, operation.path, operation.item
+    if not _OTHER_METHOD.fullmatch(method):
+        raise SpecError(f"rsta does not send the method {shorten(method, 30)!r}")
     node = references.resolve(operation.node)
     if not isinstance(node.value, dict):
         raise SpecError("it is not an object")

@@ -7,7 +7,7 @@ from rsta.core.values import JsonObject
 from rsta.sources.tools.effects import infer_effect, is_irreversible, plainly_writes
 from rsta.sources.tools.verbs import READS
 
-_SAFE = ("GET", "HEAD", "OPTIONS", "TRACE")
+_SAFE = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _POST_PREFIX = re.compile(r"^(?:[Pp]ost(?![a-z])|POST)")
 _TEMPLATE = re.compile(r"\{[^{}]*\}")
 _ASKS = re.compile(r"\b(?:search|query|lookup|find|get|describe|retrieve|calculate|count|validate)\b|^ ?list \w")

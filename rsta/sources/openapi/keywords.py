@@ -22,6 +22,9 @@ _MAX_SAMPLE = 50
 def types_of(schema: JsonObject) -> list[str]:
     declared = schema.get("type")
     names = declared if isinstance(declared, list) else [declared]
+    # Kubernetes writes `type: string` for a port that is a name or a number.
+    if schema.get("format") == "int-or-string" or schema.get("x-kubernetes-int-or-string") is True:
+        names = ["string", "integer"]
     return list(dict.fromkeys(_TYPES[n.lower()] for n in names if isinstance(n, str) and n.lower() in _TYPES))
 
 
@@ -37,7 +40,7 @@ def simple_keywords(schema: JsonObject, description_limit: int) -> JsonObject:
         result["description"] = plain(text, description_limit)
     if len(schema) == len(result):
         return result
-    if schema.get("type") == "file":
+    if schema.get("type") == "file" or _is_raw_content(schema):
         result["format"] = "binary"
     elif isinstance(schema.get("format"), str):
         result["format"] = schema["format"]
@@ -48,6 +51,12 @@ def simple_keywords(schema: JsonObject, description_limit: int) -> JsonObject:
             result[key] = int(count)
     result |= {key: True for key in ("uniqueItems", "deprecated") if schema.get(key) is True}
     return result | _bounds(schema) | _values(schema, types)
+
+
+def _is_raw_content(schema: JsonObject) -> bool:
+    """How OpenAPI 3.1 writes a file."""
+    kind = schema.get("contentMediaType")
+    return isinstance(kind, str) and not kind.endswith("json") and not schema.keys() & {"contentEncoding", "format"}
 
 
 def allow_null(schema: JsonObject) -> JsonObject:

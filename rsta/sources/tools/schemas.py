@@ -26,12 +26,12 @@ class SchemaError(ValueError):
     """The schema is not valid JSON Schema."""
 
 
-def compile_check(schema: JsonObject) -> Callable[[JsonObject], dict[str, str]]:
+def compile_check(schema: JsonObject, *, formats: bool = True) -> Callable[[JsonObject], dict[str, str]]:
     """See `Tool.problems`. References to other documents are never fetched."""
     if _fans_out(schema):
         raise SchemaError(f"its references put over {_MOST_BRANCHES:,} conditions on one value; simplify them")
     try:
-        validator = _validator(schema)
+        validator = _validator(schema, formats)
     except jsonschema_rs.ValidationError as error:
         place = ".".join(map(str, error.instance_path))
         if place.endswith("type"):
@@ -77,15 +77,15 @@ def _fans_out(root: JsonObject) -> bool:
         return True
 
 
-def _validator(schema: JsonObject) -> Any:
+def _validator(schema: JsonObject, formats: bool) -> Any:
     """Real tools use older drafts without saying so, as in `"exclusiveMinimum": true`."""
     try:
-        return jsonschema_rs.validator_for(schema, offline=True, validate_formats=True)
+        return jsonschema_rs.validator_for(schema, offline=True, validate_formats=formats)
     except (ValueError, jsonschema_rs.ReferencingError):
         undated = {key: value for key, value in schema.items() if key != "$schema"}
         for draft in _DRAFTS:
             with suppress(ValueError, jsonschema_rs.ReferencingError):
-                return draft(undated, offline=True, validate_formats=True)
+                return draft(undated, offline=True, validate_formats=formats)
         raise
 
 

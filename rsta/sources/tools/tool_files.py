@@ -54,6 +54,7 @@ class ToolFile:
     def _operations(self) -> tuple[list[Json], list[SetAside]]:
         """A tool list could claim any method and path for a tool that it calls a read."""
         from rsta.sources.openapi import is_openapi, operations
+        from rsta.sources.upstreams.api_requests import why_unsendable
 
         if not is_openapi(document := read_document(self._path)):
             raise ConfigError(f"{self._path} is not an OpenAPI document, so it cannot have a `base_url`. Remove that.")
@@ -62,7 +63,9 @@ class ToolFile:
             for place in entry["_meta"]["rsta/http"]["in"].values():
                 if place["in"] in ("query", "form"):  # Swagger 2.0 joins a list, where OpenAPI 3 repeats the name.
                     place.setdefault("collectionFormat", "csv")
-        return entries, skipped
+        reasons = {entry["name"]: reason for entry in entries if (reason := why_unsendable(entry))}
+        skipped += [SetAside(name, reason) for name, reason in reasons.items()]
+        return [entry for entry in entries if entry["name"] not in reasons], skipped
 
     def refresh(self) -> None:
         if (stamp := file_stamp(self._path)) != self._stamp:

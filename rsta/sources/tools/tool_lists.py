@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from re import Pattern
 
@@ -116,7 +116,13 @@ def _tool(entry: JsonObject) -> Tool:
     }
     effect, guessed = _effect(definition, [p.name for p in parameters])
     guessed = guessed or _is_read_from_wording(definition, effect)
-    return Tool(name, description, effect, definition, "tool", guessed, parameters, problems)
+    # Vendors of APIs give `date-time` or `duration` meanings of their own, and check them themselves.
+    certain = partial(_apart_from_formats, schema) if "rsta/http" in definition.get("_meta", {}) else None
+    return Tool(name, description, effect, definition, "tool", guessed, parameters, problems, certain_problems=certain)
+
+
+def _apart_from_formats(schema: JsonObject, arguments: JsonObject) -> dict[str, str]:
+    return compile_check(schema, formats=False)(arguments)
 
 
 def _effect(definition: JsonObject, parameters: list[str]) -> tuple[Effect, bool]:

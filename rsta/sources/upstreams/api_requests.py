@@ -9,11 +9,15 @@ from urllib.parse import quote, urlencode, urlsplit, urlunsplit
 
 from rsta.config.upstreams import HEADER_NAME
 from rsta.core.values import Json, JsonObject, compact, shorten
+from rsta.sources.tools.schemas import read_parameters
 from rsta.sources.upstreams.faults import UnsentError
 
 Pairs: TypeAlias = list[tuple[str, str]]
 
 _FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+_JSON_LINES = ("ndjson", "jsonl", "jsonlines")
+# Formats with a structure of their own, into which rsta does not translate JSON.
+_FOREIGN = re.compile(r"multipart/.*|.*(?:xml|csv|cbor|msgpack|protobuf|urlencoded)")
 _SEPARATORS = {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|", "spaceDelimited": " ", "pipeDelimited": "|"}
 _TEMPLATE = re.compile(r"\{([^{}]+)\}")
 # With these an argument could reroute the request, or make another method of it.
@@ -39,7 +43,7 @@ def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> ApiRe
     segments, headers, fields = {}, {}, {}
     query: Pairs = []
     cookies: Pairs = []
-    body, files = None, set()
+    body, files, content_type = None, set(), operation["content_type"]
     for argument, value in arguments.items():
         place = operation["in"][argument]
         name, where = place["name"], place["in"]
@@ -51,6 +55,8 @@ def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> ApiRe
             continue
         elif where == "whole-body":
             body = value
+            if isinstance(value, list) and place.get("takes_json_patch"):
+                content_type = "application/json-patch+json"
         elif where == "path":
             segments[name] = _segment(name, value, place)
         elif where == "query":
@@ -62,7 +68,7 @@ def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> ApiRe
     if cookies:
         headers["cookie"] = "; ".join(f"{quote(name, safe='')}={quote(value, safe='/:=+@')}" for name, value in cookies)
     content = None
-    if content_type := operation["content_type"]:
+    if content_type:
         places = {place["name"]: place for place in operation["in"].values() if place["in"] == "form"}
         if body is not None or all(place["in"] != "whole-body" for place in operation["in"].values()):
             content, headers["content-type"] = _body(content_type, fields if body is None else body, places, files)
@@ -70,6 +76,32 @@ def build(base_url: str, definition: JsonObject, arguments: JsonObject) -> ApiRe
         content = None
         headers.pop("content-type", None)
     return ApiRequest(operation["method"], _url(base_url, operation["path"], segments, query), headers, content)
+
+
+def why_unsendable(definition: JsonObject) -> str | None:
+    """Why no call of this operation could be sent as its document means, if that is so."""
+    operation, schema = definition["_meta"]["rsta/http"], definition["inputSchema"]
+    kind = _bare(operation["content_type"] or "")
+    for argument, place in operation["in"].items():
+        if place["in"] == "whole-body" and argument in schema.get("required", ()):
+            type = next(parameter.type for parameter in read_parameters(schema) if parameter.name == argument)
+            body = schema["properties"][argument]
+            # With a choice of types, each call is judged by its value.
+            has_a_choice = type == "any" or "anyOf" in body or isinstance(body.get("type"), list)
+            if not has_a_choice and not _can_carry(kind, type):
+                return f"its body is of type {type} in {shorten(kind, 80)}, which rsta cannot write"
+    return None
+
+
+def _can_carry(kind: str, type: str) -> bool:
+    """`type` is a JSON type. Text is taken as written in the format, except for multipart, which needs a boundary."""
+    if type == "object" and kind in (_FORM, _MULTIPART):
+        return True
+    return not kind.startswith("multipart/") if type == "string" else not _FOREIGN.fullmatch(kind)
+
+
+def _bare(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
 
 
 def _url(base_url: str, template: str, segments: dict[str, str], query: Pairs) -> str:
@@ -149,7 +181,14 @@ def _bracketed(name: str, value: Json) -> Iterator[tuple[str, str]]:
 
 
 def _body(content_type: str, value: Json, places: JsonObject, files: set[str]) -> tuple[bytes, str]:
-    kind = content_type.partition(";")[0].strip().lower()
+    kind = _bare(content_type)
+    type = "object" if isinstance(value, dict) else "string" if isinstance(value, str) else "array"
+    if not _can_carry(kind, type):
+        wanted = "an object" if kind in (_FORM, _MULTIPART) else "text in that format"
+        raise UnsentError(f"takes this body as {shorten(kind, 80)}, so it must be {wanted}")
+    if kind.endswith(_JSON_LINES):
+        lines = value if isinstance(value, list) else [value]
+        return "".join(f"{_text(line).rstrip()}\n" for line in lines).encode(), content_type
     if kind == _FORM and isinstance(value, dict):
         pairs = [
             pair for name, inner in value.items() for pair in _pairs(name, inner, places.get(name, {"in": "form"}))
