@@ -68,8 +68,7 @@ class Service:
         self.learned = ServingModel(file.config, log, pipeline.model)
         self._serving = pipeline.then(*self._rerankers())
         if file.redactor.key:
-            with log.database.writing() as connection:
-                note_redaction_key(connection, file.redactor.key)
+            note_redaction_key(log.database, file.redactor.key)
 
     def _rerankers(self) -> list[Reranker]:
         """The end of the pipeline: the parts that need the log, or that only an agent's slate gets."""

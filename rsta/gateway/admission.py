@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import sqlalchemy as sa
-
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.witnessed import witnessed_state
 from rsta.config.rules import Rule
@@ -29,6 +27,7 @@ from rsta.oversight.totals import tallies
 from rsta.store.approvals import find_request, holder_of, lapse, unused_requests, use
 from rsta.store.calls import add_call, call_by_key, calls_of, calls_since
 from rsta.store.tallies import add_tallies, counted_until, total
+from rsta.store.transactions import Transaction
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Gate:
     """For one call, within a transaction that no other writer shares."""
 
     def __init__(
-        self, connection: sa.Connection, config: Config, trajectory: Trajectory, case: CallUnderReview, masks: Masks
+        self, connection: Transaction, config: Config, trajectory: Trajectory, case: CallUnderReview, masks: Masks
     ) -> None:
         self._connection, self._config, self._trajectory, self._case = connection, config, trajectory, case
         self._state = trajectory.state
@@ -134,7 +133,7 @@ def _reads_steps(rule: Rule) -> bool:
     return not (plain and named <= {"args", "item", "object", "principal", "signals", "totals", "now"})
 
 
-def count_the_past(connection: sa.Connection, config: Config, offering: ActionSpace, now: float) -> None:
+def count_the_past(connection: Transaction, config: Config, offering: ActionSpace, now: float) -> None:
     """A total that is new or changed starts from the calls already in its window, not from 0."""
     for one in config.totals.values():
         since = max(now - one.within, counted_until(connection, one.definition))

@@ -2,15 +2,21 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
 from fnmatch import fnmatchcase
-from itertools import islice
+from functools import partial
 
 from rsta.core.approvals import Approval, Channel
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, RequestError
 from rsta.core.values import flaw
-from rsta.store.approvals import all_requests, decide, find_request, note_expiry, request_by_link
+from rsta.store.approvals import (
+    decide,
+    decide_now,
+    find_request,
+    newest_requests,
+    note_expiry,
+    request_by_link,
+)
 from rsta.store.database import Database
 from rsta.store.keys import secret_hash
 
@@ -25,17 +31,13 @@ class ApprovalQueue:
         """Newest first."""
         decider.require("approver")
         note_expiry(self._database, self._clock())
-        with (
-            self._database.reading() as connection,
-            closing(all_requests(connection, self._clock(), pending_only=pending_only)) as requests,
-        ):
-            return list(islice((one for one in requests if _is_for(decider, one)), limit))
+        is_theirs = partial(_is_for, decider)
+        return newest_requests(self._database, self._clock(), is_theirs, pending_only=pending_only, limit=limit)
 
     def find(self, decider: Caller, id: str) -> Approval:
         decider.require("approver")
         note_expiry(self._database, self._clock())
-        with self._database.reading() as connection:
-            request = find_request(connection, id, self._clock())
+        request = find_request(self._database, id, self._clock())
         if not _is_for(decider, request):
             raise ForbiddenError(f"The request {id} is for the {request.delegate} to decide, which this token is not.")
         return request
@@ -48,22 +50,18 @@ class ApprovalQueue:
             raise ForbiddenError("Nobody approves a call that was made by or for them. Another approver has to.")
         if len(reason or "") > MAX_REASON or flaw([reason, decider.id]):
             raise RequestError(f"A reason is valid Unicode, and at most {MAX_REASON:,} characters. Shorten it.")
-        with self._database.writing() as connection:
-            request = find_request(connection, id, now := self._clock())
-            return decide(connection, request, now, yes=yes, by=decider.id, channel=channel, reason=reason)
+        return decide_now(self._database, id, self._clock, yes=yes, by=decider.id, channel=channel, reason=reason)
 
     def answer_form(self, caller: Caller, id: str, *, yes: bool) -> None:
         """Counts only from the client that made the call, and for a confirmation that may come this way."""
-        with self._database.writing() as connection:
-            request = find_request(connection, id, now := self._clock())
-            if request.caller_id == caller.id and "elicitation" in request.accept:
-                by = request.principal_id or "principal"
-                decide(connection, request, now, yes=yes, by=by, channel="elicitation", reason=None)
+        request = find_request(self._database, id, self._clock())
+        if request.caller_id == caller.id and "elicitation" in request.accept:
+            by = request.principal_id or "principal"
+            decide_now(self._database, id, self._clock, yes=yes, by=by, channel="elicitation")
 
     def linked(self, token: str) -> Approval:
         note_expiry(self._database, self._clock())
-        with self._database.reading() as connection:
-            request = request_by_link(connection, secret_hash(token), self._clock())
+        request = request_by_link(self._database, secret_hash(token), self._clock())
         if request is None:
             raise NotFoundError("This link is not known. Open it exactly as it was sent.")
         if request.status != "pending":
@@ -71,11 +69,10 @@ class ApprovalQueue:
         return request
 
     def answer_link(self, token: str, *, yes: bool) -> Approval:
-        note_expiry(self._database, self._clock())
-        with self._database.writing() as connection:
-            request = self.linked(token)
-            by = request.principal_id or "principal"
-            return decide(connection, request, self._clock(), yes=yes, by=by, channel="link", reason=None)
+        """Of two answers at once, the second finds the request changed and is refused."""
+        request = self.linked(token)
+        by = request.principal_id or "principal"
+        return decide(self._database, request, self._clock(), yes=yes, by=by, channel="link", reason=None)
 
 
 def _is_for(decider: Caller, request: Approval) -> bool:

@@ -32,7 +32,7 @@ from rsta.store.approvals import holder_of, note_expiry, unused_requests
 from rsta.store.calls import calls_of
 from rsta.store.health import HealthWatch
 from rsta.store.log import Log, StaleTrajectoryError
-from rsta.store.tallies import add_tallies, total
+from rsta.store.tallies import add_reported, total
 
 _A_NO_LASTS = 300.0
 _ATTEMPTS = 20
@@ -128,8 +128,7 @@ class ContextLoader:
         if request.trajectory_id:
             before = self._log.trajectory(id, caller.id)
             if self._runs:
-                with self._log.database.reading() as connection:
-                    calls = calls_of(connection, id, now)
+                calls = calls_of(self._log.database, id, now)
         trajectory, warnings = advance(with_calls(before, calls), request, now, calls)
         principal = caller.narrowed(trajectory.state.principal)
         if kept := [name for name, value in (request.principal or {}).items() if not _within(value, principal[name])]:
@@ -144,13 +143,11 @@ class ContextLoader:
 
         @cache
         def running_total(definition: str, key: str, since: float) -> float:
-            with database.reading() as connection:
-                return total(connection, definition, key, since, witnessed_only=False)
+            return total(database, definition, key, since, witnessed_only=False)
 
         if not self._runs:
             return Ledger(total=running_total), []
-        with database.reading() as connection:
-            requests = unused_requests(connection, holder_of(trajectory.caller_id, state.principal), state.now)
+        requests = unused_requests(database, holder_of(trajectory.caller_id, state.principal), state.now)
         if any(request.status == "expired" for request in requests):
             note_expiry(database, state.now)
         # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
@@ -167,9 +164,7 @@ class ContextLoader:
     def count_reported(self, recalled: Recalled, offering: ActionSpace, *, whole_transcript: bool) -> None:
         """Calls made elsewhere count towards the totals that slates see, though not towards those that are enforced."""
         if self._config.totals and (found := list(self._reported(recalled, offering, whole_transcript))):
-            with self._log.database.writing() as connection:
-                for source, amounts, at in found:
-                    add_tallies(connection, source, amounts, at)
+            add_reported(self._log.database, found)
 
     def _reported(
         self, recalled: Recalled, offering: ActionSpace, whole_transcript: bool

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from rsta.config.file import ConfigFile
 from rsta.core.approvals import Approval, call_key
@@ -25,11 +25,10 @@ from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
 from rsta.gateway.webhook import Announcer
 from rsta.pipeline import LivePipeline
-from rsta.store.approvals import announce_once, release
-from rsta.store.calls import add_call, call_by_id, kept_reply, settle_call
+from rsta.store.approvals import announce_once
+from rsta.store.calls import add_invalid_call, call_by_id, kept_reply, settle_call
 from rsta.store.database import Database
 from rsta.store.health import HealthWatch
-from rsta.store.tallies import drop_tallies
 
 logger = logging.getLogger(__name__)
 
@@ -155,17 +154,9 @@ class Executor:
         result = (
             None if reply.status == "unknown" else _remembered(reply.problem if reply.result == "" else reply.result)
         )
-        masks = self._file.redactor.masks()
-        step = Step(target.tool.name, masks.hide(target.arguments), masks.hide(result), reply.status == "failed")
-        logged = Reply(**masks.hide(asdict(reply))) if keep else reply
+        step = Step(target.tool.name, target.arguments, result, reply.status == "failed")
         try:
-            # If a power cut loses this, the call counts as unknown, which is safe.
-            with self._database.writing(flush=False) as connection:
-                settle_call(connection, admission.call_id, step, logged, self._clock(), keep=keep)
-                if reply.status == "unsent":
-                    release(connection, admission.call_id)
-                if reply.status in ("unsent", "failed"):
-                    drop_tallies(connection, admission.call_id)
+            settle_call(self._database, admission.call_id, step, reply, self._clock(), self._file.redactor, keep=keep)
         except StoreError:
             # The call has happened, so the agent must hear how it went. The log keeps it as unknown.
             logger.error("The result of call %d could not be logged.", admission.call_id)
@@ -173,13 +164,12 @@ class Executor:
     def _earlier_reply(self, call_id: int) -> Reply:
         """Waits if that call is still out, whichever process sent it."""
         while True:
-            with self._database.reading() as connection:
-                status = call_by_id(connection, call_id, self._clock()).status
-                if status == "unsent":
-                    return Reply("unsent", problem="The upstream could not be reached")
-                if status != "running":
-                    lost = Reply("unknown", problem="rsta stopped while this call was out")
-                    return kept_reply(connection, call_id) or lost
+            status = call_by_id(self._database, call_id, self._clock()).status
+            if status == "unsent":
+                return Reply("unsent", problem="The upstream could not be reached")
+            if status != "running":
+                lost = Reply("unknown", problem="rsta stopped while this call was out")
+                return kept_reply(self._database, call_id) or lost
             time.sleep(0.02)
 
     def _stopped(self, admission: Admission, trajectory: Trajectory, door: CallOptions) -> Executed:
@@ -189,9 +179,7 @@ class Executor:
         to_confirm = [one for one in confirmations if door.elicits and "elicitation" in one.accept]
         linked = [one for one in confirmations if one not in to_confirm and "link" in one.accept]
         if linked and self.announcer.sends_links:
-            with self._database.writing() as connection:
-                for one in linked:
-                    announce_once(connection, one.id, self._clock())
+            announce_once(self._database, [one.id for one in linked], self._clock())
         self.announcer.wake()
         shown = self.targets.names().shown if door.passed_through else str
         run = Run(
@@ -207,20 +195,8 @@ class Executor:
         return Executed(run, to_confirm=to_confirm)
 
     def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: CallAudit, error: Exception) -> Run:
-        masks, now = self._file.redactor.masks(), self._clock()
-        call = Call(object=masks.hide(request.object), parameters=masks.hide(request.parameters))
-        with self._database.writing() as connection:
-            seen = replace(seen, message=str(error)).masked(masks)
-            add_call(
-                connection,
-                trajectory.id,
-                call,
-                seen,
-                effect=None,
-                status="refused",
-                verdict="invalid",
-                times=(now, now),
-            )
+        call, seen = Call(object=request.object, parameters=request.parameters), replace(seen, message=str(error))
+        add_invalid_call(self._database, trajectory.id, call, seen, self._clock(), self._file.redactor)
         if isinstance(error, UpstreamDownError):
             return _answer(Reply("unsent", problem=str(error)), trajectory.id, None)
         message = f"Refused, and nothing ran. {error}"

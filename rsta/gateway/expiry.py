@@ -2,9 +2,8 @@
 
 import time
 
-import sqlalchemy as sa
-
 from rsta.store.approvals import expire_due
+from rsta.store.transactions import Transaction
 
 
 class ExpiryWatch:
@@ -13,7 +12,7 @@ class ExpiryWatch:
     def __init__(self, now: float) -> None:
         self._last = now, time.monotonic()
 
-    def sweep(self, connection: sa.Connection, now: float) -> None:
+    def sweep(self, connection: Transaction, now: float) -> None:
         """Within a writing transaction."""
         (then, steady_then), steady = self._last, time.monotonic()
         expire_due(connection, max(now, then + steady - steady_then))

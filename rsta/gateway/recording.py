@@ -13,7 +13,6 @@ from rsta.gateway.context_loader import Loaded
 from rsta.rankers.model import Model
 from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
-from rsta.store.masking import masked_ranking
 
 _REQUESTS_SHOWN = 5
 
@@ -49,5 +48,5 @@ def record_slate(log: Log, file: ConfigFile, model: Model, loaded: Loaded, ranki
     slate = decision.slate()
     trajectory = remember_questions(loaded.trajectory, slate)
     trajectory = replace(trajectory, offered=offered, learned=len(context.state.events))
-    log.record(replace(decision, ranking=masked_ranking(decision.ranking, file.redactor)), trajectory, referred)
+    log.record(decision, trajectory, referred, file.redactor)
     return slate

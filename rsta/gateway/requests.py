@@ -4,8 +4,6 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
-import sqlalchemy as sa
-
 from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
 from rsta.core.inventory import Candidate
@@ -17,6 +15,7 @@ from rsta.oversight.consent import is_plain_yes
 from rsta.oversight.findings import Unmet
 from rsta.oversight.questions import is_confirmed
 from rsta.store.approvals import add_request, announce_at, count_pending, decide, holder_of, requests_in
+from rsta.store.transactions import Transaction
 
 MAX_PENDING = 100
 """For one caller and principal, so that an agent in a loop cannot bury the approvers."""
@@ -28,7 +27,7 @@ def needs_a_person(unmet: Unmet) -> bool:
 
 
 def requests_for(
-    connection: sa.Connection,
+    connection: Transaction,
     call: Call,
     unmet: Sequence[Unmet],
     trajectory: Trajectory,
@@ -70,7 +69,7 @@ def requests_for(
 
 
 def take_relayed_yes(
-    connection: sa.Connection,
+    connection: Transaction,
     requests: Sequence[Approval],
     trajectory: Trajectory,
     relayed: RunRequest,
@@ -87,7 +86,7 @@ def take_relayed_yes(
 
 
 def _claim(
-    connection: sa.Connection, request: Approval, trajectory: Trajectory, relayed: RunRequest, *, was_held: bool
+    connection: Transaction, request: Approval, trajectory: Trajectory, relayed: RunRequest, *, was_held: bool
 ) -> str | None:
     """The agent's word, for the record. None unless there was a question, and then a yes that no call has used."""
     state = trajectory.state

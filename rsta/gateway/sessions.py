@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from rsta.core.state import Trajectory
 from rsta.store.log import Log
@@ -22,19 +22,12 @@ class Sessions:
     def trajectory(self, key: str, caller_id: str, now: float, start: Callable[[], Trajectory]) -> Trajectory:
         if not (id := self._open(key, now)):
             with self._starting:
-                id = self._open(key, now) or self._begin(key, start().id, now)
+                if not (id := self._open(key, now)):
+                    id = begin_session(self._database, key, start().id, now, partial(_if_open, now=now))
         return self._load(id, caller_id)
 
     def _open(self, key: str, now: float) -> str | None:
-        with self._database.reading() as connection:
-            return _if_open(use_of(connection, key), now)
-
-    def _begin(self, key: str, id: str, now: float) -> str:
-        with self._database.writing(flush=False) as connection:
-            if theirs := _if_open(use_of(connection, key), now):
-                return theirs
-            begin_session(connection, key, id, now)
-        return id
+        return _if_open(use_of(self._database, key), now)
 
 
 def _if_open(use: Use | None, now: float) -> str | None:

@@ -13,7 +13,7 @@ from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
 from rsta.core.errors import StoreError
 from rsta.core.values import JsonObject, compact
-from rsta.store.approvals import announce_at, to_announce
+from rsta.store.approvals import announce_at, claim_announcement
 from rsta.store.database import Database
 from rsta.store.keys import secret_hash
 
@@ -59,28 +59,26 @@ class Announcer:
                 return
 
     def _announce_one(self) -> bool:
-        with self._database.reading() as connection:
-            if to_announce(connection, self._clock()) is None:
-                return False
-        with self._database.writing() as connection:
-            request = to_announce(connection, now := self._clock())
-            if request is None:
-                return False
-            token = None
-            if request.kind == "confirm" and self.address:
-                token = self._tokens.setdefault(request.id, secrets.token_urlsafe(32))
-            # Keeps other processes off it for as long as the delivery may take.
-            announce_at(connection, request.id, now + 3 * _TIMEOUT, token and secret_hash(token))
+        # The claim keeps other processes off it for as long as the delivery may take.
+        request = claim_announcement(self._database, self._clock, 3 * _TIMEOUT, self._link_hash)
+        if request is None:
+            return False
+        token = self._tokens.get(request.id)
         delivered = (request.kind == "approval" or token is not None) and self._post(request, token)
         if self._closed and not delivered:
             return False
-        with self._database.writing() as connection:
-            now = self._clock()
-            pause = min(max(_POLL, now - request.created_at), _LONGEST_PAUSE)
-            announce_at(connection, request.id, None if delivered else now + pause)
+        now = self._clock()
+        pause = min(max(_POLL, now - request.created_at), _LONGEST_PAUSE)
+        announce_at(self._database, request.id, None if delivered else now + pause)
         if delivered:
             self._tokens.pop(request.id, None)
         return True
+
+    def _link_hash(self, request: Approval) -> str | None:
+        """Gives a confirmation the token of its link, of which the log gets only the hash."""
+        if request.kind != "confirm" or not self.address:
+            return None
+        return secret_hash(self._tokens.setdefault(request.id, secrets.token_urlsafe(32)))
 
     def _post(self, request: Approval, token: str | None) -> bool:
         import httpx2

@@ -1,8 +1,9 @@
 """Requests for approval. Each change of state is one guarded update, so two processes cannot both make it."""
 
 import json
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.schema import approvals
 from rsta.store.statements import Prepared
+from rsta.store.transactions import reads, writes
 
 _FIXED = {"kind", "object", "parameters", "rules", "reasons", "delegate", "accept", "caller_id", "principal_id"}
 _CHANGING = Approval.model_fields.keys() - _FIXED
@@ -40,6 +42,7 @@ def add_request(connection: sa.Connection, request: Approval) -> None:
     connection.execute(approvals.insert(), row)
 
 
+@reads
 def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: str | None = None) -> list[Approval]:
     """Oldest first. Those that expired within a day are kept, so that a slate can say so."""
     query = _OF_HOLDER if key is None else _OF_CALL
@@ -52,6 +55,7 @@ def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
     return connection.execute(sa.select(sa.func.count()).where(waiting)).scalar_one()
 
 
+@reads
 def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
     row = connection.execute(sa.select(approvals).where(approvals.c.id == id)).first()
     if row is None:
@@ -59,11 +63,13 @@ def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
     return _approval(row, now)
 
 
+@reads
 def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
     rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
     return list(undamaged(connection, rows, lambda row: _approval(row, now)))
 
 
+@reads
 def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
     row = connection.execute(sa.select(approvals).where(approvals.c.link_hash == link_hash)).first()
     return None if row is None else _approval(row, now)
@@ -78,6 +84,32 @@ def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -
         yield from undamaged(connection, rows, lambda row: _approval(row, now))
 
 
+@reads
+def newest_requests(
+    connection: sa.Connection, now: float, wanted: Callable[[Approval], bool], *, pending_only: bool, limit: int
+) -> list[Approval]:
+    """The first so many of `all_requests` that are `wanted`."""
+    with closing(all_requests(connection, now, pending_only=pending_only)) as requests:
+        return list(islice(filter(wanted, requests), limit))
+
+
+@writes
+def decide_now(
+    connection: sa.Connection,
+    id: str,
+    clock: Callable[[], float],
+    *,
+    yes: bool,
+    by: str,
+    channel: Channel,
+    reason: str | None = None,
+) -> Approval:
+    """Decides a request as it stands once no other write is under way."""
+    request = find_request(connection, id, now := clock())
+    return decide(connection, request, now, yes=yes, by=by, channel=channel, reason=reason)
+
+
+@writes
 def decide(
     connection: sa.Connection,
     request: Approval,
@@ -140,17 +172,32 @@ def release(connection: sa.Connection, call_id: int) -> None:
     )
 
 
+@writes
 def announce_at(connection: sa.Connection, id: str, when: float | None, link_hash: str | None = None) -> None:
     change = {"announce_at": when} | ({"link_hash": link_hash} if link_hash else {})
     connection.execute(approvals.update().where(approvals.c.id == id, approvals.c.status == "pending"), change)
 
 
-def announce_once(connection: sa.Connection, id: str, now: float) -> None:
-    """A confirmation that has a link has been announced, or is being."""
-    fresh = (approvals.c.id == id) & approvals.c.link_hash.is_(None) & approvals.c.announce_at.is_(None)
+@writes
+def announce_once(connection: sa.Connection, ids: Sequence[str], now: float) -> None:
+    """Makes these confirmations due to be announced. One that has a link has been announced, or is being."""
+    fresh = approvals.c.id.in_(ids) & approvals.c.link_hash.is_(None) & approvals.c.announce_at.is_(None)
     connection.execute(approvals.update().where(fresh), {"announce_at": now})
 
 
+def claim_announcement(
+    database: Database, clock: Callable[[], float], seconds: float, link_hash: Callable[[Approval], str | None]
+) -> Approval | None:
+    """The next request that is due to be announced. No other process gets it for so many seconds."""
+    if to_announce(database, clock()) is None:  # most often so, and then no write need wait
+        return None
+    with database.writing() as connection:
+        if request := to_announce(connection, now := clock()):
+            announce_at(connection, request.id, now + seconds, link_hash(request))
+        return request
+
+
+@reads
 def to_announce(connection: sa.Connection, now: float) -> Approval | None:
     due = (approvals.c.announce_at <= now) & (approvals.c.status == "pending") & (approvals.c.expires_at > now)
     with connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at)) as rows:

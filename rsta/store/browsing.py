@@ -12,6 +12,7 @@ from rsta.store.damage import skipping_damage, undamaged
 from rsta.store.log import memory_of
 from rsta.store.messages import load_events
 from rsta.store.schema import approvals, slates, trajectories
+from rsta.store.transactions import reads
 
 _FIRST_MESSAGES = 4
 
@@ -26,6 +27,7 @@ class Listed(NamedTuple):
     imported: bool
 
 
+@reads
 def newest(connection: sa.Connection, most: int, search: str = "", after: str = "") -> list[Listed]:
     """`search` is the id of a trajectory, a slate or a principal; `after` that of the last one on the page before."""
     query, place = sa.select(trajectories), sa.tuple_(trajectories.c.created_at, trajectories.c.id)
@@ -38,6 +40,7 @@ def newest(connection: sa.Connection, most: int, search: str = "", after: str = 
     return _listed(connection, connection.execute(ordered.limit(most)).all())
 
 
+@reads
 def one_listed(connection: sa.Connection, id: str) -> Listed:
     if not (rows := connection.execute(sa.select(trajectories).where(trajectories.c.id == id)).all()):
         raise NotFoundError(f"The log has no trajectory {shorten(id, 60)}. It may have been pruned.")
@@ -66,6 +69,7 @@ def _counts(connection: sa.Connection, table: sa.Table, ids: Sequence[str]) -> d
     return {row[0]: row[1] for row in connection.execute(query.group_by(table.c.trajectory_id))}
 
 
+@reads
 def sample(connection: sa.Connection, start: float, end: float, most: int) -> tuple[int, list[str]]:
     """How many began in the period, and some of them. Past its prefix an id is random, so its order is a fair draw."""
     within = (trajectories.c.created_at >= start) & (trajectories.c.created_at < end)
@@ -73,6 +77,7 @@ def sample(connection: sa.Connection, start: float, end: float, most: int) -> tu
     return connection.execute(sa.select(sa.func.count()).where(within)).scalar_one(), list(connection.scalars(drawn))
 
 
+@reads
 def interruptions(connection: sa.Connection, ids: Sequence[str]) -> tuple[int, int]:
     """The questions that led a slate, and the requests that the gateway opened."""
     rows = connection.execute(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id.in_(ids)))

@@ -3,21 +3,26 @@
 import json
 import zlib
 from collections.abc import Generator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from rsta.core.calls import CallAudit, CallStatus, LoggedCall, Verdict
+from rsta.core.redaction import Redactor
 from rsta.core.replies import Reply
 from rsta.core.slates import Call
 from rsta.core.state import Step
 from rsta.core.tools import Effect
 from rsta.core.values import compact
+from rsta.store.approvals import release
 from rsta.store.damage import decoding, undamaged
+from rsta.store.database import Database
 from rsta.store.messages import event_of, store_events
 from rsta.store.schema import calls, messages
 from rsta.store.statements import Prepared
+from rsta.store.tallies import drop_tallies
+from rsta.store.transactions import reads
 
 _PLAIN = [column for column in calls.c if column.name not in ("context", "reply")]
 _WITH_STEPS = sa.select(*_PLAIN, messages.c.body).outerjoin(messages, messages.c.hash == calls.c.step_hash)
@@ -58,8 +63,37 @@ def add_call(
     return int(_INSERT.rows(connection, row)[0].id)
 
 
-def settle_call(connection: sa.Connection, id: int, step: Step, reply: Reply, now: float, *, keep: bool) -> None:
-    """With `keep`, the whole reply is stored, to be given again."""
+def add_invalid_call(
+    database: Database, trajectory_id: str, call: Call, seen: CallAudit, now: float, redactor: Redactor
+) -> None:
+    """Logs, masked, a call that was refused before any rule saw it."""
+    masks = redactor.masks()
+    call = Call(object=masks.hide(call.object), parameters=masks.hide(call.parameters))
+    seen, times = seen.masked(masks), (now, now)
+    with database.writing() as connection:
+        add_call(connection, trajectory_id, call, seen, effect=None, status="refused", verdict="invalid", times=times)
+
+
+def settle_call(
+    database: Database, id: int, step: Step, reply: Reply, now: float, redactor: Redactor, *, keep: bool
+) -> None:
+    """Logs, masked, how a call went, and gives back the approvals and totals of one that did nothing.
+
+    With `keep`, the whole reply is stored, to be given again.
+    """
+    masks = redactor.masks()
+    step = replace(step, parameters=masks.hide(step.parameters), result=masks.hide(step.result))
+    logged = Reply(**masks.hide(asdict(reply))) if keep else reply
+    # If a power cut loses this, the call counts as unknown, which is safe.
+    with database.writing(flush=False) as connection:
+        _put_reply(connection, id, step, logged, now, keep=keep)
+        if reply.status == "unsent":
+            release(connection, id)
+        if reply.status in ("unsent", "failed"):
+            drop_tallies(connection, id)
+
+
+def _put_reply(connection: sa.Connection, id: int, step: Step, reply: Reply, now: float, *, keep: bool) -> None:
     row: dict[str, object] = {"call": id, "status": reply.status, "settled_at": now}
     row["retry_at"] = now + reply.retry_after if reply.retry_after else None
     if reply.status == "unsent":
@@ -79,11 +113,13 @@ def as_meant(column: sa.Column[Any]) -> sa.ColumnElement[Any]:
     return column
 
 
+@reads
 def calls_of(connection: sa.Connection, trajectory_id: str, now: float) -> list[LoggedCall]:
     """None is skipped if damaged, since rules judge by them."""
     return [_logged(row, now) for row in _OF_TRAJECTORY.rows(connection, {"id": trajectory_id})]
 
 
+@reads
 def call_by_id(connection: sa.Connection, id: int, now: float) -> LoggedCall:
     return _logged(connection.execute(_BY_ID, {"id": id}).one(), now)
 
@@ -93,10 +129,12 @@ def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> Logg
     return None if row is None else _logged(row, now)
 
 
+@reads
 def circumstances_of(connection: sa.Connection, id: int) -> CallAudit:
     return _audit(connection.execute(sa.select(calls.c.id, calls.c.context).where(calls.c.id == id)).one())
 
 
+@reads
 def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
     packed = connection.scalar(sa.select(as_meant(calls.c.reply)).where(calls.c.id == id))
     with decoding(calls, id):

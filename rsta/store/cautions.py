@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from rsta.store.schema import contents
 from rsta.store.statements import insert_once
+from rsta.store.transactions import writes
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def warn_if_copied(log: Path) -> None:
         )
 
 
+@writes
 def note_redaction_key(connection: sa.Connection, key: bytes) -> None:
     fingerprint = hmac.digest(key, b"fingerprint", "sha256").hex()[:32]
     known = set(connection.scalars(sa.select(contents.c.hash).where(contents.c.kind == _REDACTION)))

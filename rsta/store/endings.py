@@ -13,6 +13,7 @@ from rsta.store.conduct import Conduct, conduct
 from rsta.store.damage import undamaged
 from rsta.store.outcomes import OutcomeSource, report_of
 from rsta.store.schema import calls, outcomes, trajectories
+from rsta.store.transactions import reads
 
 Terms: TypeAlias = dict[str, float]
 """`success` as true or false, and the other terms of the utility; only those that were given."""
@@ -41,6 +42,7 @@ class Ending:
     """When the latest word came."""
 
 
+@reads
 def endings(connection: sa.Connection, weights: Weights, only: Sequence[str] | None = None) -> dict[str, Ending]:
     """By trajectory, with utility under these weights. One with no report and no call at the gateway is left out."""
     reported: dict[str, dict[str, list[tuple[float, JsonObject]]]] = defaultdict(dict)
@@ -111,6 +113,7 @@ def _of_events(reports: _Reports) -> Terms:
     return terms
 
 
+@reads
 def coverage(connection: sa.Connection) -> JsonObject:
     """How many trajectories there are, and of how many each source has said something."""
     distinct = sa.func.count(outcomes.c.trajectory_id.distinct())

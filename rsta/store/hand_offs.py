@@ -1,15 +1,18 @@
 """Reads and writes hand-offs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from rsta.core.errors import ConflictError
 from rsta.core.hand_offs import Handed
 from rsta.core.slates import Delegate
 from rsta.store.damage import decoding, undamaged
+from rsta.store.database import Database
 from rsta.store.schema import hand_offs, outcomes
+from rsta.store.transactions import reads, writes
 
 _BODY = TypeAdapter(Handed)
 _HEADS = [hand_offs.c[name] for name in ("trajectory_id", "tool", "way", "status", "until", "absent")]
@@ -18,6 +21,31 @@ _HEADS = [hand_offs.c[name] for name in ("trajectory_id", "tool", "way", "status
 def way_of(delegate: Delegate) -> str:
     """Voters have no order."""
     return " ".join([delegate.protocol, *(sorted if delegate.protocol == "vote" else list)(delegate.members)])
+
+
+@writes
+def open_hand_off(
+    connection: sa.Connection, handed: Handed, capacities: Mapping[str, int | None], now: float
+) -> Handed | None:
+    """Adds it, or returns the earlier one of that id. Raises ConflictError if one of its delegates is full."""
+    if earlier := hand_off_by_id(connection, handed.id):
+        return earlier
+    busy = busy_members(connection, now)
+    if full := [name for name, most in capacities.items() if most is not None and busy.count(name) >= most]:
+        raise ConflictError(f"{full[0]} has no room for more work now. Ask for a new slate.")
+    save_hand_off(connection, handed, new=True)
+    return None
+
+
+def change_hand_off(
+    database: Database, handed: Handed, change: Callable[[Handed], Handed], *, flush: bool = True
+) -> Handed:
+    """Applies `change` to the hand-off as it is in the log now, so that no other process's turn is lost."""
+    with database.writing(flush=flush) as connection:
+        current = hand_off_by_id(connection, handed.id) or handed
+        if (changed := change(current)) is not current:
+            save_hand_off(connection, changed)
+    return changed
 
 
 def save_hand_off(connection: sa.Connection, handed: Handed, *, new: bool = False) -> None:
@@ -30,11 +58,13 @@ def save_hand_off(connection: sa.Connection, handed: Handed, *, new: bool = Fals
         connection.execute(hand_offs.update().where(hand_offs.c.id == handed.id), row)
 
 
+@reads
 def hand_off_by_id(connection: sa.Connection, id: str) -> Handed | None:
     row = connection.execute(sa.select(hand_offs).where(hand_offs.c.id == id)).first() if id.isprintable() else None
     return None if row is None else _handed(row)
 
 
+@reads
 def hand_offs_of(connection: sa.Connection, trajectory_id: str) -> list[Handed]:
     query = sa.select(hand_offs).where(hand_offs.c.trajectory_id == trajectory_id)
     return list(undamaged(connection, connection.execute(query.order_by(hand_offs.c.created_at)), _handed))
@@ -51,6 +81,7 @@ def busy_members(connection: sa.Connection, now: float) -> list[str]:
     return [member for way in ways for member in way.split()[1:]]
 
 
+@reads
 def latest_heads(connection: sa.Connection, most: int) -> tuple[Sequence[sa.Row[*tuple[Any, ...]]], dict[str, float]]:
     """Oldest first, without their bodies; and by trajectory, when its latest outcome came."""
     latest = sa.select(*_HEADS).order_by(hand_offs.c.created_at.desc()).limit(most)

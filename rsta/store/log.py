@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from rsta.core.authority import LOCAL
 from rsta.core.errors import NotFoundError
 from rsta.core.inventory import Candidate
+from rsta.core.redaction import Redactor
 from rsta.core.requests import Outcome
 from rsta.core.slates import Receipt
 from rsta.core.state import Question, State, Trajectory
@@ -19,6 +20,7 @@ from rsta.core.values import JsonObject, compact, digest, shorten
 from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.decisions import LoggedDecision, pack, unpack
+from rsta.store.masking import masked_ranking
 from rsta.store.messages import absent, load_events, store_events
 from rsta.store.outcomes import LoggedOutcome, add_agent_outcome, outcomes_of
 from rsta.store.schema import contents, slates, trajectories
@@ -42,9 +44,9 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def record(self, decision: LoggedDecision, trajectory: Trajectory, referred: Contents) -> None:
-        """One transaction. `trajectory` still has the revision that it was read with."""
-        row, names = slate_row(decision)
+    def record(self, decision: LoggedDecision, trajectory: Trajectory, referred: Contents, redactor: Redactor) -> None:
+        """Logs a slate, masked, in one transaction. `trajectory` still has the revision that it was read with."""
+        row, names = slate_row(replace(decision, ranking=masked_ranking(decision.ranking, redactor)))
         with self.database.writing(beside="any") as connection:
             save_trajectory(connection, trajectory)
             store_contents(connection, {**referred, **names})

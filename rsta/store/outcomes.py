@@ -1,7 +1,7 @@
 """Writes and reads the reports of how trajectories ended."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
@@ -14,7 +14,9 @@ from rsta.core.utility import TERMS, check_term
 from rsta.core.values import JsonObject, canonical, compact, digest, shorten
 from rsta.store.conduct import conduct
 from rsta.store.damage import decoding, undamaged
+from rsta.store.database import Database
 from rsta.store.schema import outcomes, slates
+from rsta.store.transactions import reads, writes
 
 OutcomeSource: TypeAlias = Literal["operator", "import", "judge", "agent", "gateway"]
 OPERATOR_IDS = "operator:"
@@ -35,6 +37,9 @@ def report_of(row: Any) -> JsonObject:
     """Decodes the `report` of a row of `outcomes`, which must come with both its ids."""
     with decoding(outcomes, f"{row.trajectory_id}/{row.id}"):
         return {**from_json(row.report)}
+
+
+_Report: TypeAlias = tuple[str, str, JsonObject]
 
 
 def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
@@ -64,7 +69,7 @@ def add_agent_outcome(connection: sa.Connection, outcome: Outcome) -> Receipt:
     return Receipt(outcome_id=id, trajectory_id=trajectory_id, duplicate=earlier is not None)
 
 
-def operator_outcomes(connection: sa.Connection) -> list[tuple[str, str, JsonObject]]:
+def operator_outcomes(connection: sa.Connection) -> list[_Report]:
     """The trajectory, id and report of each."""
     query = sa.select(outcomes.c.trajectory_id, outcomes.c.id, outcomes.c.report).where(outcomes.c.source == "operator")
     return list(
@@ -72,7 +77,7 @@ def operator_outcomes(connection: sa.Connection) -> list[tuple[str, str, JsonObj
     )
 
 
-def add_operator_outcomes(connection: sa.Connection, reports: Sequence[tuple[str, str, JsonObject]]) -> None:
+def add_operator_outcomes(connection: sa.Connection, reports: Sequence[_Report]) -> None:
     """Takes what `operator_outcomes` gives. They share one time, since none of them corrects another."""
     common = {"source": "operator", "created_at": time.time()}
     rows = [
@@ -87,11 +92,23 @@ def _grade_of(trajectory_id: str) -> sa.ColumnElement[bool]:
     return (outcomes.c.trajectory_id == trajectory_id) & (outcomes.c.id == _JUDGES_ID)
 
 
+def merge_operator_outcomes(
+    database: Database, choose: Callable[[list[_Report]], Sequence[_Report]], *, dry_run: bool
+) -> None:
+    """Adds the reports that `choose` picks, given those already logged. No other report comes between."""
+    with database.reading() if dry_run else database.writing() as connection:
+        new = choose(operator_outcomes(connection))
+        if not dry_run:
+            add_operator_outcomes(connection, new)
+
+
+@reads
 def judged_before(connection: sa.Connection, trajectory_id: str) -> JsonObject:
     rows = connection.execute(sa.select(outcomes).where(_grade_of(trajectory_id))).all()
     return next(undamaged(connection, rows, report_of), {})
 
 
+@writes
 def put_grade(connection: sa.Connection, trajectory_id: str, report: JsonObject) -> None:
     """It takes the place of an earlier one."""
     connection.execute(outcomes.delete().where(_grade_of(trajectory_id)))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from rsta.core.ledger import TotalIncrement
 from rsta.store.schema import tallies
 from rsta.store.statements import Prepared
+from rsta.store.transactions import reads, writes
 
 _SUM = sa.select(sa.func.coalesce(sa.func.sum(tallies.c.amount), 0.0).label("sum")).where(
     tallies.c.definition == sa.bindparam("definition"),
@@ -18,6 +19,7 @@ _OF_SOURCE = Prepared(sa.select(tallies.c.definition).where(tallies.c.source == 
 _INSERT = Prepared(tallies.insert().inline(), *tallies.c.keys())
 
 
+@reads
 def total(connection: sa.Connection, definition: str, key: str, since: float, *, witnessed_only: bool) -> float:
     values = {"definition": definition, "key": key, "since": since}
     return float(_SUMS[witnessed_only].rows(connection, values)[0].sum)
@@ -31,6 +33,13 @@ def add_tallies(connection: sa.Connection, source: int | str, found: Iterable[To
         for tally in (tally for tally in found if tally.definition not in counted):
             row = {"definition": tally.definition, "key": tally.key, "amount": tally.amount}
             _INSERT.rows(connection, common | row)
+
+
+@writes
+def add_reported(connection: sa.Connection, calls: Iterable[tuple[str, list[TotalIncrement], float]]) -> None:
+    """Counts calls that were made elsewhere. Each is its source, what it adds, and its time."""
+    for source, amounts, at in calls:
+        add_tallies(connection, source, amounts, at)
 
 
 def drop_tallies(connection: sa.Connection, call_id: int) -> None:

@@ -30,8 +30,8 @@ def status(as_json: JsonOption = False) -> None:
     from rsta.store.database import HEAD, opened_existing
     from rsta.store.upkeep.copying import row_counts
 
-    with opened_existing() as database, database.reading() as connection:
-        size, rows = database.size(), row_counts(connection)
+    with opened_existing() as database:
+        size, rows = database.size(), row_counts(database)
     facts = {"log": database.name, "format": HEAD, "bytes": size}
     _report(f"{database.name} has format {HEAD}, and takes {size / 1e6:,.1f} MB.", facts, rows, as_json)
 

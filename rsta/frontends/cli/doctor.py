@@ -66,8 +66,7 @@ def _coverage() -> JsonObject:
         with opened_if_any() as database:
             if database is None:
                 return NO_COVERAGE | {"trouble": None}
-            with database.reading() as connection:
-                return coverage(connection) | {"trouble": None, "serving": Registry(database).in_force().serving}
+            return coverage(database) | {"trouble": None, "serving": Registry(database).in_force().serving}
     except (StoreError, OSError) as error:
         return NO_COVERAGE | {"trouble": str(error)}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from rsta.config.file import ConfigFile
 from rsta.core.authority import Caller
@@ -15,7 +16,7 @@ from rsta.core.values import Json, JsonObject, compact, digest, shorten
 from rsta.gateway.delegation.protocols import Progress, fault_in, progress
 from rsta.gateway.delegation.team import Team
 from rsta.sources.upstreams.agents import AgentError, send
-from rsta.store.hand_offs import busy_members, hand_off_by_id, save_hand_off
+from rsta.store.hand_offs import change_hand_off, open_hand_off
 from rsta.store.log import Log
 
 _ASKED = {
@@ -53,9 +54,11 @@ class Handing:
 
     def note_calls(self, inside: Handed, keys: Iterable[str]) -> None:
         """So that attribution can name the agent."""
-        with self._log.database.writing(flush=False) as connection:
-            handed = hand_off_by_id(connection, inside.id) or inside
-            save_hand_off(connection, replace(handed, made=list(dict.fromkeys([*handed.made, *keys]))[-_MOST_CALLS:]))
+
+        def with_calls(handed: Handed) -> Handed:
+            return replace(handed, made=list(dict.fromkeys([*handed.made, *keys]))[-_MOST_CALLS:])
+
+        change_hand_off(self._log.database, inside, with_calls, flush=False)
 
     def _open(self, request: HandOffRequest, caller: Caller, masks: Masks) -> tuple[Handed, bool]:
         """The same step again gives the same hand-off."""
@@ -93,13 +96,10 @@ class Handing:
             note=masks.hide(request.note),
         )
         handed = replace(handed, verified=handed.verified and masks.hide_principal(handed.verified))
-        with self._log.database.writing() as connection:
-            if earlier := hand_off_by_id(connection, handed.id):
-                return earlier, False
-            busy = busy_members(connection, now)
-            if full := [n for n in team_of if (most := members[n].capacity) is not None and busy.count(n) >= most]:
-                raise ConflictError(f"{full[0]} has no room for more work now. Ask for a new slate.")
-            save_hand_off(connection, handed, new=True)
+        if earlier := open_hand_off(
+            self._log.database, handed, {name: members[name].capacity for name in team_of}, now
+        ):
+            return earlier, False
         team.record.changed()
         return handed, True
 
@@ -118,18 +118,7 @@ class Handing:
         return self._take(handed, replace(turn, value=masks.hide(turn.value))), True
 
     def _take(self, handed: Handed, turn: HandOffTurn) -> Handed:
-        now = self._clock()
-        with self._log.database.writing() as connection:
-            handed = hand_off_by_id(connection, handed.id) or handed
-            status, before = handed.status_at(now), progress(handed.delegate, handed.turns)
-            fault = fault_in(turn, before, handed.turns) if status == "open" else f"The hand-off has ended as {status}."
-            if fault and turn in handed.turns:  # a retry
-                return handed
-            if fault:
-                raise (RequestError if status == "open" else ConflictError)(fault)
-            status = progress(handed.delegate, turns := [*handed.turns, turn]).status
-            handed = replace(handed, turns=turns, status=status, until=handed.until if status == "open" else now)
-            save_hand_off(connection, handed)
+        handed = change_hand_off(self._log.database, handed, partial(_with_turn, turn, self._clock()))
         self._team.record.changed()
         return handed
 
@@ -203,3 +192,14 @@ def _heard(name: str, role: str, reply: Json) -> HandOffTurn:
     if role == "answer" or (role == "vote" and fields.get("answer") is not None):
         return HandOffTurn(name, "answer", reply if role == "answer" else fields["answer"])
     return HandOffTurn(name, "garbled", f"The reply of {name} was no {role}.")
+
+
+def _with_turn(turn: HandOffTurn, now: float, handed: Handed) -> Handed:
+    status, before = handed.status_at(now), progress(handed.delegate, handed.turns)
+    fault = fault_in(turn, before, handed.turns) if status == "open" else f"The hand-off has ended as {status}."
+    if fault and turn in handed.turns:  # a retry
+        return handed
+    if fault:
+        raise (RequestError if status == "open" else ConflictError)(fault)
+    status = progress(handed.delegate, turns := [*handed.turns, turn]).status
+    return replace(handed, turns=turns, status=status, until=handed.until if status == "open" else now)

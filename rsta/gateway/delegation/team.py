@@ -42,8 +42,7 @@ class Team:
 
     def find(self, id: str, caller: Caller) -> Handed:
         """One that the caller has no part in is not even said to exist."""
-        with self._log.database.reading() as connection:
-            handed = hand_off_by_id(connection, id)
+        handed = hand_off_by_id(self._log.database, id)
         if handed is None or not (caller.id in (handed.owner_id, handed.opener_id) or self.member_of(handed, caller)):
             raise NotFoundError(f"There is no hand-off {shorten(id, 60)}. Use the `hand_off_id` that hand_off gave.")
         return handed

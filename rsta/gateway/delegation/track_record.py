@@ -60,12 +60,11 @@ class TrackRecord:
             return self._snapshot
 
     def _read(self, now: float) -> Snapshot:
-        with self._database.reading() as connection:
-            heads, stamps = latest_heads(connection, WINDOW)
-            new = [id for id, at in stamps.items() if self._rewards.get(id, (None,))[0] != at]
-            for id, ending in endings(connection, self._weights, new).items() if new else ():
-                reward = ending.utility and min(max(ending.utility / self._weights.completion, -2.0), 2.0)
-                self._rewards[id] = stamps[id], reward
+        heads, stamps = latest_heads(self._database, WINDOW)
+        new = [id for id, at in stamps.items() if self._rewards.get(id, (None,))[0] != at]
+        for id, ending in endings(self._database, self._weights, new).items() if new else ():
+            reward = ending.utility and min(max(ending.utility / self._weights.completion, -2.0), 2.0)
+            self._rewards[id] = stamps[id], reward
         self._rewards = {id: known for id, known in self._rewards.items() if id in stamps}
         found, counted = Snapshot(defaultdict(lambda: defaultdict(DelegateRecord))), set()
         for trajectory_id, tool, way, status, until, absent in heads:

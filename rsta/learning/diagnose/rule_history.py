@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 
-import sqlalchemy as sa
-
 from rsta.candidates.witnessed import witnessed_state
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallAudit, LoggedCall
@@ -25,21 +23,18 @@ from rsta.oversight.questions import is_confirmed
 from rsta.oversight.totals import tallies
 from rsta.store.approvals import all_requests, holder_of
 from rsta.store.calls import calls_of, calls_since
-from rsta.store.damage import undamaged
-from rsta.store.decisions import unpack
 from rsta.store.log import Log
 from rsta.store.messages import load_events
-from rsta.store.schema import slates
+from rsta.store.scans import latest_catalogs, slates_since
 from rsta.store.tallies import total
+from rsta.store.transactions import Transaction
 
 _CATALOGS = 20
 
 
 def logged_tools(log: Log) -> dict[str, JsonObject]:
     """The latest definition and effect of each tool that recent slates chose among."""
-    hashes = sa.select(slates.c.catalog_hash).group_by(slates.c.catalog_hash)
-    with log.database.reading() as connection:
-        latest = list(connection.scalars(hashes.order_by(sa.func.max(slates.c.created_at).desc()).limit(_CATALOGS)))
+    latest = latest_catalogs(log.database, _CATALOGS)
     entries = (entry for hash in reversed(latest) for entry in json.loads(log.content(hash))["tools"])
     return {entry["definition"]["name"]: entry for entry in entries}
 
@@ -59,7 +54,7 @@ def what_changes(bench: Bench, log: Log, since: float, now: float) -> JsonObject
 
 
 class _History:
-    def __init__(self, bench: Bench, log: Log, connection: sa.Connection, now: float) -> None:
+    def __init__(self, bench: Bench, log: Log, connection: Transaction, now: float) -> None:
         self._bench, self._connection, self._now = bench, connection, now
         self._trajectory = lru_cache(maxsize=256)(log.trajectory)
         self._calls_of = lru_cache(maxsize=256)(lambda id: calls_of(connection, id, now))
@@ -109,17 +104,15 @@ class _History:
 
     def proposals(self, since: float) -> Iterator[tuple[JsonObject, Ruling]]:
         """Those that never came to the gateway, believing what their slate believed."""
-        columns = sa.select(slates.c.id, slates.c.trajectory_id, slates.c.created_at, slates.c.decision)
-        rows = self._connection.execute(columns.where(slates.c.created_at >= since).order_by(slates.c.created_at))
-        for row, body in undamaged(self._connection, rows, lambda row: (row, unpack(row))):
+        for trajectory_id, created_at, body in slates_since(self._connection, since):
             for act in (act for act in body.inventory if act.proposed and act.kind == "tool"):
-                key = (row.trajectory_id, call_key(act.object or "", act.parameters))
+                key = (trajectory_id, call_key(act.object or "", act.parameters))
                 was = "refused" if act.ruled_out else "held" if act.requires else "clear"
                 if key in self._judged or (*key, was) in self._judged:
                     continue
                 self._judged.add((*key, was))
                 events = load_events(self._connection, body.messages)
-                state = State(events, tuple(body.times), body.principal, now=row.created_at)
+                state = State(events, tuple(body.times), body.principal, now=created_at)
                 yield _entry("proposal", state.now, key[0], act, was, list(act.requires)), self._proposal(act, state)
 
     def _proposal(self, act: Candidate, state: State) -> Ruling:

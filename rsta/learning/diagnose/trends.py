@@ -38,9 +38,8 @@ def trends(log: Log, weights: Weights, now: float, seconds: float, count: int) -
 
 
 def _period(log: Log, weights: Weights, start: float, seconds: float) -> Period:
-    with log.database.reading() as connection:
-        total, ids = sample(connection, start, start + seconds, SAMPLED)
-        ended, (questions, requests) = endings(connection, weights, ids), interruptions(connection, ids)
+    total, ids = sample(log.database, start, start + seconds, SAMPLED)
+    ended, (questions, requests) = endings(log.database, weights, ids), interruptions(log.database, ids)
     scale = total / max(len(ids), 1)
     utilities = [ending.utility for ending in ended.values() if ending.utility is not None]
     wrong = [id for id in ids if id in ended and went_wrong(ended[id])]

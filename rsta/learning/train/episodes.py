@@ -58,8 +58,7 @@ def read_episodes(
     log: Log, weights: Weights, risk_signals: Mapping[str, bool], now: float, progress: Progress
 ) -> list[Episode]:
     """Newest first."""
-    with log.database.reading() as connection:
-        ended = endings(connection, weights)
+    ended = endings(log.database, weights)
     listed, episodes, steps = headings(log), [], 0
     for done, record in enumerate(recorded(log, listed, now)):
         progress("Reading trajectories", done, len(listed))

@@ -9,11 +9,13 @@ from rsta.core.errors import RequestError, StoreError
 from rsta.store.calls import as_meant
 from rsta.store.database import Database
 from rsta.store.schema import metadata
+from rsta.store.transactions import reads
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 BATCH = 500
 
 
+@reads
 def row_counts(connection: sa.Connection) -> dict[str, int]:
     return {
         table.name: connection.execute(sa.select(sa.func.count()).select_from(table)).scalar_one()

@@ -135,8 +135,7 @@ def _logged(log: Log, pipeline: LivePipeline) -> JsonObject:
         for record in recorded(log, latest, time.time())
         for decision in record.decisions
     ]
-    with log.database.reading() as connection:
-        ended = [one for one in endings(connection, pipeline.config.weights).values() if one.utility is not None]
+    ended = [one for one in endings(log.database, pipeline.config.weights).values() if one.utility is not None]
     found: JsonObject = {}
     if slates:
         found["inventory"] = {"mean_size": round(fmean(size for size, _ in slates), 1)}

@@ -61,8 +61,7 @@ class _Archive:
 
     @cached_property
     def runs(self) -> list[_Run]:
-        with self.log.database.reading() as connection:
-            ended = endings(connection, self.file.config.weights)
+        ended = endings(self.log.database, self.file.config.weights)
         records = recorded(self.log, sorted(headings(self.log), key=lambda heading: heading.id), 0.0)
         return [_Run(one, ended.get(one.heading.id), task_of(one), list(moves_of(one, frozenset()))) for one in records]
 

@@ -90,8 +90,7 @@ class Trials:
         if not isinstance(id, str) or not (found := headings(log, id)):
             raise ConfigError("The simulator's `play` must return the `trajectory_id` of the task that it played.")
         record = one_recorded(log, found[0], time.time())
-        with log.database.reading() as connection:
-            unheard = any(one.status in ("unreachable", "garbled") for one in hand_offs_of(connection, id))
+        unheard = any(one.status in ("unreachable", "garbled") for one in hand_offs_of(log.database, id))
         grade = self._judge.grade(record)
         is_whole = not unheard and grade.score is not None
         return GradedEpisode(grade if is_whole else None, "\n".join(JudgeEvidence.of(record).lines.values())[:4_000])

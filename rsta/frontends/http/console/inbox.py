@@ -29,16 +29,14 @@ def inbox_pages(service: Service) -> APIRouter:
     @routes.get("/approvals/{id}")
     def one_request(request: Request, visitor: Approver, id: str) -> Response:
         asked = desk.find(visitor.caller, id)
-        with log.database.reading() as connection:
-            listed = one_listed(connection, asked.trajectory_id)
+        listed = one_listed(log.database, asked.trajectory_id)
         path = [entry for entry in happenings(log, listed) if entry.at <= asked.created_at and entry.kind != "request"]
         key, seen = call_key(asked.object, asked.parameters), None
         held = [
             one.what for one in path if one.kind == "call" and call_key(one.what.object, one.what.parameters) == key
         ]
         if held and visitor.is_operator:
-            with log.database.reading() as connection:
-                seen = circumstances_of(connection, held[-1].id)
+            seen = circumstances_of(log.database, held[-1].id)
         return page(
             request,
             "request",

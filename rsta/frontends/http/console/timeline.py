@@ -23,9 +23,8 @@ class TimelineEntry(NamedTuple):
 def happenings(log: Log, listed: Listed) -> list[TimelineEntry]:
     """What was said, called and decided. A request stands at its decision, once it has one."""
     state = log.trajectory(listed.id, listed.caller_id).state
-    with log.database.reading() as connection:
-        calls = calls_of(connection, listed.id, time.time())
-        requests = requests_in(connection, listed.id, time.time())
+    calls = calls_of(log.database, listed.id, time.time())
+    requests = requests_in(log.database, listed.id, time.time())
     witnessed = {call.step for call in calls}
     entries = [
         TimelineEntry(at, "said" if isinstance(event, Utterance) else "reported", event)

@@ -27,9 +27,8 @@ def trajectory_pages(service: Service) -> APIRouter:
 
     @routes.get("/trajectories")
     def listing(request: Request, search: str = "", after: str = "") -> Response:
-        with log.database.reading() as connection:
-            found = newest(connection, _LISTED + 1, search.strip(), after)
-            ended = endings(connection, weights, [one.id for one in found])
+        found = newest(log.database, _LISTED + 1, search.strip(), after)
+        ended = endings(log.database, weights, [one.id for one in found])
         return page(
             request, "trajectories", found=found[:_LISTED], more=len(found) > _LISTED, ended=ended, search=search
         )
@@ -41,8 +40,7 @@ def trajectory_pages(service: Service) -> APIRouter:
         k: Annotated[int | None, Query(ge=1, le=100)] = None,
         start: Annotated[int, Query(ge=0)] = 0,
     ) -> Response:
-        with log.database.reading() as connection:
-            listed, ending = one_listed(connection, id), endings(connection, weights, [id]).get(id)
+        listed, ending = one_listed(log.database, id), endings(log.database, weights, [id]).get(id)
         record = one_recorded(log, Heading(id, listed.created_at, None), time.time())
         moves: dict[str, list[TakenStep]] = {}
         for move in moves_of(record, ending.taken if ending else frozenset()):

@@ -36,8 +36,7 @@ class Story:
     def __init__(self, record: Recorded, ending: Ending | None, k: int | None, log: Log) -> None:
         """`k` is how many steps the agent inspects; by default all that it was shown."""
         self._content = log.content
-        with log.database.reading() as connection:
-            self._hand_offs = hand_offs_of(connection, record.heading.id)
+        self._hand_offs = hand_offs_of(log.database, record.heading.id)
         self._record, self._ending, self._k = record, ending, k
         self._taken = ending.taken if ending else frozenset()
         self.moves = sorted(moves_of(record, self._taken), key=lambda move: move.state.now)

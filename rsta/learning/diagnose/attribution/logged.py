@@ -37,8 +37,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
         raise NotFoundError(
             f"The log has no trajectory {shorten(trajectory_id, 60)}. `rsta outcomes list` names those that ended."
         )
-    with log.database.reading() as connection:
-        ending = endings(connection, Weights(), [trajectory_id]).get(trajectory_id)
+    ending = endings(log.database, Weights(), [trajectory_id]).get(trajectory_id)
     record = one_recorded(log, found[0], time.time())
     story = Story(record, ending, k, log)
     # A stored label that is of no use is only reported; this one raises.
@@ -74,8 +73,7 @@ def tally_of(verdicts: list[Verdict]) -> Tally:
 
 
 def _verdicts(log: Log, since: float, k: int | None, most: int) -> Iterator[Verdict]:
-    with log.database.reading() as connection:
-        ended = endings(connection, Weights())
+    ended = endings(log.database, Weights())
     recent = (one for one in headings(log) if one.id in ended and ended[one.id].at >= since)
     labels = {one: _labels(log.outcomes(one.id)) if "operator" in ended[one.id].sources else [] for one in recent}
     wanted = [one for one, own in labels.items() if own or went_wrong(ended[one.id])][:most]

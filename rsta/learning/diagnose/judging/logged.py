@@ -53,8 +53,7 @@ def grade_all(
     for start in range(0, len(wanted), _AT_ONCE):
         for done, record in enumerate(list(recorded(log, wanted[start : start + _AT_ONCE], time.time())), start + 1):
             basis = digest(file.hash + "".join(event.key for event in JudgeEvidence.of(record).events))
-            with log.database.reading() as connection:
-                before = judged_before(connection, record.heading.id)
+            before = judged_before(log.database, record.heading.id)
             is_current = keep and before.get("basis") == basis
             grade = Grade(**before["grade"]) if is_current else None
             if grade is None or any(finding.is_open for finding in grade.checks.values()):
@@ -62,8 +61,7 @@ def grade_all(
                 report: JsonObject = {"success": grade.passed, "match": grade.score, "event": file.rubric.name}
                 report |= {"basis": basis, "grade": grade.model_dump(exclude_defaults=True)}
                 if keep and report != before:
-                    with log.database.writing(flush=False) as connection:
-                        put_grade(connection, record.heading.id, report)
+                    put_grade(log.database, record.heading.id, report)
             progress(done, len(wanted))
             yield grade
 
@@ -81,8 +79,7 @@ def summary(grades: Sequence[Grade]) -> JsonObject:
 
 def calibrate(log: Log, judge: Judge, file: RubricFile, since: float, progress: Progress) -> JsonObject:
     """A label is the operator's word on success, or else an imported run's. Nothing is stored."""
-    with log.database.reading() as connection:
-        said = {id: one.sources for id, one in endings(connection, Weights()).items()}
+    said = {id: one.sources for id, one in endings(log.database, Weights()).items()}
     words = {id: sources.get("import", {}) | sources.get("operator", {}) for id, sources in said.items()}
     labels = {id: bool(terms["success"]) for id, terms in words.items() if "success" in terms}
     wanted = [one for one in headings(log) if one.id in labels and one.created_at >= since]

@@ -1,22 +1,20 @@
 """Finds the trajectory that a value, such as a refund's id, belongs to."""
 
 import json
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
-
-import sqlalchemy as sa
 
 from rsta.core.calls import COUNTED
 from rsta.core.state import Step
 from rsta.core.values import shorten
 from rsta.learning.ingest.outcomes.fields import Field, loosely
 from rsta.sources.tools.effects import infer_effect
-from rsta.store.schema import calls, contents, messages, slates, trajectories
+from rsta.store.scans import catalog_of, effects_in, event_hashes, stored_steps, valid_calls
+from rsta.store.transactions import Transaction
 
 _NAMED = 4
 _Key: TypeAlias = tuple[str, str]
@@ -48,14 +46,15 @@ class Match:
 class Holders:
     """Who holds each of the wanted values, from one pass over the log."""
 
-    def __init__(self, connection: sa.Connection, wanted: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, connection: Transaction, wanted: Iterable[tuple[str, str]]) -> None:
         """`wanted` are pairs of a field and a value."""
         self._connection = connection
         self._wanted = {(path, loosely(value)) for path, value in wanted}
         self._fields = {path: Field(path) for path in {path for path, _ in self._wanted}}
         self._examples: dict[str, str] = {}
         self._holders: dict[_Key, list[_Holder]] = defaultdict(list)
-        self._effects, self._catalog_hash = cache(self._read_effects), cache(self._read_catalog_hash)
+        self._effects = cache(partial(effects_in, connection))
+        self._catalog_hash = cache(partial(catalog_of, connection))
         self._guess = cache(infer_effect)
         for holder in self._search() if self._wanted else ():
             self._holders[holder.mention.key].append(holder)
@@ -94,22 +93,19 @@ class Holders:
 
     def _search(self) -> Iterator[_Holder]:
         by_hash = {}
-        steps = sa.select(messages.c.hash, messages.c.body).where(messages.c.body.startswith('{"object"'))
-        for hash, body in self._connection.execute(steps):
+        for hash, body in stored_steps(self._connection):
             if self._may_hold(body) and (found := self._mentions(Step(**json.loads(body)))):
                 by_hash[hash] = found
         witnessed = set()
-        columns = (calls.c[name] for name in ("trajectory_id", "object", "parameters", "effect", "status", "step_hash"))
-        query = sa.select(*columns).where(calls.c.verdict != "invalid")
-        for id, object, parameters, effect, status, hash in self._connection.execute(query):
+        for id, object, parameters, effect, status, hash in valid_calls(self._connection):
             if hash in by_hash:
                 witnessed.add((id, hash))
                 yield from (_Holder(id, mention, effect) for mention in by_hash[hash])
             elif hash is None and self._may_hold(parameters):  # stopped, or never answered
                 step = Step(object, json.loads(parameters), is_error=status not in COUNTED)
                 yield from (_Holder(id, mention, effect) for mention in self._mentions(step))
-        for id, memory in self._connection.execute(sa.select(trajectories.c.id, trajectories.c.memory)):
-            for hash in json.loads(memory)["messages"]:
+        for id, hashes in event_hashes(self._connection):
+            for hash in hashes:
                 if hash in by_hash and (id, hash) not in witnessed:
                     yield from (_Holder(id, mention, None) for mention in by_hash[hash])
 
@@ -131,17 +127,6 @@ class Holders:
         object = holder.mention.object
         effect = holder.effect or self._effects(self._catalog_hash(holder.trajectory_id)).get(object)
         return (effect or self._guess(object, "")) != "read"
-
-    def _read_catalog_hash(self, trajectory_id: str) -> str | None:
-        query = sa.select(slates.c.catalog_hash).where(slates.c.trajectory_id == trajectory_id)
-        latest: str | None = self._connection.scalar(query.order_by(slates.c.created_at.desc()).limit(1))
-        return latest
-
-    def _read_effects(self, catalog_hash: str | None) -> dict[str, str]:
-        """By tool, as the trajectory's own catalog had them, so that no configuration is needed."""
-        body = self._connection.scalar(sa.select(contents.c.body).where(contents.c.hash == catalog_hash))
-        tools = json.loads(zlib.decompress(body))["tools"] if body else []
-        return {tool["definition"].get("name"): tool["effect"] for tool in tools}
 
 
 def _is_named(tool: str, pattern: str) -> bool:

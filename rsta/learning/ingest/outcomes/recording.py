@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
-import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict
 
 from rsta.core.utility import AMOUNTS
@@ -14,11 +12,10 @@ from rsta.core.values import JsonObject, canonical, shorten
 from rsta.learning.ingest.outcomes.joining import Holders, Match
 from rsta.learning.ingest.outcomes.reports import OperatorReport, fingerprint
 from rsta.store.database import Database
-from rsta.store.outcomes import OPERATOR_IDS, add_operator_outcomes, operator_outcomes
-from rsta.store.schema import trajectories
+from rsta.store.outcomes import OPERATOR_IDS, merge_operator_outcomes
+from rsta.store.scans import existing_trajectories
 
 Status: TypeAlias = Literal["added", "duplicate", "unmatched", "ambiguous", "bad"]
-_AT_ONCE = 500
 
 
 class ReportEntry(NamedTuple):
@@ -54,7 +51,7 @@ def record(database: Database, entries: Sequence[ReportEntry], *, dry_run: bool 
     reports = [entry.report for entry in entries if isinstance(entry.report, OperatorReport)]
     # Searching may take long, so it comes before the transaction that servers must wait for.
     with database.scanning() as connection:
-        known = _existing(connection, {report.trajectory_id for report in reports if report.trajectory_id})
+        known = existing_trajectories(connection, {report.trajectory_id for report in reports if report.trajectory_id})
         holders = Holders(connection, (report.key for report in reports if report.key))
         rows = [
             _Row(place, report.stored(), report.terms, _match(report, known, holders))
@@ -62,22 +59,16 @@ def record(database: Database, entries: Sequence[ReportEntry], *, dry_run: bool 
             else Result(place=place, status="bad", message=report)
             for place, report in entries
         ]
-    with database.reading() if dry_run else database.writing() as connection:
-        ledger = _Ledger(operator_outcomes(connection))
-        results = [row if isinstance(row, Result) else ledger.take(row) for row in rows]
-        if not dry_run:
-            add_operator_outcomes(connection, ledger.new)
+    results: list[Result] = []
+
+    def choose(logged: list[tuple[str, str, JsonObject]]) -> Sequence[tuple[str, str, JsonObject]]:
+        ledger = _Ledger(logged)
+        results.extend(row if isinstance(row, Result) else ledger.take(row) for row in rows)
+        return ledger.new
+
+    merge_operator_outcomes(database, choose, dry_run=dry_run)
     counts: dict[str, int] = Counter(result.status for result in results)
     return Summary(**counts, dry_run=dry_run, results=results)
-
-
-def _existing(connection: sa.Connection, ids: set[str]) -> set[str]:
-    found: set[str] = set()
-    remaining = iter(ids)
-    while some := list(islice(remaining, _AT_ONCE)):
-        spellings = {*some, *map(str.lower, some)}
-        found.update(connection.scalars(sa.select(trajectories.c.id).where(trajectories.c.id.in_(spellings))))
-    return found
 
 
 def _match(report: OperatorReport, known: set[str], holders: Holders) -> Match:
