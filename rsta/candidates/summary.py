@@ -19,7 +19,7 @@ def abilities(sources: Sources) -> str:
     parts = [
         names and _tools(names),
         servers and f"MCP servers: {servers}.",
-        late and f"Still starting, with more tools that rank_actions will find: {late}.",
+        late and f"Not up yet: {late}. rank_actions finds their tools once they are.",
         shelves and f"Items from: {shelves}.",
     ]
     return " ".join(map(str, filter(None, parts))) or "This service has no tools of its own: send yours in `tools`."

@@ -15,7 +15,7 @@ from mcp.shared.uri_template import UriTemplate
 from pydantic import BaseModel, ValidationError
 
 from rsta.core.authority import Caller
-from rsta.core.errors import RequestError
+from rsta.core.errors import RequestError, StoreError
 from rsta.core.values import JsonObject, shorten
 from rsta.gateway.executor import CallOptions
 from rsta.gateway.thread_pools import ThreadPool
@@ -185,6 +185,8 @@ class Resources:
             executed = await self._running.execute(service, context, params, arguments, options)
         except RequestError as error:
             raise MCPError(types.INVALID_REQUEST, str(error)) from None
+        except StoreError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         if isinstance(executed, types.InputRequiredResult):
             return executed
         run, answer = executed.run, executed.reply.structured if executed.reply else None

@@ -188,12 +188,12 @@ def test_a_server_that_starts_late_is_named_and_its_instructions_still_arrive(mo
     with rsta.load() as service:
         server = RstaServer(service, ThreadPools(service.config.limits, sheds=False))
         with connected(server) as (client, run):
-            assert "Still starting, with more tools that rank_actions will find: bakery." in client.instructions
+            assert "Not up yet: bakery." in client.instructions
             Path("hold-legacy").unlink()
             service.sources.wait()
             assert mock_upstream.RULE in run(client.list_tools).tools[0].description
         with connected(server) as (client, _):
             assert "bakery.search" in client.instructions
             assert mock_upstream.RULE in client.instructions
-            assert "Still starting" not in client.instructions
+            assert "Not up yet" not in client.instructions
         assert [entry["name"] for entry in checkup(service.config, service.sources)["unmatched_rules"]] == ["bakry"]

@@ -86,7 +86,7 @@ def _restated(given: Json) -> Json:
     match entry.get("command"):
         case [program, *arguments]:
             entry |= {"command": program, "args": arguments}
-        case {"path": program} as nested:
+        case {"path": program, **nested}:
             entry |= {"command": program} | {key: nested[key] for key in ("args", "env") if nested.get(key)}
     if entry.get("type") in ("local", "remote"):
         del entry["type"]
