@@ -13,8 +13,10 @@ from anyio.from_thread import start_blocking_portal
 from bank import command, fresh
 from harness import FAMILIES, PATIENCE, HttpServer, eventually
 from mcp import Client, MCPError, types
+from typer.testing import CliRunner
 
 import rsta
+from rsta.frontends.cli.main import app
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 from rsta.oversight.checkup import checkup
@@ -197,3 +199,10 @@ def test_a_server_that_starts_late_is_named_and_its_instructions_still_arrive(mo
             assert mock_upstream.RULE in client.instructions
             assert "Not up yet" not in client.instructions
         assert [entry["name"] for entry in checkup(service.config, service.sources)["unmatched_rules"]] == ["bakry"]
+
+
+def test_a_rule_on_resources_can_be_tried_with_a_case(site):
+    call = {"object": "town.resources/read", "parameters": {"uri": "town://members/staff"}}
+    Path("cases.yaml").write_text(json.dumps({"cases": [{"name": "staff", "call": call, "expect": "refused"}]}))
+    arguments = ["rules", "test", "cases.yaml", "--config", str(site.folder / "rsta.yaml")]
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0

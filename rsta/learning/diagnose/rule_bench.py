@@ -10,6 +10,7 @@ from rsta.core.tools import Effect, Tool
 from rsta.core.values import JsonObject
 from rsta.pipeline import LivePipeline
 from rsta.sources.tools.tool_lists import read_tools
+from rsta.sources.upstreams.readers import readers_of
 from rsta.wiring import build_pipeline
 
 
@@ -32,7 +33,9 @@ class Bench:
         self.pipeline.sources.wait()
         self._own = self.pipeline.sources.current()
         self._logged = logged
-        self._tools: dict[str, Tool | None] = {}
+        self._tools: dict[str, Tool | None] = {
+            reader.name: reader for server in self.config.servers for reader in readers_of(server).values()
+        }
         self._live: LivePipeline | None = None
         self.guessed: set[str] = set()
         """Tools whose schema would have mattered, and is not known."""
