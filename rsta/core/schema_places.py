@@ -40,17 +40,42 @@ class SchemaPlace:
         return self._field(self._possible, name)
 
     def element(self, index: int) -> "SchemaPlace":
-        found = []
-        for node in self._possible:
-            first = _listed(node, "prefixItems") or _listed(node, "items")
-            found.append(first[index] if index < len(first) else node.get("additionalItems", node.get("items")))
-        return SchemaPlace(found, self.root)
+        return self._elements[min(index, len(self._elements) - 1)]
+
+    @cached_property
+    def _elements(self) -> list["SchemaPlace"]:
+        """Those that a tuple declares one by one, and last the place of all further ones."""
+        firsts = [_listed(node, "prefixItems") or _listed(node, "items") for node in self._possible]
+        rests = [node.get("additionalItems", node.get("items")) for node in self._possible]
+        return [
+            SchemaPlace(
+                [one[at] if at < len(one) else rest for one, rest in zip(firsts, rests, strict=True)], self.root
+            )
+            for at in range(max(map(len, firsts), default=0) + 1)
+        ]
+
+    @cached_property
+    def _has_defaults(self) -> bool:
+        """Here or anywhere below. Most long lists have none, and need no walk."""
+        seen: set[int] = set()
+        waiting: list[Json] = list(self.nodes)
+        for node in waiting:
+            if isinstance(node, dict | list) and id(node) not in seen:
+                seen.add(id(node))
+                if isinstance(node, dict) and node.get("default") is not None:
+                    return True
+                if isinstance(node, dict) and isinstance(node.get("$ref"), str):
+                    waiting.append(pointed_at(node["$ref"], self.root))
+                waiting += node.values() if isinstance(node, dict) else node
+        return False
 
     def with_defaults(self, value: Json, room: int = _DEFAULTS_IN_DEFAULTS) -> Json:
         """Of a union, the first branch that fits the value gives the defaults."""
         if not isinstance(value, dict | list) or not self._possible:
             return value
         if isinstance(value, list):
+            if not self._has_defaults:
+                return value
             return [self.element(at).with_defaults(inner, room) for at, inner in enumerate(value)]
         nodes = self._expanded(lambda branches: [one for one in branches if self._fits(one, value)][:1] or branches)
         filled = {name: self._field(nodes, name).with_defaults(inner, room) for name, inner in value.items()}

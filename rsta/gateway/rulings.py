@@ -105,10 +105,11 @@ class CallUnderReview:
         checkers = {name: tool for name in checks if (tool := self._offering.tool(name))}
         ruling = Ruling(refusal=next(filter(None, (act.ruled_out for act, _ in self.views)), None))
         standing = replace(standing, enforcing=True)
+        situation = None
         for act, who in self.views if self.rules else ():
-            situation = RuleContext(
-                self._config, replace(state, principal=who), standing, self._offering.tool, self._row
-            )
+            if situation is None or situation.state.principal is not who:
+                theirs = replace(state, principal=who)
+                situation = RuleContext(self._config, theirs, standing, self._offering.tool, self._row)
             findings = apply_rules(CallContext(act, self.tool, situation), checkers)
             ruling.refusal = ruling.refusal or findings.forbidden
             ruling.rejected = ruling.rejected or findings.rejected

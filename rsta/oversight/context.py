@@ -40,8 +40,15 @@ class RuleContext:
         self.config, self.state, self.standing, self.tool, self.row = config, state, standing, tool, row
         self.doubles = Doubles()
         self.waits: dict[str, int] = {}
+        self._filled: tuple[Tool, JsonObject, JsonObject] | None = None
         self.believed = standing.witnessed or state
         """The calls that count for a rule."""
+
+    def with_defaults(self, tool: Tool, parameters: JsonObject) -> JsonObject:
+        """Worked out once for a call that is judged for each of its items."""
+        if self._filled is None or self._filled[0] is not tool or self._filled[1] is not parameters:
+            self._filled = tool, parameters, tool.with_defaults(parameters)
+        return self._filled[2]
 
     def later(self, seconds: float) -> "RuleContext":
         """If nothing happens until then."""
@@ -91,7 +98,7 @@ class CallContext:
 
     @cached_property
     def arguments(self) -> JsonObject:
-        return self.tool.with_defaults(self.act.parameters)
+        return self.situation.with_defaults(self.tool, self.act.parameters)
 
     @cached_property
     def variables(self) -> JsonObject:

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from bank import LARGE, open_store
+from bank import LARGE, fresh, open_store
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -21,7 +21,9 @@ RULES = [
     {"name": "recalled", "object": "order*", "when": "signals.recalls.open", "require": "forbid"},
     {"name": "force", "object": ["purge", "order_anything"], "when": FORCED, "require": "approval"},
     {"name": "jobs", "object": "purge", "when": "has(args.jobs) && args.jobs.exists(j, j.force)", "require": "forbid"},
+    {"name": "letters", "object": "send", "when": "totals.letters > 7", "require": "forbid"},
 ]
+TOTALS = {"letters": {"object": "send", "sum": "size(args.text)", "by": ["principal.id", "args.to"], "within": "1h"}}
 quick = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 
 
@@ -30,7 +32,7 @@ def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
     (folder / "recalls.csv").write_text("sku,open\nR-1,true\n")
     signals = {"recalls": {"file": "recalls.csv", "key": "sku", "default": {"open": False}}}
-    with open_store(folder, *RULES, items=ITEMS, signals=signals) as opened:
+    with open_store(folder, *RULES, items=ITEMS, signals=signals, totals=TOTALS) as opened:
         yield opened
 
 
@@ -99,6 +101,17 @@ def test_no_way_to_write_a_nested_flag_gets_past_its_rule(store, tool, outer, in
     }[shape]
     if (tool, shape) != ("order_anything", "as text"):  # where no schema asks for an object, text is text
         assert run(store, tool, parameters).status in ("held", "refused")
+
+
+@settings(quick, max_examples=25)
+@given(st.lists(st.tuples(spellings("ANN-LEE"), st.integers(0, 6), st.booleans()), min_size=2, max_size=6))
+def test_no_splitting_over_calls_gets_past_a_total(store, parts):
+    sent, principal = 0, fresh()
+    for to, amount, preview in parts:
+        parameters = {"to": to, "text": "x" * amount, "preview": preview}
+        fits = sent + amount <= 7
+        assert run(store, "send", parameters, id=principal).status == ("ran" if fits else "refused")
+        sent += amount * fits
 
 
 def test_a_nested_default_counts_and_the_approver_is_told_of_it(store):

@@ -29,6 +29,7 @@ mug,Mug,,TRUE,active,Title,Default Title,,,0,deny,9.50,,,
 dune,Linen shirt,,true,draft,Size,8,DU-8,shopify,9,deny,35.00,,,
 dune,,,,,,10,DU-10,shopify,9,deny,35.00,,,
 cove,Cap,,false,active,Size,8,CO-8,shopify,9,deny,15.00,,,
+Total,,,,,,,,,31,,354.50,,,
 """
 WOO = """\
 ID,Type,SKU,Name,Published,Description,Date sale price starts,Date sale price ends,In stock?,Stock,Low stock amount,\
@@ -97,6 +98,11 @@ def test_woocommerce_gives_the_days_price_and_only_what_is_for_sale(tmp_path):
 def test_the_columns_that_the_operator_names_hold(tmp_path):
     _, offers = read(tmp_path, WOO, id="SKU", price="Regular price")
     assert (offers["KET-1"], offers["KET-4"]) == ((40, 5), (900, 0))
+
+
+def test_a_sale_whose_dates_cannot_be_read_is_named_and_gives_no_lower_price(tmp_path, caplog):
+    _, offers = read(tmp_path, WOO.replace("2030-06-01 0:00:00", "01/06/2030"))
+    assert (offers["20"], "such as 20" in caplog.text) == ((40, 5), True)
 
 
 def test_a_sale_ends_while_the_service_runs(tmp_path, monkeypatch):

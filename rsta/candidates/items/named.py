@@ -18,6 +18,8 @@ from rsta.core.values import Json, JsonObject, compact, shorten
 
 _SEPARATORS = re.compile(r"""[\s,;|:"'\[\]{}]+""")
 _LONGEST_CODE = 100
+_MAX_COUNTS = 20
+"""A record with more quantities than this has none that can be told."""
 
 Path = tuple[str | int, ...]
 
@@ -108,6 +110,8 @@ class _Reader:
         if not isinstance(value, dict):
             return []
         counts = [inner for name, inner in value.items() if is_quantity(name, self._shelf.columns)]
+        if len(counts) > _MAX_COUNTS:
+            counts = [math.nan]
         quantity = outer * _quantity(counts)
         # Beside a list of lines, an `item_count` is their sum, and only a plain `quantity` can multiply them.
         of_lines = outer * _quantity([inner for name, inner in value.items() if name.lower() in ("quantity", "qty")])

@@ -1,5 +1,6 @@
 """Turns a Shopify or WooCommerce product export into one row for each thing that can be put in a cart."""
 
+import logging
 import re
 from array import array
 from collections import Counter
@@ -9,10 +10,13 @@ from datetime import date
 from typing import TypeAlias
 
 from rsta.candidates.items.columns import SHARED_STOCK, USUAL_NAMES, usual
+from rsta.core.spelling import tidy_key
 from rsta.core.values import Json, JsonObject
 from rsta.sources.tables.cells import as_text, column_name
 from rsta.sources.tables.columns import typed_column
 from rsta.sources.tables.grid import Grid
+
+logger = logging.getLogger(__name__)
 
 _Rows: TypeAlias = dict[int, JsonObject]
 """By line."""
@@ -55,6 +59,13 @@ def rewrite_export(grid: Grid, chosen: Mapping[str, str], today: date) -> ShopEx
     rows = {line: {name: _unescaped(grid.columns[name][at]) for name in names} for at, line in enumerate(grid.lines)}
     shop = _Shopify(set(names), chosen) if is_shopify else _WooCommerce(set(names), chosen, today)
     rows = shop.items(rows)
+    if isinstance(shop, _WooCommerce) and shop.undated:
+        logger.warning(
+            "%s: %d items, such as %s, keep their regular price. Write the dates of their sale like 2030-01-31.",
+            grid.name,
+            len(shop.undated),
+            shop.undated[0],
+        )
     options = _add_options(rows, {*names, *shop.roles.values(), *(n for role in USUAL_NAMES.values() for n in role)})
     shared = [SHARED_STOCK] if any(SHARED_STOCK in row for row in rows.values()) else []
     grid.lines = array("q", rows)
@@ -89,8 +100,9 @@ class _Shopify:
         items = {}
         for line, row in rows.items():
             product = products.setdefault(row[self._handle], row) if row[self._handle] else row
-            telling = (self._sku, "option1_value", self.roles.get("price", ""))
-            if product is row or any(row.get(name) is not None for name in telling):
+            # Neither a further picture nor a sum under the table is an item.
+            telling = (self._sku, "option1_value", self.roles.get("title" if product is row else "price", ""))
+            if any(row.get(name) is not None for name in telling):
                 inherited = {name: product[name] for name, cell in row.items() if cell is None and _is_shared(name)}
                 items[line] = self._variant(row | inherited)
         return items
@@ -125,12 +137,14 @@ class _WooCommerce:
     def __init__(self, names: set[str], chosen: Mapping[str, str], today: date) -> None:
         self._own_stock, self._own_price, self._today = chosen.get("stock"), chosen.get("price"), today
         self._quantity = _count_column(names)
+        self.undated: list[str] = []
+        """The ids of the items whose sale dates cannot be read."""
         key = "id" if "id" in names else "sku"
         self.roles = {"id": key, "title": "name", "price": "price", "stock": "stock"} | dict(chosen)
 
     def items(self, rows: _Rows) -> _Rows:
         parents = {as_text(row["sku"]): row for row in rows.values() if row.get("sku")}
-        parents |= {f"id:{as_text(row['id'])}": row for row in rows.values() if row.get("id")}
+        parents |= {f"id:{tidy_key(row['id'])}": row for row in rows.values() if row.get("id")}
         return {
             line: self._item(row, parents.get(as_text(row.get("parent")), {}) if "variation" in _types(row) else {})
             for line, row in rows.items()
@@ -142,6 +156,8 @@ class _WooCommerce:
         options = _options(own)
         if parent and row["name"] in (None, parent["name"]):
             row["name"] = " - ".join(filter(None, [as_text(parent["name"]), ", ".join(options.values())]))
+        if row.get("id") is not None:
+            row["id"] = tidy_key(row["id"])
         if self.roles["id"] in ("id", "sku") and row[self.roles["id"]] is None:
             row[self.roles["id"]] = row.get("id") or row.get("sku")
         if not self._own_price:
@@ -158,6 +174,7 @@ class _WooCommerce:
         try:
             starts, ends = (_day(row.get(f"date_sale_price_{end}")) or self._today for end in ("starts", "ends"))
         except ValueError:
+            self.undated.append(str(row[self.roles["id"]]))
             return False
         return row.get("sale_price") is not None and starts <= self._today <= ends
 
