@@ -2,8 +2,8 @@
 
     python benchmarks/slow_patterns.py [--length 1500]
 
-Every pattern that a module compiles or passes to `re` as a literal is run on repeats of short pieces, among them its own
-words. One whose CPU time grows more than thirty times on ten times the text is printed, and the exit code is then 1.
+Every pattern that a module compiles or passes to `re` as a literal is run on repeats of short pieces, among them its
+own words. One whose CPU time grows more than thirty times on ten times the text is printed. The exit code is then 1.
 """
 
 import argparse
@@ -50,13 +50,22 @@ def patterns() -> Iterator[tuple[str, re.Pattern[str], bool]]:
 def _patterns_in(module: ModuleType) -> Iterator[tuple[str, re.Pattern[str], bool]]:
     source = Path(module.__file__ or "").read_text(encoding="utf-8")
     for name, value in vars(module).items():
-        if isinstance(value, re.Pattern) and isinstance(value.pattern, str) and re.search(rf"(?m)^{name}\b", source):
+        if re.search(rf"(?m)^{name}\b", source):
             uses = set(re.findall(rf"\b{name}\.(\w+)", source))
-            yield f"{module.__name__}.{name}", value, bool(uses) and uses <= {"match", "fullmatch"}
+            for pattern in _within(value):
+                yield f"{module.__name__}.{name}", pattern, bool(uses) and uses <= {"match", "fullmatch"}
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Call(ast.Attribute(ast.Name("re"), use), [ast.Constant(str(text)), _, *_]) if use != "compile":
                 yield f"{module.__name__}:{node.lineno}", re.compile(text), use in ("match", "fullmatch")
+
+
+def _within(value: object) -> Iterator[re.Pattern[str]]:
+    if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _within(inner)
 
 
 def texts(pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:

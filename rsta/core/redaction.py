@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
+from functools import lru_cache
 
 from rsta.core.values import Json, JsonObject, canonical, compact, flaw
 
@@ -18,8 +19,11 @@ _AFTER_A_NAME = (
 """A code or an address, whose digits may come in groups."""
 _AUTHORITY = ("budget", "limits", "permissions")
 _SHORTEST_IN_TEXT, _MOST_IN_TEXT = 6, 1_000
+_LONGEST_IN_PATTERN = 200
+"""A longer value is sought as plain text: a pattern would take its length times that of the text."""
 
 
+@lru_cache(maxsize=4_096)
 def field_name(name: str) -> str:
     """`cardNumber`, `card-number` and `CARD_NUMBER` are one field."""
     return re.sub(r"[\W_]", "", name).lower()
@@ -58,6 +62,7 @@ class Masks:
         self._redactor = redactor
         self._values: dict[str, Json] = {}
         self._of_fields: set[str] = set()
+        self._long_values: set[str] = set()
 
     def hide(self, value: Json, *, patterns: bool = True, fields: bool = True) -> Json:
         """A field's value is also hidden where a text repeats it, or gives it after the field's name."""
@@ -71,8 +76,8 @@ class Masks:
         if flaw(value) and isinstance(value, list):  # a bad item is set aside later, and must not stop the others
             return [one if flaw(one) else self.hide(one, patterns=patterns) for one in value]
         for text in self._field_texts(value) if redactor.fields else ():
-            if len(self._of_fields) < _MOST_IN_TEXT:
-                self._of_fields.add(text)
+            if len(self._of_fields) + len(self._long_values) < _MOST_IN_TEXT:
+                (self._long_values if len(text) > _LONGEST_IN_PATTERN else self._of_fields).add(text)
         return self._hidden(value, [*redactor.secrets, *_any_of(self._of_fields, r"(?<!\w)(?:{})(?!\w)"), *wanted])
 
     def _without_fields(self) -> "Masks":
@@ -138,7 +143,12 @@ class Masks:
         return value if (hidden := self._hidden(parsed, patterns)) == parsed else compact(hidden)
 
     def _hidden_text(self, text: str, patterns: list[re.Pattern[str]]) -> str:
+        if self._long_values and len(text) > _LONGEST_IN_PATTERN:
+            for value in sorted(self._long_values, key=lambda value: (-len(value), value)):
+                text = text.replace(value, self._mask(value)) if value in text else text
         for pattern in patterns:
+            if "redacted_" not in text and not pattern.search(text):
+                continue
             # Masks are at the odd places, and a later pattern must leave them whole.
             parts = re.split(f"({MASK.pattern})", text)
             parts[::2] = (pattern.sub(lambda found: found[0] and self._mask(found[0]), part) for part in parts[::2])

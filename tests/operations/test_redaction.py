@@ -148,6 +148,13 @@ def test_a_value_that_follows_its_fields_name_is_masked_in_free_text(replica, wo
     assert "the payee promptly, 30" in logged
 
 
+def test_a_long_value_of_a_field_is_masked_where_a_text_repeats_it():
+    masks, value = Redactor(["payee"], key=KEY).masks(), "zq " * 500 + "0042"
+    hidden = masks.hide(given := {"payee": value, "memo": f"Pay {value} now"})
+    assert hidden["memo"] == f"Pay {hidden['payee']} now"
+    assert masks.restore(hidden) == given
+
+
 def test_a_replica_with_another_key_is_warned(replica, caplog):
     warned = []
     for key in (KEY, KEY, KEY[::-1]):

@@ -68,6 +68,11 @@ class Budget(NamedTuple):
     total: bool
 
 
+def folded(word: str) -> str:
+    """In lower case, as a table has it. A pattern that ignores case also takes the two Turkish forms of "i"."""
+    return word.replace("İ", "i").replace("ı", "i").casefold()
+
+
 def take_budgets(text: str) -> tuple[list[Budget], str]:
     """Also the text without them. "Under 2 kg" is none."""
     found: list[Budget] = []
@@ -91,7 +96,7 @@ def take_budgets(text: str) -> tuple[list[Budget], str]:
 
 
 def _in_digits(match: re.Match[str]) -> str:
-    tens, ones, count, hundreds = (word.lower() for word in match.groups(""))
+    tens, ones, count, hundreds = (folded(word) for word in match.groups(""))
     return str(
         10 * (_TENS.index(tens) + 1) + COUNTS.get(ones, 0) if tens else COUNTS.get(count, 1) * (100 if hundreds else 1)
     )
@@ -99,8 +104,8 @@ def _in_digits(match: re.Match[str]) -> str:
 
 def take_deadline(text: str, today: date) -> tuple[date | None, str]:
     if match := _WITHIN.search(text):
-        count = int(match["count"]) if match["count"].isdigit() else COUNTS.get(match["count"].lower(), 1)
-        hours = count * {"hour": 1, "day": 24, "week": 168}[match["unit"].lower()]
+        count = int(match["count"]) if match["count"].isdigit() else COUNTS.get(folded(match["count"]), 1)
+        hours = count * {"hour": 1, "day": 24, "week": 168}[folded(match["unit"])]
         if match["working"]:
             day = np.busday_offset(today, hours // 24, roll="backward")
             return date.fromisoformat(str(day)), _WITHIN.sub(",", text)
@@ -115,13 +120,13 @@ def _day_of(match: re.Match[str], today: date) -> date:
     if match["near"]:
         return today + timedelta(match["near"].lower() == "tomorrow")
     if match["weekday"]:
-        ahead = (_WEEKDAYS.index(match["weekday"].lower()) - today.weekday()) % 7
+        ahead = (_WEEKDAYS.index(folded(match["weekday"])) - today.weekday()) % 7
         return today + timedelta(ahead or (7 if match["next"] or match["before"] else 0))
     if match["nth"]:
         this_month = int(match["nth"]) >= today.day
         return (today if this_month else today.replace(day=1) + timedelta(32)).replace(day=int(match["nth"]))
     if match["iso"]:
         return date.fromisoformat(match["iso"])
-    month = [name[:3] for name in _MONTHS].index((match["month"] or match["then"]).lower()[:3]) + 1
+    month = [name[:3] for name in _MONTHS].index(folded(match["month"] or match["then"])[:3]) + 1
     day = date(int(match["year"] or today.year), month, int(match["day"] or match["first"]))
     return day if match["year"] or day >= today else day.replace(year=day.year + 1)

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from rsta.core.text.clauses import bounded
 from rsta.core.text.words import term_set
-from rsta.principal.parsing.amounts import COUNTS, take_budgets, take_deadline
+from rsta.principal.parsing.amounts import COUNTS, folded, take_budgets, take_deadline
 from rsta.principal.parsing.stances import Stance, take_stances
 from rsta.principal.wishes import Need, Wishes, joined, least
 
@@ -147,6 +147,6 @@ def _needs(text: str) -> list[Need]:
         counted = _COUNTED.match(words)
         words = (words[counted.end() :] if counted else words).replace("_", " ").removesuffix(" with")
         if term_set(words) and not _NO_NEED.match(words):
-            count = counted[1].lower() if counted else "1"
+            count = folded(counted[1]) if counted else "1"
             needs.append(Need(" ".join(words.split())[:200], max(1, COUNTS.get(count) or int(count))))
     return needs
