@@ -151,7 +151,8 @@ PARSERS = {
     "configurations": Parser(
         lambda _, path: load_config(path),
         (
-            "let: {'big(x)': x > 5}\nrules:\n- {name: r, object: a.*, when: big(args.n), require: {verify: b, within: 9m}}\n",
+            "let: {'big(x)': x > 5}\nrules:\n- {name: r, object: a.*, when: big(args.n), "
+            "require: {verify: b, within: 9m}}\n",
         ),
     ),
     "tool files": Parser(lambda _, path: read_tools(read_tool_file(path)[0]), tuple(map(json.dumps, _TOOL_FILES))),

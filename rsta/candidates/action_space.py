@@ -12,6 +12,7 @@ from rsta.candidates.items.item_tools import takers
 from rsta.core.errors import RequestError
 from rsta.core.locks import cached_property
 from rsta.core.requests import RankRequest
+from rsta.core.state import State, Step
 from rsta.core.tools import Effect, Tool
 from rsta.core.values import compact, digest
 from rsta.sources.tools.tool_lists import entry_name, read_items, read_tools, with_effect_set
@@ -37,12 +38,24 @@ class ActionSpace:
         if self.tool(name):
             return name
         parts = name.removeprefix("mcp__").replace("__", ".").replace("/", ".")
-        fitting = [
-            known
-            for known in self.catalog.rows
-            if parts in (known, known.partition(".")[2], known.replace(".", "_", 1))
-        ]
+        fitting = self._by_other_name.get(parts, [])
         return fitting[0] if len(fitting) == 1 else name
+
+    @cached_property
+    def _by_other_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for known in self.catalog.rows:
+            for other in {known, known.partition(".")[2], known.replace(".", "_", 1)}:
+                names.setdefault(other, []).append(known)
+        return names
+
+    def with_served_names(self, state: State) -> State:
+        """The state with each call under the name that its tool has here."""
+        names = {step.object: self.served_as(step.object) for _, step in state.steps}
+        if all(given == served for given, served in names.items()):
+            return state
+        events = (replace(one, object=names[one.object]) if isinstance(one, Step) else one for one in state.events)
+        return replace(state, events=tuple(events))
 
     @cached_property
     def item_takers(self) -> list[str]:

@@ -38,5 +38,5 @@ class Context:
 
     @cached_property
     def state_as_calls(self) -> State:
-        """`state`, with each step that was reported by an item's id turned into a call of the tool that takes it."""
-        return with_items_as_calls(self.state, self.tools)
+        """`state`, with a call of the tool itself for each step reported by an item's id or a client's own name."""
+        return with_items_as_calls(self.tools.with_served_names(self.state), self.tools)

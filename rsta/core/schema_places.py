@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from urllib.parse import unquote
 
+from rsta.core.locks import cached_property
 from rsta.core.values import Json, JsonObject, same_value
 
 _JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}

@@ -48,6 +48,17 @@ def test_every_form_gives_the_same_events_and_slate(bare, form):
     assert steps(next(slates)) == steps(next(slates))
 
 
+@pytest.mark.parametrize("name", ["get_customer", "mcp__shop__get_customer", "shop_get_customer"])
+def test_a_call_under_a_clients_own_name_for_the_tool_counts_as_made(bare, name):
+    tools = [tool | {"name": f"shop.{tool['name']}"} for tool in SHOP]
+
+    def after(name):
+        call = {"type": "mcp_call", "id": "1", "name": name, "arguments": ARGUMENTS, "output": RESULT}
+        return steps(bare.rank_actions(messages=[OPENAI[0], call], tools=tools, k=50))
+
+    assert after(name) == after("shop.get_customer") != after("fetch_weather")
+
+
 @pytest.mark.parametrize(
     "result",
     [

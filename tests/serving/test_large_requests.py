@@ -57,7 +57,8 @@ def test_threads_that_want_one_property_together_work_it_out_once():
 
 def test_a_schema_whose_references_multiply_is_set_aside():
     levels = {f"d{n}": {"anyOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(14)} | {"d14": {"type": "integer"}}
-    shared = {"properties": {f"p{n}": {"$ref": "#/$defs/d12"} for n in range(50)}, "$defs": levels}
+    last = {name: levels[name] for name in ("d12", "d13", "d14")}
+    shared = {"properties": {f"p{n}": {"$ref": "#/$defs/d12"} for n in range(500)}, "$defs": last}
     tools = [tool("deep", properties={"a": {"$ref": "#/$defs/d0"}}, **{"$defs": levels}), tool("wide", **shared)]
     with rsta.load() as service:
         warnings = service.rank_actions("Go deep", tools=tools).warnings

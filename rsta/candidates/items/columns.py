@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TypeGuard
 
 from rsta.core.inventory import OVER_BUDGET
+from rsta.core.locks import cached_property
 from rsta.core.spelling import folded_key, folded_name
 from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.sources.tables.cells import column_name

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.items.columns import Columns
 from rsta.candidates.matching import Matcher
+from rsta.core.locks import cached_property
 from rsta.core.retrieved import blend
 from rsta.core.state import State
 from rsta.core.text.clauses import clauses

@@ -52,7 +52,7 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
         )
     offer = offer_text(request, None)
     offering = _ready(pipeline, offer)
-    events = tuple(replace(e, object=offering.served_as(e.object)) if isinstance(e, Step) else e for e in events)
+    events = offering.with_served_names(State(events)).events
     decisions = []
     for number, (seen, at) in enumerate(calls):
         step, given = events[at], (run.steps[number] if run.steps else None) or Given()
