@@ -29,12 +29,14 @@ def test_every_encoding_gives_the_same_text(tmp_path, encoding, pack):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
+        ("cp1252", "1,£5,5"),
+        ("cp1252", "crème"),
         ("cp1251", "say: Возврат больше пятисот рублей требует согласия руководителя отдела."),
         ("cp1250", "say: Zwrot powyżej pięciuset złotych wymaga zgody kierownika działu sprzedaży."),
         ("cp932", "say: 五百円を超える返金には、マネージャーの承認が必要です。"),
     ],
 )
-def test_other_windows_code_pages_are_recognised(tmp_path, encoding, text):
+def test_windows_code_pages_are_recognised(tmp_path, encoding, text):
     assert read_text(saved(tmp_path, text.encode(encoding))) == text
 
 
@@ -81,7 +83,9 @@ REFUSED = {
     "line 1: nested more than 64": "- " * 10_000 + "a",
     "line 2: .inf is not a finite": "a: 1\nb: .inf",
     "aliases expand": BOMB,
-    "names no anchor": "a: &a [*a]",
+    "inside its own anchor": "a: &a [*a]",
+    "line 1: .*quotes around text that starts with": "object: *.refund",
+    "line 2: the key 'b' appears twice": "a: &a {x: 1}\nc: {<<: *a, b: 1, b: 2}",
     "line 3: the key 'a' appears twice": "a: 1\nb: 2\na: 3",
     "line 2: .*spaces, not tabs": "a:\n\tb: 1",
     "line 1: .*Close the quotes": "a: 'b\nc: d\n",

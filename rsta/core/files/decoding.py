@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 from itertools import islice
@@ -14,27 +15,7 @@ from rsta.core.errors import ConfigError, did_you_mean
 MEGABYTE = 1 << 20
 MAX_TEXT_BYTES = 128 * MEGABYTE
 
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_CODE_PAGES = [
-    "cp1250",
-    "cp1251",
-    "cp1252",
-    "cp1253",
-    "cp1254",
-    "cp1255",
-    "cp1256",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
-]
+_CODE_PAGES = [f"cp{number}" for number in (*range(1250, 1257), 932, 949, 950)] + ["gb18030"]
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office file",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
@@ -45,9 +26,7 @@ _NOT_TEXT = {
     b"BZh91AY": "compressed with bzip2",
 }
 # Other scripts read as Windows-1252 give runs of accented letters, or symbols inside words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d_][³¹¿£¥¯¾][a-z]|[\x80-\x9fƒ†‡ˆ‰]|[¡-ÿ]{6}")
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
-_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d_][³¹¿£¥¯¾][a-z]|[\x80-\x9fƒ†‡ˆ‰\ufffd]|[¡-ÿ]{6}")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -82,16 +61,15 @@ def open_text(data: bytes, name: str) -> TextIO:
             raise ConfigError(f"{name} is {kind}, not text. Unpack it, or save it as plain UTF-8 text.")
     if data.endswith(b"\n\x1a"):  # Old Windows tools end a file with Ctrl-Z.
         data = data[:-1]
-    stated = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None) or _wide_encoding(data)
-    encoding: str | None = stated or "utf-8"
-    if line := _first_bad_line(data, stated or "utf-8"):
-        pages = [] if stated or b"\0" in data else _code_pages(data)
-        encoding = next((page for page in pages if not _first_bad_line(data, page)), None)
-    if encoding is None:
-        raise ConfigError(
-            f"{name}, line {line}: the bytes are not {(stated or 'utf-8').upper()} text; the file is damaged, "
-            "not text, or mixes encodings. Save it as UTF-8 text."
-        )
+    encoding = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32, with or without a byte order mark
+    if line := _first_bad_line(data, encoding):
+        page = _code_page(data) if encoding == "utf-8" else None
+        if page is None or _first_bad_line(data, page):
+            raise ConfigError(
+                f"{name}, line {line}: the bytes are not {encoding.removesuffix('-sig').upper()} text; "
+                "the file is damaged, not text, or mixes encodings. Save it as UTF-8 text."
+            )
+        encoding = page
     stream = io.TextIOWrapper(io.BytesIO(data), encoding)
     # A tool that did not know of the mark may have put a second one before it.
     head = stream.read(4)
@@ -134,31 +112,16 @@ def _neighbour(path: Path) -> str:
         return ""
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32 without a mark, known by where the zero bytes fall."""
-    head = data[:4096]
-    if len(head) < 4:
-        return None
-    zeros = [head[at::4].count(0) / len(head[at::4]) for at in range(4)]
-    if zeros[3] == 1 and zeros[2] > 0.9 and zeros[0] < 0.5:
-        return "utf-32-le"
-    if zeros[0] == 1 and zeros[1] > 0.9 and zeros[3] < 0.5:
-        return "utf-32-be"
-    even, odd = (zeros[0] + zeros[2]) / 2, (zeros[1] + zeros[3]) / 2
-    if max(even, odd) > 0.2 and min(even, odd) < 0.05:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _code_pages(data: bytes) -> list[str]:
+def _code_page(data: bytes) -> str | None:
+    """The Windows code page that reads best; None for damaged UTF-8, whose good characters any page would garble."""
     # Only lines beyond ASCII tell code pages apart, and a large file may have few of them.
     sample = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))[:MEGABYTE]
-    if len(_HIGH_BYTE.findall(_UTF8_SEQUENCE.sub(b"", sample))) <= len(_UTF8_SEQUENCE.findall(sample)):
-        return []  # Damaged UTF-8: a code page would garble every good character.
-    western = sample.decode("cp1252", "replace")
-    # Statistics are unreliable on a few accents, so the commonest code page wins unless it reads as nonsense.
-    if "\ufffd" not in western and not _NOT_WESTERN.search(western):
-        return ["cp1252"]
+    beyond_ascii = [letter for letter in sample.decode("utf-8", "replace") if not letter.isascii()]
+    if b"\0" in data or 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii):
+        return None
+    if not _NOT_WESTERN.search(sample.decode("cp1252", "replace")):
+        return "cp1252"  # On so little evidence the library reads "£5" as Japanese and "crème" as Czech.
     from charset_normalizer import from_bytes  # Slow to import, and rarely needed.
 
-    return [match.encoding for match in from_bytes(sample, cp_isolation=_CODE_PAGES)]
+    best = from_bytes(sample, cp_isolation=_CODE_PAGES).best()
+    return best.encoding if best else None
