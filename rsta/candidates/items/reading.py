@@ -1,7 +1,6 @@
 """Reads items from a table or a query."""
 
 import html
-import re
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -10,14 +9,13 @@ from rsta.candidates.items.columns import USUAL_NAMES, Columns, usual
 from rsta.candidates.items.shop_exports import ShopExport, rewrite_export
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError, did_you_mean
+from rsta.core.text.markup import without_tags
 from rsta.core.tools import SetAside
 from rsta.core.values import JsonObject, shorten
 from rsta.sources.tables.grid import MissingKeysError
 from rsta.sources.tables.tables import Table, column_name, read_grid, typed_table
 
 MAX_TEXT = 600
-_HIDDEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", re.IGNORECASE | re.DOTALL)
-_TAG = re.compile(r"</?[A-Za-z][A-Za-z0-9:]*(?:\s[^<>]*)?/?>")
 
 
 @dataclass(frozen=True)
@@ -109,9 +107,9 @@ def _item(row: JsonObject, key: str, title: str) -> JsonObject:
 
 def plain_text(text: str) -> str:
     if "&" in text:
-        text = html.unescape(text[:20_000])  # first, since some shops export their tags escaped
+        text = html.unescape(text[:200_000])  # first, since some shops export their tags escaped
     if "<" in text:
-        text = _TAG.sub(" ", _HIDDEN.sub(" ", text[:20_000]))
+        text = without_tags(text, 20_000)
     elif len(text) <= MAX_TEXT and "\n" not in text:
         return text
     return shorten(text, MAX_TEXT)

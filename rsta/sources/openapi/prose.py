@@ -1,20 +1,13 @@
 """Descriptions as plain text."""
 
 import html
-import re
 
-# Known tags only: descriptions also hold placeholders such as <id> and types such as List<User>.
-_BLOCK = re.compile(r"</?(?:p|br|div|ul|ol|li|h[1-6]|table|thead|tbody|tr|td|th|pre|hr|blockquote)\b[^<>]*>", re.I)
-_INLINE = re.compile(r"</?(?:a|b|i|u|em|strong|code|span|tt|sup|sub|small|img|font)(?:\s[^<>]*)?/?>", re.I)
-_HIDDEN = re.compile(r"<!--.*?-->|<(script|style)\b.*?</\1>", re.I | re.S)
+from rsta.core.text.markup import without_tags
 
 
 def plain(text: str, limit: int) -> str:
     """One line without HTML, of at most `limit` characters."""
-    text = text[: limit * 4]
-    if "<" in text:
-        text = _INLINE.sub("", _BLOCK.sub(" ", _HIDDEN.sub(" ", text)))
-    line = " ".join(html.unescape(text).split())
+    line = " ".join(html.unescape(without_tags(text, limit * 4)).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
