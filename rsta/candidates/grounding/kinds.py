@@ -10,6 +10,7 @@ from functools import lru_cache
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form, TextSpan, read_spans
 from rsta.core.text.clauses import bounded
+from rsta.core.text.dates import DAY, MONTH, WEEKDAY
 
 
 class Kind(IntEnum):
@@ -22,12 +23,10 @@ class Kind(IntEnum):
     """Of a mailbox, a page or a file."""
 
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 DATE = re.compile(
-    rf"\b(?:{_MONTH}\.? (?:the )?{_DAY}|{_DAY} (?:of )?{_MONTH}|\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}"
+    rf"\b(?:{MONTH}\.? (?:the )?{DAY}|{DAY} (?:of )?{MONTH}|\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}"
     r"|\d\d?(?:st|nd|rd|th)\b"
-    r"|(?:(?:next|this|last) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|to(?:day|morrow|night)|yesterday"
+    rf"|(?:(?:next|this|last) )?{WEEKDAY}|to(?:day|morrow|night)|yesterday"
     r"|(?:next|this|last) (?:weekend|week|month|year))",
     re.IGNORECASE,
 )

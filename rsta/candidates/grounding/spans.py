@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from rsta.core.text.clauses import bounded, negated_stretches
+from rsta.core.text.dates import DAY_FIRST, MONTH_FIRST, read_date
 from rsta.core.text.words import STOP_WORDS, name_terms
 
 
@@ -64,16 +64,7 @@ class Reading:
         return earlier[::-1], [term for word in self.words[last : last + after] for term in name_terms(word.value)]
 
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_DAY, _YEAR = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b", r"(?:,?\s+(?:of\s+|in\s+)?(?P<year>(?:19|20)\d\d)\b)?"
-_DATES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (rf"\b{_MONTH}\s+(?:the\s+)?{_DAY}{_YEAR}", rf"\b{_DAY}\s+(?:of\s+)?{_MONTH}{_YEAR}")
-]
+_DATES = [re.compile(rf"\b{pattern}", re.IGNORECASE) for pattern in (MONTH_FIRST, DAY_FIRST)]
 _QUOTED = re.compile(
     r"\"([^\"\n]{1,500})\"|“([^”\n]{1,500})”|`([^`\n]{1,500})`|「([^」\n]{1,500})」"
     r"|(?<!\w)['‘]((?:[^'’\n]|(?<=\w)['’](?=\w)){1,500})['’](?!\w)"
@@ -176,9 +167,7 @@ def _dates(text: str, year: int | None) -> Iterator[TextSpan]:
     for pattern in _DATES:
         for match in pattern.finditer(text):
             try:
-                day = date(
-                    int(match["year"] or year or 0), _MONTHS.index(match["month"][:3].lower()) + 1, int(match["day"])
-                )
+                day = read_date(match[0], year)
             except ValueError:
                 yield TextSpan(match[0], Form.PHRASE, *match.span())
             else:

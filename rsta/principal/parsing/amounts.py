@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rsta.core.text.dates import DAY_FIRST, MONTH_FIRST, WEEKDAY, WEEKDAYS, read_date, stated_year
 from rsta.sources.tables.numerals import read_number
 
 COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True))
@@ -41,15 +42,9 @@ _BUDGETS = [
 _ENDS = re.compile(r"\s*(?:$|[,.;!?]|(?:and|but|with|without|please|by|for|that)\b)", re.IGNORECASE)
 _AGED = re.compile(r"\b(?:kids?|child(?:ren)?|bab(?:y|ies)|toddlers?|age[sd]?|teens?) ?$", re.IGNORECASE)
 
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_MONTHS = "january february march april may june july august september october november december".split()
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
-_NTH = r"(?:st|nd|rd|th)?"
 _DAY = (
-    rf"(?P<near>today|tonight|tomorrow)|(?:this |(?P<next>next) )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
-    r"|(?P<iso>\d{4}-\d\d-\d\d)"
-    rf"|(?:(?P<month>{_MONTH})\.? (?P<day>\d\d?){_NTH}|(?:the )?(?P<first>\d\d?){_NTH} (?:of )?(?P<then>{_MONTH}))"
-    r"(?:,? (?P<year>20\d\d))?|the (?P<nth>\d\d?)(?:st|nd|rd|th)"
+    rf"(?P<near>today|tonight|tomorrow)|(?:this |(?P<next>next) )?(?P<weekday>{WEEKDAY})|(?P<iso>\d{{4}}-\d\d-\d\d)"
+    rf"|(?P<written>{MONTH_FIRST}|(?:the )?{DAY_FIRST})|the (?P<nth>\d\d?)(?:st|nd|rd|th)"
 )
 _ARRIVING = (
     r"(?:(?:(?:it|they|that) )?(?:must |should |has to |needs? to )?"
@@ -120,13 +115,12 @@ def _day_of(match: re.Match[str], today: date) -> date:
     if match["near"]:
         return today + timedelta(match["near"].lower() == "tomorrow")
     if match["weekday"]:
-        ahead = (_WEEKDAYS.index(folded(match["weekday"])) - today.weekday()) % 7
+        ahead = (WEEKDAYS.index(folded(match["weekday"])) - today.weekday()) % 7
         return today + timedelta(ahead or (7 if match["next"] or match["before"] else 0))
     if match["nth"]:
         this_month = int(match["nth"]) >= today.day
         return (today if this_month else today.replace(day=1) + timedelta(32)).replace(day=int(match["nth"]))
     if match["iso"]:
         return date.fromisoformat(match["iso"])
-    month = [name[:3] for name in _MONTHS].index(folded(match["month"] or match["then"])[:3]) + 1
-    day = date(int(match["year"] or today.year), month, int(match["day"] or match["first"]))
-    return day if match["year"] or day >= today else day.replace(year=day.year + 1)
+    day = read_date(match["written"], today.year)
+    return day if stated_year(match["written"]) or day >= today else day.replace(year=day.year + 1)
