@@ -9,7 +9,7 @@ from rsta.config.expressions import Expression
 from rsta.config.mistakes import Place, line_of
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
-from rsta.core.files.stamps import file_stamp
+from rsta.core.files.reloading import file_stamp
 from rsta.core.redaction import Redactor
 from rsta.core.values import digest
 

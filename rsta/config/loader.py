@@ -18,7 +18,7 @@ from rsta.config.rules import source_of
 from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.files.documents import read_document, read_text
-from rsta.core.files.stamps import file_stamp
+from rsta.core.files.reloading import file_stamp
 from rsta.core.redaction import Redactor
 from rsta.core.values import Json, JsonObject, canonical, digest
 

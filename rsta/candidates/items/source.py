@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import threading
 import time
 from datetime import date
 from pathlib import Path
@@ -11,7 +10,7 @@ from rsta.candidates.items.item_index import ItemIndex, SmallShelf
 from rsta.candidates.items.reading import read_items
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError
-from rsta.core.files.stamps import file_stamp
+from rsta.core.files.reloading import Reloader, file_stamp
 from rsta.core.values import canonical, compact, digest
 
 logger = logging.getLogger(__name__)
@@ -30,67 +29,55 @@ class ItemSource:
         """A small file is read here, so that a mistake in it stops start-up. Others are read in the background."""
         self.name = source.items.name if source.items else "the items query"
         self.shelf: ItemIndex | None = None
-        self.trouble: str | None = None
         self.progress = (0, 0)
         self._source, self._folder = source, folder
         self._settings = canonical([_INDEX_FORMAT, str(folder), source.model_dump(exclude={"cache"})])
         self._index_folder = cache / "items" / digest(self._settings)
-        self._lock = threading.Lock()
-        self._worker: threading.Thread | None = None
         self._closed = False
         self._priced_on: date | None = None  # set where a sale starts or ends with the day
-        self._stamp = self._current_stamp()
-        if self._is_small():
+        stamp = self._current_stamp()
+        if self._is_small(stamp):
             self._load()
+            self._reloader = Reloader(self._load, self._report_failure, stamp)
         else:
-            self._load_in_background()
+            self._reloader = Reloader(self._load, self._report_failure)
+            self.refresh()
 
     def _current_stamp(self) -> tuple[int, ...]:
         if self._source.items:
             return file_stamp(self._source.items)
         return (int(time.monotonic() / max(self._source.cache, 1e-3)),)
 
-    def _is_small(self) -> bool:
-        return bool(self._source.items) and (not self._stamp or self._stamp[0] <= _READ_AT_ONCE_BYTES)
+    def _is_small(self, stamp: tuple[int, ...]) -> bool:
+        return bool(self._source.items) and (not stamp or stamp[0] <= _READ_AT_ONCE_BYTES)
 
     def refresh(self) -> None:
-        with self._lock:
-            stamp = self._current_stamp()
-            if self.loading or (stamp == self._stamp and self._priced_on in (None, date.today())):
-                return
-            self._stamp, self._priced_on = stamp, None
-            if self._is_small():
-                self._try_to_load()
-            else:
-                self._load_in_background()
+        stamp = self._current_stamp()
+        self._reloader.refresh(
+            stamp, is_due=lambda: self._priced_on not in (None, date.today()), in_background=not self._is_small(stamp)
+        )
 
     @property
     def loading(self) -> bool:
-        return self._worker is not None and self._worker.is_alive()
+        return self._reloader.reading is not None
+
+    @property
+    def trouble(self) -> str | None:
+        return self._reloader.trouble
 
     def wait(self, seconds: float | None) -> None:
-        if self._worker:
-            self._worker.join(seconds)
+        self._reloader.wait(seconds)
 
     def close(self) -> None:
         self._closed = True
         self.wait(2)
 
-    def _load_in_background(self) -> None:
-        self._worker = threading.Thread(target=self._try_to_load, name="rsta-items", daemon=True)
-        self._worker.start()
-
-    def _try_to_load(self) -> None:
-        try:
-            self._load()
-            self.trouble = None
-        except _StoppedError:
-            pass
-        except (ConfigError, OSError, ValueError) as error:  # tantivy raises ValueError for all its faults
-            self.trouble = str(error)
+    def _report_failure(self, error: BaseException) -> None:
+        if not isinstance(error, _StoppedError):
             logger.warning("%s%s", "The last good items stay in use. " if self.shelf else "", error)
 
     def _load(self) -> None:
+        self._priced_on = None
         version, serving = self._file_version(), self.shelf
         if self.shelf is None and (self._index_folder / "about.json").is_file():
             self._open_index()

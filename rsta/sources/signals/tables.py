@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 
 from rsta.config.signals import Signal
 from rsta.core.errors import ConfigError
-from rsta.core.files.stamps import file_stamp
+from rsta.core.files.reloading import Reloader, file_stamp
 from rsta.core.spelling import folded_key
 from rsta.core.values import JsonObject
 from rsta.sources.signals.sources import DOWN, STALE, Answer, Backoff, Clock
@@ -51,14 +51,15 @@ class TableSource:
 
     def __init__(self, name: str, signal: Signal, read: Callable[[], Table], used: set[str], clock: Clock) -> None:
         self._name, self._signal, self._read, self._used, self._clock = name, signal, read, used, clock
-        self._lock = threading.Lock()
         self._backoff = Backoff(clock)
         self._rows: KeyedRows | None = None
         self._read_at = float("-inf")
-        self._stamp: tuple[int, ...] | None = None
-        self._reading: threading.Event | None = None
-        self._overdue = False
-        self.error: Exception | None = None
+        self._reloader = Reloader(self._reload, self._report_failure)
+        self._overdue: threading.Event | None = None  # the reading that a decision has stopped waiting for
+
+    @property
+    def error(self) -> BaseException | None:
+        return self._reloader.error
 
     @property
     def columns(self) -> tuple[str, ...] | None:
@@ -67,38 +68,26 @@ class TableSource:
         return rows.columns if rows and (rows.by_key or len(rows.columns) > 1) else None
 
     def request(self, keys: Collection[str], since: float) -> list[threading.Event]:
-        stamp = self._file_stamp()
-        with self._lock:
-            if self._reading is None and self._is_due(stamp, since):
-                self._stamp, self._reading, self._overdue = stamp, threading.Event(), False
-                threading.Thread(target=self._reload, args=[self._reading], name="rsta-signal", daemon=True).start()
-            return [] if self._reading is None or self._overdue else [self._reading]
+        file = self._signal.file
+        self._reloader.refresh(file_stamp(file) if file else (), is_due=lambda: self._is_due(since), in_background=True)
+        reading = self._reloader.reading
+        return [] if reading is None or reading is self._overdue else [reading]
 
-    def _file_stamp(self) -> tuple[int, ...]:
-        return file_stamp(self._signal.file) if self._signal.file else ()
+    def _is_due(self, since: float) -> bool:
+        return not self._signal.file and self._read_at + self._signal.cache < since and not self._backoff.paused
 
-    def _is_due(self, stamp: tuple[int, ...], since: float) -> bool:
-        if self._signal.file:
-            return stamp != self._stamp
-        return self._read_at + self._signal.cache < since and not self._backoff.paused
+    def _reload(self) -> None:
+        rows = self._checked(KeyedRows(self._read(), self._signal))
+        if self._rows is None or self._rows.skipped != rows.skipped:
+            for row in rows.skipped[:10]:
+                logger.warning("%s, %s is skipped: %s", self._signal.file or self._name, row.name, row.reason)
+        self._rows, self._read_at = rows, self._clock()
+        self._backoff.reset()
 
-    def _reload(self, done: threading.Event) -> None:
-        try:
-            rows = self._checked(KeyedRows(self._read(), self._signal))
-        except Exception as error:  # a driver may raise anything, and nobody else would hear of it
-            if self._rows and str(error) != str(self.error):
-                logger.warning("The signal %s could not be read again: %s", self._name, error)
-            self.error = error
-            self._backoff.fail()
-        else:
-            if self._rows is None or self._rows.skipped != rows.skipped:
-                for row in rows.skipped[:10]:
-                    logger.warning("%s, %s is skipped: %s", self._signal.file or self._name, row.name, row.reason)
-            self._rows, self._read_at, self.error = rows, self._clock(), None
-            self._backoff.reset()
-        with self._lock:
-            self._reading = None
-        done.set()
+    def _report_failure(self, error: BaseException) -> None:
+        if self._rows and str(error) != str(self.error):
+            logger.warning("The signal %s could not be read again: %s", self._name, error)
+        self._backoff.fail()
 
     def _checked(self, rows: KeyedRows) -> KeyedRows:
         """Without its column, a field would be the default for every key."""
@@ -107,7 +96,11 @@ class TableSource:
         return rows
 
     def too_slow(self) -> None:
-        self._overdue = True
+        self._overdue = self._reloader.reading
+
+    @property
+    def _is_overdue(self) -> bool:
+        return self._overdue is not None and not self._overdue.is_set()
 
     def _is_lost(self, since: float) -> bool:
         signal = self._signal
@@ -119,13 +112,13 @@ class TableSource:
     def warning(self, since: float) -> str | None:
         if self._rows is None or self._is_lost(since):
             return DOWN.warning
-        if self.error or (self._reading and self._overdue):
+        if self.error or self._is_overdue:
             return STALE
         skipped = len(self._rows.skipped)
         return f"has {skipped} unreadable {'row' if skipped == 1 else 'rows'}" if skipped else None
 
     def report(self) -> JsonObject:
-        rows, slow = self._rows, self._reading and self._overdue
+        rows, slow = self._rows, self._is_overdue
         return {
             "rows": rows and len(rows.by_key),
             "skipped": [{"name": row.name, "reason": row.reason} for row in (rows.skipped[:_NAMED] if rows else ())],

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from rsta.config.classes import cause_of
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import PluginError
+from rsta.core.files.reloading import Reloader
 from rsta.core.values import Json
 from rsta.sources.tools.listings import Listing, read_listing
 from rsta.sources.tools.tool_lists import entry_name, with_prefix
@@ -18,44 +18,39 @@ logger = logging.getLogger(__name__)
 
 
 class OwnSource:
-    """It is asked in the background, so a slow one holds up no slate. If it fails, its last good list stays in use."""
+    """The tools of a user's class. It is asked in the background, and if it fails its last good list stays in use."""
 
     runner = None
 
     def __init__(self, name: str, source: Any, settings: SourceConfig) -> None:
         self.name, self.label, self.settings = name, settings.prefix or name, settings
         self.listing = Listing()
-        self.trouble: str | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._source = source
         self._entries: list[Json] = []
-        self._ask()
+        self._asked_at = float("-inf")
+        self._reloader = Reloader(self._read, lambda error: logger.error("The source %s failed", name, exc_info=error))
+        self.refresh()
 
     @property
     def loading(self) -> bool:
-        return self._worker.is_alive()
+        return self._reloader.reading is not None
+
+    @property
+    def trouble(self) -> str | None:
+        return None if (error := self._reloader.error) is None else cause_of(error)
 
     def refresh(self) -> None:
-        if not self.loading and time.monotonic() >= self._asked_at + self.settings.cache:
-            self._ask()
+        self._reloader.refresh(
+            is_due=lambda: time.monotonic() >= self._asked_at + self.settings.cache, in_background=True
+        )
 
     def wait(self, seconds: float | None) -> None:
-        self._worker.join(seconds)
-
-    def _ask(self) -> None:
-        self._asked_at = time.monotonic()
-        worker = threading.Thread(target=self._read, name="rsta-source", daemon=True)
-        worker.start()
-        self._worker = worker
+        self._reloader.wait(seconds)
 
     def _read(self) -> None:
-        try:
-            entries = tools_of(self.name, self._source)
-        except (Exception, SystemExit) as error:
-            logger.exception("The source %s failed", self.name)
-            self.trouble = cause_of(error)
-            return
-        self.trouble, prefix = None, self.settings.prefix
+        self._asked_at = time.monotonic()
+        entries, prefix = tools_of(self.name, self._source), self.settings.prefix
         if entries != self._entries:
             self._entries = entries
             offered = [entry for entry in entries if self.settings.offers(entry_name(entry) or "", prefix)]

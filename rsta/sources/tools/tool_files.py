@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError
 from rsta.core.files.documents import read_document
-from rsta.core.files.stamps import file_stamp
+from rsta.core.files.reloading import Reloader, file_stamp
 from rsta.core.tools import SetAside
 from rsta.core.values import Json
 from rsta.sources.tools.listings import Listing, read_listing
@@ -21,16 +21,17 @@ logger = logging.getLogger(__name__)
 
 
 class ToolFile:
+    """The tools in one file. A version of it that cannot be read leaves the last good tools in use."""
+
     loading = False
 
     def __init__(self, path: Path, source: SourceConfig | None = None) -> None:
         self.name = path.name
         self.settings = source or SourceConfig(tools=path)
         self.label = self.settings.prefix or path.stem
-        self.trouble: str | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._path = path.absolute()
-        self._stamp = file_stamp(path)
+        self._reloader = Reloader(self._reload, _report, file_stamp(path))
         self.listing = self._read()
         self.runner: Api | None = None
         if self.settings.base_url:
@@ -67,16 +68,20 @@ class ToolFile:
         skipped += [SetAside(name, reason) for name, reason in reasons.items()]
         return [entry for entry in entries if entry["name"] not in reasons], skipped
 
+    def _reload(self) -> None:
+        self.listing = self._read()
+
+    @property
+    def trouble(self) -> str | None:
+        return self._reloader.trouble
+
     def refresh(self) -> None:
-        if (stamp := file_stamp(self._path)) != self._stamp:
-            self._stamp = stamp
-            try:
-                self.listing, self.trouble = self._read(), None
-            except ConfigError as error:
-                self.trouble = str(error)
-                logger.warning("The last good tools stay in use. %s", error)
-            else:
-                self.on_change()
+        if self._reloader.refresh(file_stamp(self._path)) and not self.trouble:
+            self.on_change()
 
     def wait(self, seconds: float | None) -> None:
         """A file is read at once."""
+
+
+def _report(error: BaseException) -> None:
+    logger.warning("The last good tools stay in use. %s", error)
