@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
- import folded
+from rsta.core.text.words import folded
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -79,3 +79,8 @@ def term_set(text: str) -> frozenset[str]:
 def spoken(name: str) -> str:
     """An identifier as words: getUserProfile gives "get user profile"."""
     return " ".join(word for token in tokens(name) for word in pieces(token))
+
+
+def folded(word: str) -> str:
+    """In lower case, as a table has it. A pattern that ignores case also takes the two Turkish forms of "i"."""
+    return word.replace("İ", "i").replace("ı", "i").casefold()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rsta.core.text.dates import DAY_FIRST, MONTH_FIRST, WEEKDAY, WEEKDAYS, read_date, stated_year
+from rsta.core.text.words import folded
 from rsta.sources.tables.numerals import read_number
 
 COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True))
@@ -61,11 +62,6 @@ class Budget(NamedTuple):
     amount: float
     each: bool
     total: bool
-
-
-def folded(word: str) -> str:
-    """In lower case, as a table has it. A pattern that ignores case also takes the two Turkish forms of "i"."""
-    return word.replace("İ", "i").replace("ı", "i").casefold()
 
 
 def take_budgets(text: str) -> tuple[list[Budget], str]:
