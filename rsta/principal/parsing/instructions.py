@@ -7,8 +7,8 @@ from datetime import date
 from functools import lru_cache
 
 from rsta.core.text.clauses import bounded
-from rsta.core.text.words import term_set
-from rsta.principal.parsing.amounts import COUNTS, folded, take_budgets, take_deadline
+from rsta.core.text.words import folded, term_set
+from rsta.principal.parsing.amounts import COUNTS, take_budgets, take_deadline
 from rsta.principal.parsing.stances import Stance, take_stances
 from rsta.principal.wishes import Need, Wishes, joined, least
 
