@@ -7,7 +7,7 @@ from typing import Protocol, Self
 
 from rsta.candidates.context import Context
 from rsta.candidates.indexer import Indexer
-from rsta.candidates.items.item_index import SmallShelf
+from rsta.candidates.items.item_index import MemoryIndex
 from rsta.candidates.proposer import CallProposer
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
@@ -86,7 +86,7 @@ class LivePipeline(Pipeline):
     signals: Signals
     model: Model
     calls: CallProposer
-    side: PrincipalReranker
+    principal_reranker: PrincipalReranker
 
     def signals_for(
         self,
@@ -106,11 +106,11 @@ class LivePipeline(Pipeline):
                 report(f"Indexing {source.name}", *source.progress)
                 source.wait(0.2)
         self.sources.wait()
-        offering = self.sources.current()
-        self.indexer.finish(offering.catalog, partial(report, "Encoding tools"))
-        for shelf in offering.shelves:
-            if isinstance(shelf, SmallShelf):
-                self.indexer.finish(shelf.catalog, partial(report, "Encoding items"))
+        action_space = self.sources.current()
+        self.indexer.finish(action_space.catalog, partial(report, "Encoding tools"))
+        for index in action_space.item_indexes:
+            if isinstance(index, MemoryIndex):
+                self.indexer.finish(index.catalog, partial(report, "Encoding items"))
 
     def close(self) -> None:
         self.sources.close()

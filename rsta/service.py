@@ -58,12 +58,16 @@ class Service:
         self.file, self.config, self.pipeline, self.sources = file, file.config, pipeline, pipeline.sources
         self.database, self._log, self._clock = log.database, log, clock
         self._caller = Caller(principal=file.config.principal)
-        self._profiles = Profiles(file, log.database, pipeline.side)
+        self._profiles = Profiles(file, log.database, pipeline.principal_reranker)
         self._loader = ContextLoader(file, log, pipeline.sources, self._profiles, clock)
         self._team = Team(file, log, clock)
         self._handing = Handing(file, log, self._team, clock)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
-        self.health, self.desk, self.keys = self._loader.health, ApprovalQueue(log.database, clock), Keys(log.database)
+        self.health, self.approval_queue, self.keys = (
+            self._loader.health,
+            ApprovalQueue(log.database, clock),
+            Keys(log.database),
+        )
         self.executor = Executor(file, pipeline, log.database, self.health, clock)
         self.learned = ServingModel(file.config, log, pipeline.model)
         self._serving = pipeline.then(*self._rerankers())
@@ -75,7 +79,7 @@ class Service:
         rerankers: list[Reranker] = [self._team] if self.config.delegates else []
         rerankers += [self.learned, Explorer(self.config, self._log)]
         if self.config.explanations:
-            rerankers.append(Explainer(self.config.explanations, self.pipeline.side))
+            rerankers.append(Explainer(self.config.explanations, self.pipeline.principal_reranker))
         return rerankers
 
     def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
@@ -93,7 +97,7 @@ class Service:
         request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
         self._caller.require("agent")
         trajectory = self._log.trajectory(request.trajectory_id, self._caller.id) if request.trajectory_id else None
-        return description_of(request.object, self._loader.offering_in(trajectory))
+        return description_of(request.object, self._loader.action_space_in(trajectory))
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
@@ -149,20 +153,20 @@ class Service:
         view._caller = caller
         return view
 
-    def run(self, arguments: JsonObject, door: CallOptions) -> Executed:
+    def run(self, arguments: JsonObject, options: CallOptions) -> Executed:
         """`run_action`, with the options that depend on how the call arrived."""
         self._caller.require("agent")
         request, authority = self._authorize(parse(RunRequest, arguments))
         if inside := authority.hand_off:
             delegate = self._team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
-            door = replace(door, bar=partial(self._team.bar, inside), delegate=delegate)
-        return self._run(request, door, authority)
+            options = replace(options, bar=partial(self._team.bar, inside), delegate=delegate)
+        return self._run(request, options, authority)
 
     def take_answer(self, request_id: str, *, yes: bool) -> None:
         """Takes a yes or no from the client's own form. A late one changes nothing, and the call then says so."""
         self._caller.require("agent")
         with suppress(NotFoundError, ConflictError):
-            self.desk.answer_form(self._caller, request_id, yes=yes)
+            self.approval_queue.answer_form(self._caller, request_id, yes=yes)
 
     def profile_of(self, principal_id: str) -> Profile:
         """What is remembered of a principal. The adapter checks who asks."""
@@ -196,17 +200,17 @@ class Service:
             self._profiles.learn_from_slate(loaded.trajectory, loaded.context, ranking.inventory)
             return record_slate(self._log, self.file, self.pipeline.model, loaded, ranking)
 
-    def _run(self, request: RunRequest, door: CallOptions, authority: Authority) -> Executed:
+    def _run(self, request: RunRequest, options: CallOptions, authority: Authority) -> Executed:
         with stage("run") as span:
-            trajectory, step = self._trajectory_for(request, door, authority.caller)
+            trajectory, step = self._trajectory_for(request, options, authority.caller)
             verified = authority.caller.verified(trajectory.state.principal)
-            execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, door=door)
+            execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, options=options)
             if step and step.steps and step.object == request.object:
-                executed = run_sequence(request, step, partial(execute, taker=None))
+                executed = run_sequence(request, step, partial(execute, item_tool=None))
             elif request.object.startswith(PREFIXES):
                 raise RequestError("To run a bundle or a fragment, send the step's `id` as `intervention_id`.")
             else:
-                executed = execute(request, taker=step.tool if step else None)
+                executed = execute(request, item_tool=step.tool if step else None)
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
             if authority.hand_off and executed.keys:
                 with suppress(StoreError):  # the agent must still learn what became of its call
@@ -217,7 +221,7 @@ class Service:
             return replace(executed, run=self._with_next(executed.run, request, authority))
 
     def _trajectory_for(
-        self, request: RunRequest, door: CallOptions, caller: Caller
+        self, request: RunRequest, options: CallOptions, caller: Caller
     ) -> tuple[Trajectory, Candidate | None]:
         """The trajectory that a call belongs to, with the request's words in it; and the step that it follows."""
         id, step = request.trajectory_id, None
@@ -230,10 +234,10 @@ class Service:
         task, said, _ = self.file.redactor.masks().hide([request.task, request.said, request.parameters])
         update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
         remember = partial(self._loader.in_turn, update, partial(self._remember, caller))
-        if door.passed_through and id is None:
+        if options.passed_through and id is None:
             # The token is part of the key, since its limits are part of the trajectory.
             principals = self.file.redactor.masks().hide([caller.principal, request.principal])
-            session = self._instance if door.session is None else door.session
+            session = self._instance if options.session is None else options.session
             key = digest(canonical([caller.id, principals, session, self.file.hash]))
             return self._sessions.trajectory(key, caller.id, self._clock(), remember), None
         return remember(), step
@@ -260,6 +264,6 @@ class Service:
         request = RankRequest(trajectory_id=outcome.trajectory_id)
         trajectory = self._loader.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
         if self._profiles.behind(trajectory):
-            self._profiles.learn_from_outcome(trajectory, self._loader.offering_in(trajectory), outcome.success)
+            self._profiles.learn_from_outcome(trajectory, self._loader.action_space_in(trajectory), outcome.success)
             with suppress(StaleTrajectoryError):  # then a slate has just drawn on them
                 self._log.save(replace(trajectory, learned=len(trajectory.state.events)))

@@ -74,12 +74,12 @@ def load_shield(
 
 def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] | None = None) -> Shield:
     pipeline = service.pipeline
-    side = (
+    principal_reranker = (
         PrincipalReranker(service.config, pipeline.indexer.encoder, cache_folder(), knowledge)
         if knowledge
-        else pipeline.side
+        else pipeline.principal_reranker
     )
-    return Shield(service.file, side, service.database, str(principal), service.close)
+    return Shield(service.file, principal_reranker, service.database, str(principal), service.close)
 
 
 def build_service(file: ConfigFile, pipeline: LivePipeline, data_dir: Path | None = None) -> Service:
@@ -110,17 +110,17 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
         on_error.pop_all()
     indexer.prepare(sources.current(patient=False).catalog)
     knowledge = file.config.shield.knowledge
-    side = PrincipalReranker(
+    principal_reranker = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
     is_dry_run = partial(is_named_dry_run, rules=config.rules)
     calls = CallProposer(sources, indexer, score_values, partial(checkers_for, config), is_dry_run)
     joining, ranker = SignalStage(config, signals), UtilityRanker(config.weights, config.costs)
     return LivePipeline(
-        proposer=ShortlistingProposer(config, side, calls),
+        proposer=ShortlistingProposer(config, principal_reranker, calls),
         stages=(
             *own_stages,
-            ShieldStage(config, side),
+            ShieldStage(config, principal_reranker),
             joining,
             OversightStage(config, joining),
             PredictStage(model),
@@ -134,7 +134,7 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
         signals=signals,
         model=model,
         calls=calls,
-        side=side,
+        principal_reranker=principal_reranker,
     )
 
 
@@ -178,8 +178,8 @@ def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
 
 def _check_names(file: ConfigFile, sources: Sources) -> None:
     """Stops only if all tools are known: servers answer later, and without sources each request brings its own."""
-    offering = sources.current(patient=False)
-    catalog = offering.catalog
+    action_space = sources.current(patient=False)
+    catalog = action_space.catalog
     for caution in cautions(file.config):
         logger.warning("%s", caution)
     if file.config.servers and not any(server.disabled for server in file.config.servers.values()):
@@ -191,9 +191,9 @@ def _check_names(file: ConfigFile, sources: Sources) -> None:
             place = (section, number, "require" if section == "rules" else "check", "verify")
             suggestion = did_you_mean(name, catalog.rows) or " Add it to the service's tools."
             raise ConfigError(file.at(place, f"the service has no tool {name!r} to check with.{suggestion}"))
-        for mismatch in [] if any(source.loading for source in sources.items) else mismatches(entry, offering):
+        for mismatch in [] if any(source.loading for source in sources.items) else mismatches(entry, action_space):
             logger.warning("%s", file.at((section, number, "object"), f"{entry.name}: {mismatch}"))
-    for found in misspelt_redactions(file.config, offering):
+    for found in misspelt_redactions(file.config, action_space):
         logger.warning("%s", file.at(("redact", "fields"), f"{found['name']}: {found['reason']}"))
     for name in (name for name in file.config.descriptions if not catalog.get(name)):
         advice = f"the service has no tool {name!r}.{did_you_mean(name, catalog.rows)}"

@@ -73,11 +73,11 @@ def _features(row: Mapping[str, float | str]) -> str:
 def _lines(moment: Moment) -> list[str]:
     """All that rsta's own models see, and what the bundled model and the operator's knowledge make of each step."""
     ranking = moment.decision.ranking
-    scene = DecisionFeatures(ranking, moment.decision.state, {})
-    lines = [f"shared |s {_features(scene.situation())}"]
+    decision_features = DecisionFeatures(ranking, moment.decision.state, {})
+    lines = [f"shared |s {_features(decision_features.situation())}"]
     for place, at in enumerate(moment.steps):
         step, score = ranking.inventory[at], ranking.scores[at]
-        row = scene.step(step) | {"score": score.utility, "p": score.p, "q": score.q, "fit": step.fit}
+        row = decision_features.step(step) | {"score": score.utility, "p": score.p, "q": score.q, "fit": step.fit}
         kind = {"action=": row.pop("action="), "place=": str(min(place, _AMONG))}
         ids = {name: value for name, value in row.items() if isinstance(value, str)}
         numbers = {name: value for name, value in row.items() if name not in ids}

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.items.columns import Columns
-from rsta.candidates.items.item_index import ItemIndex, SmallShelf
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.item_index import ItemIndex, MemoryIndex
+from rsta.candidates.items.item_tools import item_tools
 from rsta.core.errors import RequestError
 from rsta.core.locks import cached_property
 from rsta.core.requests import RankRequest
@@ -17,15 +17,15 @@ from rsta.core.tools import Effect, Tool
 from rsta.core.values import compact, digest
 from rsta.sources.tools.tool_lists import entry_name, read_items, read_tools, with_effect_set
 
-_MAX_TAKERS = 8
+_MAX_ITEM_TOOLS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class ActionSpace:
     catalog: Catalog
-    shelves: tuple[ItemIndex, ...] = ()
+    item_indexes: tuple[ItemIndex, ...] = ()
     own: "ActionSpace | None" = field(default=None, repr=False)
-    """For what a request brought, the service's own offering, whose tools can still serve as checks."""
+    """For what a request brought, the service's own action space, whose tools can still serve as checks."""
     items_given: bool = False
     effects: Mapping[str, Effect] = field(default_factory=dict)
     """The operator's, which also hold for the tools that a request brings."""
@@ -58,14 +58,14 @@ class ActionSpace:
         return replace(state, events=tuple(events))
 
     @cached_property
-    def item_takers(self) -> list[str]:
-        names = (name for shelf in self.shelves for name in takers(self.catalog.tools, shelf.columns))
-        return list(dict.fromkeys(names))[:_MAX_TAKERS]
+    def item_tools(self) -> list[str]:
+        names = (name for index in self.item_indexes for name in item_tools(self.catalog.tools, index.columns))
+        return list(dict.fromkeys(names))[:_MAX_ITEM_TOOLS]
 
     @cached_property
     def text(self) -> str:
         """As the log stores it. Items count by their hash: a decision keeps the few that it weighed."""
-        return f'{{"tools":{self.catalog.text},"items":{compact([shelf.hash for shelf in self.shelves])}}}'
+        return f'{{"tools":{self.catalog.text},"items":{compact([index.hash for index in self.item_indexes])}}}'
 
     @cached_property
     def hash(self) -> str:
@@ -88,26 +88,30 @@ def offer_text(request: RankRequest, earlier: str | None) -> str | None:
 def brought(text: str, own: ActionSpace) -> ActionSpace:
     """Where a name is the service's own, its definition holds: a request cannot pass a write off as a read."""
     offer = json.loads(text)
-    shelves: tuple[ItemIndex, ...] = ()
+    item_indexes: tuple[ItemIndex, ...] = ()
     if "items" in offer:
         items, skipped = read_items(offer["items"])
         columns = (
-            own.shelves[0].columns
-            if own.shelves
+            own.item_indexes[0].columns
+            if own.item_indexes
             else Columns.among(dict.fromkeys(n for i in items for n in i.definition), {})
         )
-        known = (next(filter(None, (shelf.get(item.name) for shelf in own.shelves)), item.definition) for item in items)
-        private = frozenset().union(columns.private, *(shelf.columns.private for shelf in own.shelves))
-        shelves = (SmallShelf(list(known), replace(columns, private=private), skipped, digest(text)),)
+        known = (
+            next(filter(None, (index.get(item.name) for index in own.item_indexes)), item.definition) for item in items
+        )
+        private = frozenset().union(columns.private, *(index.columns.private for index in own.item_indexes))
+        item_indexes = (MemoryIndex(list(known), replace(columns, private=private), skipped, digest(text)),)
     if "tools" not in offer:
-        taking = takers(own.catalog.tools, shelves[0].columns)
-        return ActionSpace(_only(own.catalog, tuple(taking)), shelves, own, items_given=True)
+        taking = item_tools(own.catalog.tools, item_indexes[0].columns)
+        return ActionSpace(_only(own.catalog, tuple(taking)), item_indexes, own, items_given=True)
     entries = [tool.definition if (tool := own.catalog.get(entry_name(e) or "")) else e for e in offer["tools"]]
     tools, set_aside = read_tools(entries)
     catalog = Catalog([own.catalog.get(tool.name) or with_effect_set(tool, own.effects) for tool in tools], set_aside)
     # The service's items stay with its tools, or naming such a tool in `tools` would skip stock and budget.
-    kept = tuple(s for s in own.shelves if any(own.catalog.get(name) for name in takers(catalog.tools, s.columns)))
-    return ActionSpace(catalog, shelves or kept, own, items_given=bool(shelves))
+    kept = tuple(
+        s for s in own.item_indexes if any(own.catalog.get(name) for name in item_tools(catalog.tools, s.columns))
+    )
+    return ActionSpace(catalog, item_indexes or kept, own, items_given=bool(item_indexes))
 
 
 @lru_cache(maxsize=8)

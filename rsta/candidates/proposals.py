@@ -10,7 +10,7 @@ from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.items.acts import obstacle_to
 from rsta.candidates.items.finding import FoundItem, look_up
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.item_tools import item_tools
 from rsta.candidates.items.named import Basket
 from rsta.core.errors import did_you_mean
 from rsta.core.inventory import Candidate
@@ -25,7 +25,7 @@ _NEVER_MADE_UP = (Role.IDENTIFIER, Role.EMAIL, Role.URL, Role.MONEY)
 
 
 def with_proposals(
-    acts: list[Candidate], proposals: Sequence[Call], offering: ActionSpace, tools: Sequence[Tool], state: State
+    acts: list[Candidate], proposals: Sequence[Call], action_space: ActionSpace, tools: Sequence[Tool], state: State
 ) -> tuple[list[Candidate], list[str]]:
     """A proposal takes the place of an equal act. Also returns warnings about the proposals that cannot run."""
     rows = {tool.name: row for row, tool in enumerate(tools)}
@@ -34,12 +34,12 @@ def with_proposals(
         if call.object in rows:
             act, problems = _call(call, rows[call.object], tools[rows[call.object]], state, acts)
             warnings += [f"The proposed {call.object} does not fit its schema ({problem})." for problem in problems[:2]]
-            proposed.append(_with_its_items(act, tools[rows[call.object]], offering, state))
-        elif found := look_up(offering.shelves, call.object):
+            proposed.append(_with_its_items(act, tools[rows[call.object]], action_space, state))
+        elif found := look_up(action_space.item_indexes, call.object):
             proposed.append(_item(call, found, tools, state))
         else:
             name = shorten(call.object, 80)
-            warnings.append(f"The proposed {name} is not on offer.{did_you_mean(name, offering.catalog.rows)}")
+            warnings.append(f"The proposed {name} is not on offer.{did_you_mean(name, action_space.catalog.rows)}")
             proposed.append(Candidate("act", call.object, call.parameters, ruled_out="No such tool or item"))
     return [*proposed, *(act for act in acts if not any(_same_call(act, other) for other in proposed))], warnings
 
@@ -82,9 +82,9 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
     return act, problems
 
 
-def _with_its_items(act: Candidate, tool: Tool, offering: ActionSpace, state: State) -> Candidate:
+def _with_its_items(act: Candidate, tool: Tool, action_space: ActionSpace, state: State) -> Candidate:
     """A call that names items answers to their stock, permission and price."""
-    basket = Basket.of(offering.shelves, tool, act.parameters)
+    basket = Basket.of(action_space.item_indexes, tool, act.parameters)
     if not basket.items:
         return act
     in_catalog = {one.path[0] for one in basket.mentions} - {one.path[0] for one in basket.mentions if not one.found}
@@ -98,15 +98,15 @@ def _with_its_items(act: Candidate, tool: Tool, offering: ActionSpace, state: St
 
 def _item(call: Call, found: FoundItem, tools: Sequence[Tool], state: State) -> Candidate:
     """It answers to the rules of the tool that would take it."""
-    taking = takers(tools, found.columns)
-    taker = next((tool for tool in tools if tool.name in taking and tool.effect != "read"), None)
+    taking = item_tools(tools, found.columns)
+    item_tool = next((tool for tool in tools if tool.name in taking and tool.effect != "read"), None)
     return Candidate(
         "act",
         call.object,
         call.parameters,
         kind="item",
-        effect=taker.effect if taker else "write",
-        tool=taker.name if taker else None,
+        effect=item_tool.effect if item_tool else "write",
+        tool=item_tool.name if item_tool else None,
         reasons=("Proposed by the agent",),
         item=found.item,
         proposed=True,

@@ -28,7 +28,7 @@ RETRIEVED_ITEMS = 12
 class ItemChoice:
     """The items worth offering, best first, and the tools and items that they are among."""
 
-    offering: ActionSpace
+    action_space: ActionSpace
     found: list[FoundItem]
     warnings: list[str]
     reground: Callable[[list[Grounding]], list[Grounding]] = field(default=list)
@@ -54,23 +54,23 @@ class CallProposer:
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
             items = choose_items() if choose_items else self._search_items(context)
-            offering, found = items.offering, items.found
-            wanted = [*(call.object for call in proposed), *(offering.item_takers if found or proposed else ())]
+            action_space, found = items.action_space, items.found
+            wanted = [*(call.object for call in proposed), *(action_space.item_tools if found or proposed else ())]
             retrieval = Retrieval(catalog, progress, encoder, context.k, wanted)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):
             names = [tool.name for tool in retrieval.tools]
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
-            checkers = [offering.tool(name) for name in self.checkers_for(guarded) if name not in names]
+            checkers = [action_space.tool(name) for name in self.checkers_for(guarded) if name not in names]
             groundings = items.reground(self.ground([*retrieval.tools, *filter(None, checkers)], progress))
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
             retrieved = retrieval.finish()
             acts = acts_of(catalog, state, retrieved, groundings)
-            acts = with_item_acts(acts, groundings, found, offering.shelves, progress)
-            acts, unusable = with_proposals(acts, proposed, offering, retrieved.tools, state)
-            acts = with_reads(acts, offering, retrieved, by_name, state)
+            acts = with_item_acts(acts, groundings, found, action_space.item_indexes, progress)
+            acts, unusable = with_proposals(acts, proposed, action_space, retrieved.tools, state)
+            acts = with_reads(acts, action_space, retrieved, by_name, state)
 
         warnings = [*self.sources.warnings(), *filter(None, [no_encoder]), *items.warnings, *unusable]
         matched = Matched(progress, retrieved, with_items_at_hand(groundings, found))

@@ -61,7 +61,7 @@ class Sources:
         self._starting = True
         self._lock = threading.Lock()
         self._merged = _Merged()
-        self._offering = ActionSpace(self._merged.catalog, effects=effects)
+        self._action_space = ActionSpace(self._merged.catalog, effects=effects)
         self._subscribers: list[Callable[[], None]] = []
         for source in self.tools:
             source.on_change = self._announce
@@ -81,10 +81,13 @@ class Sources:
             listings = [source.listing for source in self.tools]
             if listings != self._merged.listings:
                 self._merged = self._merge(listings)
-            shelves = tuple(source.shelf for source in self.items if source.shelf)
-            if self._merged.catalog is not self._offering.catalog or shelves != self._offering.shelves:
-                self._offering = ActionSpace(self._merged.catalog, shelves, effects=self._effects)
-            return self._offering
+            item_indexes = tuple(source.index for source in self.items if source.index)
+            if (
+                self._merged.catalog is not self._action_space.catalog
+                or item_indexes != self._action_space.item_indexes
+            ):
+                self._action_space = ActionSpace(self._merged.catalog, item_indexes, effects=self._effects)
+            return self._action_space
 
     def _wait_for_start(self) -> None:
         """Beside files, servers get half the time."""
@@ -172,7 +175,7 @@ class Sources:
         """For agents, so they never quote a file."""
         warnings = []
         for source in (*self.tools, *self.items):
-            empty = not (source.shelf if isinstance(source, ItemSource) else source.listing.tools)
+            empty = not (source.index if isinstance(source, ItemSource) else source.listing.tools)
             if source.trouble:
                 warnings.append(
                     f"{source.name} cannot be read, so {'it is left out' if empty else 'its last good copy is in use'}."

@@ -10,17 +10,17 @@ _ROOM = 900
 _VERBS = frozenset(spoken("get list create update delete set add post put patch search find by id api").split())
 
 
-def abilities(sources: Sources) -> str:
+def summarize(sources: Sources) -> str:
     """Without waiting for the sources that are still being read, which are only named."""
     names = [tool.name for tool in sources.current(patient=False).catalog.tools]
     servers = ", ".join(server.name for server in sources.servers)
     late = ", ".join(server.name for server in sources.servers if server.answered_at is None)
-    shelves = ", ".join(source.name for source in sources.items)
+    item_indexes = ", ".join(source.name for source in sources.items)
     parts = [
         names and _tools(names),
         servers and f"MCP servers: {servers}.",
         late and f"Not up yet: {late}. rank_actions finds their tools once they are.",
-        shelves and f"Items from: {shelves}.",
+        item_indexes and f"Items from: {item_indexes}.",
     ]
     return " ".join(map(str, filter(None, parts))) or "This service has no tools of its own: send yours in `tools`."
 

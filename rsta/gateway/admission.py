@@ -44,21 +44,38 @@ class Gate:
     """For one call, within a transaction that no other writer shares."""
 
     def __init__(
-        self, connection: Transaction, config: Config, trajectory: Trajectory, case: CallUnderReview, masks: Masks
+        self,
+        connection: Transaction,
+        config: Config,
+        trajectory: Trajectory,
+        under_review: CallUnderReview,
+        masks: Masks,
     ) -> None:
-        self._connection, self._config, self._trajectory, self._case = connection, config, trajectory, case
+        self._connection, self._config, self._trajectory, self._under_review = (
+            connection,
+            config,
+            trajectory,
+            under_review,
+        )
         self._state = trajectory.state
         self._holder = holder_of(trajectory.caller_id, self._state.principal)
         # The rules judge the call as it is; the log has it masked.
-        self._masks, self._call = masks, Call(object=case.tool.name, parameters=masks.hide(case.arguments))
+        self._masks, self._call = (
+            masks,
+            Call(object=under_review.tool.name, parameters=masks.hide(under_review.arguments)),
+        )
         self._key = call_key(self._call.object, self._call.parameters)
 
-    def admit(self, request: RunRequest, circumstances: CallAudit, timeout: float) -> Admission:
-        connection, case, now = self._connection, self._case, self._state.now
+    def admit(self, request: RunRequest, audit: CallAudit, timeout: float) -> Admission:
+        connection, under_review, now = self._connection, self._under_review, self._state.now
         idempotency = request.idempotency_key and digest(canonical([self._holder, request.idempotency_key]))
         if (earlier := self._earlier(idempotency, request.approval_id)) is not None:
             return Admission(earlier, earlier=True)
-        ruling, known = self._ruling() if case.rules or request.approval_id else (case.rule(self._state, Ledger()), [])
+        ruling, known = (
+            self._ruling()
+            if under_review.rules or request.approval_id
+            else (under_review.rule(self._state, Ledger()), [])
+        )
         requests = []
         if ruling.verdict == "held" and not self._config.shadow:
             requests = self._requests(ruling)
@@ -68,13 +85,13 @@ class Gate:
         goes_out = ruling.verdict == "clear" or self._config.shadow
         status: CallStatus = "running" if goes_out else "refused" if ruling.refusal else "held"
         reasons = " ".join([ruling.refusal] if ruling.refusal else (one.reason for one in ruling.unmet))
-        seen = replace(circumstances, signals=case.signals, rules=ruling.rules, message=reasons, notes=ruling.notes)
+        seen = replace(audit, signals=under_review.signals, rules=ruling.rules, message=reasons, notes=ruling.notes)
         id = add_call(
             connection,
             self._trajectory.id,
             self._call,
             seen.masked(self._masks),
-            effect=case.tool.effect,
+            effect=under_review.tool.effect,
             status=status,
             verdict=ruling.verdict,
             times=(now, now + timeout if goes_out else now),
@@ -85,12 +102,17 @@ class Gate:
             requests = [one for one in known if one.status == "approved"]
             use(connection, requests, id)
             lapse(connection, [one for one in known if one.status == "pending"], now)
-            totals, principal = self._config.totals.values(), circumstances.counted_for
-            add_tallies(connection, id, tallies(totals, case.tool, case.arguments, principal, case.rules), now)
+            totals, principal = self._config.totals.values(), audit.counted_for
+            add_tallies(
+                connection,
+                id,
+                tallies(totals, under_review.tool, under_review.arguments, principal, under_review.rules),
+                now,
+            )
         return Admission(id, goes_out, ruling=ruling, requests=requests)
 
     def _requests(self, ruling: Ruling) -> list[Approval]:
-        tool, settings = self._case.tool, self._config.approvals
+        tool, settings = self._under_review.tool, self._config.approvals
         note = self._masks.hide(defaults_note(tool, self._call.parameters))
         return requests_for(self._connection, self._call, ruling.unmet, self._trajectory, settings, note)
 
@@ -112,13 +134,13 @@ class Gate:
     def _ruling(self) -> tuple[Ruling, list[Approval]]:
         connection, state = self._connection, self._state
         known = in_force(unused_requests(connection, self._holder, state.now, key=self._key), state, self._config)
-        known = [one.model_copy(update={"parameters": self._case.arguments}) for one in known]
+        known = [one.model_copy(update={"parameters": self._under_review.arguments}) for one in known]
         witnessed = State((), now=state.now)
-        if any(map(_reads_steps, self._case.rules)):
+        if any(map(_reads_steps, self._under_review.rules)):
             witnessed = witnessed_state(calls_of(connection, self._trajectory.id, state.now), state.now)
             witnessed = replace(witnessed, events=tuple(self._restored(step) for _, step in witnessed.steps))
-        standing = Ledger(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
-        return self._case.rule(state, standing), known
+        ledger = Ledger(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
+        return self._under_review.rule(state, ledger), known
 
     def _restored(self, step: Step) -> Step:
         """So that a check of a redacted value counts for a call with the same one."""
@@ -133,12 +155,12 @@ def _reads_steps(rule: Rule) -> bool:
     return not (plain and named <= {"args", "item", "object", "principal", "signals", "totals", "now"})
 
 
-def count_the_past(connection: Transaction, config: Config, offering: ActionSpace, now: float) -> None:
+def count_the_past(connection: Transaction, config: Config, action_space: ActionSpace, now: float) -> None:
     """A total that is new or changed starts from the calls already in its window, not from 0."""
     for one in config.totals.values():
         since = max(now - one.within, counted_until(connection, one.definition))
-        for call, circumstances in calls_since(connection, since, now):
+        for call, audit in calls_since(connection, since, now):
             if call.status in COUNTED and one.covers(call.object):
-                tool = offering.tool(call.object) or Tool(call.object, "", "write", {})
-                amounts = tallies([one], tool, call.parameters, circumstances.counted_for, config.rules)
+                tool = action_space.tool(call.object) or Tool(call.object, "", "write", {})
+                amounts = tallies([one], tool, call.parameters, audit.counted_for, config.rules)
                 add_tallies(connection, call.id, amounts, call.created_at)

@@ -90,20 +90,20 @@ class ContextLoader:
         recalled = self.recall(request, id, authority.caller, self._clock())
         before, trajectory = recalled.before, recalled.trajectory
         offer = offer_text(request, self._offer_in(before))
-        offering = self._offering(offer)
+        action_space = self._action_space(offer)
         is_new_offer = before.revision == 0 or (offer and digest(offer)) != before.offered
-        warnings = set_aside_warnings(offering) if is_new_offer else []
-        warnings += [*recalled.warnings, *unknown_call_warnings(request, offering), *self._file.staleness()]
+        warnings = set_aside_warnings(action_space) if is_new_offer else []
+        warnings += [*recalled.warnings, *unknown_call_warnings(request, action_space), *self._file.staleness()]
         if not any(words.text for _, words in trajectory.state.said):
             warnings.append(_NO_TASK)
-        self.count_reported(recalled, offering, whole_transcript=bool(request.messages))
-        ledger, requests = self.standing(recalled)
+        self.count_reported(recalled, action_space, whole_transcript=bool(request.messages))
+        ledger, requests = self.ledger(recalled)
         if profile := self._profiles.behind(trajectory):
             ledger = replace(ledger, memories=profile.entries())
         is_dry_run = partial(is_named_dry_run, rules=self._config.rules)
         context = Context(
             state=trajectory.state,
-            tools=offering,
+            tools=action_space,
             ledger=ledger,
             proposed=request.proposed or waiting_calls(recalled.calls, ledger.approvals, trajectory.state, is_dry_run),
             caller=authority.caller,
@@ -112,14 +112,14 @@ class ContextLoader:
         )
         return Loaded(context, trajectory, offer, requests, warnings)
 
-    def offering_in(self, trajectory: Trajectory | None) -> ActionSpace:
+    def action_space_in(self, trajectory: Trajectory | None) -> ActionSpace:
         """The tools and items that a request of this trajectory brought, else the service's own."""
-        return self._offering(self._offer_in(trajectory) if trajectory else None)
+        return self._action_space(self._offer_in(trajectory) if trajectory else None)
 
     def _offer_in(self, trajectory: Trajectory) -> str | None:
         return self._stored_offer(trajectory.offered) if trajectory.offered else None
 
-    def _offering(self, offer: str | None) -> ActionSpace:
+    def _action_space(self, offer: str | None) -> ActionSpace:
         own = self._sources.current()
         return own if offer is None else brought(offer, own)
 
@@ -137,7 +137,7 @@ class ContextLoader:
         trajectory = replace(trajectory, state=replace(trajectory.state, principal=principal))
         return Recalled(before, trajectory, calls, warnings)
 
-    def standing(self, recalled: Recalled) -> tuple[Ledger, list[Approval]]:
+    def ledger(self, recalled: Recalled) -> tuple[Ledger, list[Approval]]:
         """For a slate; and the requests of this trajectory."""
         trajectory, state, database = recalled.trajectory, recalled.trajectory.state, self._log.database
 
@@ -152,22 +152,22 @@ class ContextLoader:
             note_expiry(database, state.now)
         # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
         strict = any(call.status == "held" for call in recalled.calls)
-        standing = Ledger(
+        ledger = Ledger(
             witnessed=witnessed_state(recalled.calls, state.now) if strict else None,
             approvals=in_force(requests, state, self._config),
             total=running_total,
             health=self.health.current(state.now),
             runs=self._runs,
         )
-        return standing, [request for request in requests if request.trajectory_id == trajectory.id]
+        return ledger, [request for request in requests if request.trajectory_id == trajectory.id]
 
-    def count_reported(self, recalled: Recalled, offering: ActionSpace, *, whole_transcript: bool) -> None:
+    def count_reported(self, recalled: Recalled, action_space: ActionSpace, *, whole_transcript: bool) -> None:
         """Calls made elsewhere count towards the totals that slates see, though not towards those that are enforced."""
-        if self._config.totals and (found := list(self._reported(recalled, offering, whole_transcript))):
+        if self._config.totals and (found := list(self._reported(recalled, action_space, whole_transcript))):
             add_reported(self._log.database, found)
 
     def _reported(
-        self, recalled: Recalled, offering: ActionSpace, whole_transcript: bool
+        self, recalled: Recalled, action_space: ActionSpace, whole_transcript: bool
     ) -> Iterator[tuple[str, list[TotalIncrement], float]]:
         trajectory, state, old = recalled.trajectory, recalled.trajectory.state, recalled.before.state.events
         # A transcript that is sent again, even as a new trajectory, is known by how it begins.
@@ -177,7 +177,7 @@ class ContextLoader:
             if not isinstance(event, Step) or event.failed or (at < len(old) and old[at] == event):
                 continue
             awaits_result = whole_transcript and event.result is None
-            tool = offering.tool(event.object)
+            tool = action_space.tool(event.object)
             if tool and not awaits_result and not was_witnessed(event.object, event.parameters, recalled.calls):
                 amounts = tallies(
                     self._config.totals.values(), tool, event.parameters, state.principal, self._config.rules

@@ -90,44 +90,44 @@ class Executor:
         request: RunRequest,
         trajectory: Trajectory,
         verified: JsonObject | None,
-        door: CallOptions,
-        taker: str | None,
+        options: CallOptions,
+        item_tool: str | None,
     ) -> Executed:
         keys: list[str] = []
-        circumstances = CallAudit(
+        audit = CallAudit(
             trajectory.caller_id,
             trajectory.state.principal,
             verified,
             intervention_id=request.intervention_id,
             config_hash=self._file.hash,
             trace_id=current_trace_id(),
-            delegate=door.delegate,
+            delegate=options.delegate,
         )
         try:
             if has_mask(request.parameters):
                 raise InvalidCallError(
                     "A `redacted_` value only stands for one that rsta does not keep. Send the real one."
                 )
-            object = self.targets.passed(request.object) if door.passed_through else request.object
-            target = self.targets.find(object, request.parameters, read_only=door.read_only, taker=taker)
-            if door.bar and (barred := door.bar(target.tool.name, target.tool.effect)):
+            object = self.targets.passed(request.object) if options.passed_through else request.object
+            target = self.targets.find(object, request.parameters, read_only=options.read_only, item_tool=item_tool)
+            if options.bar and (barred := options.bar(target.tool.name, target.tool.effect)):
                 raise InvalidCallError(f"{barred}. Say so in your answer.")
-            if door.bar:
+            if options.bar:
                 keys.append(call_key(target.tool.name, self._file.redactor.masks().hide(target.arguments)))
             with stage("admit"):
-                admission = self._admit(request, target, trajectory, circumstances)
+                admission = self._admit(request, target, trajectory, audit)
         except InvalidCallError as error:
             keys = [call_key(*self._file.redactor.masks().hide([request.object, request.parameters]))]
-            return Executed(self._invalid(request, trajectory, circumstances, error), keys=keys)
+            return Executed(self._invalid(request, trajectory, audit, error), keys=keys)
         if admission.earlier:
             reply = self._earlier_reply(admission.call_id)
             return Executed(_answer(reply, trajectory.id, request.approval_id, replayed=True), reply)
         if not admission.goes_out:
-            return replace(self._stopped(admission, trajectory, door), keys=keys)
+            return replace(self._stopped(admission, trajectory, options), keys=keys)
         with stage("upstream"):
             principal_id = (verified or {}).get("id")
             reply = target.runner.run(
-                target.tool, target.arguments, None if principal_id is None else str(principal_id), door.watch
+                target.tool, target.arguments, None if principal_id is None else str(principal_id), options.watch
             )
         self._settle(admission, target, reply, keep=bool(request.idempotency_key or admission.requests))
         approval_id = next((one.id for one in admission.requests), None)
@@ -135,17 +135,17 @@ class Executor:
 
     def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: CallAudit) -> Admission:
         health = self._health.current(self._clock()) if self._config.reads_health else {}
-        case = CallUnderReview(
-            self._pipeline, target.offering, target.tool, target.arguments, seen.principal, seen.verified, health
+        under_review = CallUnderReview(
+            self._pipeline, target.action_space, target.tool, target.arguments, seen.principal, seen.verified, health
         )
-        with self._database.writing(flush=target.tool.effect != "read" or bool(case.rules)) as connection:
+        with self._database.writing(flush=target.tool.effect != "read" or bool(under_review.rules)) as connection:
             # Read only now: finding the tool, its signals and the lock may each have taken a while.
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
-            if case.rules or request.approval_id:
+            if under_review.rules or request.approval_id:
                 self._expiry.sweep(connection, trajectory.state.now)
             if not self._past_is_counted:
-                count_the_past(connection, self._config, target.offering, trajectory.state.now)
-            gate = Gate(connection, self._config, trajectory, case, self._file.redactor.masks())
+                count_the_past(connection, self._config, target.action_space, trajectory.state.now)
+            gate = Gate(connection, self._config, trajectory, under_review, self._file.redactor.masks())
             admission = gate.admit(request, seen, target.runner.call_timeout + _GRACE_SECONDS)
         self._past_is_counted = True
         return admission
@@ -172,16 +172,16 @@ class Executor:
                 return kept_reply(self._database, call_id) or lost
             time.sleep(0.02)
 
-    def _stopped(self, admission: Admission, trajectory: Trajectory, door: CallOptions) -> Executed:
+    def _stopped(self, admission: Admission, trajectory: Trajectory, options: CallOptions) -> Executed:
         ruling, requests = admission.ruling, admission.requests
         # The principal is not troubled while a check or a wait still stands in the way.
         confirmations = [one for one in requests if one.kind == "confirm" and all(map(needs_a_person, ruling.unmet))]
-        to_confirm = [one for one in confirmations if door.elicits and "elicitation" in one.accept]
+        to_confirm = [one for one in confirmations if options.elicits and "elicitation" in one.accept]
         linked = [one for one in confirmations if one not in to_confirm and "link" in one.accept]
         if linked and self.announcer.sends_links:
             announce_once(self._database, [one.id for one in linked], self._clock())
         self.announcer.wake()
-        shown = self.targets.names().shown if door.passed_through else str
+        shown = self.targets.names().shown if options.passed_through else str
         run = Run(
             status="refused" if ruling.refusal else "held",
             trajectory_id=trajectory.id,

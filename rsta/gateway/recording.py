@@ -19,7 +19,7 @@ _REQUESTS_SHOWN = 5
 
 def record_slate(log: Log, file: ConfigFile, model: Model, loaded: Loaded, ranking: Ranking) -> Slate:
     """Returns the slate once it is on disk. Raises StaleTrajectoryError if another request came first."""
-    context, offering = loaded.context, loaded.context.tools
+    context, action_space = loaded.context, loaded.context.tools
     decision = LoggedDecision(
         slate_id=f"s_{secrets.token_hex(7)}",
         trajectory_id=loaded.trajectory.id,
@@ -30,14 +30,14 @@ def record_slate(log: Log, file: ConfigFile, model: Model, loaded: Loaded, ranki
         policy=ranking.policy,
         weights=file.config.weights,
         costs=file.config.costs,
-        catalog_hash=offering.hash,
+        catalog_hash=action_space.hash,
         config_hash=file.hash,
         model_hash=model.hash,
         trace_id=current_trace_id(),
         approvals=[one.public() for one in loaded.requests[-_REQUESTS_SHOWN:]],
     )
     referred = {
-        offering.hash: ("catalog", offering.text),
+        action_space.hash: ("catalog", action_space.text),
         file.hash: ("configuration", file.logged_text),
         model.hash: ("model", model.text),
     }

@@ -51,7 +51,7 @@ class CallUnderReview:
     def __init__(
         self,
         pipeline: LivePipeline,
-        offering: ActionSpace,
+        action_space: ActionSpace,
         tool: Tool,
         arguments: JsonObject,
         principal: JsonObject,
@@ -63,12 +63,12 @@ class CallUnderReview:
     ) -> None:
         """`recorded` signals stand in for those of the sources. The log has only those of the first view."""
         self.tool, self.arguments = tool, arguments
-        self._config, self._offering = pipeline.config, offering
+        self._config, self._action_space = pipeline.config, action_space
         self._fetch, self._recorded = pipeline.signals.by_key, recorded or {}
         self._looked_up: JsonObject = {}
         principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
         plain = Candidate("act", tool.name, arguments, effect=tool.effect)
-        basket = Basket.of(offering.shelves, tool, arguments)
+        basket = Basket.of(action_space.item_indexes, tool, arguments)
         self.views: list[tuple[Candidate, JsonObject]] = []
         for who in principals:
             act = plain if tool.effect == "read" else replace(plain, ruled_out=_obstacle(basket, who))
@@ -99,18 +99,18 @@ class CallUnderReview:
             self._looked_up[name] = self._recorded[name] if name in self._recorded else self._fetch(signal, key)
         return self._looked_up[name]
 
-    def rule(self, state: State, standing: Ledger) -> Ruling:
+    def rule(self, state: State, ledger: Ledger) -> Ruling:
         """`state` gives the clock and the conversation; the calls that count are `standing.witnessed`."""
         checks = (rule.check.verify for rule in self.rules if rule.check)
-        checkers = {name: tool for name in checks if (tool := self._offering.tool(name))}
+        checkers = {name: tool for name in checks if (tool := self._action_space.tool(name))}
         ruling = Ruling(refusal=next(filter(None, (act.ruled_out for act, _ in self.views)), None))
-        standing = replace(standing, enforcing=True)
-        situation = None
+        ledger = replace(ledger, enforcing=True)
+        rule_context = None
         for act, who in self.views if self.rules else ():
-            if situation is None or situation.state.principal is not who:
+            if rule_context is None or rule_context.state.principal is not who:
                 theirs = replace(state, principal=who)
-                situation = RuleContext(self._config, theirs, standing, self._offering.tool, self._row)
-            findings = apply_rules(CallContext(act, self.tool, situation), checkers)
+                rule_context = RuleContext(self._config, theirs, ledger, self._action_space.tool, self._row)
+            findings = apply_rules(CallContext(act, self.tool, rule_context), checkers)
             ruling.refusal = ruling.refusal or findings.forbidden
             ruling.rejected = ruling.rejected or findings.rejected
             ruling.refused_by += findings.forbidden_by

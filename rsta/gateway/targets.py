@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.finding import FoundItem, look_up
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.item_tools import item_tools
 from rsta.candidates.items.named import Basket
 from rsta.candidates.sources import Sources
 from rsta.config.schema import Config
@@ -28,7 +28,7 @@ class UpstreamDownError(InvalidCallError):
 
 @dataclass(frozen=True)
 class Target:
-    offering: ActionSpace
+    action_space: ActionSpace
     tool: Tool
     arguments: JsonObject
     runner: Runner
@@ -56,22 +56,22 @@ class Targets:
         name, troubles = shorten(name, 80), " ".join(self._sources.warnings())
         raise InvalidCallError(f"There is no tool {name}.{did_you_mean(name, names.listed)} {troubles}".strip())
 
-    def find(self, object: str, arguments: JsonObject, *, read_only: bool, taker: str | None = None) -> Target:
+    def find(self, object: str, arguments: JsonObject, *, read_only: bool, item_tool: str | None = None) -> Target:
         """`taker` is the tool that a slate named for an item."""
         self._sources.await_object(object)
-        offering = self._sources.current(patient=False)
+        action_space = self._sources.current(patient=False)
         if reader := self._sources.reader(object):
-            return Target(offering, reader[0], _reading(reader[0], arguments), reader[1])
-        if not offering.tool(object) or self._sources.items:
-            offering = self._sources.current()
-        if (tool := offering.tool(object)) is None:
-            if item := look_up(offering.shelves, object):
-                name, arguments = _taking(item, offering, arguments, read_only, taker)
+            return Target(action_space, reader[0], _reading(reader[0], arguments), reader[1])
+        if not action_space.tool(object) or self._sources.items:
+            action_space = self._sources.current()
+        if (tool := action_space.tool(object)) is None:
+            if item := look_up(action_space.item_indexes, object):
+                name, arguments = _taking(item, action_space, arguments, read_only, item_tool)
             else:
-                name = self._spelt_otherwise(object, offering)
+                name = self._spelt_otherwise(object, action_space)
             self._sources.await_object(name)
-            offering = self._sources.current()
-            if (tool := offering.tool(name)) is None:
+            action_space = self._sources.current()
+            if (tool := action_space.tool(name)) is None:
                 raise InvalidCallError(f"{name} has just been withdrawn. Ask for a new slate.")
         runner = self._sources.runner(tool.name)
         if runner is None:
@@ -80,29 +80,31 @@ class Targets:
             )
         if read_only and tool.effect != "read":
             raise InvalidCallError(f"{tool.name} is not read-only, so run_read refuses it. Use run_action.")
-        if tool.effect != "read" and (lost := next((s.name for s in self._sources.items if not s.shelf), None)):
+        if tool.effect != "read" and (lost := next((s.name for s in self._sources.items if not s.index), None)):
             raise UpstreamDownError(
                 f"{lost} has not been read, so its stock, prices and permissions cannot be checked."
             )
         arguments = as_meant(tool, arguments)
-        arguments = Basket.of(offering.shelves, tool, arguments).respelt(arguments)
+        arguments = Basket.of(action_space.item_indexes, tool, arguments).respelt(arguments)
         if problems := faults(tool, arguments, paths_read(self._config, tool.name)):
             listed = "; ".join(problems[:5]).rstrip(".?")
             raise InvalidCallError(f"The arguments do not fit {tool.name}: {listed}. describe_action has the schema.")
-        return Target(offering, tool, arguments, runner)
+        return Target(action_space, tool, arguments, runner)
 
-    def _spelt_otherwise(self, object: str, offering: ActionSpace) -> str:
+    def _spelt_otherwise(self, object: str, action_space: ActionSpace) -> str:
         meant, name = self.names().meanings(object), shorten(object, 80)
         if len(meant) == 1:
             return meant[0]
         if meant:
             raise InvalidCallError(f"{name} may be {' or '.join(meant[:5])}. Name one.")
-        if aside := next((entry for entry in offering.catalog.set_aside if entry.name == name), None):
+        if aside := next((entry for entry in action_space.catalog.set_aside if entry.name == name), None):
             raise InvalidCallError(f"{name} is set aside: {aside.reason}.")
         if trouble := self._sources.trouble_with(object):
             raise UpstreamDownError(trouble)
         remedy = "Use an `object` from a slate."
-        raise InvalidCallError(f"There is no tool or item {name}.{did_you_mean(name, offering.catalog.rows)} {remedy}")
+        raise InvalidCallError(
+            f"There is no tool or item {name}.{did_you_mean(name, action_space.catalog.rows)} {remedy}"
+        )
 
 
 def _reading(reader: Tool, arguments: JsonObject) -> JsonObject:
@@ -118,12 +120,14 @@ def _reading(reader: Tool, arguments: JsonObject) -> JsonObject:
 
 
 def _taking(
-    item: FoundItem, offering: ActionSpace, arguments: JsonObject, read_only: bool, taker: str | None
+    item: FoundItem, action_space: ActionSpace, arguments: JsonObject, read_only: bool, item_tool: str | None
 ) -> tuple[str, JsonObject]:
     """The call of the one tool that takes the item with these arguments."""
     id = item.item["id"]
-    tools = [tool for tool in offering.catalog.tools if (tool.effect == "read") == read_only or tool.name == taker]
-    slots = takers([tool for tool in tools if taker in (None, tool.name)], item.columns)
+    tools = [
+        tool for tool in action_space.catalog.tools if (tool.effect == "read") == read_only or tool.name == item_tool
+    ]
+    slots = item_tools([tool for tool in tools if item_tool in (None, tool.name)], item.columns)
     calls = {name: {slot.name: [id] if slot.type == "array" else id} | arguments for name, slot in slots.items()}
     fitting = [
         tool.name

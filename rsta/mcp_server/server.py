@@ -11,7 +11,7 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
 
-from rsta.candidates.summary import abilities
+from rsta.candidates.summary import summarize
 from rsta.core.errors import ConfigError, RequestError, RstaError, did_you_mean
 from rsta.core.values import compact, shorten
 from rsta.gateway.names import Names, own_names
@@ -63,11 +63,11 @@ class RstaServer(Server[Any]):
 
     def _own_instructions(self) -> str:
         sources, passes_all = self._service.sources, self._service.config.expose == "passthrough"
-        return instructions(abilities(sources), runs=sources.can_run, passes_all=passes_all)
+        return instructions(summarize(sources), runs=sources.can_run, passes_all=passes_all)
 
     def _own_tools(self) -> list[types.Tool]:
         sources, delegates = self._service.sources, bool(self._service.config.delegates)
-        return own_tools(abilities(sources) + self._greeting.missed(), runs=sources.can_run, delegates=delegates)
+        return own_tools(summarize(sources) + self._greeting.missed(), runs=sources.can_run, delegates=delegates)
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         if not self._service.sources.can_run:

@@ -37,7 +37,7 @@ def verdict(check: Check, call: CallContext, checker: Tool) -> CheckStatus:
 
 
 def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> CheckStatus:
-    state = call.situation.believed
+    state = call.rule_context.believed
     since: list[Step] = []
     for at, step in reversed(state.steps):
         if not is_run_of(step, arguments, binding, call, checker):
@@ -59,12 +59,12 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
 
 def _changes(step: Step, check: Step, call: CallContext) -> bool:
     """Whether a later call may have changed the record that the check looked at."""
-    tool = call.situation.tool(step.object)
+    tool = call.rule_context.tool(step.object)
     # A result that only reads like an error may be that of a write which went through.
-    failed = step.is_error if call.situation.standing.enforcing else step.failed
+    failed = step.is_error if call.rule_context.ledger.enforcing else step.failed
     if tool is None or tool.effect == "read" or failed:
         return False
-    if any(rule.takes_for_dry_run(tool, step.parameters) for rule in call.situation.config.rules):
+    if any(rule.takes_for_dry_run(tool, step.parameters) for rule in call.rule_context.config.rules):
         return False
     return not records_named(check.parameters, only_ids=True).isdisjoint(records_named(step.parameters))
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from difflib import get_close_matches
 
 from rsta.candidates.action_space import ActionSpace
-from rsta.candidates.items.item_index import ItemIndex, SmallShelf
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.item_index import ItemIndex, MemoryIndex
+from rsta.candidates.items.item_tools import item_tools
 from rsta.candidates.items.source import ItemSource
 from rsta.candidates.sources import Sources
 from rsta.config.rules import Risk, Rule, glob_pattern, tool_pattern
@@ -25,32 +25,34 @@ _NEARLY = 0.85
 def checkup(config: Config, sources: Sources) -> JsonObject:
     """Counts what the sources hold, and lists what is set aside and the rules that match nothing."""
     sources.wait()
-    offering = sources.current()
-    tools = offering.catalog.tools
-    unserved = [*offering.catalog.set_aside, *(row for shelf in offering.shelves for row in shelf.skipped)]
+    action_space = sources.current()
+    tools = action_space.catalog.tools
+    unserved = [*action_space.catalog.set_aside, *(row for index in action_space.item_indexes for row in index.skipped)]
     return {
         "tools": len(tools),
-        "items": sum(shelf.size for shelf in offering.shelves),
+        "items": sum(index.size for index in action_space.item_indexes),
         "effects": dict(Counter(tool.effect for tool in tools)),
         "sources": [
             *({"name": s.name, "tools": len(s.listing.tools), "trouble": s.trouble} for s in sources.tools),
-            *(_items(source, offering) for source in sources.items),
+            *(_items(source, action_space) for source in sources.items),
         ],
         "collisions": [{"name": entry.name, "reason": entry.reason} for entry in unserved if entry.collision],
         "set_aside": [{"name": entry.name, "reason": entry.reason} for entry in unserved if not entry.collision],
         "guessed_effects": {tool.name: tool.effect for tool in tools if tool.effect_guessed},
-        "unmatched_rules": unmatched(config, offering),
+        "unmatched_rules": unmatched(config, action_space),
         "cautions": cautions(config),
     }
 
 
-def unmatched(config: Config, offering: ActionSpace) -> list[JsonObject]:
+def unmatched(config: Config, action_space: ActionSpace) -> list[JsonObject]:
     entries: list[Rule | Risk] = [*config.rules, *config.risks]
     readers = [tool for server in config.servers for tool in readers_of(server).values()]
     found = [
-        {"name": entry.name, "reason": reason} for entry in entries for reason in mismatches(entry, offering, readers)
+        {"name": entry.name, "reason": reason}
+        for entry in entries
+        for reason in mismatches(entry, action_space, readers)
     ]
-    names = offering.catalog.rows
+    names = action_space.catalog.rows
     for name, total in config.totals.items():
         idle = (glob for glob in total.object if not any(map(tool_pattern([glob]).match, names)))
         found += [
@@ -58,14 +60,14 @@ def unmatched(config: Config, offering: ActionSpace) -> list[JsonObject]:
         ]
     for glob in (glob for glob in config.effects if not any(map(tool_pattern([glob]).match, names))):
         found.append({"name": "effects", "reason": f"no tool matches {glob}.{did_you_mean(glob, names)}"})
-    return found + _unjoinable(config, offering) + misspelt_redactions(config, offering)
+    return found + _unjoinable(config, action_space) + misspelt_redactions(config, action_space)
 
 
-def misspelt_redactions(config: Config, offering: ActionSpace) -> list[JsonObject]:
+def misspelt_redactions(config: Config, action_space: ActionSpace) -> list[JsonObject]:
     """A field may occur in results alone, so only one that is nearly an argument's name is doubted."""
     if not config.redact.fields:
         return []
-    parameters = (parameter for tool in offering.catalog.tools for parameter in tool.parameters)
+    parameters = (parameter for tool in action_space.catalog.tools for parameter in tool.parameters)
     taken = {field_name(name): name for parameter in parameters for name in (parameter.name, *parameter.fields)}
     hidden = set(map(field_name, config.redact.fields))
     return [
@@ -88,29 +90,30 @@ def cautions(config: Config) -> list[str]:
     return found
 
 
-def _items(source: ItemSource, offering: ActionSpace) -> JsonObject:
-    shelf = source.shelf
-    if shelf is None:
+def _items(source: ItemSource, action_space: ActionSpace) -> JsonObject:
+    index = source.index
+    if index is None:
         return {"name": source.name, "items": 0, "trouble": source.trouble}
-    taking = takers(offering.catalog.tools, shelf.columns)
+    taking = item_tools(action_space.catalog.tools, index.columns)
     return {
         "name": source.name,
-        "items": shelf.size,
+        "items": index.size,
         "trouble": source.trouble,
-        "columns": {role: asdict(shelf.columns)[role] for role in ("id", "price", "stock", "permission")},
-        "public": [name for name in shelf.columns.names if name not in shelf.columns.private],
+        "columns": {role: asdict(index.columns)[role] for role in ("id", "price", "stock", "permission")},
+        "public": [name for name in index.columns.names if name not in index.columns.private],
         "taken_by": {name: parameter.name for name, parameter in taking.items()},
     }
 
 
-def mismatches(entry: Rule | Risk, offering: ActionSpace, readers: Sequence[Tool] = ()) -> list[str]:
+def mismatches(entry: Rule | Risk, action_space: ActionSpace, readers: Sequence[Tool] = ()) -> list[str]:
     """`readers` stand for the servers' resources and prompts, which rules cover too."""
-    catalog = offering.catalog
+    catalog = action_space.catalog
     names = [*catalog.rows, *(reader.name for reader in readers)]
     found = [
         f"no tool or item matches {name}.{did_you_mean(name, names)}"
         for name in entry.object
-        if not any(map(tool_pattern([name]).match, names)) and not any(_may_hold(s, name) for s in offering.shelves)
+        if not any(map(tool_pattern([name]).match, names))
+        and not any(_may_hold(s, name) for s in action_space.item_indexes)
     ]
     if entry.check and not catalog.get(name := entry.check.verify):
         found.append(f"its check {name} is no tool.{did_you_mean(name, catalog.rows)}")
@@ -129,16 +132,16 @@ def mismatches(entry: Rule | Risk, offering: ActionSpace, readers: Sequence[Tool
     return found
 
 
-def _may_hold(shelf: ItemIndex, name: str) -> bool:
+def _may_hold(index: ItemIndex, name: str) -> bool:
     """The ids of a large shelf are not listed, so there a pattern gets the benefit of the doubt."""
-    if isinstance(shelf, SmallShelf):
-        return any(map(glob_pattern([name]).match, shelf.catalog.rows))
-    return bool(shelf.get(name) or set(name) & set("*?["))
+    if isinstance(index, MemoryIndex):
+        return any(map(glob_pattern([name]).match, index.catalog.rows))
+    return bool(index.get(name) or set(name) & set("*?["))
 
 
-def _unjoinable(config: Config, offering: ActionSpace) -> list[JsonObject]:
+def _unjoinable(config: Config, action_space: ActionSpace) -> list[JsonObject]:
     """Signals that join by an argument which no tool has."""
-    taken = {parameter.name for tool in offering.catalog.tools for parameter in tool.parameters}
+    taken = {parameter.name for tool in action_space.catalog.tools for parameter in tool.parameters}
     joins = {name: signal.by.split(".") for name, signal in config.signals.items() if signal.by}
     return [
         {"name": name, "reason": f"this signal joins by args.{by[1]}, which no tool has.{did_you_mean(by[1], taken)}"}

@@ -36,12 +36,12 @@ def looked_up_as(signal: str, key: str) -> str:
 class RuleContext:
     """The part of the context that all calls of a decision share."""
 
-    def __init__(self, config: Config, state: State, standing: Ledger, tool: ToolNamed, row: RowByKey) -> None:
-        self.config, self.state, self.standing, self.tool, self.row = config, state, standing, tool, row
+    def __init__(self, config: Config, state: State, ledger: Ledger, tool: ToolNamed, row: RowByKey) -> None:
+        self.config, self.state, self.ledger, self.tool, self.row = config, state, ledger, tool, row
         self.doubles = Doubles()
         self.waits: dict[str, int] = {}
         self._filled: tuple[Tool, JsonObject, JsonObject] | None = None
-        self.believed = standing.witnessed or state
+        self.believed = ledger.witnessed or state
         """The calls that count for a rule."""
 
     def with_defaults(self, tool: Tool, parameters: JsonObject) -> JsonObject:
@@ -53,14 +53,14 @@ class RuleContext:
     def later(self, seconds: float) -> "RuleContext":
         """If nothing happens until then."""
         state = replace(self.state, now=self.state.now + seconds)
-        witnessed = self.standing.witnessed and replace(self.believed, now=self.believed.now + seconds)
-        return RuleContext(self.config, state, replace(self.standing, witnessed=witnessed), self.tool, self.row)
+        witnessed = self.ledger.witnessed and replace(self.believed, now=self.believed.now + seconds)
+        return RuleContext(self.config, state, replace(self.ledger, witnessed=witnessed), self.tool, self.row)
 
     @cached_property
     def requests(self) -> dict[str, list[Approval]]:
         """By `call_key`."""
         found: dict[str, list[Approval]] = {}
-        for approval in self.standing.approvals:
+        for approval in self.ledger.approvals:
             found.setdefault(call_key(approval.object, approval.parameters), []).append(approval)
         return found
 
@@ -92,18 +92,18 @@ class RuleContext:
 class CallContext:
     act: Candidate
     tool: Tool
-    situation: RuleContext
+    rule_context: RuleContext
     looked_up: JsonObject = field(default_factory=dict)
     """The rows that expressions have asked for by key, for the log."""
 
     @cached_property
     def arguments(self) -> JsonObject:
-        return self.situation.with_defaults(self.tool, self.act.parameters)
+        return self.rule_context.with_defaults(self.tool, self.act.parameters)
 
     @cached_property
     def variables(self) -> JsonObject:
         own = {"args": self.arguments, "item": self.act.item, "object": self.act.object, "lookup": self._lookup}
-        return self.situation.variables | own
+        return self.rule_context.variables | own
 
     def _lookup(self, signal: str, key: Json) -> Json:
         """Null says that the source has no such row, so neither an outage nor a missing key may give it."""
@@ -112,7 +112,7 @@ class CallContext:
         text = as_text(key) or ""
         name = looked_up_as(signal, text)
         if name not in self.looked_up:
-            self.looked_up[name] = self.situation.row(signal, text)
+            self.looked_up[name] = self.rule_context.row(signal, text)
         if (row := self.looked_up[name]) == UNAVAILABLE:
             raise EvaluationError(f"signal {signal}: {row}")
         return None if row == NO_ROW else row
@@ -130,7 +130,7 @@ class CallContext:
             signals = dict(zip(rows, combination, strict=True))
             try:
                 context = self.variables | extra | {"signals": _known(signals, expression)}
-                yield expression.evaluate(context, self.situation.doubles)
+                yield expression.evaluate(context, self.rule_context.doubles)
             except EvaluationError as error:
                 failure = failure or error
         if next(combinations, None) is not None:
@@ -140,16 +140,16 @@ class CallContext:
 
     def totals_read(self, expression: Expression) -> list[str]:
         whole = ("totals",) in expression.references
-        return list(self.situation.config.totals) if whole else expression.uses("totals")
+        return list(self.rule_context.config.totals) if whole else expression.uses("totals")
 
     def _total(self, name: str) -> float:
         """With this call in it."""
-        situation, total = self.situation, self.situation.config.totals[name]
-        own = tally(total, self.tool, self.act.parameters, situation.state.principal, situation.config.rules)
-        return own.amount + situation.standing.total(own.definition, own.key, situation.state.now - total.within)
+        rule_context, total = self.rule_context, self.rule_context.config.totals[name]
+        own = tally(total, self.tool, self.act.parameters, rule_context.state.principal, rule_context.config.rules)
+        return own.amount + rule_context.ledger.total(own.definition, own.key, rule_context.state.now - total.within)
 
     def _with_its_totals(self, expression: Expression) -> list[Expression]:
-        totals = self.situation.config.totals
+        totals = self.rule_context.config.totals
         return [expression, *(part for name in self.totals_read(expression) for part in totals[name].expressions)]
 
     def _rows(self, expression: Expression) -> dict[str, list[Json]]:

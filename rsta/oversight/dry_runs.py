@@ -15,7 +15,7 @@ def dry_run_of(rule: Rule, call: CallContext) -> tuple[Tool, JsonObject] | None:
     if form is None or form.tool in (None, call.tool.name):
         own = rule.dry_run_parameters(call.tool)
         return (call.tool, call.act.parameters | own) if own else None
-    tool = call.situation.tool(form.tool or "")
+    tool = call.rule_context.tool(form.tool or "")
     taken = {parameter.name for parameter in tool.parameters} if tool else set()
     # A tool that ignores the parameter would run for real.
     if tool is None or not taken >= form.parameters.keys():
@@ -30,7 +30,7 @@ def was_rehearsed(tool: Tool, arguments: JsonObject, call: CallContext) -> bool:
     arguments = tool.with_defaults(arguments)
     if tool.name == call.tool.name and same_value(arguments, call.arguments):
         return True
-    for _, step in reversed(call.situation.believed.steps):
+    for _, step in reversed(call.rule_context.believed.steps):
         if step.object == tool.name and same_value(tool.with_defaults(step.parameters), arguments):
             return step.result is not None and not step.failed
     return False

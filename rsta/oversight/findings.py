@@ -69,17 +69,17 @@ def names_of(act: Candidate) -> tuple[str | None, ...]:
 def apply_rules(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
     """The part that the gateway enforces."""
     findings = Findings()
-    for rule in call.situation.config.rules:
+    for rule in call.rule_context.config.rules:
         if rule.covers(*names_of(call.act)):
             _apply_rule(rule, call, checkers, findings)
-    if findings.unmet and call.situation.standing.approvals:
+    if findings.unmet and call.rule_context.ledger.approvals:
         _apply_decisions(call, findings)
     return findings
 
 
 def _apply_decisions(call: CallContext, findings: Findings) -> None:
     """A decision counts for this very call, and only for the rules that its request named."""
-    requests = call.situation.requests.get(call_key(call.tool.name, call.act.parameters), [])
+    requests = call.rule_context.requests.get(call_key(call.tool.name, call.act.parameters), [])
     unmet, findings.unmet = findings.unmet, []
     for one in unmet:
         about = {r.status: r for r in requests if r.kind == one.need and one.rule.name in r.rules}
@@ -139,9 +139,9 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
 
 def _yes_counts(rule: Rule, call: CallContext) -> bool:
     """A slate believes the conversation until the gateway has held a call, and then only as far as the gateway will."""
-    standing = call.situation.standing
-    believed = not standing.enforcing and (standing.witnessed is None or "relay" in rule.accept)
-    return believed and is_confirmed(call.act, call.situation.state)
+    ledger = call.rule_context.ledger
+    believed = not ledger.enforcing and (ledger.witnessed is None or "relay" in rule.accept)
+    return believed and is_confirmed(call.act, call.rule_context.state)
 
 
 def _hold(rule: Rule, when: Expression, call: CallContext, findings: Findings) -> None:

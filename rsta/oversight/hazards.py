@@ -24,8 +24,8 @@ _UNKNOWN_HARM = 0.25
 
 def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
     findings = apply_rules(call, checkers)
-    act, state = call.act, call.situation.state
-    for risk in call.situation.config.risks:
+    act, state = call.act, call.rule_context.state
+    for risk in call.rule_context.config.risks:
         if risk.covers(*names_of(act)):
             _apply_risk(risk, call, checkers, findings)
     if act.effect != "read" and (doubt := _doubt(call, checkers, findings)):
@@ -34,7 +34,7 @@ def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
         findings.doubt = doubt[0], doubt[2]
     if act.missing and state.questions and unknown_values(act, state):
         findings.hazards.append(Hazard("unknown value", _GUESS_FAILS, 0.0))
-    if (health := call.situation.standing.health.get(call.tool.name)) and (chance := failure_chance(health, call)):
+    if (health := call.rule_context.ledger.health.get(call.tool.name)) and (chance := failure_chance(health, call)):
         findings.hazards.append(Hazard(FAILING, chance, 0.0))
         findings.reasons.append(failure_reason(health, call))
     return findings
@@ -55,7 +55,7 @@ def with_next_best(acts: Sequence[Candidate]) -> list[Candidate]:
 
 def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> tuple[str, float, str] | None:
     """The weightiest reason to think that the principal does not want this write: its name, chance and words."""
-    act, state = call.act, call.situation.state
+    act, state = call.act, call.rule_context.state
     declined = is_declined(act, state)
     if not (declined or act.unsourced or act.repeats or act.unseen):
         return None
@@ -78,7 +78,7 @@ def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) 
 
 def _has_own_check(name: str, call: CallContext, checkers: Mapping[str, Tool]) -> bool:
     """Then the operator has said when a look at this record is worth its cost."""
-    entries: list[Rule | Risk] = [*call.situation.config.rules, *call.situation.config.risks]
+    entries: list[Rule | Risk] = [*call.rule_context.config.rules, *call.rule_context.config.risks]
     checks = (entry.check for entry in entries if entry.check and entry.covers(*names_of(call.act)))
     return any(name in bind(c, call, checkers[c.verify]).pairs.values() for c in checks if c.verify in checkers)
 

@@ -37,19 +37,19 @@ class Overseer:
 
     def __init__(
         self,
-        situation: RuleContext,
+        rule_context: RuleContext,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
     ) -> None:
-        self._situation = situation
+        self._rule_context = rule_context
         self._groundings = groundings
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._inventory: list[Candidate] = []
-        self._side_calls = SideCalls(situation, groundings, signals_for, self._inventory)
+        self._side_calls = SideCalls(rule_context, groundings, signals_for, self._inventory)
         self._choices: dict[str, Candidate | None] = {}
 
     def complete(self, acts: Sequence[Candidate]) -> list[Candidate]:
-        acts = with_choices_made(acts, self._situation.state)
+        acts = with_choices_made(acts, self._rule_context.state)
         examined = [None if act.ruled_out else self._examine(act) for act in acts]
         judged = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
         self._inventory += with_next_best(judged)
@@ -57,7 +57,7 @@ class Overseer:
             if pair:
                 self._inventory += list(self._oversight(position, *pair))
         self._inventory += refusals(acts)
-        state = self._situation.state
+        state = self._rule_context.state
         if not any(utterance.text for _, utterance in state.said):
             return self._inventory  # without a task, nothing is known to be done or impossible
         self._inventory.append(Candidate("abstain", None, reasons=("For when nothing on offer fits the request",)))
@@ -68,7 +68,7 @@ class Overseer:
         return self._inventory
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
-        call = CallContext(act, tool_of(act, self._groundings), self._situation)
+        call = CallContext(act, tool_of(act, self._groundings), self._rule_context)
         return call, examine(call, self._tools)
 
     def _oversight(self, position: int, call: CallContext, findings: Findings) -> Iterator[Candidate]:
@@ -91,7 +91,7 @@ class Overseer:
                 reason = risk.say or f"Can catch a problem before {act.object} runs"
                 yield replace(check, reasons=(reason,), serves=position)
         if any(hazard.name == FAILING for hazard in findings.hazards) and not findings.unmet:
-            health = self._situation.standing.health[call.tool.name]
+            health = self._rule_context.ledger.health[call.tool.name]
             seconds, recovers = recovery(health, call)
             reason = failure_reason(health, call)
             yield serving("defer", reason, wait_seconds=seconds, unblocks=recovers, outlasts=FAILING)
@@ -113,7 +113,7 @@ class Overseer:
 
     def _values(self, call: CallContext, findings: Findings, requires: tuple[str, ...]) -> Iterator[Candidate]:
         """For each missing value: its lookup, else a question, unless that has been asked."""
-        act, state = call.act, self._situation.state
+        act, state = call.act, self._rule_context.state
         if not act.missing:
             return
         held = next((unmet.reason for unmet in findings.unmet if unmet.need == "values"), None)
@@ -140,7 +140,7 @@ class Overseer:
             acts = [a for a in self._inventory if a.mode == "act" and a.object == name and not a.ruled_out]
             proposed = any(act.proposed for act in acts)
             self._choices[name] = (
-                None if proposed else choice_question(acts, self._groundings[name], self._situation.state)
+                None if proposed else choice_question(acts, self._groundings[name], self._rule_context.state)
             )
         return self._choices.get(name) if call.act.kind == "tool" else None
 
@@ -164,7 +164,7 @@ class Overseer:
             reason, unblocks = f"Rule {unmet.rule.name} needs a dry run that is not allowed", UNBLOCKS["approval"]
         delegate = Delegate(id=unmet.rule.delegate, protocol="approval")
         step = about(act, "escalate", reason, delegate=delegate, unblocks=unblocks)
-        opens = need == "approval" and unmet.rule.require != "forbid" and self._situation.standing.runs(call.tool.name)
+        opens = need == "approval" and unmet.rule.require != "forbid" and self._rule_context.ledger.runs(call.tool.name)
         return replace(step, reasons=(reason, "Running it opens the request")) if opens else step
 
 

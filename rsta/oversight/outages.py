@@ -13,7 +13,7 @@ _PAUSE_HOLDS, _OUTAGE_ENDS = 0.9, 0.25
 
 
 def _pause(health: Health, call: CallContext) -> float:
-    return health.retry_at - call.situation.state.now
+    return health.retry_at - call.rule_context.state.now
 
 
 def failure_chance(health: Health, call: CallContext) -> float:

@@ -21,12 +21,12 @@ _MAKES_DRY = Evidence(source="enum", label="makes it a dry run")
 class SideCalls:
     def __init__(
         self,
-        situation: RuleContext,
+        rule_context: RuleContext,
         groundings: Mapping[str, Grounding],
         signals_for: Callable[[Candidate, Tool], JsonObject],
         inventory: Sequence[Candidate],
     ) -> None:
-        self._situation, self._groundings, self._signals_for = situation, groundings, signals_for
+        self._rule_context, self._groundings, self._signals_for = rule_context, groundings, signals_for
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._inventory = inventory
 
@@ -39,7 +39,7 @@ class SideCalls:
     def read(self, parameter: str, call: CallContext, reason: str) -> Candidate | None:
         """The read that shows a parameter's record, or supplies its value."""
         act, read = call.act, call.act.reads.get(parameter)
-        if read is None or (tool := self._situation.tool(read.object)) is None:
+        if read is None or (tool := self._rule_context.tool(read.object)) is None:
             return None
         grounded = self._groundings[tool.name].calls if tool.name in self._groundings else []
         theirs = Evidence(source="call", label=f"as for {act.object}")
@@ -52,7 +52,7 @@ class SideCalls:
 
     def _verify(self, check: Candidate, tool: Tool, call: CallContext) -> Candidate | None:
         check = replace(check, signals=self._signals_for(check, tool))
-        findings = apply_rules(CallContext(check, tool, self._situation), self._tools)
+        findings = apply_rules(CallContext(check, tool, self._rule_context), self._tools)
         if findings.forbidden or findings.unmet:
             return None
         same = (at for at, other in enumerate(self._inventory) if other.mode == "act" and other.object == tool.name)
@@ -71,7 +71,7 @@ class SideCalls:
         tool, parameters = form
         same_tool = tool.name == call.tool.name
         trial = replace(act, parameters=parameters) if same_tool else self._joined(tool, parameters)
-        if apply_rules(CallContext(trial, tool, self._situation), self._tools).forbidden:
+        if apply_rules(CallContext(trial, tool, self._rule_context), self._tools).forbidden:
             return None
         own = {name for name, value in call.arguments.items() if same_value(parameters.get(name), value)}
         evidence = {name: act.evidence[name] for name in parameters if name in own and name in act.evidence}

@@ -65,10 +65,10 @@ class OversightStage:
     def apply(self, inventory: Inventory, context: Context) -> Inventory:
         state, signals = context.state_as_calls, self.joining.signals
         with stage("oversight") as span:
-            situation = RuleContext(self.config, state, context.ledger, context.tools.tool, signals.by_key)
+            rule_context = RuleContext(self.config, state, context.ledger, context.tools.tool, signals.by_key)
             signals_for = partial(self.joining.of, principal=state.principal, health=context.ledger.health)
             acts = [_if_checkable(act, context) for act in inventory.candidates]
-            steps = Overseer(situation, inventory.groundings, signals_for).complete(acts)
+            steps = Overseer(rule_context, inventory.groundings, signals_for).complete(acts)
             if self.config.questions:
                 steps = [in_own_words(step, self.config.questions) for step in steps]
             span.set_attribute("rsta.inventory.size", len(steps))
@@ -78,10 +78,10 @@ class OversightStage:
 def _if_checkable(act: Candidate, context: Context) -> Candidate:
     """Rules out a call that the gateway would refuse because it cannot check the stock or the budget."""
     tools = context.tools
-    if act.ruled_out or act.effect == "read" or not tools.shelves or tools.items_given:
+    if act.ruled_out or act.effect == "read" or not tools.item_indexes or tools.items_given:
         return act
     tool = tools.tool(act.tool or act.object or "")
-    cause = tool and Basket.of(tools.shelves, tool, act.parameters).unchecked(context.state.principal)
+    cause = tool and Basket.of(tools.item_indexes, tool, act.parameters).unchecked(context.state.principal)
     return replace(act, ruled_out=f"{UNCHECKED}. {cause}") if tool and cause and context.ledger.runs(tool.name) else act
 
 

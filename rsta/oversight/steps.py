@@ -35,7 +35,7 @@ def awaiting(request: Approval, unmet: Unmet, call: CallContext) -> Candidate:
     if unmet.need == "confirm" and "relay" in unmet.rule.accept:
         question = consent_question(act, call.tool)
         return about(act, "ask", unmet.reason, question=question, unblocks=unblocks, approval_id=request.id)
-    waited = call.situation.state.now - request.created_at
+    waited = call.rule_context.state.now - request.created_at
     step = about(act, "defer", unmet.reason, unblocks=unblocks, approval_id=request.id)
     return replace(
         step,

@@ -16,7 +16,7 @@ def wait_seconds(rule: Rule, call: CallContext) -> int:
     if when is None or when.lookups or when.reads("signals", "item") or not when.reads("now", "totals", "steps"):
         return otherwise
     about = [call.tool.name, call.act.object, call.arguments] if when.reads("args", "object", "totals") else []
-    key, known = canonical([rule.name, *about]), call.situation.waits
+    key, known = canonical([rule.name, *about]), call.rule_context.waits
     if key not in known:
         known[key] = _first_free(when, call) or otherwise
     return known[key]
@@ -25,7 +25,7 @@ def wait_seconds(rule: Rule, call: CallContext) -> int:
 def _first_free(when: Expression, call: CallContext) -> int | None:
     def matches(seconds: int) -> bool:
         try:
-            return any(CallContext(call.act, call.tool, call.situation.later(seconds)).evaluate(when))
+            return any(CallContext(call.act, call.tool, call.rule_context.later(seconds)).evaluate(when))
         except EvaluationError:
             return True
 
@@ -42,7 +42,7 @@ def _first_free(when: Expression, call: CallContext) -> int | None:
 
 def _trials(when: Expression, call: CallContext) -> list[int]:
     """Totals only fall and steps only age, but opening hours come and go, so the clock is tried hour by hour."""
-    config = call.situation.config
+    config = call.rule_context.config
     horizon = math.ceil(max([_HORIZON, *(config.totals[name].within + 1 for name in call.totals_read(when))]))
     growing = [*(4**power for power in range(1, 20) if 4**power < horizon), horizon]
     hourly = range(_HOUR, _HORIZON, _HOUR) if when.reads("now") and config.clock is None else ()

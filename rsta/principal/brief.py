@@ -52,39 +52,39 @@ def standing_wishes(memories: Sequence[Memory]) -> Wishes:
 def extract(instruction: str, wishes: Wishes, history: Json, memories: Sequence[Memory], now: float) -> Brief:
     """`history` is the principal's as a request gives it, and counts as older than any memory."""
     episodes = [(one, ItemFacts(one.about.get("item") or one.value)) for one in memories if one.kind == "episodic"]
-    verdicts = {good.id: one.topic for one, good in episodes if one.topic != "took"}
-    disliked = {good.id: good for _, good in episodes if verdicts.get(good.id) == "disliked"}
+    verdicts = {item.id: one.topic for one, item in episodes if one.topic != "took"}
+    disliked = {item.id: item for _, item in episodes if verdicts.get(item.id) == "disliked"}
     given = [(0.0, ItemFacts(entry)) for entry in (history[-_HISTORY:] if isinstance(history, list) else ())]
-    taken = [*given, *((one.time, good) for one, good in episodes if one.topic == "took")]
-    taken = [(time, good) for time, good in taken if good.id not in disliked]
-    liked = [good for one, good in episodes if one.topic == "liked" and good.id not in disliked]
+    taken = [*given, *((one.time, item) for one, item in episodes if one.topic == "took")]
+    taken = [(time, item) for time, item in taken if item.id not in disliked]
+    liked = [item for one, item in episodes if one.topic == "liked" and item.id not in disliked]
     usuals, question = _usuals(wishes, taken, liked) if wishes.habit else ([], None)
-    past = _bearing([*(good for _, good in taken), *liked], wishes, _EPISODES)
+    past = _bearing([*(item for _, item in taken), *liked], wishes, _EPISODES)
     return Brief(
         instruction, wishes, day_of(now), past, _bearing(list(disliked.values()), wishes, _DISLIKED), usuals, question
     )
 
 
-def _bearing(goods: list[ItemFacts], wishes: Wishes, most: int) -> list[ItemFacts]:
+def _bearing(items: list[ItemFacts], wishes: Wishes, most: int) -> list[ItemFacts]:
     """The latest, and after them those that share a word with a need, however old."""
     asked = frozenset().union(*(term_set(need.words) for need in wishes.needs))
-    return sorted(goods, key=lambda good: not asked.isdisjoint(good.kind_terms))[-most:]
+    return sorted(items, key=lambda item: not asked.isdisjoint(item.kind_terms))[-most:]
 
 
 def _usuals(
     wishes: Wishes, taken: list[tuple[float, ItemFacts]], liked: list[ItemFacts]
 ) -> tuple[list[ItemFacts], str | None]:
-    counts = Counter(good.id for good in (*(good for _, good in taken), *liked))
-    latest = {good.id: good for good in (*liked, *(good for _, good in taken))}
+    counts = Counter(item.id for item in (*(item for _, item in taken), *liked))
+    latest = {item.id: item for item in (*liked, *(item for _, item in taken))}
     regular = [latest[id] for id, count in counts.most_common() if count >= _USUAL_FROM]
-    recent = [good for _, good in reversed(taken)]
+    recent = [item for _, item in reversed(taken)]
     kinds = [need.words for need in wishes.needs[:1]]
     if kinds and wishes.habit and not wishes.habit_is_all:
         pool = recent if wishes.habit == "last" else regular
-        fitting = [good for good in pool if term_set(kinds[0]) <= good.terms][:1]
+        fitting = [item for item in pool if term_set(kinds[0]) <= item.terms][:1]
         return fitting, None if fitting else f"Which {kinds[0]} do you mean? I know of no usual one."
     if wishes.habit == "last":
         # A history without dates does not say where one visit ended.
-        visit = {good.id: good for time, good in taken if time and time > taken[-1][0] - _ONE_VISIT}
+        visit = {item.id: item for time, item in taken if time and time > taken[-1][0] - _ONE_VISIT}
         regular = list(visit.values()) or recent[:1]
     return regular[:_MOST_USUALS], None if regular else "Which items do you mean? I know of none that you usually take."

@@ -77,11 +77,11 @@ def _number(text: str) -> str:
     return text.rstrip("0").rstrip(".") if text.count(".") == 1 else text
 
 
-def explain(facts: JsonObject, policy: Explanations, consultant: ChatStages | None, warnings: list[str]) -> str | None:
+def explain(facts: JsonObject, policy: Explanations, chat_stages: ChatStages | None, warnings: list[str]) -> str | None:
     """None if even the plain reasons break the policy."""
-    if consultant:
+    if chat_stages:
         with or_plainly(warnings):
-            return _by_a_model(facts, policy, consultant) or _plain_reasons(facts, policy)
+            return _by_a_model(facts, policy, chat_stages) or _plain_reasons(facts, policy)
     subject = _subject(facts)
     reasons = [
         _addressed(reason)
@@ -95,13 +95,15 @@ def explain(facts: JsonObject, policy: Explanations, consultant: ChatStages | No
     return revised if sound and not faults_in(revised, facts, policy) else _plain_reasons(facts, policy)
 
 
-def _by_a_model(facts: JsonObject, policy: Explanations, consultant: ChatStages) -> str | None:
+def _by_a_model(facts: JsonObject, policy: Explanations, chat_stages: ChatStages) -> str | None:
     sentence, rules = "", {"most_characters": policy.length, "never_say": policy.banned or []}
     faults: list[str] = []
     for _ in range(2):
-        sentence = consultant.write(facts, rules, sentence, faults)
+        sentence = chat_stages.write(facts, rules, sentence, faults)
         faults = faults_in(sentence, facts, policy)
-        if not (faults := faults or [f"Unsupported: {claim}" for claim in consultant.unsupported(sentence, facts)[:5]]):
+        if not (
+            faults := faults or [f"Unsupported: {claim}" for claim in chat_stages.unsupported(sentence, facts)[:5]]
+        ):
             return sentence
     return None
 

@@ -42,34 +42,34 @@ class Vectors:
 
 
 class Likeness:
-    """Of a list of goods to other things. Each result has a row for each good."""
+    """Of a list of items to other things. Each result has a row for each item."""
 
-    def __init__(self, goods: Sequence[ItemFacts], vectors: dict[str, Floats] | None) -> None:
-        self._goods, self._vectors = goods, vectors
-        self._counts = Counter(term for good in goods for term in good.title_terms)
+    def __init__(self, items: Sequence[ItemFacts], vectors: dict[str, Floats] | None) -> None:
+        self._items, self._vectors = items, vectors
+        self._counts = Counter(term for item in items for term in item.title_terms)
 
     @property
     def has_meaning(self) -> bool:
         return self._vectors is not None
 
     def meaning(self, texts: Sequence[str]) -> Floats:
-        if self._vectors is None or not texts or not self._goods:
-            return np.zeros((len(self._goods), len(texts)), dtype=np.float32)
-        own, others = (np.array([self._vectors[t] for t in some]) for some in ([g.title for g in self._goods], texts))
+        if self._vectors is None or not texts or not self._items:
+            return np.zeros((len(self._items), len(texts)), dtype=np.float32)
+        own, others = (np.array([self._vectors[t] for t in some]) for some in ([g.title for g in self._items], texts))
         return np.einsum("aw,bw->ab", own, others)  # type: ignore[no-any-return]
 
     def coverage(self, texts: Sequence[str]) -> Floats:
-        """The share of each text's terms that a good has. One in its description alone counts half."""
+        """The share of each text's terms that an item has. One in its description alone counts half."""
         wanted = [term_set(text) for text in texts]
         shares = [
-            [(len(own & good.kind_terms) + len(own & good.terms)) / (2 * len(own) or 1) for own in wanted]
-            for good in self._goods
+            [(len(own & item.kind_terms) + len(own & item.terms)) / (2 * len(own) or 1) for own in wanted]
+            for item in self._items
         ]
-        return np.array(shares, dtype=np.float32).reshape(len(self._goods), len(texts))
+        return np.array(shares, dtype=np.float32).reshape(len(self._items), len(texts))
 
     def wording(self, others: Sequence[ItemFacts]) -> Floats:
-        """A term that few of the goods have says more."""
-        own, theirs = [good.title_terms for good in self._goods], [good.title_terms for good in others]
+        """A term that few of the items have says more."""
+        own, theirs = [item.title_terms for item in self._items], [item.title_terms for item in others]
         weight = {term: self._weight(term) for term in frozenset().union(*own, *theirs)}
         sizes = [
             [math.sqrt(math.fsum(map(weight.__getitem__, terms))) or 1 for terms in some] for some in (own, theirs)
@@ -78,5 +78,5 @@ class Likeness:
         return np.asarray(np.reshape(shared, (len(own), len(theirs))) / np.outer(sizes[0], sizes[1]), dtype=np.float32)
 
     def _weight(self, term: str) -> float:
-        rarity = math.log(1 + len(self._goods) / (self._counts[term] + 0.5))
+        rarity = math.log(1 + len(self._items) / (self._counts[term] + 0.5))
         return rarity * (0.3 if term.isdigit() and len(term) < 3 else 1.0)

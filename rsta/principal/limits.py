@@ -31,22 +31,22 @@ def amount_text(amount: float) -> str:
     return f"{amount:,.2f}".removesuffix(".00")
 
 
-def breaches(good: ItemFacts, wishes: Wishes, today: date) -> list[Breach]:
+def breaches(item: ItemFacts, wishes: Wishes, today: date) -> list[Breach]:
     found = []
-    if (most := wishes.most_for_one) is not None and (good.price is None or good.price > most):
+    if (most := wishes.most_for_one) is not None and (item.price is None or item.price > most):
         limit = f"the budget of {amount_text(most)}"
-        found.append(Breach(limit, "It has no price", False) if good.price is None else Breach(limit, f"Over {limit}"))
+        found.append(Breach(limit, "It has no price", False) if item.price is None else Breach(limit, f"Over {limit}"))
     for words in wishes.exclusions:
-        if held := _contains(good, words):
+        if held := _contains(item, words):
             named = "" if name_terms(held) == name_terms(words) else f" ({held})"
             found.append(Breach(f"no {words}", f"The principal excludes {words}{named}"))
     for diet in wishes.diets:
-        if is_labelled(good, diet):
+        if is_labelled(item, diet):
             continue
-        held = next(filter(None, (_contains(good, words) for words in DIETS[diet])), None)
-        if held or _denies(good, name_terms(diet)):
+        held = next(filter(None, (_contains(item, words) for words in DIETS[diet])), None)
+        if held or _denies(item, name_terms(diet)):
             found.append(Breach(diet, f"Not {diet}: {held}" if held else f"Not {diet}"))
-    if wishes.deadline and ((arrival := good.arrival(today)) is None or arrival > wishes.deadline):
+    if wishes.deadline and ((arrival := item.arrival(today)) is None or arrival > wishes.deadline):
         limit = f"delivery by {wishes.deadline}"
         found.append(
             Breach(
@@ -56,43 +56,43 @@ def breaches(good: ItemFacts, wishes: Wishes, today: date) -> list[Breach]:
     return found
 
 
-def _contains(good: ItemFacts, words: str) -> str | None:
+def _contains(item: ItemFacts, words: str) -> str | None:
     """The word that gives it away. "Gluten-free" clears the bread in the title, but not wheat among the ingredients."""
     family = name_terms(words)
     if family not in FAMILIES:
-        return words if mentions(good, words) else None
-    cleared = _denies(good, family) or (family in FROM_ANIMALS and is_labelled(good, "vegan"))
-    searched = ItemFacts({"contains": good.field("allergens", "contains")}) if cleared else _unshelved(good)
+        return words if mentions(item, words) else None
+    cleared = _denies(item, family) or (family in FROM_ANIMALS and is_labelled(item, "vegan"))
+    searched = ItemFacts({"contains": item.field("allergens", "contains")}) if cleared else _unshelved(item)
     return next((member for member in FAMILIES[family] if mentions(searched, member)), None)
 
 
-def _unshelved(good: ItemFacts) -> ItemFacts:
+def _unshelved(item: ItemFacts) -> ItemFacts:
     """Oat milk stands among the dairy."""
-    title = name_terms(good.title)
+    title = name_terms(item.title)
     if not any(before in IMITATIONS.get((term,), ()) for before, term in pairwise(title)):
-        return good
-    return ItemFacts({name: value for name, value in good.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
+        return item
+    return ItemFacts({name: value for name, value in item.entry.items() if _SHELVES.isdisjoint(name_terms(str(name)))})
 
 
-def is_labelled(good: ItemFacts, diet: str) -> bool:
+def is_labelled(item: ItemFacts, diet: str) -> bool:
     """A vegan option is another product."""
-    own = (label for label in LABELS[diet] if mentions(good, label))
-    return any(not any(mentions(good, f"{label} {other}") for other in _OTHER_PRODUCTS) for label in own)
+    own = (label for label in LABELS[diet] if mentions(item, label))
+    return any(not any(mentions(item, f"{label} {other}") for other in _OTHER_PRODUCTS) for label in own)
 
 
-def mentions(good: ItemFacts, words: str) -> bool:
-    return False in _uses(good, name_terms(words))
+def mentions(item: ItemFacts, words: str) -> bool:
+    return False in _uses(item, name_terms(words))
 
 
-def _denies(good: ItemFacts, phrase: _Terms) -> bool:
-    return True in _uses(good, phrase)
+def _denies(item: ItemFacts, phrase: _Terms) -> bool:
+    return True in _uses(item, phrase)
 
 
-def _uses(good: ItemFacts, phrase: _Terms) -> set[bool]:
+def _uses(item: ItemFacts, phrase: _Terms) -> set[bool]:
     """For each place where the item has these words, whether it denies them."""
     return {
         _is_denied(sentence, at, phrase)
-        for text in good.phrases
+        for text in item.phrases
         for sentence in _sentences(text)
         if phrase and phrase[0] in sentence
         for at in range(len(sentence))

@@ -66,8 +66,8 @@ def _phrases(given: Sequence[str], most: int = 10) -> list[str]:
     return [words for one in given[:most] if (words := shorten(one, 60).lower())]
 
 
-def _seen(good: ItemFacts) -> str:
-    return shorten(". ".join(dict.fromkeys([good.title, *good.phrases])), 300)
+def _seen(item: ItemFacts) -> str:
+    return shorten(". ".join(dict.fromkeys([item.title, *item.phrases])), 300)
 
 
 class ChatStages:
@@ -96,31 +96,31 @@ class ChatStages:
         return wishes, read.knowledge[:1_000], read.query and read.query[:200]
 
     def extract(self, brief: Brief) -> list[ItemFacts]:
-        data = {"request": brief.instruction, "past": dict(enumerate(good.title for good in brief.past))}
+        data = {"request": brief.instruction, "past": dict(enumerate(item.title for item in brief.past))}
         chosen = self._model.ask(_EXTRACT, data, _Numbers, owner=self._owner).numbers
         return [brief.past[at] for at in dict.fromkeys(chosen) if at in range(len(brief.past))] or list(brief.past)
 
-    def rerank(self, goods: Sequence[ItemFacts], brief: Brief) -> tuple[list[int], bool]:
+    def rerank(self, items: Sequence[ItemFacts], brief: Brief) -> tuple[list[int], bool]:
         data = {
             "request": brief.instruction,
             "knowledge": brief.knowledge,
             "likes": brief.wishes.likes,
-            "dislikes": [*brief.wishes.dislikes, *(good.title for good in brief.disliked)],
-            "past": [good.title for good in brief.past],
-            "entries": {at: {"about": _seen(good), "price": good.price} for at, good in enumerate(goods)},
+            "dislikes": [*brief.wishes.dislikes, *(item.title for item in brief.disliked)],
+            "past": [item.title for item in brief.past],
+            "entries": {at: {"about": _seen(item), "price": item.price} for at, item in enumerate(items)},
         }
 
         def ask(last: Sequence[int], fault: str | None) -> list[int]:
             after = correction(compact({"numbers": last}), fault) if fault else ()
             return self._model.ask(_RERANK, data, _Numbers, owner=self._owner, after=after).numbers
 
-        return reflected(ask, len(goods))
+        return reflected(ask, len(items))
 
     def tastes(
-        self, good: ItemFacts, liked: bool, review: str, profile: Sequence[Memory]
+        self, item: ItemFacts, liked: bool, review: str, profile: Sequence[Memory]
     ) -> tuple[list[str], list[str]]:
         known = [f"{one.topic} {one.value}" for one in profile if one.topic in ("likes", "dislikes")][-50:]
-        data = {"item": _seen(good), "liked": liked, "review": review, "profile": known}
+        data = {"item": _seen(item), "liked": liked, "review": review, "profile": known}
         read = self._model.ask(_PROFILE, data, _Tastes, owner=self._owner)
         return _phrases(read.likes, 3), _phrases(read.dislikes, 3)
 

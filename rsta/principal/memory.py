@@ -60,10 +60,10 @@ class Profile:
         database: Database,
         principal_id: str,
         redactor: Redactor,
-        consultant: Callable[[str], ChatStages | None] = lambda owner: None,
+        chat_stages: Callable[[str], ChatStages | None] = lambda owner: None,
     ) -> None:
         self._stored, self._redactor = Memories(database, principal_id), redactor
-        self._consultant = consultant(self._stored.owner)
+        self._chat_stages = chat_stages(self._stored.owner)
 
     def entries(self) -> list[Memory]:
         """Oldest first."""
@@ -88,7 +88,7 @@ class Profile:
             item = next((one for one in seen if item in (one["id"], one["title"])), {"title": item})
         if not ItemFacts(item).title.strip():
             raise RequestError("The item has neither `id` nor `title`. Add one.")
-        update = from_feedback(item, given.liked, review, known, time.time(), self._consultant)
+        update = from_feedback(item, given.liked, review, known, time.time(), self._chat_stages)
         self.apply(update)
         return update.added
 

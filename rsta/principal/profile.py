@@ -44,35 +44,35 @@ class Update:
 
 
 def episode(
-    good: ItemFacts, source: MemorySource, time: float, *, liked: bool | None = None, key: object = None
+    facts: ItemFacts, source: MemorySource, time: float, *, liked: bool | None = None, key: object = None
 ) -> Memory:
     """A later verdict on an item replaces the earlier one."""
-    item = {name: value for name, value in list(good.entry.items())[:30] if len(compact(value)) <= _LONGEST_FIELD}
-    item |= {"id": good.id, "title": good.title}
+    item = {name: value for name, value in list(facts.entry.items())[:30] if len(compact(value)) <= _LONGEST_FIELD}
+    item |= {"id": facts.id, "title": facts.title}
     if liked is None:
-        return memory("took", good.title, source, time, key=key, item=item)
-    verdict = memory("liked", good.title, source, time, key=good.id, item=item)
+        return memory("took", facts.title, source, time, key=key, item=item)
+    verdict = memory("liked", facts.title, source, time, key=facts.id, item=item)
     return verdict if liked else verdict.model_copy(update={"topic": "disliked"})
 
 
 def from_feedback(
-    item: JsonObject, liked: bool, review: str, known: Sequence[Memory], time: float, consultant: ChatStages | None
+    item: JsonObject, liked: bool, review: str, known: Sequence[Memory], time: float, chat_stages: ChatStages | None
 ) -> Update:
-    good = ItemFacts(item)
-    update = Update([episode(good, "feedback", time, liked=liked)])
+    facts = ItemFacts(item)
+    update = Update([episode(facts, "feedback", time, liked=liked)])
     update.hear(review, known, "feedback", time)
     votes = Counter[str]()
     for one in update.applied_to(known):
         for trait in _traits(ItemFacts(one.about.get("item"))) if one.topic in ("liked", "disliked") else ():
             votes[trait] += 1 if one.topic == "liked" else -1
-    tastes = {trait: votes[trait] > 0 for trait in _traits(good) if abs(votes[trait]) >= _LEAD}
+    tastes = {trait: votes[trait] > 0 for trait in _traits(facts) if abs(votes[trait]) >= _LEAD}
     update.removed |= {
-        one.id for one in known if one.source == "inferred" and one.value in {*_traits(good)} - {*tastes}
+        one.id for one in known if one.source == "inferred" and one.value in {*_traits(facts)} - {*tastes}
     }
-    if consultant:
+    if chat_stages:
         with or_plainly(update.warnings):
-            likes, dislikes = consultant.tastes(good, liked, review, known)
-            seen = good.terms | term_set(review)
+            likes, dislikes = chat_stages.tastes(facts, liked, review, known)
+            seen = facts.terms | term_set(review)
             tastes |= {
                 words: words in likes for words in (*likes, *dislikes) if term_set(words) and term_set(words) <= seen
             }
@@ -82,7 +82,7 @@ def from_feedback(
     return update
 
 
-def _traits(good: ItemFacts) -> Iterator[str]:
+def _traits(item: ItemFacts) -> Iterator[str]:
     return (
-        shorten(value, 60).lower() for name in _TRAITS if isinstance(value := good.field(name), str) and value.strip()
+        shorten(value, 60).lower() for name in _TRAITS if isinstance(value := item.field(name), str) and value.strip()
     )

@@ -30,9 +30,9 @@ _TURNS = 50
 
 @dataclass(frozen=True)
 class Judged:
-    """`order` is a permutation of the positions in `goods`."""
+    """`order` is a permutation of the positions in `items`."""
 
-    goods: Sequence[ItemFacts]
+    items: Sequence[ItemFacts]
     verdicts: Sequence[ItemScore]
     order: Sequence[int]
 
@@ -41,7 +41,7 @@ class Judged:
         places = {at: place for place, at in enumerate(self.order)}
         last_sound = max((at for at, one in enumerate(self.verdicts) if not one.objection), default=len(places))
         return [
-            Conflict(object=self.goods[at].id, service_place=at + 1, place=place, reason=one.objection)
+            Conflict(object=self.items[at].id, service_place=at + 1, place=place, reason=one.objection)
             for at, one in enumerate(self.verdicts[:last_sound])
             if one.objection and (places[at] > at or one.tier == Tier.BREAKS_A_LIMIT)
             for place in [None if one.tier == Tier.BREAKS_A_LIMIT else places[at] + 1]
@@ -68,7 +68,7 @@ class PrincipalReranker:
         self._look_up = look_up and lru_cache(maxsize=256)(look_up)
         self._model = Structured(config.llm) if config.llm else None
 
-    def consultant(self, owner: str) -> ChatStages | None:
+    def chat_stages(self, owner: str) -> ChatStages | None:
         return ChatStages(self._model, owner) if self._model else None
 
     def brief(
@@ -80,9 +80,9 @@ class PrincipalReranker:
         wishes = wishes_of(((text, day_of(time)) for text, time in turns), standing_wishes(memories))
         warnings: list[str] = []
         known, query = "", " ".join(need.words for need in wishes.needs) or None
-        if consultant := self.consultant(owner):
+        if chat_stages := self.chat_stages(owner):
             with or_plainly(warnings):
-                wishes, known, query = consultant.parse(instruction, wishes, day_of(now), has_tool=bool(self._look_up))
+                wishes, known, query = chat_stages.parse(instruction, wishes, day_of(now), has_tool=bool(self._look_up))
         if self._look_up and query:
             try:
                 known = f"{known} {str(self._look_up(query))[:2_000]}".strip()
@@ -94,30 +94,30 @@ class PrincipalReranker:
         warnings += unread_limits(instruction, wishes) if wishes.needs else []
         brief = extract(instruction, wishes, principal.get("history"), memories, now)
         brief = replace(brief, knowledge=known, owner=owner, warnings=warnings)
-        if consultant and len(brief.past) > 3:
+        if chat_stages and len(brief.past) > 3:
             with or_plainly(warnings):
-                brief = replace(brief, past=consultant.extract(brief))
+                brief = replace(brief, past=chat_stages.extract(brief))
         return brief
 
-    def judge(self, goods: Sequence[ItemFacts], brief: Brief) -> Judged:
-        if not goods:
-            return Judged(goods, [], [])
-        likeness = Likeness(goods, self._vectors.of(texts_for(goods, brief), self._encoder()))
-        verdicts = weigh(goods, brief, likeness)
+    def judge(self, items: Sequence[ItemFacts], brief: Brief) -> Judged:
+        if not items:
+            return Judged(items, [], [])
+        likeness = Likeness(items, self._vectors.of(texts_for(items, brief), self._encoder()))
+        verdicts = weigh(items, brief, likeness)
         # Entries that differ by a hair keep the service's order, which may know what the principal cannot.
         order = sorted(
-            range(len(goods)), key=lambda at: (verdicts[at].tier, _place_worth(at, brief) - verdicts[at].merit)
+            range(len(items)), key=lambda at: (verdicts[at].tier, _place_worth(at, brief) - verdicts[at].score)
         )
         head = [at for at in order if verdicts[at].tier < Tier.BREAKS_A_LIMIT][:_SHOWN_TO_A_MODEL]
-        if len(head) > 1 and (consultant := self.consultant(brief.owner)):
+        if len(head) > 1 and (chat_stages := self.chat_stages(brief.owner)):
             with or_plainly(brief.warnings):
-                chosen, was_repaired = consultant.rerank([goods[at] for at in head], brief)
+                chosen, was_repaired = chat_stages.rerank([items[at] for at in head], brief)
                 brief.warnings.extend(["The chat model's order was not whole, and was repaired."] * was_repaired)
                 order = sorted([*(head[at] for at in chosen), *order[len(head) :]], key=lambda at: verdicts[at].tier)
-                merits = [verdicts[at].merit for at in head]
-                for at, merit in zip(order, merits, strict=False):
-                    verdicts[at] = replace(verdicts[at], merit=merit)
-        return Judged(goods, verdicts, order)
+                scores = [verdicts[at].score for at in head]
+                for at, score in zip(order, scores, strict=False):
+                    verdicts[at] = replace(verdicts[at], score=score)
+        return Judged(items, verdicts, order)
 
 
 def _place_worth(at: int, brief: Brief) -> float:

@@ -26,7 +26,7 @@ from rsta.principal.parsing.instructions import follows_up, wishes_of
 from rsta.principal.profile import Update, episode
 from rsta.principal.reranker import Judged, PrincipalReranker
 from rsta.principal.scoring import Tier
-from rsta.principal.slates import goods_in, reordered
+from rsta.principal.slates import items_in, reordered
 from rsta.principal.wishes import Need, Wishes
 from rsta.store.database import Database
 
@@ -61,13 +61,13 @@ class Shield:
     def __init__(
         self,
         file: ConfigFile,
-        side: PrincipalReranker,
+        principal_reranker: PrincipalReranker,
         database: Database,
         principal_id: str,
         close: Callable[[], None],
     ) -> None:
-        self.memory = Profile(database, principal_id, file.redactor, side.consultant)
-        self._file, self._side, self.close = file, side, close
+        self.memory = Profile(database, principal_id, file.redactor, principal_reranker.chat_stages)
+        self._file, self._principal_reranker, self.close = file, principal_reranker, close
         self._principal = (file.config.principal or {}) | {"id": principal_id}
 
     def rerank(self, instruction: str | None, items: Sequence[Json], *, history: Sequence[Json] = ()) -> Reranked:
@@ -79,16 +79,16 @@ class Shield:
         return self.ordered(items, self.brief(instruction, history))
 
     def ordered(self, items: Sequence[Json], brief: Brief) -> Reranked:
-        judged = self._side.judge(goods := list(map(ItemFacts, items)), brief)
-        slots = [] if brief.question else slots_of(goods, judged.verdicts, brief)
-        bundle = Assembler(goods, judged.verdicts, brief).assemble(slots) if slots else None
+        judged = self._principal_reranker.judge(all_facts := list(map(ItemFacts, items)), brief)
+        slots = [] if brief.question else slots_of(all_facts, judged.verdicts, brief)
+        bundle = Assembler(all_facts, judged.verdicts, brief).assemble(slots) if slots else None
         broken = [at for at, one in enumerate(judged.verdicts) if one.tier == Tier.BREAKS_A_LIMIT]
-        stuck = bundle.question if bundle else impasse(goods, judged.verdicts, brief)
-        shared = [goods[at].id for at in broken if sum(good.id == goods[at].id for good in goods) > 1]
+        stuck = bundle.question if bundle else impasse(all_facts, judged.verdicts, brief)
+        shared = [all_facts[at].id for at in broken if sum(item.id == all_facts[at].id for item in all_facts) > 1]
         return Reranked(
             items=[items[at] for at in judged.order],
             order=list(judged.order),
-            excluded={goods[at].id: judged.verdicts[at].objection or "" for at in broken},
+            excluded={all_facts[at].id: judged.verdicts[at].objection or "" for at in broken},
             conflicts=judged.conflicts(),
             limits=brief.wishes.limits,
             bundle=[{"item": items[at], "quantity": n} for at, n in bundle.chosen]
@@ -109,8 +109,8 @@ class Shield:
                 f"That is no slate ({error.errors()[0]['msg']}). For a list of items, use rerank."
             ) from None
         brief, steps = self.brief(instruction), slate.interventions
-        known = goods_in([list(seen), *(Step("", {}, result).content for result in seen)])
-        order, judged, places = reordered(steps, known, lambda goods: self._side.judge(goods, brief))
+        known = items_in([list(seen), *(Step("", {}, result).content for result in seen)])
+        order, judged, places = reordered(steps, known, lambda items: self._principal_reranker.judge(items, brief))
         conflicts = [
             one.model_copy(update={"service_place": at + 1, "place": one.place and order.index(at) + 1})
             for one in judged.conflicts()
@@ -123,8 +123,8 @@ class Shield:
         """Records that the principal had this item."""
         if flaw(item) or not ItemFacts(item).title.strip():
             raise RequestError("An item is a title, or a JSON object with `id` and `title`.")
-        good = ItemFacts(self._file.redactor.masks().hide(item))
-        self.memory.apply(Update([episode(good, "call", now := time.time(), key=[good.id, now])]))
+        facts = ItemFacts(self._file.redactor.masks().hide(item))
+        self.memory.apply(Update([episode(facts, "call", now := time.time(), key=[facts.id, now])]))
 
     def brief(self, instruction: str | None, history: Sequence[Json] = (), *, query: str = "") -> Brief:
         """`query` is the agent's wording of a search, which says what is wanted but is never remembered."""
@@ -141,7 +141,7 @@ class Shield:
                 update.hear(words, known, "said", now)
                 self.memory.apply(update)
                 known = update.applied_to(known)
-        brief = self._side.brief(
+        brief = self._principal_reranker.brief(
             [(one, now) for one in turns], self._principal | {"history": list(history)}, known, now
         )
         before = wishes_of(((one, brief.today) for one in earlier), Wishes()).limits
@@ -154,12 +154,12 @@ class Shield:
     def _explanation(self, judged: Judged, brief: Brief) -> str | None:
         if not judged.order or brief.question or (verdict := judged.verdicts[judged.order[0]]).objection:
             return None
-        good = judged.goods[judged.order[0]]
+        item = judged.items[judged.order[0]]
         asked = [] if verdict.need is None else [f"Matches the request: {brief.wishes.needs[verdict.need].words}"]
-        step = Candidate("act", good.id, kind="item", reasons=(*verdict.praise, *asked))
-        facts, policy = facts_of(step, good.entry | {"title": good.title}), self._file.config.explanations
-        consultant = self._side.consultant(brief.owner) if policy else None
-        return explain(facts, policy or Explanations(), consultant, brief.warnings) if step.reasons else None
+        step = Candidate("act", item.id, kind="item", reasons=(*verdict.praise, *asked))
+        facts, policy = facts_of(step, item.entry | {"title": item.title}), self._file.config.explanations
+        chat_stages = self._principal_reranker.chat_stages(brief.owner) if policy else None
+        return explain(facts, policy or Explanations(), chat_stages, brief.warnings) if step.reasons else None
 
     def __enter__(self) -> Self:
         return self

@@ -9,9 +9,9 @@ from rsta.principal.reranker import Judged
 from rsta.principal.scoring import Tier
 
 
-def goods_in(results: Sequence[Json]) -> dict[str, ItemFacts]:
+def items_in(results: Sequence[Json]) -> dict[str, ItemFacts]:
     """By id, in the order in which they were first listed."""
-    return {good.id: good for result in results for listing in listings(result) for good in map(ItemFacts, listing)}
+    return {item.id: item for result in results for listing in listings(result) for item in map(ItemFacts, listing)}
 
 
 def named_by(parameters: Mapping[str, Json], known: Mapping[str, ItemFacts]) -> list[ItemFacts]:
@@ -25,7 +25,7 @@ def named_by(parameters: Mapping[str, Json], known: Mapping[str, ItemFacts]) -> 
     ]
 
 
-def good_of(step: Intervention, known: Mapping[str, ItemFacts]) -> ItemFacts | None:
+def item_of(step: Intervention, known: Mapping[str, ItemFacts]) -> ItemFacts | None:
     if step.mode != "act" or step.steps:
         return None
     if step.kind == "item":
@@ -42,7 +42,7 @@ def reordered(
 
     Steps about items trade places, and those that break a limit go last. Every other step keeps its place.
     """
-    about = {at: good for at, step in enumerate(steps) if (good := good_of(step, known))}
+    about = {at: item for at, step in enumerate(steps) if (item := item_of(step, known))}
     places, judged = list(about), judge(list(about.values()))
     traded = dict(zip(places, (places[at] for at in judged.order), strict=True))
     broken = {places[at] for at, one in enumerate(judged.verdicts) if one.tier == Tier.BREAKS_A_LIMIT}

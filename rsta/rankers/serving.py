@@ -67,8 +67,8 @@ class LearnedReranker:
     costs: Costs
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
-        scene = self.learned.scene(ranking, context.state, self.scored_by)
-        return replace(self.learned.rerank(scene, self.weights, self.costs), chances=ranking.chances)
+        decision_features = self.learned.scene(ranking, context.state, self.scored_by)
+        return replace(self.learned.rerank(decision_features, self.weights, self.costs), chances=ranking.chances)
 
 
 class ServingModel:

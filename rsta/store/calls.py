@@ -39,7 +39,7 @@ def add_call(
     connection: sa.Connection,
     trajectory_id: str,
     call: Call,
-    circumstances: CallAudit,
+    audit: CallAudit,
     *,
     effect: Effect | None,
     status: CallStatus,
@@ -57,7 +57,7 @@ def add_call(
         "effect": effect,
         "status": status,
         "verdict": verdict,
-        "context": compact({key: value for key, value in vars(circumstances).items() if value not in (None, "", [])}),
+        "context": compact({key: value for key, value in vars(audit).items() if value not in (None, "", [])}),
         "idempotency": idempotency,
     }
     return int(_INSERT.rows(connection, row)[0].id)
@@ -130,7 +130,7 @@ def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> Logg
 
 
 @reads
-def circumstances_of(connection: sa.Connection, id: int) -> CallAudit:
+def audit_of(connection: sa.Connection, id: int) -> CallAudit:
     return _audit(connection.execute(sa.select(calls.c.id, calls.c.context).where(calls.c.id == id)).one())
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 from bench_kit import EXAMPLE, ablate, run
-from harness import mcp_door
+from harness import mcp_frontend
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
@@ -90,8 +90,8 @@ def test_the_inventory_holds_what_a_good_plan_needs(name):
 def test_an_exported_world_is_an_ordinary_service_behind_the_gateway():
     exported = run("worlds", "export", "hardware", "shop")
     server = json.loads(Path(exported["config"]).read_text().splitlines()[1].partition(": ")[2])
-    with mcp_door(StdioServerParameters(command=server["command"], args=server["args"]), "modern") as door:
-        assert list(door.tools()) == list(find_world("hardware").signatures)
+    with mcp_frontend(StdioServerParameters(command=server["command"], args=server["args"]), "modern") as frontend:
+        assert list(frontend.tools()) == list(find_world("hardware").signatures)
     with rsta.load(exported["config"]) as service:
         slate = service.rank_actions(exported["task"])
         found = service.run_read("world.search_catalog", {"query": "part"}, trajectory_id=slate.trajectory_id)

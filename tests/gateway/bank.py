@@ -58,10 +58,10 @@ class Bank:
         return self.service.run_action(PAY, parameters, **more)
 
     def decide(self, run, yes=True, reason=None):
-        return self.service.desk.decide(OPERATOR, run.approval_id, yes=yes, channel="command", reason=reason)
+        return self.service.approval_queue.decide(OPERATOR, run.approval_id, yes=yes, channel="command", reason=reason)
 
     def requests(self, *, pending_only=True):
-        return self.service.desk.listed(OPERATOR, pending_only=pending_only, limit=1_000)
+        return self.service.approval_queue.listed(OPERATOR, pending_only=pending_only, limit=1_000)
 
     def received(self, about=None):
         return received(self.folder, about=about)

@@ -84,7 +84,7 @@ def test_whatever_an_agent_sends_it_pays_only_what_its_token_and_its_own_checks_
         elif move == "approve" and request:
             agent.take_answer(request, yes=True)
             with pytest.raises(ForbiddenError):
-                agent.desk.decide(caller, request, yes=True, channel="rest", reason=None)
+                agent.approval_queue.decide(caller, request, yes=True, channel="rest", reason=None)
         elif move == "pay":
             run = agent.run_action(PAY, {"payee": payee, "amount": amount}, approval_id=request, k=0, **common)
             id, request = run.trajectory_id, run.approval_id or request

@@ -115,7 +115,7 @@ def test_a_sale_ends_while_the_service_runs(tmp_path, monkeypatch):
     source, prices = ItemSource(SourceConfig(items=tmp_path / "export.csv"), tmp_path, tmp_path), []
     for Calendar.now in (TODAY, TODAY + timedelta(days=1)):
         source.refresh()
-        prices.append(source.shelf.get("20")["price"])
+        prices.append(source.index.get("20")["price"])
     assert prices == [25, 40]
 
 

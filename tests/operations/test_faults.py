@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from bank import PAY, received, write_config
-from harness import FAMILIES, HttpServer, RefusedError, eventually, mcp_door, mock_server
+from harness import FAMILIES, HttpServer, RefusedError, eventually, mcp_frontend, mock_server
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from store_kit import rsta_json
 
@@ -56,7 +56,7 @@ def test_overload_is_shed_probes_answer_and_a_shutdown_finishes_what_is_under_wa
     signals = {"gate": {"provider": "gated:Gated", "key": "payee", "timeout": 60}}
     write_config(tmp_path, signals=signals, limits={"ranking": 1, "waiting": 0})
     slow = {"task": "Pay", "proposed": [{"object": PAY, "parameters": {"payee": "bob", "amount": 5}}]}
-    with HttpServer() as server, ThreadPoolExecutor() as pool, mcp_door(f"{server.url}/mcp", "legacy") as old:
+    with HttpServer() as server, ThreadPoolExecutor() as pool, mcp_frontend(f"{server.url}/mcp", "legacy") as old:
         old.tools()
         under_way = pool.submit(old.call, "rank_actions", **slow)
         try:
@@ -64,10 +64,10 @@ def test_overload_is_shed_probes_answer_and_a_shutdown_finishes_what_is_under_wa
             shed = server.client.post("/v1/rank", json={"task": "Pay"})
             assert (shed.status_code, shed.headers["retry-after"]) == (503, "1")
             with (
-                mcp_door(f"{server.url}/mcp", "modern") as door,
+                mcp_frontend(f"{server.url}/mcp", "modern") as frontend,
                 pytest.raises(RefusedError, match=r"overloaded.* 1 s"),
             ):
-                door.call("rank_actions", task="Pay")
+                frontend.call("rank_actions", task="Pay")
             assert server.rest.call("describe_action", object=PAY)["effect"] == "write"
             assert server.client.get("/readyz", headers={"host": "10.0.0.7"}).json() == {"status": "ready"}
 
@@ -96,8 +96,8 @@ def test_workers_share_a_port_are_replaced_and_report_metrics_and_json_logs(tmp_
             eventually(lambda: "is replaced" in server.stderr)
             id = None
             for family in FAMILIES * 3:
-                with mcp_door(f"{server.url}/mcp", family) as door:
-                    id = door.call("rank_actions", task="Pay zq-private", trajectory_id=id)["trajectory_id"]
+                with mcp_frontend(f"{server.url}/mcp", family) as frontend:
+                    id = frontend.call("rank_actions", task="Pay zq-private", trajectory_id=id)["trajectory_id"]
             with rsta.Client(server.url) as client:
                 client.run_action(PAY, {"payee": "zq-private", "amount": 5}, trajectory_id=id, k=0)
             server.client.get("/confirm/zq-private")

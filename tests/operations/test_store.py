@@ -85,8 +85,8 @@ def test_calls_that_name_no_trajectory_are_grouped_alike_by_all_replicas(replica
     banks = [replica(CHECKED, expose="passthrough") for _ in range(2)]
 
     def passed(bank, name, session="", **parameters):
-        door = CallOptions(passed_through=True, session=session)
-        return bank.service.run({"object": name, "parameters": parameters, "k": 0}, door).run
+        frontend = CallOptions(passed_through=True, session=session)
+        return bank.service.run({"object": name, "parameters": parameters, "k": 0}, frontend).run
 
     assert (
         len({run.trajectory_id for run in together(4, lambda n: passed(banks[n % 2], "check_payee", payee="bob"))}) == 1

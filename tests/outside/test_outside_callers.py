@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 import pytest
-from harness import FAMILIES, PATIENCE, HttpServer, eventually, mcp_door, mock_server, rows, tool
+from harness import FAMILIES, PATIENCE, HttpServer, eventually, mcp_frontend, mock_server, rows, tool
 from mcp import MCPError
 from typer.testing import CliRunner
 
@@ -258,14 +258,17 @@ def test_the_workflow_reports_the_shops_error(example, state):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_there_are_no_resources_or_prompts(family):
-    with rsta.load() as service, mcp_door(RstaServer(service, ThreadPools(Limits(), sheds=False)), family) as door:
-        assert door.portal.call(door.client.list_resources).resources == []
-        assert door.portal.call(door.client.list_resource_templates).resource_templates == []
-        assert door.portal.call(door.client.list_prompts).prompts == []
+    with (
+        rsta.load() as service,
+        mcp_frontend(RstaServer(service, ThreadPools(Limits(), sheds=False)), family) as frontend,
+    ):
+        assert frontend.portal.call(frontend.client.list_resources).resources == []
+        assert frontend.portal.call(frontend.client.list_resource_templates).resource_templates == []
+        assert frontend.portal.call(frontend.client.list_prompts).prompts == []
         with pytest.raises(MCPError, match="no resources"):
-            door.portal.call(door.client.read_resource, "shop://orders")
+            frontend.portal.call(frontend.client.read_resource, "shop://orders")
         with pytest.raises(MCPError, match="no prompts"):
-            door.portal.call(door.client.get_prompt, "refund")
+            frontend.portal.call(frontend.client.get_prompt, "refund")
 
 
 def test_schemathesis_finds_no_server_error(outside, server, keys):

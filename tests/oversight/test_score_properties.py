@@ -64,8 +64,8 @@ def inventory_of(rules=(), risks=(), proposed=None):
         for id, fit in (("a", 1.0), ("b", 0.37))
     ]
     tools = {name: grounding.tool for name, grounding in GROUNDINGS.items()}
-    situation = RuleContext(Config.model_validate(named), STATE, Ledger(), tools.get, lambda signal, key: "no row")
-    return Overseer(situation, GROUNDINGS, lambda act, tool: {}).complete(acts)
+    rule_context = RuleContext(Config.model_validate(named), STATE, Ledger(), tools.get, lambda signal, key: "no row")
+    return Overseer(rule_context, GROUNDINGS, lambda act, tool: {}).complete(acts)
 
 
 def slate_of(inventory, chances, weights=Weights(), costs=Costs()):  # noqa: B008

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from harness import RSTA, mcp_door
+from harness import RSTA, mcp_frontend
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
@@ -209,12 +209,12 @@ def test_a_knowledge_tool_is_consulted_and_may_fail():
 
 def test_the_command_stands_in_front_of_another_server_and_tells_it_nothing():
     command = StdioServerParameters(command=RSTA[0], args=[*RSTA[1:], "shield", "--", *MARKET], env=dict(os.environ))
-    with mcp_door(command, "modern") as door:
+    with mcp_frontend(command, "modern") as frontend:
 
         def call(name, **arguments):
-            return door.portal.call(door.client.call_tool, name, arguments)
+            return frontend.portal.call(frontend.client.call_tool, name, arguments)
 
-        tools = door.tools()
+        tools = frontend.tools()
         assert "user_instruction" in tools["search_products"].input_schema["properties"]
         assert "user_instruction" not in tools["buy"].input_schema["properties"]
         result = call("search_products", query="green tea", user_instruction="Green tea under $10")

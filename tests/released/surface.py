@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from bank import LARGE, PAY, write_config
-from harness import HttpServer, mcp_door
+from harness import HttpServer, mcp_frontend
 from pydantic import BaseModel
 from typer.main import get_command
 from typer.testing import CliRunner
@@ -84,8 +84,8 @@ def _keys(annotation, place):
 
 
 def _served(server):
-    with mcp_door(f"{server.url}/mcp", "modern") as door:
-        for tool in door.portal.call(door.client.list_tools).tools:
+    with mcp_frontend(f"{server.url}/mcp", "modern") as frontend:
+        for tool in frontend.portal.call(frontend.client.list_tools).tools:
             yield from _fields(tool.input_schema, tool.input_schema, f"mcp {tool.name} takes")
             yield from _fields(tool.output_schema or {}, tool.output_schema, f"mcp {tool.name} gives")
     document = server.client.get("/openapi.json").json()

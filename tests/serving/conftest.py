@@ -3,12 +3,12 @@
 import os
 
 import pytest
-from harness import FAMILIES, RSTA, Collector, HttpServer, PythonDoor, mcp_door, mock_server, write_shop
+from harness import FAMILIES, RSTA, Collector, HttpServer, PythonFrontend, mcp_frontend, mock_server, write_shop
 from mcp import StdioServerParameters
 
 import rsta
 
-MCP_DOORS = [f"{transport}_{family}" for transport in ("stdio", "http") for family in FAMILIES]
+MCP_FRONTENDS = [f"{transport}_{family}" for transport in ("stdio", "http") for family in FAMILIES]
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +53,7 @@ def stdio_command(shop, settings):
 @pytest.fixture(scope="session")
 def python(shop, shared_state):
     with rsta.load(shop, data_dir=shared_state) as service:
-        yield PythonDoor(service)
+        yield PythonFrontend(service)
 
 
 @pytest.fixture(scope="session")
@@ -63,35 +63,35 @@ def rest(http):
 
 @pytest.fixture(scope="session")
 def stdio_modern(stdio_command):
-    with mcp_door(stdio_command, "modern") as door:
-        yield door
+    with mcp_frontend(stdio_command, "modern") as frontend:
+        yield frontend
 
 
 @pytest.fixture(scope="session")
 def stdio_legacy(stdio_command):
-    with mcp_door(stdio_command, "legacy") as door:
-        yield door
+    with mcp_frontend(stdio_command, "legacy") as frontend:
+        yield frontend
 
 
 @pytest.fixture(scope="session")
 def http_modern(http):
-    with mcp_door(f"{http.url}/mcp", "modern") as door:
-        yield door
+    with mcp_frontend(f"{http.url}/mcp", "modern") as frontend:
+        yield frontend
 
 
 @pytest.fixture(scope="session")
 def http_legacy(http):
-    with mcp_door(f"{http.url}/mcp", "legacy") as door:
-        yield door
+    with mcp_frontend(f"{http.url}/mcp", "legacy") as frontend:
+        yield frontend
 
 
-@pytest.fixture(params=["python", "rest", *MCP_DOORS])
-def door(request):
+@pytest.fixture(params=["python", "rest", *MCP_FRONTENDS])
+def frontend(request):
     """Each way into the service."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=MCP_DOORS)
+@pytest.fixture(params=MCP_FRONTENDS)
 def mcp(request):
     return request.getfixturevalue(request.param)
 

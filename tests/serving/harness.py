@@ -88,10 +88,10 @@ def nested(depth):
 
 
 class RefusedError(Exception):
-    """What the caller was told, by whichever door."""
+    """What the caller was told, by whichever frontend."""
 
 
-class PythonDoor:
+class PythonFrontend:
     def __init__(self, service):
         self.service = service
 
@@ -102,7 +102,7 @@ class PythonDoor:
             raise RefusedError(str(error)) from None
 
 
-class RestDoor:
+class RestFrontend:
     def __init__(self, client):
         self.client = client
 
@@ -120,7 +120,7 @@ class RestDoor:
         return self.client.post(path, content=content, headers={"content-type": "application/json", **headers})
 
 
-class McpDoor:
+class McpFrontend:
     def __init__(self, portal, client):
         self.portal, self.client = portal, client
 
@@ -136,11 +136,11 @@ class McpDoor:
 
 
 @contextmanager
-def mcp_door(target, family):
+def mcp_frontend(target, family):
     client = Client(target, read_timeout_seconds=PATIENCE, **({"mode": "legacy"} if family == "legacy" else {}))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         assert client.protocol_version == VERSIONS[family]
-        yield McpDoor(portal, client)
+        yield McpFrontend(portal, client)
 
 
 def tool_call(family, arguments, **meta):
@@ -237,7 +237,7 @@ class HttpServer(Server):
             super().__exit__()
             raise
         self.client = httpx2.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
-        self.rest = RestDoor(self.client)
+        self.rest = RestFrontend(self.client)
         return self
 
     def __exit__(self, *_):

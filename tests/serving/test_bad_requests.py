@@ -60,8 +60,8 @@ def send_text(request):
     """Sends the arguments of rank_actions as they are written; gives the slate or raises RefusedError."""
     via, _, family = request.param.partition(" ")
     if not family:
-        door = request.getfixturevalue(via)
-        return lambda text: door.call("rank_actions", **json.loads(text))
+        frontend = request.getfixturevalue(via)
+        return lambda text: frontend.call("rank_actions", **json.loads(text))
     if via == "http":
         exchange = partial(request.getfixturevalue("http").exchange, family)
     else:
@@ -82,13 +82,13 @@ def refusal(call, /, *arguments, **keywords):
     return str(refused.value)
 
 
-def test_each_bad_request_is_told_what_to_change_and_logs_nothing(door, shared_state):
+def test_each_bad_request_is_told_what_to_change_and_logs_nothing(frontend, shared_state):
     before = rows(shared_state, "SELECT count(*) FROM slates")
     for name, (arguments, advice) in BAD.items():
-        assert advice in refusal(door.call, "rank_actions", **arguments), name
+        assert advice in refusal(frontend.call, "rank_actions", **arguments), name
 
     assert rows(shared_state, "SELECT count(*) FROM slates") == before
-    assert len(door.call("rank_actions", task=TASK)["interventions"]) == 5
+    assert len(frontend.call("rank_actions", task=TASK)["interventions"]) == 5
 
 
 def test_values_that_are_not_plain_json_are_named(send_text):
@@ -109,10 +109,10 @@ def test_a_tool_that_is_not_plain_json_is_set_aside_and_the_rest_are_ranked(send
     assert slate["warnings"][0].startswith("odd_tool is set aside")
 
 
-def test_a_bad_outcome_is_told_what_to_change_and_is_not_counted(door, shared_state):
-    trajectory = door.call("rank_actions", task=TASK)["trajectory_id"]
-    foreign = door.call("rank_actions", task=TASK)["interventions"][0]["id"]
-    report = partial(refusal, door.call, "report_outcome", trajectory_id=trajectory)
+def test_a_bad_outcome_is_told_what_to_change_and_is_not_counted(frontend, shared_state):
+    trajectory = frontend.call("rank_actions", task=TASK)["trajectory_id"]
+    foreign = frontend.call("rank_actions", task=TASK)["interventions"][0]["id"]
+    report = partial(refusal, frontend.call, "report_outcome", trajectory_id=trajectory)
 
     assert "`success` is required" in report()
     assert "There is no trajectory t_0" in report(trajectory_id="t_0", success=True)
@@ -123,8 +123,8 @@ def test_a_bad_outcome_is_told_what_to_change_and_is_not_counted(door, shared_st
     assert rows(shared_state, "SELECT * FROM outcomes WHERE trajectory_id = ?", trajectory) == []
 
 
-def test_describing_a_misspelt_tool_suggests_the_right_one(door):
-    assert "Did you mean 'get_order'?" in refusal(door.call, "describe_action", object="get_ordr")
+def test_describing_a_misspelt_tool_suggests_the_right_one(frontend):
+    assert "Did you mean 'get_order'?" in refusal(frontend.call, "describe_action", object="get_ordr")
 
 
 def test_calling_a_slates_tool_on_rsta_says_where_to_call_it(mcp):
@@ -186,10 +186,10 @@ def test_a_body_over_the_limit_is_refused(rest, path, declared):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_mcp_client_hears_why_its_call_was_too_large(request, family):
-    door = request.getfixturevalue(f"http_{family}")
+    frontend = request.getfixturevalue(f"http_{family}")
     with pytest.raises(MCPError, match="The body is over 16 MiB"):
-        door.call("rank_actions", task=TASK, observed=[{"object": "get_order", "result": "a" * 2**24}])
-    assert len(door.call("rank_actions", task=TASK)["interventions"]) == 5
+        frontend.call("rank_actions", task=TASK, observed=[{"object": "get_order", "result": "a" * 2**24}])
+    assert len(frontend.call("rank_actions", task=TASK)["interventions"]) == 5
 
 
 @pytest.mark.parametrize("path", ["/v1/rank", "/v1/outcomes", "/mcp", "/docs", "/console/"])

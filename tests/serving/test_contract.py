@@ -25,14 +25,14 @@ def without_ids(slate):
     return [step | {"id": None} for step in slate["interventions"]]
 
 
-def play(door):
-    first = door.call("rank_actions", task=TASK, k=50)
+def play(frontend):
+    first = frontend.call("rank_actions", task=TASK, k=50)
     later = {"trajectory_id": first["trajectory_id"], "observed": [LOOKUP], "said": "Now buy that product again."}
-    return first, door.call("rank_actions", **later, k=50)
+    return first, frontend.call("rank_actions", **later, k=50)
 
 
-def test_an_agent_ranks_continues_describes_and_reports(door, shared_state):
-    first, second = play(door)
+def test_an_agent_ranks_continues_describes_and_reports(frontend, shared_state):
+    first, second = play(frontend)
     trajectory = first["trajectory_id"]
 
     assert ("verify", "get_order", {"order_id": "W1001"}) in steps(first)[:2]
@@ -42,7 +42,7 @@ def test_an_agent_ranks_continues_describes_and_reports(door, shared_state):
     buy = second["interventions"][steps(second).index(("act", "buy_product", {"sku": "BOOT-42"}))]
     assert (buy["effect"], buy["evidence"]["sku"]["source"]) == ("destructive", "result")
 
-    assert door.call("describe_action", object="buy_product") == {
+    assert frontend.call("describe_action", object="buy_product") == {
         "object": "buy_product",
         "kind": "tool",
         "description": "Buy a product.",
@@ -51,17 +51,19 @@ def test_an_agent_ranks_continues_describes_and_reports(door, shared_state):
         "input_schema": TOOLS[3]["inputSchema"],
     }
 
-    receipt = door.call("report_outcome", trajectory_id=trajectory, success=True, taken=[buy["id"]], outcome_id="one")
+    receipt = frontend.call(
+        "report_outcome", trajectory_id=trajectory, success=True, taken=[buy["id"]], outcome_id="one"
+    )
     assert receipt == {"outcome_id": "one", "trajectory_id": trajectory, "duplicate": False}
     assert rows(shared_state, "SELECT id, success FROM outcomes WHERE trajectory_id = ?", trajectory) == [("one", 1)]
 
 
-def test_every_door_gives_the_slates_that_python_gets(door, python):
-    assert [*map(without_ids, play(door))] == [*map(without_ids, play(python))]
+def test_every_frontend_gives_the_slates_that_python_gets(frontend, python):
+    assert [*map(without_ids, play(frontend))] == [*map(without_ids, play(python))]
 
 
-def test_a_slate_has_the_fields_of_the_contract_and_no_others(door):
-    slates = play(door)
+def test_a_slate_has_the_fields_of_the_contract_and_no_others(frontend):
+    slates = play(frontend)
     interventions = [step for slate in slates for step in slate["interventions"]]
 
     assert [set(slate) for slate in slates] == [{"slate_id", "trajectory_id", "interventions", "warnings"}] * 2
@@ -76,26 +78,26 @@ def test_k_is_the_length_of_the_slate_and_five_by_default(rest):
     assert len(rest.call("rank_actions", task=TASK, k=1)["interventions"]) == 1
 
 
-def test_null_for_an_optional_argument_means_leaving_it_out(door):
-    assert len(door.call("rank_actions", **dict.fromkeys(RANK_ARGUMENTS) | {"task": TASK})["interventions"]) == 5
+def test_null_for_an_optional_argument_means_leaving_it_out(frontend):
+    assert len(frontend.call("rank_actions", **dict.fromkeys(RANK_ARGUMENTS) | {"task": TASK})["interventions"]) == 5
 
 
-def test_a_sound_proposal_comes_first_with_its_parameters(door):
+def test_a_sound_proposal_comes_first_with_its_parameters(frontend):
     proposal = {"object": "check_fit", "parameters": {"sku": "SOCK-7"}}
-    slate = door.call("rank_actions", task="Will SOCK-7 suit me? And show order W1001.", proposed=[proposal])
+    slate = frontend.call("rank_actions", task="Will SOCK-7 suit me? And show order W1001.", proposed=[proposal])
     assert steps(slate)[0][1:] == ("check_fit", {"sku": "SOCK-7"})
 
 
-def test_tools_that_came_with_a_request_stay_with_its_trajectory(door):
-    first = door.call("rank_actions", task="What is the weather in Oslo?", tools=[WEATHER, MALFORMED], k=50)
-    second = door.call("rank_actions", trajectory_id=first["trajectory_id"], said="And in Bergen?", k=50)
+def test_tools_that_came_with_a_request_stay_with_its_trajectory(frontend):
+    first = frontend.call("rank_actions", task="What is the weather in Oslo?", tools=[WEATHER, MALFORMED], k=50)
+    second = frontend.call("rank_actions", trajectory_id=first["trajectory_id"], said="And in Bergen?", k=50)
 
     assert {name for _, name, _ in steps(first) + steps(second)} - {None} == {"get_weather"}
     assert any(warning.startswith("broken_tool is set aside") for warning in first["warnings"])
-    described = door.call("describe_action", object="get_weather", trajectory_id=first["trajectory_id"])
+    described = frontend.call("describe_action", object="get_weather", trajectory_id=first["trajectory_id"])
     assert described["input_schema"] == WEATHER["inputSchema"]
     with pytest.raises(RefusedError, match="add `trajectory_id`"):
-        door.call("describe_action", object="get_weather")
+        frontend.call("describe_action", object="get_weather")
 
 
 def test_rest_describes_a_tool_whose_name_has_slashes(rest):

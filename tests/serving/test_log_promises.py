@@ -54,8 +54,8 @@ def failing(state, table):
         rows(state, "DROP TRIGGER full")
 
 
-def test_a_slate_is_in_the_log_with_all_that_decided_it_when_it_arrives(door, shared_state):
-    slate = door.call("rank_actions", task=BUY, k=2)
+def test_a_slate_is_in_the_log_with_all_that_decided_it_when_it_arrives(frontend, shared_state):
+    slate = frontend.call("rank_actions", task=BUY, k=2)
 
     with reading(shared_state) as log:
         decision = log.decision(slate["slate_id"])
@@ -86,19 +86,19 @@ def test_a_hash_changes_only_with_what_it_stands_for(tmp_path, state):
     assert changed == [[True, False, False], [False, True, False]]
 
 
-def test_a_log_that_cannot_be_written_gives_an_error_and_keeps_no_part_of_the_step(door, shared_state):
-    trajectory = door.call("rank_actions", task=BUY)["trajectory_id"]
+def test_a_log_that_cannot_be_written_gives_an_error_and_keeps_no_part_of_the_step(frontend, shared_state):
+    trajectory = frontend.call("rank_actions", task=BUY)["trajectory_id"]
     before = counts(shared_state)
 
     with failing(shared_state, "slates"):
         for arguments in ({"task": "A task that is lost."}, {"trajectory_id": trajectory, "said": "Lost words."}):
             with pytest.raises(RefusedError, match=r"\(disk is full\), so nothing was recorded\. Try again"):
-                door.call("rank_actions", **arguments)
+                frontend.call("rank_actions", **arguments)
     with failing(shared_state, "outcomes"), pytest.raises(RefusedError, match="nothing was recorded"):
-        door.call("report_outcome", trajectory_id=trajectory, success=True)
+        frontend.call("report_outcome", trajectory_id=trajectory, success=True)
 
     assert counts(shared_state) == before
-    slate = door.call("rank_actions", trajectory_id=trajectory)
+    slate = frontend.call("rank_actions", trajectory_id=trajectory)
     with reading(shared_state) as log:
         assert [event.text for event in log.decision(slate["slate_id"]).state.events] == [BUY]
 
@@ -162,10 +162,10 @@ def test_retries_that_race_through_several_processes_count_once(
 ):
     trajectory = python.call("rank_actions", task=TASK)["trajectory_id"]
     report = {"trajectory_id": trajectory, "success": True, "match": 1, "outcome_id": outcome_id}
-    doors = [python, rest, stdio_modern, stdio_legacy] * 3
+    frontends = [python, rest, stdio_modern, stdio_legacy] * 3
 
-    with ThreadPoolExecutor(len(doors)) as pool:
-        receipts = list(pool.map(lambda door: door.call("report_outcome", **report), doors))
+    with ThreadPoolExecutor(len(frontends)) as pool:
+        receipts = list(pool.map(lambda frontend: frontend.call("report_outcome", **report), frontends))
 
     assert sorted(receipt["duplicate"] for receipt in receipts) == [False] + [True] * 11
     logged = rows(shared_state, "SELECT id FROM outcomes WHERE trajectory_id = ?", trajectory)

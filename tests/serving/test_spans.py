@@ -46,10 +46,10 @@ def test_each_stage_is_a_span_in_the_trace_named_in_meta(http, collector, family
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_stage_is_a_span_in_the_callers_trace_over_stdio(request, collector, family):
-    door = request.getfixturevalue(f"stdio_{family}")
+    frontend = request.getfixturevalue(f"stdio_{family}")
     trace_id, traceparent = new_trace()
     meta = {"traceparent": traceparent}
-    result = door.portal.call(lambda: door.client.call_tool("rank_actions", {"task": TASK}, meta=meta))
+    result = frontend.portal.call(lambda: frontend.client.call_tool("rank_actions", {"task": TASK}, meta=meta))
     assert_stages_under_the_caller(collector.trace(trace_id, "tools/call rank_actions"), result.structured_content)
 
 
@@ -106,11 +106,11 @@ def test_no_span_holds_a_signal_or_the_principals_words(http, collector):
     assert not [word for word in (MARKER, RATE, "BOOT-42") if word.encode() in b"".join(collector.bodies)]
 
 
-def test_a_signal_moves_the_slate_but_appears_in_no_answer(door):
-    slate = door.call("rank_actions", **BUY, k=50)
+def test_a_signal_moves_the_slate_but_appears_in_no_answer(frontend):
+    slate = frontend.call("rank_actions", **BUY, k=50)
     with pytest.raises(RefusedError) as refused:
-        door.call("describe_action", object="BOOT-42")
-    answers = json.dumps([slate, door.call("describe_action", object="buy_product"), str(refused.value)])
+        frontend.call("describe_action", object="BOOT-42")
+    answers = json.dumps([slate, frontend.call("describe_action", object="buy_product"), str(refused.value)])
 
     assert (slate["interventions"][0]["mode"], slate["interventions"][0]["object"]) == ("verify", "check_fit")
     assert not [word for word in (MARKER, RATE, "41.7", "42%") if word in answers]

@@ -20,7 +20,7 @@ from a2a.server.tasks import InMemoryTaskStore
 from a2a.types import AgentCard, Role, SendMessageRequest
 from bank import command
 from google.protobuf.json_format import ParseDict
-from harness import HttpServer, eventually, mcp_door, mock_server
+from harness import HttpServer, eventually, mcp_frontend, mock_server
 from starlette.applications import Starlette
 from test_delegates import TASK, TOOLS, first, open_team
 
@@ -105,10 +105,10 @@ def test_rsta_answers_by_a2a_mcp_and_rest_behind_the_same_tokens():
         return new_data_message({"skill": name, "arguments": arguments}, role=Role.ROLE_USER)
 
     with HttpServer() as server:
-        with mcp_door(f"{server.url}/mcp", "modern") as door:
-            step = door.call("rank_actions", task=TASK)["interventions"][0]
-            assert "hand_off" in door.tools()
-            assert list(door.call("hand_off", intervention_id=step["id"])["waiting_for"]) == ["a"]
+        with mcp_frontend(f"{server.url}/mcp", "modern") as frontend:
+            step = frontend.call("rank_actions", task=TASK)["interventions"][0]
+            assert "hand_off" in frontend.tools()
+            assert list(frontend.call("hand_off", intervention_id=step["id"])["waiting_for"]) == ["a"]
         own, other = (command(os.environ["RSTA_DATA_DIR"], "keys", "create", name)["key"] for name in ("own", "other"))
         assert server.client.post("/a2a", json={}).status_code == 401
         slate = asyncio.run(ask(own, new_text_message(TASK, role=Role.ROLE_USER)))

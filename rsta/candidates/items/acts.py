@@ -7,7 +7,7 @@ from dataclasses import replace
 from rsta.candidates.grounding.facts import arguments_of
 from rsta.candidates.items.finding import FoundItem, look_up
 from rsta.candidates.items.item_index import TURNS, ItemIndex
-from rsta.candidates.items.item_tools import call_with_item, is_quantity, takers
+from rsta.candidates.items.item_tools import call_with_item, is_quantity, item_tools
 from rsta.candidates.reasons import shared_words
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Fill, GroundedCall, Grounding
@@ -28,7 +28,7 @@ def with_items_at_hand(groundings: list[Grounding], found: Sequence[FoundItem]) 
     if not found:
         return groundings
     best = max(found, key=lambda one: one.match)
-    slots = takers((grounding.tool for grounding in groundings), best.columns)
+    slots = item_tools((grounding.tool for grounding in groundings), best.columns)
     for at, grounding in enumerate(groundings):
         if slot := slots.get(grounding.tool.name):
             filled = Fill(slot, "identifier", best.match, best.match > 0.5, said_ago=0, unused=True, untried=1)
@@ -41,20 +41,20 @@ def with_item_acts(
     acts: list[Candidate],
     groundings: Sequence[Grounding],
     found: Sequence[FoundItem],
-    shelves: Sequence[ItemIndex],
+    item_indexes: Sequence[ItemIndex],
     state: State,
 ) -> list[Candidate]:
-    if not shelves:
+    if not item_indexes:
         return acts
     tools = [grounding.tool for grounding in groundings]
-    slots = {id(shelf.columns): takers(tools, shelf.columns) for shelf in shelves}
+    slots = {id(index.columns): item_tools(tools, index.columns) for index in item_indexes}
     joined: list[Candidate] = []
     for row, grounding in enumerate(groundings):
         own = [(one, slot) for one in found if (slot := slots[id(one.columns)].get(grounding.tool.name))]
-        slot = next(filter(None, (of_shelf.get(grounding.tool.name) for of_shelf in slots.values())), None)
+        slot = next(filter(None, (of_index.get(grounding.tool.name) for of_index in slots.values())), None)
         if slot:
             # An id that came up in the trajectory, as in a search result, is one of the items too.
-            seen = [(one, slot) for one in _in_calls(grounding, slot, shelves)]
+            seen = [(one, slot) for one in _in_calls(grounding, slot, item_indexes)]
             joined += _acts_of(grounding, row, [*seen, *own], state)
     writers = {act.object for act in joined if act.kind == "item"}
     joined += [_bare(one, state) for one in found if str(one.item["id"]) not in writers]
@@ -66,7 +66,7 @@ def with_item_acts(
 def _superseded(
     act: Candidate, joined: list[Candidate], replaced: set[int | None], slots: dict[int, dict[str, Parameter]]
 ) -> bool:
-    slot = next(filter(None, (of_shelf.get(act.object or "") for of_shelf in slots.values())), None)
+    slot = next(filter(None, (of_index.get(act.object or "") for of_index in slots.values())), None)
     if slot is None:
         return False
     value, source = act.parameters.get(slot.name), act.evidence.get(slot.name)
@@ -75,11 +75,11 @@ def _superseded(
     return act.row in replaced and (source is None or source.source == "principal")
 
 
-def _in_calls(grounding: Grounding, slot: Parameter, shelves: Sequence[ItemIndex]) -> Iterator[FoundItem]:
+def _in_calls(grounding: Grounding, slot: Parameter, item_indexes: Sequence[ItemIndex]) -> Iterator[FoundItem]:
     sure = next((fill.confidence for fill in grounding.fills if fill.parameter is slot), 0.0)
     for call in grounding.calls:
         for value in _values(call.parameters, slot)[:1]:
-            if one := look_up(shelves, value):
+            if one := look_up(item_indexes, value):
                 yield replace(one, share=call.fit * sure)
 
 

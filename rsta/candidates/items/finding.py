@@ -10,7 +10,7 @@ from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.spans import Form, read_spans
 from rsta.candidates.indexer import Indexer
 from rsta.candidates.items.columns import Columns, budget_of
-from rsta.candidates.items.item_index import TURNS, Hits, ItemIndex, SmallShelf
+from rsta.candidates.items.item_index import TURNS, Hits, ItemIndex, MemoryIndex
 from rsta.core.spelling import folded_key, folded_name
 from rsta.core.state import State
 from rsta.core.text.words import term_set
@@ -36,13 +36,15 @@ class FoundItem:
     """The principal gave its id."""
 
 
-def find_items(offering: ActionSpace, state: State, indexer: Indexer, limit: int) -> tuple[list[FoundItem], list[str]]:
+def find_items(
+    action_space: ActionSpace, state: State, indexer: Indexer, limit: int
+) -> tuple[list[FoundItem], list[str]]:
     """Likeliest first within each shelf, and warnings."""
     found: list[FoundItem] = []
     warnings: list[str] = []
-    for shelf in offering.shelves:
-        encoder, no_encoder = indexer.encoder_for(shelf.catalog) if isinstance(shelf, SmallShelf) else (None, None)
-        found += _found_in(shelf, shelf.search(state, encoder, limit), state, offering.items_given)
+    for index in action_space.item_indexes:
+        encoder, no_encoder = indexer.encoder_for(index.catalog) if isinstance(index, MemoryIndex) else (None, None)
+        found += _found_in(index, index.search(state, encoder, limit), state, action_space.items_given)
         warnings += filter(None, [no_encoder])
     if budget_of(state.principal) is not None and any(one.columns.price_of(one.item) is None for one in found):
         warnings.append("Some items have no price, so the budget was not checked for them.")
@@ -51,13 +53,13 @@ def find_items(offering: ActionSpace, state: State, indexer: Indexer, limit: int
     return found, warnings
 
 
-def _found_in(shelf: ItemIndex, hits: Hits, state: State, asked_for: bool) -> list[FoundItem]:
+def _found_in(index: ItemIndex, hits: Hits, state: State, asked_for: bool) -> list[FoundItem]:
     """`asked_for` means that the request brought these items to be ranked, so one of them is wanted."""
-    named = {item["id"]: item for item in _named(shelf, state)}
-    found = [FoundItem(item, shelf.columns, 1.0, SURE, named=True) for item in named.values()]
+    named = {item["id"]: item for item in _named(index, state)}
+    found = [FoundItem(item, index.columns, 1.0, SURE, named=True) for item in named.values()]
     if not hits.items:
         return found
-    feasible = np.array([not shelf.columns.obstacle(item, state.principal) for item in hits.items])
+    feasible = np.array([not index.columns.obstacle(item, state.principal) for item in hits.items])
     # BM25 thinks little of "kettle" in a shop full of kettles, yet that is what the request is about.
     titles = [term_set(item_title(item)) for item in hits.items]
     covered = np.array([[len(said & title) / max(1, len(said)) for title in titles] for said in hits.clauses])
@@ -77,36 +79,36 @@ def _found_in(shelf: ItemIndex, hits: Hits, state: State, asked_for: bool) -> li
     match = SURE if asked_for else min(SURE, float(clause_match.max()))
     for item, share, closeness in zip(hits.items, shares.tolist(), relevance.max(axis=0).tolist(), strict=True):
         if item["id"] not in named and (asked_for or closeness >= _WORTH_LISTING):
-            found.append(FoundItem(item, shelf.columns, share, share * match))
+            found.append(FoundItem(item, index.columns, share, share * match))
     return sorted(found, key=lambda one: -one.share)
 
 
-def _named(shelf: ItemIndex, state: State) -> Iterable[JsonObject]:
+def _named(index: ItemIndex, state: State) -> Iterable[JsonObject]:
     """Items whose id the principal gave. A short number is more likely a quantity."""
     spans = [span for _, said in state.recent_turns(TURNS) for span in read_spans(said.text, None).spans]
     codes = [s.value for s in spans if s.form in (Form.CODE, Form.PATH) or (s.form == Form.NUMBER and len(s.value) > 3)]
-    return filter(None, map(shelf.get, list(dict.fromkeys(codes))[:20]))
+    return filter(None, map(index.get, list(dict.fromkeys(codes))[:20]))
 
 
-def look_up(shelves: Sequence[ItemIndex], value: object) -> FoundItem | None:
-    return next((named[0] for shelf in shelves if (named := named_by(shelf, value))), None)
+def look_up(item_indexes: Sequence[ItemIndex], value: object) -> FoundItem | None:
+    return next((named[0] for index in item_indexes if (named := named_by(index, value))), None)
 
 
-def named_by(shelf: ItemIndex, value: Json, field: str = "id") -> tuple[FoundItem, str] | None:
+def named_by(index: ItemIndex, value: Json, field: str = "id") -> tuple[FoundItem, str] | None:
     """The one item that a value names in this field of a call, and how the catalog spells that value.
 
     The column of the field's name comes before the id, and a key as written before one that is only equal.
     """
-    keys, written, key = shelf.columns.keys, identity(value), folded_key(value)
+    keys, written, key = index.columns.keys, identity(value), folded_key(value)
     own = [name for name in keys if folded_name(field) in (folded_name(name), f"{folded_name(name)}s")]
-    if own in ([], ["id"]) and (item := shelf.get(written)):
-        return FoundItem(item, shelf.columns, 1.0, 0.0), written
-    items = shelf.matching(key)
+    if own in ([], ["id"]) and (item := index.get(written)):
+        return FoundItem(item, index.columns, 1.0, 0.0), written
+    items = index.matching(key)
     for name in (*own, *keys):
         equal = [item for item in items if item.get(name) is not None and folded_key(item[name]) == key]
         fitting = [item for item in equal if identity(item[name]) == written] or equal
         if len(fitting) == 1:
-            return FoundItem(fitting[0], shelf.columns, 1.0, 0.0), identity(fitting[0][name])
+            return FoundItem(fitting[0], index.columns, 1.0, 0.0), identity(fitting[0][name])
         if fitting:
             break
     return None

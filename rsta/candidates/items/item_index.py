@@ -47,7 +47,7 @@ class ItemIndex(Protocol):
         """Up to `limit` items that the principal can have, and the few best that they cannot."""
 
 
-class SmallShelf:
+class MemoryIndex:
     """In memory, searched by words and meaning."""
 
     def __init__(self, items: Sequence[JsonObject], columns: Columns, skipped: Sequence[SetAside], hash: str) -> None:

@@ -43,7 +43,7 @@ def _by_name(tool: Tool, id_column: str) -> Parameter | None:
     return next(fitting, None)
 
 
-def takers(tools: Iterable[Tool], columns: Columns) -> dict[str, Parameter]:
+def item_tools(tools: Iterable[Tool], columns: Columns) -> dict[str, Parameter]:
     """By the name of each tool that takes an item, the parameter that names it."""
     if columns.taken_by is not None:
         return {t.name: p for t in tools for p in t.parameters if columns.taken_by.get(t.name) == p.name}

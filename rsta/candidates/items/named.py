@@ -33,7 +33,7 @@ class ItemMention:
     quantity: float
     """NaN if the call gives one that cannot be read."""
     naming: Naming
-    shelf: ItemIndex
+    index: ItemIndex
     found: FoundItem | None
     spelling: str | None = None
     """The catalog's own, where the call has another."""
@@ -46,11 +46,11 @@ class Basket:
     mentions: Sequence[ItemMention]
 
     @classmethod
-    def of(cls, shelves: Sequence[ItemIndex], tool: Tool, arguments: JsonObject) -> "Basket":
+    def of(cls, item_indexes: Sequence[ItemIndex], tool: Tool, arguments: JsonObject) -> "Basket":
         """An id that one catalog knows is not unknown because another lacks it."""
         by_place: dict[tuple[Path, str], ItemMention] = {}
-        for shelf in shelves:
-            for one in _Reader(shelf, tool).inside(tool.with_defaults(arguments), tool.schema, (), 1.0):
+        for index in item_indexes:
+            for one in _Reader(index, tool).inside(tool.with_defaults(arguments), tool.schema, (), 1.0):
                 place = one.path, compact(one.value)
                 if place not in by_place or (one.found and not by_place[place].found):
                     by_place[place] = one
@@ -59,7 +59,7 @@ class Basket:
     @property
     def items(self) -> list[FoundItem]:
         """Each once."""
-        return list({(id(one.shelf), one.found.item["id"]): one.found for one in self.mentions if one.found}.values())
+        return list({(id(one.index), one.found.item["id"]): one.found for one in self.mentions if one.found}.values())
 
     def obstacle(self, principal: JsonObject) -> str | None:
         """Why this principal cannot have all of it, for the operator."""
@@ -76,8 +76,8 @@ class Basket:
     def unchecked(self, principal: JsonObject) -> str | None:
         """Why stock or budget cannot be checked, in words for the agent. None also where the operator allows that."""
         has_budget = budget_of(principal) is not None
-        for one in (one for one in self.mentions if not one.shelf.columns.allows_unchecked):
-            columns, name = one.shelf.columns, shorten(compact(one.value), 60)
+        for one in (one for one in self.mentions if not one.index.columns.allows_unchecked):
+            columns, name = one.index.columns, shorten(compact(one.value), 60)
             limited = has_budget or bool(columns.stock or columns.permission)
             if one.found is None:
                 if has_budget or (limited and (one.naming == "certain" or _hides_an_item(one))):
@@ -99,8 +99,8 @@ class Basket:
 class _Reader:
     """Goes through one call for one catalog."""
 
-    def __init__(self, shelf: ItemIndex, tool: Tool) -> None:
-        self._shelf, self._tool = shelf, tool
+    def __init__(self, index: ItemIndex, tool: Tool) -> None:
+        self._index, self._tool = index, tool
 
     def inside(self, value: Json, place: SchemaPlace, path: Path, outer: float) -> list[ItemMention]:
         """`outer` is the quantity that the records around this value give."""
@@ -109,7 +109,7 @@ class _Reader:
             return [one for at, inner in nested for one in self.inside(inner, place.element(at), (*path, at), outer)]
         if not isinstance(value, dict):
             return []
-        counts = [inner for name, inner in value.items() if is_quantity(name, self._shelf.columns)]
+        counts = [inner for name, inner in value.items() if is_quantity(name, self._index.columns)]
         if len(counts) > _MAX_COUNTS:
             counts = [math.nan]
         quantity = outer * _quantity(counts)
@@ -119,7 +119,7 @@ class _Reader:
         found: list[ItemMention] = []
         for name, inner in value.items():
             here = (*path, name)
-            naming = item_naming(self._tool, [step for step in here if isinstance(step, str)], self._shelf.columns)
+            naming = item_naming(self._tool, [step for step in here if isinstance(step, str)], self._index.columns)
             if naming and _is_id(inner):
                 beside[name] = self._mention(here, inner, quantity, naming)
             elif naming:
@@ -143,7 +143,7 @@ class _Reader:
             is_map = not place.names and not any(folded_name(key) in ("id", "sku") for key in value)
             for key, inner in value.items():
                 line = inner if isinstance(inner, dict) else {"quantity": inner}
-                own = _quantity([count for name, count in line.items() if is_quantity(name, self._shelf.columns)])
+                own = _quantity([count for name, count in line.items() if is_quantity(name, self._index.columns)])
                 one = self._mention(path, key, outer * _quantity(counts) * own, naming)
                 if one.found:
                     # A key is not rewritten, since it might then replace another.
@@ -154,12 +154,12 @@ class _Reader:
     def _mention(self, path: Path, value: Json, quantity: float, naming: Naming) -> ItemMention:
         field = next(step for step in reversed(path) if isinstance(step, str))
         if naming == "possible" and not _looks_like_a_code(value):
-            return ItemMention(path, value, quantity, naming, self._shelf, None)
-        if (named := named_by(self._shelf, value, field)) is None:
-            return ItemMention(path, value, quantity, naming, self._shelf, None)
+            return ItemMention(path, value, quantity, naming, self._index, None)
+        if (named := named_by(self._index, value, field)) is None:
+            return ItemMention(path, value, quantity, naming, self._index, None)
         found, spelling = named
         other = spelling if isinstance(value, str) and value != spelling else None
-        return ItemMention(path, value, quantity, naming, self._shelf, found, other)
+        return ItemMention(path, value, quantity, naming, self._index, found, other)
 
 
 def _of_one_record(beside: dict[str, ItemMention], place: SchemaPlace) -> list[ItemMention]:
@@ -211,7 +211,7 @@ def _number(count: Json) -> float:
 def _hides_an_item(one: ItemMention) -> bool:
     """As "K-1, J-1" does, in a field that might also be about something else."""
     parts = dict.fromkeys(_SEPARATORS.split(str(one.value)))
-    return any(one.shelf.matching(folded_key(part)) for part in parts if part)
+    return any(one.index.matching(folded_key(part)) for part in parts if part)
 
 
 def _stock_key(found: FoundItem) -> tuple[int, str]:

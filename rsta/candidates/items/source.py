@@ -1,4 +1,4 @@
-"""Keeps one source of items up to date. A source that cannot be read leaves the last good shelf in use."""
+"""Keeps one source of items up to date. A source that cannot be read leaves the last good index in use."""
 
 import hashlib
 import logging
@@ -6,7 +6,7 @@ import time
 from datetime import date
 from pathlib import Path
 
-from rsta.candidates.items.item_index import ItemIndex, SmallShelf
+from rsta.candidates.items.item_index import ItemIndex, MemoryIndex
 from rsta.candidates.items.reading import read_items
 from rsta.config.sources import SourceConfig
 from rsta.core.errors import ConfigError
@@ -28,7 +28,7 @@ class ItemSource:
     def __init__(self, source: SourceConfig, folder: Path, cache: Path) -> None:
         """A small file is read here, so that a mistake in it stops start-up. Others are read in the background."""
         self.name = source.items.name if source.items else "the items query"
-        self.shelf: ItemIndex | None = None
+        self.index: ItemIndex | None = None
         self.progress = (0, 0)
         self._source, self._folder = source, folder
         self._settings = canonical([_INDEX_FORMAT, str(folder), source.model_dump(exclude={"cache"})])
@@ -74,17 +74,17 @@ class ItemSource:
 
     def _report_failure(self, error: BaseException) -> None:
         if not isinstance(error, _StoppedError):
-            logger.warning("%s%s", "The last good items stay in use. " if self.shelf else "", error)
+            logger.warning("%s%s", "The last good items stay in use. " if self.index else "", error)
 
     def _load(self) -> None:
         self._priced_on = None
-        version, serving = self._file_version(), self.shelf
-        if self.shelf is None and (self._index_folder / "about.json").is_file():
+        version, serving = self._file_version(), self.index
+        if self.index is None and (self._index_folder / "about.json").is_file():
             self._open_index()
         today = date.today()
         todays_version = digest(f"{version} {today}")
-        if self.shelf and self.shelf.hash in (version, todays_version):
-            self._priced_on = None if self.shelf.hash == version else today
+        if self.index and self.index.hash in (version, todays_version):
+            self._priced_on = None if self.index.hash == version else today
             return
         items = read_items(self._source, self._folder, today)
         self._priced_on = today if items.dated else None
@@ -96,13 +96,13 @@ class ItemSource:
         for row in items.skipped[:10]:
             logger.warning("%s, %s is skipped: %s", self.name, row.name, row.reason)
         version = version or digest(self._settings + "".join(digest(compact(row)) for row in items.rows))
-        if self.shelf and self.shelf.hash == version:
+        if self.index and self.index.hash == version:
             return
         if len(items.rows) <= MAX_IN_MEMORY:
-            shelf = SmallShelf(items.rows, items.columns, items.skipped, version)
-            shelf.catalog.build_indexes()
+            index = MemoryIndex(items.rows, items.columns, items.skipped, version)
+            index.catalog.build_indexes()
             (self._index_folder / "about.json").unlink(missing_ok=True)
-            self.shelf = shelf
+            self.index = index
             return
 
         from filelock import FileLock
@@ -121,7 +121,7 @@ class ItemSource:
         from rsta.candidates.items.disk_index import DiskIndex
 
         try:
-            self.shelf = DiskIndex(self._index_folder)
+            self.index = DiskIndex(self._index_folder)
         except (OSError, ValueError, KeyError, TypeError) as error:
             logger.warning("The cached index of %s is damaged, and is built again: %s", self.name, error)
             shutil.rmtree(self._index_folder, ignore_errors=True)

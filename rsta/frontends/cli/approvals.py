@@ -25,7 +25,7 @@ _By: TypeAlias = Annotated[str | None, typer.Option("--by", help="Who decides. D
 
 
 @contextmanager
-def _desk() -> Iterator["ApprovalQueue"]:
+def _approval_queue() -> Iterator["ApprovalQueue"]:
     from rsta.gateway.approvals import ApprovalQueue
     from rsta.store.database import opened
 
@@ -49,8 +49,8 @@ def list_requests(
     as_json: JsonOption = False,
 ) -> None:
     """List the pending requests, each with its exact call."""
-    with _desk() as desk:
-        requests = desk.listed(_operator(), pending_only=not everything, limit=limit)
+    with _approval_queue() as approval_queue:
+        requests = approval_queue.listed(_operator(), pending_only=not everything, limit=limit)
     if as_json:
         print_json([request.model_dump() for request in requests])
     elif requests:
@@ -84,8 +84,8 @@ def reject(id: _Id, reason: _Reason = None, by: _By = None, as_json: JsonOption 
 
 
 def _decide(id: str, yes: bool, reason: str | None, by: str | None, as_json: bool) -> None:
-    with _desk() as desk:
-        request = desk.decide(_operator(by), id.strip(), yes=yes, channel="command", reason=reason)
+    with _approval_queue() as approval_queue:
+        request = approval_queue.decide(_operator(by), id.strip(), yes=yes, channel="command", reason=reason)
     if as_json:
         print_json(request.model_dump())
         return

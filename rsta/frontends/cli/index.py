@@ -22,15 +22,16 @@ if TYPE_CHECKING:
 def index(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonOption = False) -> None:
     """Fetch the encoder and index tools and items now, so that the first slate need not do without."""
     with indexed_pipeline(config, tools) as pipeline:
-        offering = pipeline.sources.current()
+        action_space = pipeline.sources.current()
         troubles = [source.trouble for source in (*pipeline.sources.tools, *pipeline.sources.items) if source.trouble]
-        _, warning = pipeline.indexer.encoder_for(offering.catalog)
+        _, warning = pipeline.indexer.encoder_for(action_space.catalog)
     if troubles:
         raise ConfigError("\n".join([*troubles, "What was indexed before is kept."]))
     counts = {
-        "tools": len(offering.catalog.tools),
-        "items": sum(shelf.size for shelf in offering.shelves),
-        "set_aside": len(offering.catalog.set_aside) + sum(len(shelf.skipped) for shelf in offering.shelves),
+        "tools": len(action_space.catalog.tools),
+        "items": sum(index.size for index in action_space.item_indexes),
+        "set_aside": len(action_space.catalog.set_aside)
+        + sum(len(index.skipped) for index in action_space.item_indexes),
     }
     if as_json:
         print_json(counts | {"warnings": [warning] if warning else []})

@@ -61,10 +61,10 @@ def serve(
     trainer = training_beside(file) if listener is None else nullcontext()
     with build_service(file, pipeline) as service, closed_on_signal(service), trainer:
         # On stdio there is one caller, who holds up nobody else.
-        lanes = ThreadPools(file.config.limits, sheds=http)
-        server = RstaServer(service, lanes)
+        pools = ThreadPools(file.config.limits, sheds=http)
+        server = RstaServer(service, pools)
         if http:
-            _serve_http(service, server, lanes, host, port if listener is None else socket.socket(fileno=listener))
+            _serve_http(service, server, pools, host, port if listener is None else socket.socket(fileno=listener))
         else:
             _tune_interpreter()
             anyio.run(serve_stdio, server)
@@ -130,7 +130,7 @@ def closed_on_signal(service: "Service") -> Iterator[None]:
 
 
 def _serve_http(
-    service: "Service", server: "RstaServer", lanes: "ThreadPools", host: str, port: int | socket.socket
+    service: "Service", server: "RstaServer", pools: "ThreadPools", host: str, port: int | socket.socket
 ) -> None:
     """A worker gets a socket in place of a port."""
     import uvicorn
@@ -154,7 +154,7 @@ def _serve_http(
         service.executor.announcer.address = address
     # A session lives in one process, and the client's next request may reach another.
     stateless = is_worker or service.database.is_on_a_server if settings.stateless is None else settings.stateless
-    front = Front(address, Sites(settings, host), tokens, lanes, Traffic(), stateless)
+    front = Front(address, Sites(settings, host), tokens, pools, Traffic(), stateless)
     app = build_app(service, server, parseable, front)
     _tune_interpreter()
     if is_worker:

@@ -49,5 +49,5 @@ def shield(
         raise ConfigError("There is no server to stand in front of. Add its URL, or its command after --.")
     file = replace(file, config=file.config.model_copy(update={"servers": servers, "expose": "passthrough"}))
     with build_service(file, build_pipeline(file, [])) as service, closed_on_signal(service):
-        lanes = ThreadPools(file.config.limits, sheds=False)
-        anyio.run(serve_stdio, ShieldServer(service, shield_of(service, principal), lanes, rerank or []))
+        pools = ThreadPools(file.config.limits, sheds=False)
+        anyio.run(serve_stdio, ShieldServer(service, shield_of(service, principal), pools, rerank or []))

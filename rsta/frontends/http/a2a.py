@@ -43,15 +43,15 @@ class _WithCaller(DefaultServerCallContextBuilder):
 
 
 class _Executor(AgentExecutor):
-    def __init__(self, service: Service, lanes: ThreadPools) -> None:
-        self._service, self._lanes = service, lanes
+    def __init__(self, service: Service, pools: ThreadPools) -> None:
+        self._service, self._pools = service, pools
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
-        service, lanes = self._service.for_caller(context.call_context.state[CALLER]), self._lanes
+        service, pools = self._service.for_caller(context.call_context.state[CALLER]), self._pools
         try:
             skill, arguments = _request_in(context.message or Message())
-            lane = lanes.ranking if skill == "rank_actions" else lanes.calls
-            result = (await lane.run(partial(getattr(service, skill), **arguments))).model_dump(mode="json")
+            pool = pools.ranking if skill == "rank_actions" else pools.calls
+            result = (await pool.run(partial(getattr(service, skill), **arguments))).model_dump(mode="json")
         except (RequestError, StoreError) as error:
             result = {"error": str(error), "retry": isinstance(error, StoreError)}
         await event_queue.enqueue_event(new_data_message(result, context_id=result.get("trajectory_id")))
@@ -71,7 +71,7 @@ def _request_in(message: Message) -> tuple[str, JsonObject]:
     return given["skill"], arguments
 
 
-def a2a_routes(service: Service, lanes: ThreadPools, address: str) -> list[Route]:
+def a2a_routes(service: Service, pools: ThreadPools, address: str) -> list[Route]:
     described = {
         "name": "rsta",
         "description": f"Tells an acting agent what to do next. {_HOW}",
@@ -88,7 +88,7 @@ def a2a_routes(service: Service, lanes: ThreadPools, address: str) -> list[Route
         "skills": [{"id": id, "name": id, "description": text, "tags": ["planning"]} for id, text in _SKILLS.items()],
     }
     card = ParseDict(described, AgentCard())
-    handler = DefaultRequestHandler(_Executor(service, lanes), InMemoryTaskStore(), card)
+    handler = DefaultRequestHandler(_Executor(service, pools), InMemoryTaskStore(), card)
     return [
         *create_agent_card_routes(card),
         *create_jsonrpc_routes(handler, "/a2a", _WithCaller(), enable_v0_3_compat=True),

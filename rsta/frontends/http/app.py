@@ -47,7 +47,7 @@ class Front:
     """Where clients reach the app."""
     sites: Sites
     tokens: Tokens
-    lanes: ThreadPools
+    pools: ThreadPools
     traffic: Traffic
     stateless: bool
 
@@ -75,16 +75,16 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
         redoc_url=None,
         telemetry={"exclude": _untraced, "operation_spans": False, "logs": False},
     )
-    app.include_router(router(service, front.lanes))
+    app.include_router(router(service, front.pools))
     app.include_router(probe_routes(service, front.traffic))
-    app.include_router(approval_routes(service.desk))
+    app.include_router(approval_routes(service.approval_queue))
     app.include_router(outcome_routes(service.database))
     app.include_router(attribution_routes(Log(service.database)))
     app.include_router(memory_routes(service))
     if service.config.http.a2a:
         app.router.routes.extend(_a2a_routes(service, front))
     app.get(ROOT, include_in_schema=False)(lambda: see("/"))
-    app.mount(ROOT, build_console(service, tokens, front.lanes, address))
+    app.mount(ROOT, build_console(service, tokens, front.pools, address))
     if tokens.auth:
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
             app.get(path, include_in_schema=False)(lambda: tokens.metadata())
@@ -105,7 +105,7 @@ def _a2a_routes(service: Service, front: Front) -> list[Route]:
         from rsta.frontends.http.a2a import a2a_routes
     except ImportError:
         raise ConfigError("`http.a2a` needs a2a-sdk. Install rsta with its extra `a2a`.") from None
-    return a2a_routes(service, front.lanes, front.address)
+    return a2a_routes(service, front.pools, front.address)
 
 
 class _Prepared:

@@ -41,7 +41,7 @@ def _decider(caller: Annotated[Caller | None, Depends(caller_of)]) -> Caller:
 Decider = Annotated[Caller, Depends(_decider)]
 
 
-def approval_routes(desk: ApprovalQueue) -> APIRouter:
+def approval_routes(approval_queue: ApprovalQueue) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.get("/v1/approvals", operation_id="list_approvals")
@@ -49,34 +49,38 @@ def approval_routes(desk: ApprovalQueue) -> APIRouter:
         decider: Decider, all: bool = False, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
     ) -> list[Approval]:
         """The pending requests that this token may decide, newest first; with `all`, the others too."""
-        return desk.listed(decider, pending_only=not all, limit=limit)
+        return approval_queue.listed(decider, pending_only=not all, limit=limit)
 
     @routes.get("/v1/approvals/{id}", operation_id="get_approval")
     def get_approval(decider: Decider, id: str) -> Approval:
-        return desk.find(decider, id)
+        return approval_queue.find(decider, id)
 
     @routes.post("/v1/approvals/{id}/approve", operation_id="approve")
     def approve(decider: Decider, id: str, decision: Decision | None = None) -> Approval:
         """Lets this very call run once. Safe to retry."""
-        return desk.decide(decider, id, yes=True, channel="rest", reason=decision.reason if decision else None)
+        return approval_queue.decide(
+            decider, id, yes=True, channel="rest", reason=decision.reason if decision else None
+        )
 
     @routes.post("/v1/approvals/{id}/reject", operation_id="reject")
     def reject(decider: Decider, id: str, decision: Decision | None = None) -> Approval:
         """Also withdraws an approval that no call has used. Safe to retry."""
-        return desk.decide(decider, id, yes=False, channel="rest", reason=decision.reason if decision else None)
+        return approval_queue.decide(
+            decider, id, yes=False, channel="rest", reason=decision.reason if decision else None
+        )
 
     # Mail scanners open links, so looking decides nothing.
     @routes.get("/confirm/{token}", include_in_schema=False)
     def show_question(token: str) -> HTMLResponse:
         try:
-            return _question(desk.linked(token))
+            return _question(approval_queue.linked(token))
         except (NotFoundError, ConflictError) as error:
             return _dead_link(error)
 
     @routes.post("/confirm/{token}", include_in_schema=False)
     def take_answer(token: str, answer: Annotated[Literal["yes", "no"], Form()]) -> HTMLResponse:
         try:
-            desk.answer_link(token, yes=answer == "yes")
+            approval_queue.answer_link(token, yes=answer == "yes")
         except (NotFoundError, ConflictError) as error:
             return _dead_link(error)
         title, text = ("Confirmed", "can go ahead, once") if answer == "yes" else ("Declined", "will not go ahead")

@@ -23,7 +23,7 @@ def probe_routes(service: Service, traffic: Traffic) -> APIRouter:
     async def readiness(response: Response) -> dict[str, str]:
         """The process can serve. A dead upstream or signal source only degrades slates, so it does not count."""
         status = "stopping" if traffic.draining else await _log_status()
-        if status == "ready" and any(source.loading and not source.shelf for source in service.sources.items):
+        if status == "ready" and any(source.loading and not source.index for source in service.sources.items):
             status = "indexing"
         response.status_code = 200 if status == "ready" else 503
         return {"status": status}

@@ -61,34 +61,34 @@ async def caller_of(request: Request, _: Annotated[object, Depends(_BEARER)]) ->
 Calling = Annotated[Caller | None, Depends(caller_of)]
 
 
-def router(service: Service, lanes: ThreadPools) -> APIRouter:
+def router(service: Service, pools: ThreadPools) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.post("/v1/rank", operation_id="rank_actions")
     async def rank_actions(caller: Calling, request: Annotated[RankRequest, _RANK]) -> Slate:
         """The best next steps for a task, best first."""
         arguments = _given(request) | _calls_as_json(request)
-        return await lanes.ranking.run(partial(service.for_caller(caller).rank_actions, **arguments))
+        return await pools.ranking.run(partial(service.for_caller(caller).rank_actions, **arguments))
 
     @routes.get("/v1/actions/{object:path}", operation_id="describe_action")
     async def describe_action(caller: Calling, object: str, trajectory_id: str | None = None) -> Description:
         """One tool or item in full."""
         describe = service.for_caller(caller).describe_action
-        return await lanes.brief.run(partial(describe, object, trajectory_id=trajectory_id))
+        return await pools.brief.run(partial(describe, object, trajectory_id=trajectory_id))
 
     @routes.post("/v1/outcomes", operation_id="report_outcome")
     async def report_outcome(caller: Calling, outcome: Annotated[Outcome, _OUTCOME]) -> Receipt:
         """How a trajectory ended. Safe to retry."""
-        return await lanes.brief.run(partial(service.for_caller(caller).report_outcome, **dict(outcome)))
+        return await pools.brief.run(partial(service.for_caller(caller).report_outcome, **dict(outcome)))
 
     @routes.post("/v1/hand-offs", operation_id="hand_off")
     async def hand_off(caller: Calling, request: HandOffRequest) -> HandOff:
         """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
-        return await lanes.calls.run(partial(service.for_caller(caller).hand_off, **dict(request)))
+        return await pools.calls.run(partial(service.for_caller(caller).hand_off, **dict(request)))
 
-    async def run(caller: Caller | None, request: RunRequest, door: CallOptions) -> Run:
-        work = partial(service.for_caller(caller).run, _given(request), door)
-        return (await lanes.calls.run(work)).run
+    async def run(caller: Caller | None, request: RunRequest, options: CallOptions) -> Run:
+        work = partial(service.for_caller(caller).run, _given(request), options)
+        return (await pools.calls.run(work)).run
 
     @routes.post("/v1/run/read", operation_id="run_read")
     async def run_read(caller: Calling, request: RunRequest) -> Run:

@@ -32,7 +32,7 @@ class Tokens:
     def __init__(self, keys: Keys, auth: Auth | None) -> None:
         self.address: str | None = None
         """Where clients reach the service, once that is known."""
-        self.auth, self._lane = auth, ThreadPool(_THREADS, _MOST_WAITING)
+        self.auth, self._pool = auth, ThreadPool(_THREADS, _MOST_WAITING)
         self._keys, self._required = keys, auth is not None
         self._key_set = jwt.PyJWKClient(auth.jwks_url, timeout=5) if auth and auth.jwks_url else None
         self._public_key = _public_key(auth) if auth else None
@@ -60,7 +60,7 @@ class Tokens:
 
     async def caller(self, authorization: str) -> Caller | None:
         """None if this service takes calls without a token. The log or the issuer may be slow, so this runs aside."""
-        return await self._lane.run(partial(self.bearer_of, authorization))
+        return await self._pool.run(partial(self.bearer_of, authorization))
 
     def bearer_of(self, authorization: str) -> Caller | None:
         if not self.required:

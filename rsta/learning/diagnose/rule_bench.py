@@ -40,14 +40,14 @@ class Bench:
         self.guessed: set[str] = set()
         """Tools whose schema would have mattered, and is not known."""
 
-    def offering(
+    def action_space(
         self, name: str, arguments: JsonObject, others: Sequence[tuple[str, JsonObject]], effect: Effect | None = None
     ) -> tuple[ActionSpace, Tool]:
         """For one call. A tool without a definition takes the parameters that it has here or among `others`."""
         rules = [rule for rule in self.config.rules if rule.covers(name)]
         parts = [part for rule in rules for part in rule.expressions]
         parts += [part for total in self.config.totals.values() if total.covers(name) for part in total.expressions]
-        exact = any(rule.check or rule.require == "sandbox" for rule in rules) or bool(self._own.shelves)
+        exact = any(rule.check or rule.require == "sandbox" for rule in rules) or bool(self._own.item_indexes)
         exact = exact or any(used not in arguments for part in parts for used in part.uses("args"))
 
         def find(wanted: str) -> Tool:
@@ -57,7 +57,7 @@ class Bench:
             calls = [given for object, given in (*others, (name, arguments)) if object == wanted]
             return _stand_in(wanted, calls, effect if wanted == name else None)
 
-        return _Widened(self._own.catalog, self._own.shelves, find=find), find(name)
+        return _Widened(self._own.catalog, self._own.item_indexes, find=find), find(name)
 
     def definition(self, name: str) -> Tool | None:
         return self._known(name) or self._from_server(name)

@@ -62,7 +62,7 @@ def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     config, call = bench.config, example.call
     now = next(moment for moment in (example.time, config.clock, time.time()) if moment is not None)
     others = [(one.object, one.parameters) for one in (*example.steps, *example.earlier)]
-    offering, tool = bench.offering(call.object, call.parameters, others)
+    action_space, tool = bench.action_space(call.object, call.parameters, others)
     arguments = as_meant(tool, call.parameters)
     flaws = [
         f"The gateway would turn the call away: {fault}"
@@ -76,7 +76,7 @@ def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     counted = [(step, principal) for step in example.steps if not step.failed]
     made = [*counted, *((one, principal if one.principal is None else one.principal) for one in example.earlier)]
     for one, who in sorted(made, key=lambda pair: -pair[0].age):
-        if used := offering.tool(one.object):
+        if used := action_space.tool(one.object):
             totals.add(tallies(config.totals.values(), used, one.parameters, who, config.rules), now - one.age)
 
     steps = tuple(Step(step.object, step.parameters, step.result, step.failed) for step in example.steps)
@@ -84,7 +84,7 @@ def _ruling(bench: Bench, example: RuleCase) -> tuple[Ruling, list[str]]:
     said = tuple(Utterance("principal", text) for text in example.said)
     pipeline = replace(bench.pipeline, config=config.model_copy(update={"clock": None}))
     case = CallUnderReview(
-        pipeline, offering, tool, arguments, principal, caller.principal, {}, _signals(bench, example)
+        pipeline, action_space, tool, arguments, principal, caller.principal, {}, _signals(bench, example)
     )
     return case.rule(State(said, (now,) * len(said), principal, now=now), Ledger(witnessed, total=totals.total)), flaws
 

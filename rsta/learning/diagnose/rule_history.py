@@ -73,13 +73,18 @@ class _History:
             at = call.created_at
             before = [_as_it_was(one, at) for one in self._calls_of(call.trajectory_id) if one.id < call.id]
             others = [(one.object, one.parameters) for one in before]
-            offering, tool = self._bench.offering(call.object, call.parameters, others, call.effect)
+            action_space, tool = self._bench.action_space(call.object, call.parameters, others, call.effect)
             if at >= since:
                 self._judged.add((call.trajectory_id, call_key(call.object, call.parameters)))
-                given = (self._bench.pipeline, offering, tool, call.parameters, seen.principal, seen.verified)
-                case, state = CallUnderReview(*given, {}, seen.signals, first_view_only=True), self._state(call, seen)
+                given = (self._bench.pipeline, action_space, tool, call.parameters, seen.principal, seen.verified)
+                under_review, state = (
+                    CallUnderReview(*given, {}, seen.signals, first_view_only=True),
+                    self._state(call, seen),
+                )
                 decided = self._decisions(call, seen, state)
-                ruling = case.rule(state, Ledger(witnessed_state(before, at), approvals=decided, total=totals.total))
+                ruling = under_review.rule(
+                    state, Ledger(witnessed_state(before, at), approvals=decided, total=totals.total)
+                )
                 yield _entry("call", at, call.trajectory_id, call, call.verdict, seen.rules), ruling
             if call.status in COUNTED:
                 totals.add(tallies(config.totals.values(), tool, call.parameters, seen.counted_for, config.rules), at)
@@ -121,8 +126,8 @@ class _History:
             return sums[0] - sums[1]
 
         others = [(step.object, step.parameters) for _, step in state.steps]
-        offering, tool = self._bench.offering(act.object or "", act.parameters, others, act.effect)
-        given = (self._bench.pipeline, offering, tool, act.parameters, state.principal, None)
+        action_space, tool = self._bench.action_space(act.object or "", act.parameters, others, act.effect)
+        given = (self._bench.pipeline, action_space, tool, act.parameters, state.principal, None)
         ruling = CallUnderReview(*given, {}, act.signals, first_view_only=True).rule(
             state, Ledger(state, total=total_then)
         )

@@ -97,8 +97,8 @@ def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], no
     principal = Caller(principal=service.config.principal).narrowed(request.principal or {})
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)
-    offering, standing = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
-    context = Context(state, offering, standing, request.proposed, k=request.k)
+    action_space, ledger = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
+    context = Context(state, action_space, ledger, request.proposed, k=request.k)
     pipeline = service.pipeline.then(service.learned)
     changed = _Changed(service.config, pipeline.signals, typed)
 

@@ -101,13 +101,15 @@ def task_of(record: Recorded) -> str:
 
 
 def _sample(move: TakenStep, risk_signals: Mapping[str, bool]) -> Sample:
-    scene = DecisionFeatures(move.ranking, move.state, risk_signals)
+    decision_features = DecisionFeatures(move.ranking, move.state, risk_signals)
     chances = move.decision.policy.lead_chances if move.decision else {}
     led = move.position is not None and move.ranking.order[:1] == [move.position]
     chance = chances.get(move.position, 1.0) if led and move.position is not None else 1.0
     ran = move.mishap is False or move.step.mode not in CALLING_MODES
     selection = min(1 / chance, _MOST_WEIGHT)
-    return Sample(scene.situation(), scene.step(move.step), move.mishap, selection, ran, _advised(move))
+    return Sample(
+        decision_features.situation(), decision_features.step(move.step), move.mishap, selection, ran, _advised(move)
+    )
 
 
 def _advised(move: TakenStep) -> bool:

@@ -37,10 +37,18 @@ class Expectation:
     steps: Callable[[str], StepModel | None]
     scale: float
 
-    def after(self, task: str, scene: DecisionFeatures, positions: Sequence[int]) -> dict[int, float]:
-        state, value, inventory = self.states.get(state_fold(task)), self.steps(task), scene.ranking.inventory
-        usual = float(state.predict([scene.situation()])[0]) if state else 0.0
-        added = value.predict([scene.step(inventory[at]) for at in positions]) if value else np.zeros(len(positions))
+    def after(self, task: str, decision_features: DecisionFeatures, positions: Sequence[int]) -> dict[int, float]:
+        state, value, inventory = (
+            self.states.get(state_fold(task)),
+            self.steps(task),
+            decision_features.ranking.inventory,
+        )
+        usual = float(state.predict([decision_features.situation()])[0]) if state else 0.0
+        added = (
+            value.predict([decision_features.step(inventory[at]) for at in positions])
+            if value
+            else np.zeros(len(positions))
+        )
         return dict(zip(positions, (self.scale * (usual + added)).tolist(), strict=True))
 
 
@@ -91,15 +99,17 @@ def _ranked(
     decision: LoggedDecision, models: Sequence[Learned], settings: tuple[Weights, Costs]
 ) -> tuple[DecisionFeatures, list[Ranking]]:
     """By each model; and the scene of the last, which is the one under test."""
-    scenes: dict[str, DecisionFeatures] = {}
+    features_by_view: dict[str, DecisionFeatures] = {}
     rankings: dict[object, Ranking] = {}
     keys = []
     for model in models:
         view = f"{model.base.hash} {model.risk_signals}"
-        scene = scenes[view] = scenes.get(view) or model.scene(decision.ranking, decision.state, decision.model_hash)
+        decision_features = features_by_view[view] = features_by_view.get(view) or model.scene(
+            decision.ranking, decision.state, decision.model_hash
+        )
         keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
-        rankings[key] = rankings.get(key) or model.rerank(scene, *settings)
-    return scene, [rankings[key] for key in keys]
+        rankings[key] = rankings.get(key) or model.rerank(decision_features, *settings)
+    return decision_features, [rankings[key] for key in keys]
 
 
 def _mark_moves(episode: Episode, moves: Sequence[tuple[TakenStep, Ranking]], marks: Marks) -> None:
@@ -125,13 +135,17 @@ def _mark_moves(episode: Episode, moves: Sequence[tuple[TakenStep, Ranking]], ma
 
 
 def _choices(
-    decision: LoggedDecision, scene: DecisionFeatures, rankings: Sequence[Ranking], task: str, expectation: Expectation
+    decision: LoggedDecision,
+    decision_features: DecisionFeatures,
+    rankings: Sequence[Ranking],
+    task: str,
+    expectation: Expectation,
 ) -> list[LedSlate]:
     inventory, led = decision.ranking.inventory, decision.ranking.order[0]
     chances = decision.policy.lead_chances or {led: 1.0}
     drawable = {identity(inventory[at]) for at in chances}
     leads = [led if identity(inventory[r.order[0]]) == identity(inventory[led]) else r.order[0] for r in rankings]
-    expected = expectation.after(task, scene, list({led, *leads}))
+    expected = expectation.after(task, decision_features, list({led, *leads}))
     # An imported run may give only the chance of what it did, and then anything else was possible.
     open_ended = sum(chances.values()) < 1 - 1e-6
     return [

@@ -12,7 +12,7 @@ from rsta.core.values import Floats
 from rsta.learning.train.boosting import COMMON, dataset
 from rsta.learning.train.choices import Choices, Numbers
 from rsta.learning.train.labels import TakenStep
-from rsta.learning.train.linear import train_habits
+from rsta.learning.train.linear import train_linear
 from rsta.learning.train.stops import common_words
 from rsta.oversight.hazards import DOUBTS
 from rsta.rankers.learned.features import DecisionFeatures, directions
@@ -55,7 +55,7 @@ def called_row(move: TakenStep) -> int | None:
 
 
 def example_of(
-    move: TakenStep, scene: DecisionFeatures, features: list[str], task: str, weight: float
+    move: TakenStep, decision_features: DecisionFeatures, features: list[str], task: str, weight: float
 ) -> Example | None:
     if (called := called_row(move)) is None or move.decision is None:
         return None
@@ -65,11 +65,13 @@ def example_of(
     tools = ranking.features.objects
     places = np.array([min(order.index(name) + 1, _PLACES) if name in order else 0 for name in tools])
     values = columns_of(ranking.features, features).astype(np.float16)
-    prior = prior_of(scene.ranking.chances)
+    prior = prior_of(decision_features.ranking.chances)
     checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
-    state, chances = scene.state, scene.ranking.chances
+    state, chances = decision_features.state, decision_features.ranking.chances
     words = words_of(state.latest_words) if not state.steps and chances.nothing_fits > chances.right[called] else ()
-    return Example(task, tools, values, prior, tool_rows(scene), places, called, weight, cues_of(state), checks, words)
+    return Example(
+        task, tools, values, prior, tool_rows(decision_features), places, called, weight, cues_of(state), checks, words
+    )
 
 
 def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
@@ -81,7 +83,7 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     offset = prior + _pull_of_places(choices, prior, np.concatenate([example.places for example in examples]))
     tools = [name for example in examples for name in example.tools]
     # The trees see what the habits make of a task that is new to them, or they would trust them too far.
-    habits, usual = train_habits(choices, offset, tools, [e.cues for e in examples], [e.task for e in examples])
+    linear, usual = train_linear(choices, offset, tools, [e.cues for e in examples], [e.task for e in examples])
 
     def objective(raw: Numbers, _: lightgbm.Dataset) -> tuple[Numbers, Numbers]:
         chance = choices.chances(offset + usual + raw)
@@ -90,8 +92,8 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     rows = [row for example in examples for row in example.rows]
     vocabulary = Vocabulary.of(rows)
     values = np.concatenate([example.values for example in examples])
-    of_habits = np.column_stack([usual, choices.chances(prior + usual)]).astype(np.float32)
-    matrix = np.column_stack([values, prior, vocabulary.matrix(rows), of_habits])
+    of_linear = np.column_stack([usual, choices.chances(prior + usual)]).astype(np.float32)
+    matrix = np.column_stack([values, prior, vocabulary.matrix(rows), of_linear])
     own = len(features) + 1
     rising = [0] * own + directions(vocabulary.names, risk_signals) + [0, 0]
     data = dataset(matrix, choices.target, [own + at for at in vocabulary.categorical])
@@ -101,7 +103,7 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     seen = {(e.task, e.tools[row]) for e in examples for row in (e.called, int(e.prior.argmax()))}
     served = common_words((example.task, example.turned_down) for example in examples)
     tasks = dict(sorted(Counter(tool for _, tool in seen).items()))
-    return Fit(booster, features, vocabulary, tasks, habits, checks=checks, served=served)
+    return Fit(booster, features, vocabulary, tasks, linear, checks=checks, served=served)
 
 
 def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:

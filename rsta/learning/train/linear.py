@@ -16,7 +16,7 @@ _LEAST_TASKS = 2
 _LEAST_WEIGHT = 0.002
 
 
-def train_habits(
+def train_linear(
     choices: Choices, offset: Numbers, tools: Sequence[str], cues: Sequence[Cues], tasks: Sequence[str]
 ) -> tuple[LinearModel, Numbers]:
     """Also gives what they add to each row when trained without its task, as they will be for a new one.

@@ -64,9 +64,9 @@ class Splits:
             whole = stops.to_the_end(record, moves)
             for move in whole or moves:
                 if move.decision:
-                    scene = self.bundled.scene(move.ranking, move.state, move.decision.model_hash)
-                    examples.append(fit.example_of(move, scene, features, episode.task, 1.0))
-                    ends += [stops.stop_example(move, scene, episode.task)] if whole else []
+                    decision_features = self.bundled.scene(move.ranking, move.state, move.decision.model_hash)
+                    examples.append(fit.example_of(move, decision_features, features, episode.task, 1.0))
+                    ends += [stops.stop_example(move, decision_features, episode.task)] if whole else []
         return [example for example in examples if example], ends
 
     def _outside(self, steps: Steps, block: int | None) -> Steps:

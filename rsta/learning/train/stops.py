@@ -48,9 +48,11 @@ def to_the_end(record: Recorded, moves: Sequence[TakenStep]) -> list[TakenStep]:
     return []
 
 
-def stop_example(move: TakenStep, scene: DecisionFeatures, task: str) -> StopExample:
-    words = frozenset(word for _, said in scene.state.recent_turns(2) for word in words_of(said.text))
-    return StopExample(task, stop_row(scene), odds_of_stopping(scene.ranking.chances), words, stops(move))
+def stop_example(move: TakenStep, decision_features: DecisionFeatures, task: str) -> StopExample:
+    words = frozenset(word for _, said in decision_features.state.recent_turns(2) for word in words_of(said.text))
+    return StopExample(
+        task, stop_row(decision_features), odds_of_stopping(decision_features.ranking.chances), words, stops(move)
+    )
 
 
 def common_words(by_task: Iterable[tuple[str, Iterable[str]]]) -> frozenset[str]:

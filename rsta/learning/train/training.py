@@ -41,13 +41,13 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     registry, setup = Registry(log.database), setup_of(log, file)
     serving = registry.find(str(registry.in_force().serving or "bundled"))
     started_at = time.time()
-    study = Splits(log, setup, seen_by(log, [serving]), progress)
+    splits = Splits(log, setup, seen_by(log, [serving]), progress)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
-    report |= {"log": _counts(study.episodes), "warnings": _warnings(study.episodes, setup)}
-    if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
-        return report | {"reason": _too_few(study, serving)}
-    incumbent = Models(log, setup.base).learned(serving.hash) if serving else study.bundled
-    parts, comparison = _tested(study, incumbent, progress)
+    report |= {"log": _counts(splits.episodes), "warnings": _warnings(splits.episodes, setup)}
+    if len({episode.task for episode in splits.held_out}) < LEAST_TASKS:
+        return report | {"reason": _too_few(splits, serving)}
+    incumbent = Models(log, setup.base).learned(serving.hash) if serving else splits.bundled
+    parts, comparison = _tested(splits, incumbent, progress)
     basis, reason = verdict(comparison, {*parts, *incumbent.parts})
     reason = reason or _NO_BETTER + _hint(report["log"])
     report |= {"parts": parts, "reason": reason, "basis": basis, "held_out": comparison}
@@ -58,8 +58,8 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
         report["reason"] = f"Later outcomes refute model {against}. {reason}"
         return report | {"model": "bundled", "promoted": promote and registry.withdraw(against, basis, time.time())}
     progress("Training on everything", 0, 1)
-    learned = study.train(parts)
-    seen = compact(sorted(episode.key for episode in study.episodes))
+    learned = splits.train(parts)
+    seen = compact(sorted(episode.key for episode in splits.episodes))
     texts = {
         learned.hash: ("learned", learned.text),
         setup.base.hash: ("model", setup.base.text),
@@ -76,36 +76,36 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
 
 def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> tuple[Learned | None, str]:
     """What `train` would promote over the bundled model, and why. Nothing is stored. `only` names trajectories."""
-    study = Splits(log, setup_of(log, file), frozenset(), lambda *_: None, only)
-    if len({episode.task for episode in study.held_out}) < LEAST_TASKS:
-        return None, _too_few(study, None)
-    parts, comparison = _tested(study, study.bundled, lambda *_: None)
+    splits = Splits(log, setup_of(log, file), frozenset(), lambda *_: None, only)
+    if len({episode.task for episode in splits.held_out}) < LEAST_TASKS:
+        return None, _too_few(splits, None)
+    parts, comparison = _tested(splits, splits.bundled, lambda *_: None)
     basis, reason = verdict(comparison, set(parts))
-    return study.train(parts) if basis and parts else None, reason or _NO_BETTER
+    return splits.train(parts) if basis and parts else None, reason or _NO_BETTER
 
 
-def _tested(study: Splits, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
+def _tested(splits: Splits, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
     """The parts that beat knowing nothing, and how they together compare with the model that serves."""
-    blocks, folds = sorted(set(study.blocks.values())), {}
+    blocks, folds = sorted(set(splits.blocks.values())), {}
     for block in blocks:
         progress("Training", block, len(blocks))
-        folds[block] = study.train(PARTS, without=block)
+        folds[block] = splits.train(PARTS, without=block)
 
     def with_only(parts: Sequence[str]) -> evaluation.ByTask:
         cut = {block: model.only(parts) for block, model in folds.items()}
-        return lambda task: cut[study.blocks[task]]
+        return lambda task: cut[splits.blocks[task]]
 
     def kept(part: str) -> bool:
         if not any(getattr(model, part) for model in folds.values()):
             return False
         if part == "fit":
-            found = study.fit_loss(with_only([]), with_only(["fit"]))
+            found = splits.fit_loss(with_only([]), with_only(["fit"]))
         else:
-            found = study.errors(part, with_only([]), with_only([part]))
+            found = splits.errors(part, with_only([]), with_only([part]))
         return helps(found, known=part in incumbent.parts)
 
     parts = list(filter(kept, PARTS))
-    return parts, study.compare(lambda _: incumbent, with_only(parts))
+    return parts, splits.compare(lambda _: incumbent, with_only(parts))
 
 
 def _counts(episodes: Sequence[Episode]) -> JsonObject:
@@ -138,8 +138,8 @@ def _hint(counts: JsonObject) -> str:
     return "" if counts["outcomes_differ"] else " All outcomes are equal, so they cannot tell good steps from bad."
 
 
-def _too_few(study: Splits, serving: ModelEntry | None) -> str:
-    counts, new = _counts(study.episodes), len({episode.task for episode in study.held_out})
+def _too_few(splits: Splits, serving: ModelEntry | None) -> str:
+    counts, new = _counts(splits.episodes), len({episode.task for episode in splits.held_out})
     if not counts["trajectories"]:
         return (
             "The log has no trajectory with an outcome or a call to learn from. Steps are known from the gateway, "
@@ -157,12 +157,12 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
     before = registry.find(names[0] or str(serving if serving and (not after or serving != after.id) else "bundled"))
     if not log.latest_slate_id():
         raise NotFoundError(f"The log at {log.database.name} has no slate yet. Serve some, or use `rsta import`.")
-    study, models = Splits(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
-    first, second = (models.learned(entry.hash) if entry else study.bundled for entry in (before, after))
+    splits, models = Splits(log, setup, seen_by(log, [before, after]), progress), Models(log, setup.base)
+    first, second = (models.learned(entry.hash) if entry else splits.bundled for entry in (before, after))
     names_of = {"against": before.id if before else "bundled", "model": after.id if after else "bundled"}
     sides = (lambda _: first, lambda _: second)
-    if study.held_out:
-        marks = study.mark(*sides)
+    if splits.held_out:
+        marks = splits.mark(*sides)
     elif after and after.report["against"] == names_of["against"]:
         return names_of | {key: after.report[key] for key in ("held_out", "basis", "reason")} | {"from_training": True}
     else:
@@ -171,9 +171,9 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
             "The log has no trajectory that is new to both models. Log or import more"
             + (f", or see a model's figures from its training: {' or '.join(tested)}." if tested else ".")
         )
-    comparison, parts = study.compare(*sides, marks), {*first.parts, *second.parts}
+    comparison, parts = splits.compare(*sides, marks), {*first.parts, *second.parts}
     basis, reason = verdict(comparison, parts)
-    if not basis and verdict(study.compare(sides[1], sides[0], marks[::-1]), parts)[0]:
+    if not basis and verdict(splits.compare(sides[1], sides[0], marks[::-1]), parts)[0]:
         reason = "On held-out tasks it is clearly the worse of the two."
     found = {"basis": basis, "reason": reason or "Neither is clearly better on held-out tasks."}
     return names_of | {"held_out": comparison, "from_training": False} | found

@@ -27,7 +27,7 @@ _TRAITS = ("brand", "collection", "series", "style", "color", "colour", "materia
 @dataclass(frozen=True)
 class Assembled:
     chosen: Sequence[tuple[int, int]] = ()
-    """Positions among the goods, each with its quantity."""
+    """Positions among the items, each with its quantity."""
     total: float | None = None
     question: str | None = None
 
@@ -38,11 +38,11 @@ class BundleSlot:
     members: list[int]
 
 
-def slots_of(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> list[BundleSlot]:
+def slots_of(items: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> list[BundleSlot]:
     """Each usual is a need of its own. None unless several things are wanted at once."""
     wishes = brief.wishes
     slots = [
-        BundleSlot(Need(one.title), [at for at, g in enumerate(goods) if g.id == one.id][:1]) for one in brief.usuals
+        BundleSlot(Need(one.title), [at for at, g in enumerate(items) if g.id == one.id][:1]) for one in brief.usuals
     ]
     if not (wishes.together or len(slots) > 1):
         return []
@@ -54,17 +54,17 @@ def slots_of(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: B
         floor = _ANSWERS_A_NEED * max((verdicts[at].relevance for at in own), default=0.0)
         own = [at for at in own if verdicts[at].relevance >= floor]
         # "Pens" is answered by pens, and by a pen holder only if there are none.
-        exact = [at for at in own if term_set(str(goods[at].field("category", "type") or "")) == term_set(need.words)]
+        exact = [at for at in own if term_set(str(items[at].field("category", "type") or "")) == term_set(need.words)]
         slots.append(BundleSlot(need, exact or own))
     return slots if len(slots) > 1 or any(slot.need.quantity > 1 for slot in slots) else []
 
 
-def impasse(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> str | None:
+def impasse(items: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief) -> str | None:
     """The question to ask if every item of the one kind that is wanted breaks a limit. Another kind will not do."""
     if len(brief.wishes.needs) != 1:
         return None
     words = brief.wishes.needs[0].words
-    own = [one for good, one in zip(goods, verdicts, strict=True) if term_set(words) <= good.terms]
+    own = [one for item, one in zip(items, verdicts, strict=True) if term_set(words) <= item.terms]
     if not own or any(one.tier != Tier.BREAKS_A_LIMIT for one in own):
         return None
     limits = list(dict.fromkeys(breach.limit for one in own for breach in one.breaches))
@@ -73,19 +73,19 @@ def impasse(goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Br
 
 class Assembler:
     def __init__(
-        self, goods: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief, taken: Collection[int] = ()
+        self, items: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief, taken: Collection[int] = ()
     ) -> None:
         """`taken` are already in the cart: they fill their needs, and count towards the budget."""
-        self._goods, self._verdicts, self._taken = goods, verdicts, taken
+        self._items, self._verdicts, self._taken = items, verdicts, taken
         self._budget = math.inf if brief.wishes.budget is None else brief.wishes.budget
-        self._pairs = _compatibility(goods)
+        self._pairs = _compatibility(items)
 
     def assemble(self, slots: Sequence[BundleSlot]) -> Assembled:
         problem = self._problem(slots)
         if (chosen := search(problem)) is None:
             return Assembled(question=self._question(slots))
         quantities = {at: slot.need.quantity for slot in slots for at in slot.members}
-        total = None if any(self._goods[at].price is None for at in chosen) else round(problem.prices[chosen].sum(), 4)
+        total = None if any(self._items[at].price is None for at in chosen) else round(problem.prices[chosen].sum(), 4)
         return Assembled([(at, quantities[at]) for at in chosen if at not in self._taken], total)
 
     def _limits(self, at: int) -> set[str]:
@@ -93,14 +93,14 @@ class Assembler:
         return {breach.limit for breach in self._verdicts[at].breaches}
 
     def _problem(self, slots: Sequence[BundleSlot], relaxed: Collection[str] = ()) -> BundleProblem:
-        prices, categories = np.zeros(len(self._goods)), []
+        prices, categories = np.zeros(len(self._items)), []
         for slot in slots:
-            prices[slot.members] = [(self._goods[at].price or 0.0) * slot.need.quantity for at in slot.members]
+            prices[slot.members] = [(self._items[at].price or 0.0) * slot.need.quantity for at in slot.members]
             taken = [at for at in slot.members if at in self._taken][:1]
             categories.append(taken or [at for at in slot.members if self._limits(at) <= set(relaxed)])
         usual_total = sum(float(np.median(prices[slot.members])) for slot in slots if slot.members)
-        merits = np.array([one.merit - _SPONSORED * (one.tier == Tier.SPONSORED) for one in self._verdicts])
-        worth = merits - _COST * prices / (usual_total or 1.0)
+        scores = np.array([one.score - _SPONSORED * (one.tier == Tier.SPONSORED) for one in self._verdicts])
+        worth = scores - _COST * prices / (usual_total or 1.0)
         return BundleProblem(worth, prices, self._pairs, categories, [1] * len(slots), self._budget)
 
     def _question(self, slots: Sequence[BundleSlot]) -> str:
@@ -126,17 +126,17 @@ def _either(options: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
 
 
-def _compatibility(goods: Sequence[ItemFacts]) -> Numbers:
-    pairs, places = np.zeros((len(goods), len(goods))), {good.id: at for at, good in enumerate(goods)}
+def _compatibility(items: Sequence[ItemFacts]) -> Numbers:
+    pairs, places = np.zeros((len(items), len(items))), {item.id: at for at, item in enumerate(items)}
     sharing: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for at, good in enumerate(goods):
-        for trait in (trait for trait in _TRAITS if good.field(trait)):
-            sharing[trait, str(good.field(trait)).casefold()].append(at)
+    for at, item in enumerate(items):
+        for trait in (trait for trait in _TRAITS if item.field(trait)):
+            sharing[trait, str(item.field(trait)).casefold()].append(at)
     for own in sharing.values():
         pairs[np.ix_(own, own)] += _SHARED
     for names, worth in ((("compatible with", "goes with"), _DECLARED), (("incompatible with",), -math.inf)):
-        for at, good in enumerate(goods):
-            others = [places[id] for id in good.related(*names) if id in places]
+        for at, item in enumerate(items):
+            others = [places[id] for id in item.related(*names) if id in places]
             pairs[at, others] = pairs[others, at] = worth
     np.fill_diagonal(pairs, 0.0)
     return pairs

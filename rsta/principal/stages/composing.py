@@ -40,25 +40,25 @@ class ComposeStage:
         if brief and shortlist.slots:
             steps = _bundled(steps, self.score(inventory, context), shortlist, brief, state)
         if settings and memories:
-            steps = steps + fragments(steps, state, memories, settings.fragments, shortlist.offering.tool)
+            steps = steps + fragments(steps, state, memories, settings.fragments, shortlist.action_space.tool)
         return steps
 
 
 def _bundled(
     steps: list[Candidate], scores: Sequence[Score], shortlist: Shortlist, brief: Brief, state: State
 ) -> list[Candidate]:
-    goods, verdicts, tool_of = shortlist.judged.goods, shortlist.judged.verdicts, shortlist.offering.tool
+    items, verdicts, tool_of = shortlist.judged.items, shortlist.judged.verdicts, shortlist.action_space.tool
     best = best_acts(steps, scores)
-    acts = {at: best[good.id] for at, good in enumerate(goods) if good.id in best}
-    known = {good.id: good for good in goods}
+    acts = {at: best[item.id] for at, item in enumerate(items) if item.id in best}
+    known = {item.id: item for item in items}
     made = (step for _, step in state.steps if not step.failed)
     made = (s for s in made if taken_by(s.object, tool.effect if (tool := tool_of(s.object)) else "write"))
-    ids = {good.id for step in made for good in named_by(step.parameters | {"id": step.object}, known)}
-    taken = {at for at, good in enumerate(goods) if good.id in ids}
+    ids = {item.id for step in made for item in named_by(step.parameters | {"id": step.object}, known)}
+    taken = {at for at, item in enumerate(items) if item.id in ids}
     # What only the principal's own limits rule out stays, so that the question can name those limits.
     open_to = {*acts, *taken, *(at for at, one in enumerate(verdicts) if one.tier == Tier.BREAKS_A_LIMIT)}
     slots = [replace(slot, members=[at for at in slot.members if at in open_to]) for slot in shortlist.slots]
-    assembled = Assembler(goods, verdicts, brief, taken).assemble(slots)
+    assembled = Assembler(items, verdicts, brief, taken).assemble(slots)
     if assembled.question:
         return with_question(steps, assembled.question, "No bundle keeps every limit", bundle=True)
     return with_bundle(steps, assembled, acts, tool_of)

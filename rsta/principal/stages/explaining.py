@@ -15,14 +15,14 @@ class Explainer:
     """The last reranker. It keeps the order."""
 
     settings: Explanations
-    side: PrincipalReranker
+    principal_reranker: PrincipalReranker
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
         inventory, warnings = list(ranking.inventory), list(ranking.warnings)
-        consultant = self.side.consultant(owner_in(context.state.principal))
+        chat_stages = self.principal_reranker.chat_stages(owner_in(context.state.principal))
         for at in ranking.order[: self.settings.first]:
             step = inventory[at]
-            found = look_up(context.tools.shelves, step.item["id"]) if step.item else None
+            found = look_up(context.tools.item_indexes, step.item["id"]) if step.item else None
             facts = facts_of(step, found.columns.public(found.item) if found else {})
-            inventory[at] = replace(step, explanation=explain(facts, self.settings, consultant, warnings))
+            inventory[at] = replace(step, explanation=explain(facts, self.settings, chat_stages, warnings))
         return replace(ranking, inventory=inventory, warnings=warnings)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.context import Context
 from rsta.candidates.items.finding import look_up
-from rsta.candidates.items.item_tools import takers
+from rsta.candidates.items.item_tools import item_tools
 from rsta.config.file import ConfigFile
 from rsta.core.inventory import Candidate
 from rsta.core.memories import Memory
@@ -21,7 +21,7 @@ from rsta.principal.profile import Update, episode
 from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.routines import routine_after
 from rsta.principal.slates import named_by
-from rsta.principal.stages.items import public_good
+from rsta.principal.stages.items import public_facts
 from rsta.principal.stages.results import listed_in
 from rsta.store.database import Database
 
@@ -34,10 +34,10 @@ class Profiles:
 
     file: ConfigFile
     database: Database
-    side: PrincipalReranker
+    principal_reranker: PrincipalReranker
 
     def of(self, principal_id: str) -> Profile:
-        return Profile(self.database, principal_id, self.file.redactor, self.side.consultant)
+        return Profile(self.database, principal_id, self.file.redactor, self.principal_reranker.chat_stages)
 
     def behind(self, trajectory: Trajectory) -> Profile | None:
         """The memory of a trajectory's principal, if memory is on and the principal has an id."""
@@ -49,11 +49,11 @@ class Profiles:
         if profile := self.behind(trajectory):
             profile.apply(learned_from(trajectory, context.tools, inventory, context.ledger.memories, self.file))
 
-    def learn_from_outcome(self, trajectory: Trajectory, offering: ActionSpace, success: bool | None) -> None:
+    def learn_from_outcome(self, trajectory: Trajectory, action_space: ActionSpace, success: bool | None) -> None:
         """Saves the same for a finished task, and its calls as a routine."""
         if profile := self.behind(trajectory):
             known = profile.entries()
-            update = learned_from(trajectory, offering, (), known, self.file)
+            update = learned_from(trajectory, action_space, (), known, self.file)
             if success is not None and (routine := routine_after(trajectory.state, success, known)):
                 update.added.append(routine)
             profile.apply(update)
@@ -66,7 +66,7 @@ def taken_by(tool: str, effect: Effect | None) -> bool:
 
 def learned_from(
     trajectory: Trajectory,
-    offering: ActionSpace,
+    action_space: ActionSpace,
     inventory: Sequence[Candidate],
     known: Sequence[Memory],
     file: ConfigFile,
@@ -79,23 +79,27 @@ def learned_from(
     made = [(at, step) for at, step in state.steps if at >= since and not (step.failed or step.is_dry_run)]
     listed = listed_in(state) if made else {}
     for at, step in made:
-        for good in _goods_taken(step, offering, listed):
+        for item in _items_taken(step, action_space, listed):
             # An agent may send the same conversation again, as a new trajectory.
-            key = [good.id, step.key, str(day_of(state.times[at]))]
-            hidden = ItemFacts(file.redactor.masks().hide(good.entry))
+            key = [item.id, step.key, str(day_of(state.times[at]))]
+            hidden = ItemFacts(file.redactor.masks().hide(item.entry))
             update.added.append(episode(hidden, "call", state.times[at], key=key))
     if file.config.memory:
         acts = [step for step in inventory if step.mode == "act" and not step.proposed]
-        update.added += answers_in(state, since, acts, offering.tool, file.config.memory)
+        update.added += answers_in(state, since, acts, action_space.tool, file.config.memory)
     return update
 
 
-def _goods_taken(step: Step, offering: ActionSpace, listed: dict[str, ItemFacts]) -> Iterator[ItemFacts]:
-    tool = offering.tool(step.object)
+def _items_taken(step: Step, action_space: ActionSpace, listed: dict[str, ItemFacts]) -> Iterator[ItemFacts]:
+    tool = action_space.tool(step.object)
     if tool and not taken_by(tool.name, tool.effect):
         return
-    slots = (slot for shelf in offering.shelves for slot in takers([tool], shelf.columns).values()) if tool else ()
+    slots = (
+        (slot for index in action_space.item_indexes for slot in item_tools([tool], index.columns).values())
+        if tool
+        else ()
+    )
     given = [step.parameters.get(slot.name) for slot in slots] if tool else [step.object]
     ids = [id for value in given for id in (value[:100] if isinstance(value, list) else [value])]
-    found = [public_good(one.item, one.columns) for id in ids if (one := look_up(offering.shelves, id))]
+    found = [public_facts(one.item, one.columns) for id in ids if (one := look_up(action_space.item_indexes, id))]
     yield from found or (named_by(step.parameters, listed) if tool else ())

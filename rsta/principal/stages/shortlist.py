@@ -18,7 +18,7 @@ from rsta.principal.bundles.assembly import BundleSlot, impasse, slots_of
 from rsta.principal.reranker import Judged, PrincipalReranker
 from rsta.principal.scoring import Tier
 from rsta.principal.stages.bundling import without_stray_quantity
-from rsta.principal.stages.items import pooled, public_good, reweighed, with_usuals_on_offer
+from rsta.principal.stages.items import pooled, public_facts, reweighed, with_usuals_on_offer
 
 POOL = 200
 _BREAKERS_KEPT = 3
@@ -28,7 +28,7 @@ _BREAKERS_KEPT = 3
 class Shortlist:
     """What the principal's side made of the items of one decision."""
 
-    offering: ActionSpace
+    action_space: ActionSpace
     """With the principal's usual items, where the service has no catalog."""
     found: list[FoundItem]
     warnings: list[str]
@@ -55,7 +55,7 @@ class ShortlistingProposer:
     """Proposes as `calls` does, among the items that suit the principal and with the answers they gave before."""
 
     config: Config
-    side: PrincipalReranker
+    principal_reranker: PrincipalReranker
     calls: CallProposer
 
     def propose(self, context: Context) -> Inventory:
@@ -64,7 +64,7 @@ class ShortlistingProposer:
 
         def choose_items() -> ItemChoice:
             made = shortlist()
-            return ItemChoice(made.offering, made.found, made.warnings, partial(self._regrounded, made, context))
+            return ItemChoice(made.action_space, made.found, made.warnings, partial(self._regrounded, made, context))
 
         inventory = self.calls.propose(context, choose_items)
         return ShortlistedInventory(**vars(inventory), shortlist=shortlist())
@@ -74,26 +74,26 @@ class ShortlistingProposer:
         if not (scope == "all" or (scope == "brought" and context.tools.items_given)):
             return None
         turns = [(said.text, state.times[at] if at < len(state.times) else state.now) for at, said in state.said]
-        return self.side.brief(turns, state.principal, context.ledger.memories, state.now)
+        return self.principal_reranker.brief(turns, state.principal, context.ledger.memories, state.now)
 
     def _shortlist(self, context: Context) -> Shortlist:
         brief, state, limit = self._brief(context), context.state_as_calls, items_wanted(context)
-        offering = with_usuals_on_offer(context.tools, brief) if brief else context.tools
+        action_space = with_usuals_on_offer(context.tools, brief) if brief else context.tools
         personal, searching = brief is not None and brief.is_personal, state
-        if personal and sum(shelf.size for shelf in offering.shelves) <= POOL and offering.items_given:
+        if personal and sum(index.size for index in action_space.item_indexes) <= POOL and action_space.items_given:
             searching = replace(state, principal=state.principal | {"history": None})  # all are found anyway
-        found, warnings = find_items(offering, searching, self.calls.indexer, POOL if personal else limit)
-        unjudged = Shortlist(offering, found, warnings, brief)
-        if brief is None or not (pool := pooled(found, offering, brief)):
+        found, warnings = find_items(action_space, searching, self.calls.indexer, POOL if personal else limit)
+        unjudged = Shortlist(action_space, found, warnings, brief)
+        if brief is None or not (pool := pooled(found, action_space, brief)):
             return unjudged
-        goods = [public_good(one.item, one.columns) for one in pool]
-        if not personal and not any(good.sponsored for good in goods):
+        items = [public_facts(one.item, one.columns) for one in pool]
+        if not personal and not any(item.sponsored for item in items):
             return unjudged
-        judged = self.side.judge(goods, brief)
-        slots = [] if brief.question else slots_of(goods, judged.verdicts, brief)
-        question = None if slots or state.steps_this_turn else impasse(goods, judged.verdicts, brief)
+        judged = self.principal_reranker.judge(items, brief)
+        slots = [] if brief.question else slots_of(items, judged.verdicts, brief)
+        question = None if slots or state.steps_this_turn else impasse(items, judged.verdicts, brief)
         best = _best(pool, judged, slots, state.principal, limit)
-        return Shortlist(offering, best, warnings, brief, pool, judged, slots, question)
+        return Shortlist(action_space, best, warnings, brief, pool, judged, slots, question)
 
     def _regrounded(self, shortlist: Shortlist, context: Context, groundings: list[Grounding]) -> list[Grounding]:
         brief, memories = shortlist.brief, context.ledger.memories
@@ -116,5 +116,5 @@ def _best(
         if judged.verdicts[at].tier == Tier.BREAKS_A_LIMIT or one.columns.obstacle(one.item, principal)
     ]
     kept = {*[at for at, _ in ranked if at not in out][:limit], *(at for slot in slots for at in slot.members)}
-    kept.update(sorted(out, key=lambda at: -judged.verdicts[at].merit)[:_BREAKERS_KEPT])
+    kept.update(sorted(out, key=lambda at: -judged.verdicts[at].score)[:_BREAKERS_KEPT])
     return [one for at, one in ranked if at in kept]

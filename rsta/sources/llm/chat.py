@@ -39,7 +39,7 @@ class Chat:
     key: str = field(default="", repr=False)
     timeout: float = 120
     tries: int = 4
-    shelf: str = ""
+    folder: str = ""
     """A folder of the cache that can be erased by itself."""
     refused_formats: set[str] = field(default_factory=set, repr=False, compare=False)
     """Those that the endpoint refused where it then took a plainer one."""
@@ -67,7 +67,7 @@ class Chat:
         cached_only: bool = False,
     ) -> str:
         request = {"model": self.model, "messages": list(messages), **(options or {})}
-        path = cache_folder() / "llm" / self.shelf / digest(canonical([self.url, request]))
+        path = cache_folder() / "llm" / self.folder / digest(canonical([self.url, request]))
         with suppress(OSError):
             return path.read_bytes().decode()
         if cached_only:
@@ -180,8 +180,8 @@ def _answer_in(content: Json) -> str:
     return text
 
 
-def erase_replies(shelf: str) -> None:
-    shutil.rmtree(cache_folder() / "llm" / shelf, ignore_errors=True)
+def erase_replies(folder: str) -> None:
+    shutil.rmtree(cache_folder() / "llm" / folder, ignore_errors=True)
 
 
 @cache

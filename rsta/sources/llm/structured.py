@@ -61,7 +61,7 @@ class Structured:
     def _reply(self, messages: list[JsonObject], shape: type[Shape], owner: str) -> str:
         schema = {"name": shape.__name__.lstrip("_"), "strict": True, "schema": shape.model_json_schema()}
         try:
-            return replace(self._chat, shelf=owner).reply(
+            return replace(self._chat, folder=owner).reply(
                 messages,
                 {"response_format": {"type": "json_schema", "json_schema": schema}},
                 keep=lambda text: isinstance(_parsed(text, shape), shape),

@@ -70,8 +70,8 @@ def _answered(known: JsonObject, measured: JsonObject | None = None) -> Card:
 
 
 def _described(pipeline: LivePipeline) -> JsonObject:
-    config, offering = pipeline.config, pipeline.sources.current()
-    names, items = list(offering.catalog.rows), sum(shelf.size for shelf in offering.shelves)
+    config, action_space = pipeline.config, pipeline.sources.current()
+    names, items = list(action_space.catalog.rows), sum(index.size for index in action_space.item_indexes)
     verifiers = [one.check.verify for one in config.rules if one.check]
     verifiers += [one.check.verify for one in config.risks if one.check]
     modes = {"act", "ask", "abstain", "finish", *["verify"] * bool(verifiers)}

@@ -42,7 +42,7 @@ def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: f
             propensities=[1.0] * min(k, len(beat.order)),
             weights=file.config.weights,
             costs=file.config.costs,
-            catalog_hash=stage.offering.hash,
+            catalog_hash=stage.action_space.hash,
             config_hash=file.hash,
             model_hash=model.hash,
         )

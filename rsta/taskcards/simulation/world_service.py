@@ -58,14 +58,14 @@ class WorldService:
             if lacking := re.search(r"no file \S*?([^/\\]+)\.csv", words):
                 words = f"no case has rows for the signal {lacking[1]}. Give them as `signals` of the Case."
             raise ConfigError(f"In the world's `settings`: {words}") from None
-        self.offering = self.pipeline.sources.current()
-        self.pipeline.indexer.finish(self.offering.catalog)
-        if idle := unmatched(self.file.config, self.offering):
+        self.action_space = self.pipeline.sources.current()
+        self.pipeline.indexer.finish(self.action_space.catalog)
+        if idle := unmatched(self.file.config, self.action_space):
             self.close()
             raise ConfigError(f"In the world's `settings`: {idle[0]['name']}: {idle[0]['reason']}")
 
     def context(self, heard: Heard) -> Context:
-        return Context(heard.state, self.offering, Ledger(approvals=heard.approvals))
+        return Context(heard.state, self.action_space, Ledger(approvals=heard.approvals))
 
     def rank(self, heard: Heard) -> Ranking:
         return self.pipeline.rank(self.context(heard))

@@ -26,12 +26,12 @@ from rsta.store.sign_ins import SignIns
 _OWN_PAGE = re.compile(r"(?:/[\w-]+)+", re.ASCII)
 
 
-def build_console(service: Service, tokens: Tokens, lanes: ThreadPools, address: str) -> FastAPI:
+def build_console(service: Service, tokens: Tokens, pools: ThreadPools, address: str) -> FastAPI:
     app = FastAPI(openapi_url=None, telemetry={"operation_spans": False, "logs": False})
     app.state.access = access = Access(tokens, SignIns(service.database), address)
     for pages in (overview_pages, inbox_pages, trajectory_pages, model_pages):
         app.include_router(pages(service))
-    app.include_router(playground_pages(service, lanes.ranking))
+    app.include_router(playground_pages(service, pools.ranking))
     style = files("rsta.frontends.http.console").joinpath("console.css").read_bytes()
 
     @app.get("/console.css")

@@ -12,23 +12,23 @@ from rsta.frontends.http.console.timeline import happenings, sources_of
 from rsta.gateway.approvals import MAX_REASON
 from rsta.service import Service
 from rsta.store.browsing import one_listed
-from rsta.store.calls import circumstances_of
+from rsta.store.calls import audit_of
 from rsta.store.log import Log
 
 _LISTED, _PATH = 200, 40
 
 
 def inbox_pages(service: Service) -> APIRouter:
-    routes, log, desk = APIRouter(), Log(service.database), service.desk
+    routes, log, approval_queue = APIRouter(), Log(service.database), service.approval_queue
 
     @routes.get("/approvals")
     def inbox(request: Request, visitor: Approver, all: bool = False) -> Response:
-        requests = desk.listed(visitor.caller, pending_only=not all, limit=_LISTED + 1)
+        requests = approval_queue.listed(visitor.caller, pending_only=not all, limit=_LISTED + 1)
         return page(request, "inbox", requests=requests[:_LISTED], more=len(requests) > _LISTED, all=all)
 
     @routes.get("/approvals/{id}")
     def one_request(request: Request, visitor: Approver, id: str) -> Response:
-        asked = desk.find(visitor.caller, id)
+        asked = approval_queue.find(visitor.caller, id)
         listed = one_listed(log.database, asked.trajectory_id)
         path = [entry for entry in happenings(log, listed) if entry.at <= asked.created_at and entry.kind != "request"]
         key, seen = call_key(asked.object, asked.parameters), None
@@ -36,7 +36,7 @@ def inbox_pages(service: Service) -> APIRouter:
             one.what for one in path if one.kind == "call" and call_key(one.what.object, one.what.parameters) == key
         ]
         if held and visitor.is_operator:
-            seen = circumstances_of(log.database, held[-1].id)
+            seen = audit_of(log.database, held[-1].id)
         return page(
             request,
             "request",
@@ -56,7 +56,7 @@ def inbox_pages(service: Service) -> APIRouter:
         answer: Annotated[Literal["approve", "reject"], Form()],
         reason: Annotated[str, Form()] = "",
     ) -> Response:
-        desk.decide(visitor.caller, id, yes=answer == "approve", channel="console", reason=reason.strip())
+        approval_queue.decide(visitor.caller, id, yes=answer == "approve", channel="console", reason=reason.strip())
         return see(f"/approvals/{quote(id)}")
 
     return routes

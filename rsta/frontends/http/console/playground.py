@@ -20,7 +20,7 @@ from rsta.service import Service
 _STEPS, _CELLS = 8, 60
 
 
-def playground_pages(service: Service, lane: ThreadPool) -> APIRouter:
+def playground_pages(service: Service, pool: ThreadPool) -> APIRouter:
     routes = APIRouter(dependencies=[OPERATORS])
 
     @routes.get("/playground")
@@ -30,7 +30,7 @@ def playground_pages(service: Service, lane: ThreadPool) -> APIRouter:
     @routes.post("/playground", dependencies=[OWN_FORM])
     async def ranked(request: Request) -> Response:
         form = {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
-        return await lane.run(partial(_answer, service, request, form))
+        return await pool.run(partial(_answer, service, request, form))
 
     return routes
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rsta.candidates.action_space import ActionSpace, brought, offer_text
 from rsta.candidates.items.finding import look_up
-from rsta.candidates.items.item_index import SmallShelf
+from rsta.candidates.items.item_index import MemoryIndex
 from rsta.candidates.trajectories import advance
 from rsta.candidates.transcript import call_positions
 from rsta.config.file import ConfigFile
@@ -51,17 +51,17 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
             f"`steps` has {len(run.steps)} entries for {len(calls)} tool calls. Give one a call, or null."
         )
     offer = offer_text(request, None)
-    offering = _ready(pipeline, offer)
-    events = offering.with_served_names(State(events)).events
+    action_space = _ready(pipeline, offer)
+    events = action_space.with_served_names(State(events)).events
     decisions = []
     for number, (seen, at) in enumerate(calls):
         step, given = events[at], (run.steps[number] if run.steps else None) or Given()
         assert isinstance(step, Step)
         state = State(events[:seen], times[:seen], principal, now=times[seen])
-        ranking, chances = RecordedMoment(pipeline, offering, state).decide(step, given)
+        ranking, chances = RecordedMoment(pipeline, action_space, state).decide(step, given)
         warnings += ranking.warnings
-        if not offering.tool(step.object) and not look_up(offering.shelves, step.object):
-            guess = did_you_mean(name := shorten(step.object, 80), offering.catalog.rows)
+        if not action_space.tool(step.object) and not look_up(action_space.item_indexes, step.object):
+            guess = did_you_mean(name := shorten(step.object, 80), action_space.catalog.rows)
             warnings.append(f"Runs call {name}, which is not among their tools, so little is learned of it.{guess}")
         decision = LoggedDecision(
             slate_id=f"s_{digest(f'{trajectory.id}.{number}')[:24]}",
@@ -72,18 +72,18 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
             propensities=[],
             weights=file.config.weights,
             costs=file.config.costs,
-            catalog_hash=offering.hash,
+            catalog_hash=action_space.hash,
             config_hash=file.hash,
             model_hash=pipeline.model.hash,
             policy=Policy(lead_chances=chances),
         )
         decisions.append(decision)
     referred = {
-        offering.hash: ("catalog", offering.text),
+        action_space.hash: ("catalog", action_space.text),
         file.hash: ("configuration", file.logged_text),
         pipeline.model.hash: ("model", pipeline.model.text),
     }
-    warnings += [f"{entry.name} is set aside: {entry.reason}." for entry in offering.catalog.set_aside]
+    warnings += [f"{entry.name} is set aside: {entry.reason}." for entry in action_space.catalog.set_aside]
     whole = replace(trajectory, state=State(events, times[:-1], principal, now=times[-1]))
     return Rebuilt(whole, decisions, referred, warnings)
 
@@ -91,7 +91,10 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
 def _ready(pipeline: LivePipeline, offer: str | None) -> ActionSpace:
     """Serving would rank by words alone rather than wait; here the features must be those of a warm service."""
     own = pipeline.sources.current()
-    offering = own if offer is None else brought(offer, own)
-    for catalog in (offering.catalog, *(s.catalog for s in offering.shelves if isinstance(s, SmallShelf))):
+    action_space = own if offer is None else brought(offer, own)
+    for catalog in (
+        action_space.catalog,
+        *(s.catalog for s in action_space.item_indexes if isinstance(s, MemoryIndex)),
+    ):
         pipeline.indexer.finish(catalog)
-    return offering
+    return action_space

@@ -22,10 +22,10 @@ _ROUNDING = 0.01
 class RecordedMoment:
     """Just before a call. The call itself is looked at only once the ranking is made."""
 
-    def __init__(self, pipeline: LivePipeline, offering: ActionSpace, state: State) -> None:
+    def __init__(self, pipeline: LivePipeline, action_space: ActionSpace, state: State) -> None:
         # Nobody was shown these orders, so the user's own ranker has no part in them.
-        self._pipeline, self._offering, self._state = replace(pipeline, rerankers=()), offering, state
-        self._context = Context(state, offering)
+        self._pipeline, self._action_space, self._state = replace(pipeline, rerankers=()), action_space, state
+        self._context = Context(state, action_space)
 
     def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
         """The ranking, and by position the recorded probability of each call."""
@@ -69,9 +69,9 @@ class RecordedMoment:
 
     def _act(self, choice: RecordedCandidate, ranking: Ranking) -> Candidate:
         """Checked as a proposal is, but with none of the belief that a proposal gets."""
-        offering, objects = self._offering, ranking.features.objects
-        tools = list(filter(None, map(offering.tool, [choice.object, *offering.item_takers])))[::-1]
-        [act], _ = with_proposals([], [choice.call], offering, tools, self._state)
+        action_space, objects = self._action_space, ranking.features.objects
+        tools = list(filter(None, map(action_space.tool, [choice.object, *action_space.item_tools])))[::-1]
+        [act], _ = with_proposals([], [choice.call], action_space, tools, self._state)
         row = objects.index(choice.object) if choice.object in objects else None
         return replace(act, row=row, proposed=False, reasons=(_RECORDED,))
 
@@ -79,7 +79,9 @@ class RecordedMoment:
         """With their signals, and what the rules and risks make of them."""
         pipeline, state = self._pipeline, self._state
         names = [name for act in acts for name in (act.object, act.tool) if name]
-        tools = filter(None, map(self._offering.tool, dict.fromkeys([*names, *checkers_for(pipeline.config, names)])))
+        tools = filter(
+            None, map(self._action_space.tool, dict.fromkeys([*names, *checkers_for(pipeline.config, names)]))
+        )
         groundings = {one.tool.name: one for one in pipeline.calls.ground(list(tools), state)}
         inventory = Inventory([replace(act, signals=rows) for act, rows in zip(acts, given, strict=True)], groundings)
         joining = SignalStage(pipeline.config, pipeline.signals)
