@@ -61,7 +61,7 @@ def open_text(data: bytes, name: str) -> TextIO:
             raise ConfigError(f"{name} is {kind}, not text. Unpack it, or save it as plain UTF-8 text.")
     if data.endswith(b"\n\x1a"):  # Old Windows tools end a file with Ctrl-Z.
         data = data[:-1]
-    encoding = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32, with or without a byte order mark
+    encoding: str = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32, with or without a byte order mark
     if line := _first_bad_line(data, encoding):
         page = _code_page(data) if encoding == "utf-8" else None
         if page is None or _first_bad_line(data, page):

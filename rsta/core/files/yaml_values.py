@@ -125,9 +125,9 @@ def _checked_size(node: Any, yaml: YAML, sizes: dict[int, int], limit: int) -> i
 def _make_keys_text(node: MappingNode) -> None:
     """A key stays as written, so that `1.10` is not `1.1`. The library lets a repeated one pass beside a merge."""
     own: dict[str, tuple[Node, Node]] = {}
-    merges = []
+    merges: list[Node] = []
     for key, value in node.value:
-        if not isinstance(key, ScalarNode) or not key.tag.startswith(_TAG):
+        if not isinstance(key, ScalarNode) or not str(key.tag).startswith(_TAG):
             raise _RefusedError(key, "a key must be plain text. Put quotes around it, or around a {{template}}.")
         if key.tag == _TAG + "merge":
             merges += value.value if isinstance(value, SequenceNode) else [value]
