@@ -49,7 +49,7 @@ def _otlp_span(span: JsonObject) -> Span:
 
 
 def _jaeger_span(span: JsonObject, trace: Json) -> Span:
-    tags = _attributes(span.get("tags"))
+    tags = _tags(span.get("tags"))
     parents = (one.get("spanID") for one in objects(span.get("references")) if one.get("refType") == "CHILD_OF")
     start = int(span.get("startTime") or 0) * _NANOSECONDS_PER_MICROSECOND
     return Span(
@@ -61,8 +61,12 @@ def _jaeger_span(span: JsonObject, trace: Json) -> Span:
         end=start + int(span.get("duration") or 0) * _NANOSECONDS_PER_MICROSECOND,
         failed=tags.get("error") in (True, "true") or tags.get("otel.status_code") == "ERROR" or "error.type" in tags,
         attributes=tags,
-        events=[_attributes(entry.get("fields")) for entry in objects(span.get("logs"))],
+        events=[_tags(entry.get("fields")) for entry in objects(span.get("logs"))],
     )
+
+
+def _tags(pairs: Json) -> JsonObject:
+    return {str(pair.get("key")): pair.get("value") for pair in objects(pairs)}
 
 
 def _attributes(pairs: Json) -> JsonObject:
