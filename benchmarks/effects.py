@@ -2,7 +2,7 @@
 
     python benchmarks/effects.py DATA [MORE_TOOL_LISTS ...] [--misses]
 
-Tool lists are scored against their own `readOnlyHint`. OpenAPI operations are scored against their method, which is
+Tool lists are scored against their own annotations. OpenAPI operations are scored against their method, which is
 hidden from the wording; that label is rough, since some POSTs only read and some GETs write.
 """
 
@@ -39,7 +39,8 @@ def load(path: Path) -> Json:
 def annotated(path: Path) -> Iterator[Case]:
     for tool in load(path)["tools"]:
         hints = tool.get("annotations") or {}
-        if isinstance(reads := hints.get("readOnlyHint"), bool):
+        if hints.get("readOnlyHint") is not None or hints.get("destructiveHint") is not None:
+            reads = hints.get("readOnlyHint") is True
             destroys = not reads and hints.get("destructiveHint") is True
             yield Case(tool["name"], tool.get("description") or "", _parameters(tool), reads, destroys)
 
@@ -62,6 +63,7 @@ def score(cases: list[Case], with_misses: bool) -> JsonObject:
     pairs = list(zip(cases, effects, strict=True))
     unsafe = [case.name for case, effect in pairs if not case.reads and effect == "read"]
     missed = [case.name for case, effect in pairs if case.reads and effect != "read"]
+    plain = [effect for case, effect in pairs if not (case.reads or case.destroys)]
     reads = sum(case.reads for case in cases)
     counts: JsonObject = {
         "reads": reads,
@@ -70,6 +72,9 @@ def score(cases: list[Case], with_misses: bool) -> JsonObject:
         "writes_taken_for_reads": len(unsafe),
         "destructive": sum(case.destroys for case in cases),
         "destructive_recognised": sum(case.destroys and effect == "destructive" for case, effect in pairs),
+        "plain_writes": len(plain),
+        "plain_writes_taken_for_destructive": plain.count("destructive"),
+        "reads_taken_for_destructive": sum(case.reads and effect == "destructive" for case, effect in pairs),
         "microseconds_each": round(seconds / len(cases) * 1e6),
     }
     return counts | ({"taken_for_reads": unsafe, "missed_reads": missed} if with_misses else {})

@@ -1,11 +1,13 @@
 """The effect of a tool without annotations. Every case is invented and model-labelled."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rsta.sources.tools import verbs
 from rsta.sources.tools.effects import infer_effect, plainly_writes
+from rsta.sources.tools.irreversible import THRESHOLD, chance_irreversible, is_irreversible
+from training.effects import LabelledTool, fit, invented
 
 
 @pytest.mark.parametrize(
@@ -136,6 +138,24 @@ def test_what_cannot_be_taken_back_is_destructive(name: str, description: str, e
     assert infer_effect(name, description) == effect
 
 
+@pytest.mark.parametrize(
+    ("name", "description", "effect"),
+    [
+        ("kunden_löschen", "Löscht einen Kunden.", "destructive"),
+        ("supprimer_compte", "Supprime un compte.", "destructive"),
+        ("eliminar_tarea", "Elimina una tarea.", "destructive"),
+        ("tool", "アカウントを削除します", "destructive"),
+        ("manage_webhooks", "Add, change or delete webhooks.", "destructive"),
+        ("crear_tarea", "Crea una tarea.", "write"),
+        ("restore_ticket", "Restore a ticket that was deleted.", "write"),
+        ("add_tag", "Add a tag. Use remove_tag to take it off.", "write"),
+        ("frobnicate", "Frobnicates a gizmo.", "write"),
+    ],
+)
+def test_tools_that_were_not_trained_on_are_told_apart(name: str, description: str, effect: str) -> None:
+    assert infer_effect(name, description) == effect
+
+
 def test_doubt_is_not_a_plain_write() -> None:
     assert plainly_writes("auth_revoke", "Revokes a token.")
     assert not plainly_writes("widgets", "")
@@ -144,6 +164,7 @@ def test_doubt_is_not_a_plain_write() -> None:
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(sorted(verbs.READS)), st.sampled_from(sorted(verbs.PLAIN_DESTROYS)), st.text(max_size=80))
+@example("get", "remove", "")
 def test_no_description_excuses_a_name_that_also_destroys(read: str, destroy: str, description: str) -> None:
     assert infer_effect(f"{read}_and_{destroy}", description) == "destructive"
 
@@ -155,3 +176,17 @@ _WORDS = st.lists(st.sampled_from([*sorted(verbs.BASE)[::40], "get", "query", "r
 @given(_WORDS.map("_".join) | st.text(), _WORDS.map(" ".join) | st.text(), st.lists(st.text(), max_size=2))
 def test_any_wording_gets_an_effect(name: str, description: str, parameters: list[str]) -> None:
     assert infer_effect(name, description, parameters) in ("read", "write", "destructive")
+
+
+def test_training_learns_a_verb_that_servers_share_and_not_one_servers_own_word() -> None:
+    rows = [(server, verb) for server in "abc" for verb in ("zap", "grow")] + [("a", "smite")]
+    tools = [LabelledTool(server, "annotation", f"{verb}_it", "", [], False, verb != "grow") for server, verb in rows]
+    model = fit(tools, "destroys")
+    zap, grow, smite = (chance_irreversible(model, verb, "") for verb in ("zap", "grow", "smite"))
+    assert zap > THRESHOLD > smite > grow
+
+
+def test_the_bundled_weights_agree_with_the_invented_tools() -> None:
+    writes = [tool for tool in invented() if not tool.reads]
+    wrong = [tool.name for tool in writes if is_irreversible(tool.name, tool.description) != tool.destroys]
+    assert len(wrong) <= len(writes) // 50, "run `python -m training.effects` again"

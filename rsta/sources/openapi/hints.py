@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from rsta.core.values import JsonObject
-from rsta.sources.tools.effects import infer_effect, is_irreversible, plainly_writes
+from rsta.sources.tools.effects import infer_effect, plainly_writes
+from rsta.sources.tools.irreversible import is_irreversible
 from rsta.sources.tools.verbs import READS
 
 _SAFE = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")

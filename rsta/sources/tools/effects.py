@@ -1,7 +1,8 @@
 """Guesses what an unannotated tool does from its wording.
 
 A write taken for a read would run unchecked, while the opposite costs one needless check. So a tool reads only if its
-name or description says so, and nothing in its name, description or parameters says otherwise.
+name or description says so, and nothing in its name, description or parameters says otherwise. Word lists decide
+that, because a learned model took more writes for reads. Whether a write can be taken back is learned.
 """
 
 import re
@@ -12,6 +13,7 @@ from typing import Literal, TypeAlias
 
 from rsta.core.tools import Effect
 from rsta.sources.tools import verbs
+from rsta.sources.tools.irreversible import is_irreversible
 from rsta.sources.tools.verbs import BASE
 
 _Verdict: TypeAlias = Literal["reads", "leans read", "silent", "leans write", "writes"]
@@ -32,7 +34,6 @@ _AND = frozenset(("and", "or", "then", "&", "+"))
 _JOINS = _AND | {",", "/"}
 
 _READ_ONLY = re.compile(r"(?<!not )\bread[- _]?only\b|\bselect (?:sql )?(?:quer|statement)|\bonly select\b")
-_IRREVERSIBLE = re.compile(r"irreversibl|(?:cannot|can't|can not) be (?:undone|reversed)|permanently|\boverwrit")
 _DONE_TO = re.compile(
     r" (?:(?:will be|is|are) (?:then|also|automatically)|will be) (?:deleted|removed|saved|created|marked|cleared|sent)"
     r"| (?:is|are|be) (?:(?:saved|written|downloaded) (?:to|in)|marked as|(?:deleted|removed|cleared) (?:after|once))"
@@ -54,10 +55,9 @@ _CHINESE_ALSO = re.compile(
 
 def infer_effect(name: str, description: str, parameters: Sequence[str] = ()) -> Effect:
     """Whether the tool reads, writes, or does something irreversible. Doubt means write."""
-    wording = _Wording(name, description)
-    if wording.reads({_parameter_kind(parameter) for parameter in parameters}):
+    if _Wording(name, description).reads({_parameter_kind(parameter) for parameter in parameters}):
         return "read"
-    return "destructive" if wording.destroys() else "write"
+    return "destructive" if is_irreversible(name, description) else "write"
 
 
 def plainly_writes(name: str, description: str) -> bool:
@@ -71,11 +71,6 @@ def plainly_writes(name: str, description: str) -> bool:
         sure = wording.acts[-1] in verbs.WRITES or not (noun or wording.named == "reads")
         return sure and wording.lead not in verbs.DELIVERS
     return wording.named == "writes" and wording.told not in ("reads", "leans read")
-
-
-def is_irreversible(name: str, description: str) -> bool:
-    """For a tool that is known to write."""
-    return _Wording(name, description).destroys()
 
 
 class _Wording:
@@ -110,18 +105,6 @@ class _Wording:
             return False
         # A description that opens with an unknown word may open with an unknown verb.
         return self.told == "leans read" or (self.named == "leans read" and set(self.sentence[:1]) <= set(self.words))
-
-    def destroys(self) -> bool:
-        # In "charge: updates a charge" the name holds a noun.
-        destroying = verbs.PLAIN_DESTROYS if self.lead in ("update", "edit", "modify") else verbs.DESTROYS
-        named = set(self.words)
-        return (
-            not destroying.isdisjoint(self.acts)
-            or (self.lead in verbs.MAKES and _commits(self.sentence[1:6]))
-            or (bool(named & verbs.MAKES) and _commits([word for word in self.words if word not in verbs.MAKES]))
-            or (bool(named & {"confirm", "capture"}) and bool(named & verbs.COMMITMENTS))
-            or bool(_IRREVERSIBLE.search(self.text))
-        )
 
     def _verb_reads(self, verb: str) -> bool:
         if verb in verbs.READS:
@@ -323,12 +306,6 @@ def _is_verb(tokens: list[str], at: int) -> bool:
 def _is_denied(tokens: list[str], at: int, reach: int = 4) -> bool:
     clause = takewhile(lambda word: word not in _STOPS, reversed(tokens[max(0, at - reach) : at]))
     return not verbs.DENIALS.isdisjoint(clause)
-
-
-def _commits(words: list[str]) -> bool:
-    """Tells "a payment for an order" from "a payment method"."""
-    thing = list(takewhile(lambda word: word not in ("for", "to", "from", "in", "on", "with", "of", "by"), words))
-    return bool(thing) and thing[-1] in verbs.COMMITMENTS
 
 
 @lru_cache(maxsize=8_192)

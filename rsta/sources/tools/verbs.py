@@ -1,4 +1,4 @@
-"""General English, Chinese and shell vocabulary for telling what a tool does."""
+"""General English, Chinese and shell vocabulary for telling a tool that reads from one that writes."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -35,11 +35,7 @@ PLAIN_DESTROYS = _words("""
     discard expunge uninstall evict forget shred cleanup teardown pay buy sell withdraw donate redeem liquidate send
     publish submit notify rm rmdir unlink
 """)
-
-_DESTROYING_NOUNS = _words("""
-    drop clear reset clean void refund charge purchase order book reserve transfer trade swap bid checkout payout
-    wire burn mint post reply email mail tweet sms broadcast forward dial push merge rollback exchange
-""")
+"""Verbs that rule out a read wherever they stand in a name."""
 
 _WRITING_VERBS = _words("""
     create add insert append prepend upsert update modify edit alter set put write save persist upload download move
@@ -57,7 +53,9 @@ _WRITING_VERBS = _words("""
     mkdir mv cp touch chmod chown ln tee dd sed cd ssh scp rsync curl wget sudo bash sh
 """)
 
-WRITING_NOUNS = _DESTROYING_NOUNS | _words("""
+WRITING_NOUNS = _words("""
+    drop clear reset clean void refund charge purchase order book reserve transfer trade swap bid checkout payout
+    wire burn mint post reply email mail tweet sms broadcast forward dial push merge rollback exchange
     run call request trigger open close lock block pin star like vote rate react comment commit pull fork stash stage
     tag label flag link share invite grant schedule place store record log import export copy change patch upgrade
     downgrade backup dump snapshot capture build release scale switch select use archive trash complete end sign
@@ -117,13 +115,6 @@ PROGRAMS = _words("sql cypher graphql gremlin sparql statement command cmd scrip
 DATABASES = _words("database db mysql postgres postgresql sqlite mssql mariadb oracle duckdb snowflake bigquery")
 CHANGES_DATA = _words("insert update delete drop alter create write modify")
 
-MAKES = _words("create make place submit process initiate execute issue confirm capture new complete")
-COMMITMENTS = _words("""
-    payment payments order orders refund refunds charge charges payout payouts transfer transfers purchase trade
-    booking reservation withdrawal transaction reversal message tweet email sms
-""")
-"""To make one of these moves money or reaches other people."""
-
 _SIDE_EFFECTS = _words("""
     create delete remove save write store mark clear reset overwrite send update insert modify download upload
     install start consume acknowledge persist move archive execute ingest
@@ -147,17 +138,14 @@ CHINESE_READS = _words("""
     获取 查询 搜索 查找 检索 列出 列举 读取 查看 显示 展示 返回 计算 统计 分析 检查 检测 识别 解析 翻译 预测 推荐 比较
     对比 浏览 预览 估算 提取 换算 判断 獲取 查詢 搜尋 讀取 取得 顯示 計算
 """)
-_CHINESE_DESTROYS = _words("""
+CHINESE_WRITES = _words("""
     删除 移除 清空 清除 清理 销毁 覆盖 替换 取消 撤销 撤回 终止 重置 卸载 支付 付款 购买 买入 卖出 下单 退款 转账 提现
     预订 发送 发布 推送 提交 回复 转发 刪除 發送 購買
-""")
-CHINESE_WRITES = _CHINESE_DESTROYS | _words("""
     创建 新建 新增 添加 增加 插入 写入 更新 修改 编辑 设置 保存 存储 上传 下载 导入 导出 移动 复制 重命名 启动 停止
     重启 开启 关闭 打开 启用 禁用 安装 部署 执行 运行 登录 登出 注册 生成 标记 点击 同步 合并 绑定 管理 操作 控制 切换
     创作 绘制 建立 創建 儲存 設定 執行 登入
 """)
 
-DESTROYS = PLAIN_DESTROYS | _DESTROYING_NOUNS | _CHINESE_DESTROYS | _words("resend retweet repost rebook")
 LOOKS_UP = FETCHES | {"search", "list"}
 UNMISTAKABLE = WRITES | LOOKS_UP | {"query"}
 
