@@ -10,6 +10,7 @@ from rsta.core.authority import Caller
 from rsta.core.hand_offs import Handed
 from rsta.core.ledger import Ledger
 from rsta.core.locks import cached_property
+from rsta.core.precedents import Precedents
 from rsta.core.slates import Call
 from rsta.core.state import State
 
@@ -30,6 +31,8 @@ class Context:
     """Calls that the agent has in mind."""
     intent: str | None = None
     """What the agent means to do next, in its own words. It steers this slate and authorises nothing."""
+    precedents: Precedents = field(default_factory=Precedents)
+    """What successful runs of this service did."""
     caller: Caller = field(default_factory=Caller)
     hand_off: Handed | None = None
     """The hand-off that the caller works under, if it is a delegate."""
