@@ -61,6 +61,10 @@ class Pipeline:
                 ranking = reranker.rerank(enforce_rules(ranking), context)
         return enforce_rules(ranking)
 
+    def rank_after(self, stage: Stage, context: Context) -> Ranking:
+        """Ranks with one more stage before all others, which judge what it makes like any proposed call."""
+        return replace(self, stages=(stage, *self.stages)).rank(context)
+
     def then(self, *rerankers: Reranker) -> Self:
         """This pipeline with further rerankers at its end."""
         return replace(self, rerankers=(*self.rerankers, *rerankers))

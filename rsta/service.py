@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -16,10 +16,10 @@ from rsta.config.file import ConfigFile
 from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
-from rsta.core.inventory import Candidate
+from rsta.core.inventory import Candidate, Ranking
 from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest, parse
 from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
-from rsta.core.state import Trajectory
+from rsta.core.state import State, Trajectory
 from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import stage
 from rsta.core.values import JsonObject, canonical, digest
@@ -28,6 +28,7 @@ from rsta.gateway.context_loader import ContextLoader
 from rsta.gateway.delegation.handing import Handing
 from rsta.gateway.delegation.team import Authority, Team
 from rsta.gateway.executor import CallOptions, Executed, Executor
+from rsta.gateway.notes import Notes
 from rsta.gateway.recording import record_slate
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
@@ -35,6 +36,7 @@ from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.memory import Profile
 from rsta.principal.stages.explaining import Explainer
 from rsta.principal.stages.remembering import Profiles
+from rsta.rankers.chat import ChatReranker
 from rsta.rankers.serving import Explorer, ServingModel
 from rsta.store.cautions import note_redaction_key
 from rsta.store.keys import Keys
@@ -44,6 +46,15 @@ from rsta.store.masking import masked_request, restored_slate
 logger = logging.getLogger(__name__)
 
 _Request = TypeVar("_Request", RankRequest, RunRequest)
+
+
+@dataclass(frozen=True)
+class _Decided:
+    """A logged slate, and what it was made from."""
+
+    slate: Slate
+    ranking: Ranking
+    state: State
 
 
 class Service:
@@ -69,6 +80,7 @@ class Service:
             Keys(log.database),
         )
         self.executor = Executor(file, pipeline, log.database, self.health, clock)
+        self._notes = Notes()
         self.learned = ServingModel(file.config, log, pipeline.model)
         self._serving = pipeline.then(*self._rerankers())
         if file.redactor.key:
@@ -77,7 +89,10 @@ class Service:
     def _rerankers(self) -> list[Reranker]:
         """The end of the pipeline: the parts that need the log, or that only an agent's slate gets."""
         rerankers: list[Reranker] = [self._team] if self.config.delegates else []
-        rerankers += [self.learned, Explorer(self.config, self._log)]
+        rerankers.append(self.learned)
+        if (llm := self.config.llm) and llm.rerank:
+            rerankers.append(ChatReranker(llm, llm.rerank, self.pipeline.then(*rerankers).rank_after))
+        rerankers.append(Explorer(self.config, self._log))
         if self.config.explanations:
             rerankers.append(Explainer(self.config.explanations, self.pipeline.principal_reranker))
         return rerankers
@@ -182,28 +197,34 @@ class Service:
         return request, authority
 
     def _slate(self, request: RankRequest, authority: Authority) -> Slate:
+        return self._decide(request, authority).slate
+
+    def _decide(self, request: RankRequest, authority: Authority) -> _Decided:
         with stage("rank_actions") as span:
             masks = self.file.redactor.masks()
-            slate = self._loader.in_turn(masked_request(request, masks), partial(self._rank, authority))
-            slate = restored_slate(slate, masks)
+            decided = self._loader.in_turn(masked_request(request, masks), partial(self._rank, authority))
+            slate = restored_slate(decided.slate, masks)
             lead = slate.interventions[0].mode if slate.interventions else ""
             count("slates", mode=lead, warned=bool(slate.warnings))
             ids = {"rsta.slate.id": slate.slate_id, "rsta.trajectory.id": slate.trajectory_id}
             span.set_attributes({**ids, "rsta.k": request.k})
-            return slate
+            return replace(decided, slate=slate)
 
-    def _rank(self, authority: Authority, request: RankRequest, id: str) -> Slate:
+    def _rank(self, authority: Authority, request: RankRequest, id: str) -> _Decided:
         with stage("read"):
             loaded = self._loader.load(request, id, authority)
         ranking = self._serving.rank(loaded.context)
         with stage("record"):
             self._profiles.learn_from_slate(loaded.trajectory, loaded.context, ranking.inventory)
-            return record_slate(self._log, self.file, self.pipeline.model, loaded, ranking)
+            slate = record_slate(self._log, self.file, self.pipeline.model, loaded, ranking)
+            return _Decided(slate, ranking, loaded.context.state)
 
     def _run(self, request: RunRequest, options: CallOptions, authority: Authority) -> Executed:
         with stage("run") as span:
             trajectory, step = self._trajectory_for(request, options, authority.caller)
             verified = authority.caller.verified(trajectory.state.principal)
+            if options.noted:  # the rules get no conversation, so that nothing in it can pass for a yes
+                trajectory = replace(trajectory, state=State((), principal=trajectory.state.principal))
             execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, options=options)
             if step and step.steps and step.object == request.object:
                 executed = run_sequence(request, step, partial(execute, item_tool=None))
@@ -216,6 +237,8 @@ class Service:
                 with suppress(StoreError):  # the agent must still learn what became of its call
                     self._handing.note_calls(authority.hand_off, executed.keys)
             count("calls", status=executed.run.status)
+            if options.noted and executed.run.status in ("ran", "failed"):
+                return replace(executed, note=self._note(trajectory.id, authority))
             if request.k == 0 or executed.to_confirm:
                 return executed
             return replace(executed, run=self._with_next(executed.run, request, authority))
@@ -239,7 +262,11 @@ class Service:
             principals = self.file.redactor.masks().hide([caller.principal, request.principal])
             session = self._instance if options.session is None else options.session
             key = digest(canonical([caller.id, principals, session, self.file.hash]))
-            return self._sessions.trajectory(key, caller.id, self._clock(), remember), None
+            trajectory = self._sessions.trajectory(key, caller.id, self._clock(), remember)
+            if task:  # New words begin no new trajectory, or they would wipe the `steps` that rules read.
+                update = update.model_copy(update={"trajectory_id": trajectory.id})
+                self._loader.in_turn(update, partial(self._remember, caller))
+            return trajectory, None
         return remember(), step
 
     def _remember(self, caller: Caller, update: RankRequest, id: str) -> Trajectory:
@@ -258,6 +285,16 @@ class Service:
                 logger.exception("The slate after a call failed")
             return run.model_copy(update={"message": f"{run.message or ''} There is no next slate. {cause}".strip()})
         return run.model_copy(update={"next": slate})
+
+    def _note(self, trajectory_id: str, authority: Authority) -> str | None:
+        """What the next slate has to add, if anything. Whatever goes wrong here, the agent must get its result."""
+        try:
+            decided = self._decide(RankRequest(trajectory_id=trajectory_id, k=self.config.k), authority)
+            shown, knows_task = self.executor.targets.names().shown, bool(decided.state.latest_words)
+            return self._notes.on(decided.ranking, trajectory_id, shown, knows_task=knows_task)
+        except Exception:
+            logger.exception("The note after a call failed")
+            return None
 
     def _update_principal_memory(self, outcome: Outcome) -> None:
         """Saves what a finished task taught, including calls made after its last slate."""

@@ -55,6 +55,14 @@ def test_a_tool_list_gives_a_source_and_starter_rules_for_its_destructive_tools(
     assert config.signals["returns"].key == "sku"
 
 
+def test_a_clients_servers_get_notes_and_the_entry_that_replaces_them():
+    _, report = from_servers(clock={"command": "clock"})
+    assert loader.load_config(Path(report["client_entry"]["args"][-1])).config.expose == "notes"
+    for more in (["--expose", "slate"], [write("tools.json", {"tools": TOOLS})]):
+        run("client.json", "--force", *more)
+        assert loader.load_config(OUTPUT).config.expose == "slate"
+
+
 def test_kinds_are_told_by_content_and_paths_are_relative_to_the_output():
     spec = "openapi: 3.0.0\nservers: [{url: /}]\npaths:\n  /orders:\n    delete: {operationId: dropOrders}\n"
     functions = [{"type": "function", "function": {"name": "pay"}}]

@@ -48,9 +48,17 @@ class Explanations(Section):
     banned: Names | None = None
 
 
+class Rerank(Section):
+    first: int = Field(default=8, ge=1, le=30)
+    """How many steps the model may reorder and fill."""
+    deadline: Seconds = Field(default=3, gt=0, le=60)
+    """How long a slate waits for the model, in all."""
+
+
 class Llm(Section):
     url: Address = Field(repr=False)
     model: str = Field(min_length=1)
     key: str = Field(default="", repr=False)
     timeout: Seconds = Field(default=10, gt=0)
     retries: int = Field(default=1, ge=0, le=5)
+    rerank: Annotated[Rerank | None, BeforeValidator(switched)] = None

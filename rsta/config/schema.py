@@ -45,7 +45,9 @@ class Config(Section):
     stages: list[str] = []
     """Classes of the user's own that change the inventory, in order."""
     learning: Learning = Learning()
-    expose: Literal["slate", "passthrough"] = "slate"
+    expose: Literal["slate", "passthrough", "notes"] = "slate"
+    most_listed: int = Field(default=100, ge=0)
+    """With `expose: notes`, the most upstream tools that are listed. A larger catalog gets rsta's tools instead."""
     shadow: bool = False
     approvals: Approvals = Approvals()
     principal: Principal | None = None
@@ -78,4 +80,4 @@ class Config(Section):
     @property
     def passes_through(self) -> bool:
         entries: list[Config | Server | SourceConfig] = [self, *self.servers.values(), *self.sources]
-        return any(entry.expose == "passthrough" for entry in entries)
+        return any(entry.expose != "slate" for entry in entries)

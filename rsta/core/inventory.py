@@ -200,6 +200,8 @@ class Policy:
     """Signal fields that stand for risk: true if more is riskier, false if only a declared risk knows how."""
     ranker: str | None = None
     """The user's own ranker, if the scores are its."""
+    chat_head: list[int] = field(default_factory=list)
+    """The steps that a chat model's order put first."""
 
 
 @dataclass(frozen=True, slots=True)

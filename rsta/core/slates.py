@@ -9,7 +9,7 @@ from rsta.core.tools import Effect, Kind
 Mode: TypeAlias = Literal["act", "verify", "ask", "escalate", "sandbox", "defer", "abstain", "finish"]
 CALLING_MODES = ("act", "verify", "sandbox")
 ValueSource: TypeAlias = Literal[
-    "principal", "profile", "result", "call", "enum", "default", "catalog", "proposal", "memory"
+    "principal", "profile", "result", "call", "enum", "default", "catalog", "proposal", "memory", "chat_model"
 ]
 ApprovalStatus: TypeAlias = Literal["pending", "approved", "rejected", "expired", "used"]
 HandOffStatus: TypeAlias = Literal["open", "done", "rejected", "unreachable", "garbled"]
@@ -94,6 +94,8 @@ class Intervention(_Frozen):
     kind: Kind
     effect: Effect | None
     reasons: list[str]
+    confidence: float | None = Field(default=None, exclude_if=lambda value: value is None)
+    """From 0 to 1: how often an entry like this is a right next step. It rests on public facts only."""
     tool: str | None = Field(default=None, exclude_if=_empty)
     """For an item, the tool that takes it."""
     missing: dict[str, Missing] = Field(default={}, exclude_if=_empty)

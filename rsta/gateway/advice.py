@@ -9,27 +9,36 @@ from rsta.gateway.requests import MAX_PENDING, needs_a_person
 from rsta.gateway.rulings import Ruling
 from rsta.oversight.findings import Unmet
 
+CONFIRMED = "user_confirmed"
+"""With `expose: notes`, the argument of an upstream's tool that relays the principal's yes."""
+
 
 def _sentence(text: str) -> str:
     return text if not text or text.rstrip()[-1:] in ".!?" else f"{text}."
 
 
-def why_stopped(ruling: Ruling, requests: Sequence[Approval], shown: Callable[[str], str], *, links: bool) -> str:
-    """`shown` gives a tool's name as this agent knows it; `links` says whether one can reach the principal."""
+def why_stopped(
+    ruling: Ruling, requests: Sequence[Approval], shown: Callable[[str], str], *, links: bool, noted: bool = False
+) -> str:
+    """`shown` gives a tool's name as this agent knows it; `links` says whether one can reach the principal.
+
+    `noted` is for an agent that has the upstream's tools in place of rsta's.
+    """
     if ruling.refusal:
         return (
             f"Refused, and nothing ran. {_sentence(ruling.refusal)} Do not retry; tell the user, or find another way."
         )
-    parts = [f"{_sentence(one.reason)} {_remedy(one, requests, shown, links)}" for one in ruling.unmet]
+    parts = [f"{_sentence(one.reason)} {_remedy(one, requests, shown, links, noted)}" for one in ruling.unmet]
     return " ".join(["Held, and nothing ran.", *dict.fromkeys(parts)])
 
 
-def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], str], links: bool) -> str:
+def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], str], links: bool, noted: bool) -> str:
     request = next((one for one in requests if one.kind == unmet.need and unmet.rule.name in one.rules), None)
     if request and request.kind == "approval":
         return f"The {request.delegate} has the request {request.id}. Send the same call again once it is approved."
     if request and "relay" in request.accept:
-        return "Ask the user. If they agree, send the same call again with `confirmed: true` and their words in `said`."
+        relay = f"`{CONFIRMED}: true`" if noted else "`confirmed: true` and their words in `said`"
+        return f"Ask the user. If they agree, send the same call again with {relay}."
     if request and links and "link" in request.accept:
         return f"A yes that you relay does not count: the user is sent a link ({request.id}). Then send the call again."
     if request:

@@ -43,6 +43,8 @@ class CallOptions:
 
     read_only: bool = False
     passed_through: bool = False
+    noted: bool = False
+    """It passed through with `expose: notes`: its task only steers notes, and its result may get one."""
     elicits: bool = False
     """The adapter can put a question to the principal."""
     session: str | None = None
@@ -61,6 +63,7 @@ class Executed:
     """What the adapter should now ask the principal."""
     keys: Sequence[str] = ()
     """Under a hand-off: the `call_key` of each call, as the log has it."""
+    note: str | None = None
 
 
 class Executor:
@@ -79,7 +82,7 @@ class Executor:
         self.targets = Targets(
             pipeline.sources,
             self._config,
-            all_pass=self._config.expose == "passthrough",
+            all_pass=self._config.expose != "slate",
             delegates=bool(self._config.delegates),
         )
         self.announcer = Announcer(database, self._config.approvals, clock)
@@ -109,7 +112,9 @@ class Executor:
                     "A `redacted_` value only stands for one that rsta does not keep. Send the real one."
                 )
             object = self.targets.passed(request.object) if options.passed_through else request.object
-            target = self.targets.find(object, request.parameters, read_only=options.read_only, item_tool=item_tool)
+            target = self.targets.find(
+                object, request.parameters, read_only=options.read_only, item_tool=item_tool, listed=options.noted
+            )
             if options.bar and (barred := options.bar(target.tool.name, target.tool.effect)):
                 raise InvalidCallError(f"{barred}. Say so in your answer.")
             if options.bar:
@@ -187,7 +192,7 @@ class Executor:
             trajectory_id=trajectory.id,
             result=None,
             next=None,
-            message=why_stopped(ruling, requests, shown, links=self.announcer.sends_links),
+            message=why_stopped(ruling, requests, shown, links=self.announcer.sends_links, noted=options.noted),
             requires=ruling.rules,
             approval_id=next((one.id for one in [*requests, ruling.rejected] if one), None),
             is_error=bool(ruling.refusal),

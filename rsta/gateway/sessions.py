@@ -16,7 +16,7 @@ class Sessions:
 
     def __init__(self, log: Log) -> None:
         self._database, self._starting = log.database, threading.Lock()
-        # Such a trajectory gains only calls, which the log keeps apart from it.
+        # The rules need only its principal, which is fixed, and its calls, which the log keeps apart from it.
         self._load = lru_cache(maxsize=1_024)(log.trajectory)
 
     def trajectory(self, key: str, caller_id: str, now: float, start: Callable[[], Trajectory]) -> Trajectory:

@@ -56,8 +56,10 @@ class Targets:
         name, troubles = shorten(name, 80), " ".join(self._sources.warnings())
         raise InvalidCallError(f"There is no tool {name}.{did_you_mean(name, names.listed)} {troubles}".strip())
 
-    def find(self, object: str, arguments: JsonObject, *, read_only: bool, item_tool: str | None = None) -> Target:
-        """`taker` is the tool that a slate named for an item."""
+    def find(
+        self, object: str, arguments: JsonObject, *, read_only: bool, item_tool: str | None = None, listed: bool = False
+    ) -> Target:
+        """`item_tool` is the tool that a slate named for an item. `listed` says that the agent has its schema."""
         self._sources.await_object(object)
         action_space = self._sources.current(patient=False)
         if reader := self._sources.reader(object):
@@ -87,8 +89,9 @@ class Targets:
         arguments = as_meant(tool, arguments)
         arguments = Basket.of(action_space.item_indexes, tool, arguments).respelt(arguments)
         if problems := faults(tool, arguments, paths_read(self._config, tool.name)):
-            listed = "; ".join(problems[:5]).rstrip(".?")
-            raise InvalidCallError(f"The arguments do not fit {tool.name}: {listed}. describe_action has the schema.")
+            wrong = "; ".join(problems[:5]).rstrip(".?")
+            remedy = "" if listed else " describe_action has the schema."
+            raise InvalidCallError(f"The arguments do not fit {tool.name}: {wrong}.{remedy}")
         return Target(action_space, tool, arguments, runner)
 
     def _spelt_otherwise(self, object: str, action_space: ActionSpace) -> str:

@@ -19,7 +19,8 @@ from rsta.core.values import JsonObject, compact, flaw, visible_json
 from rsta.gateway.executor import CallOptions, Executed
 from rsta.gateway.thread_pools import ThreadPool
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
-from rsta.mcp_server.portable import own_arguments
+from rsta.mcp_server.noting import split_arguments, with_note
+from rsta.mcp_server.portable import own_arguments, portable_schema
 from rsta.mcp_server.streams import arguments_of
 from rsta.service import Service
 
@@ -64,15 +65,19 @@ class Running:
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> Answer:
         passed = params.name not in ("run_read", "run_action")
-        arguments = arguments_of(params)
+        noted = passed and service.config.expose == "notes"
+        arguments, definition = arguments_of(params), {}
         if passed:
-            parameters = await self._aside(partial(_upstream_arguments, service, params.name, arguments))
-            arguments = {"object": params.name, "parameters": parameters, "k": 0} | given_in_meta(params)
-        options = CallOptions(read_only=params.name == "run_read", passed_through=passed)
+            definition = await self._aside(partial(_upstream_definition, service, params.name))
+            arguments = _as_run_request(params.name, arguments, definition, noted=noted) | given_in_meta(params)
+        options = CallOptions(read_only=params.name == "run_read", passed_through=passed, noted=noted)
         executed = await self.execute(service, context, params, arguments, options)
         if isinstance(executed, types.InputRequiredResult):
             return executed
-        return _passed_on(executed, is_modern(context)) if passed else _with_status(executed)
+        if not passed:
+            return _with_status(executed)
+        result = _passed_on(executed, is_modern(context))
+        return with_note(result, executed.note, definition.get("outputSchema")) if executed.note else result
 
     async def execute(
         self,
@@ -134,11 +139,24 @@ class Running:
         return work.result()
 
 
-def _upstream_arguments(service: Service, name: str, arguments: JsonObject) -> JsonObject:
-    """With the upstream's names for any parameters that the tool list had to respell."""
-    object = service.executor.targets.names().passed(name)
+def _upstream_definition(service: Service, name: str) -> JsonObject:
+    """Of a tool that is passed through. Empty if there is none of this name."""
+    names = service.executor.targets.names()
+    object = names.passed(name)
     tool = service.sources.current(patient=False).tool(object) if object else None
-    return own_arguments(tool.definition["inputSchema"], arguments) if tool else arguments
+    if tool is None:
+        return {}
+    listed = names.listed.get(names.shown(tool.name))
+    return (listed.definition if listed else {}) | {"inputSchema": tool.definition["inputSchema"]}
+
+
+def _as_run_request(name: str, arguments: JsonObject, definition: JsonObject, *, noted: bool) -> JsonObject:
+    """With the upstream's names for any parameters that the tool list had to respell, and rsta's own taken out."""
+    schema = definition.get("inputSchema", {})
+    for_rsta: JsonObject = {}
+    if noted:
+        arguments, for_rsta = split_arguments(arguments, portable_schema(schema)["properties"])
+    return {"object": name, "parameters": own_arguments(schema, arguments), "k": 0} | for_rsta
 
 
 async def _report(context: ServerRequestContext[Any], notice: JsonObject) -> None:

@@ -19,6 +19,7 @@ from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.changes import Changes
 from rsta.mcp_server.definitions import instructions, own_tools, passed_tool
 from rsta.mcp_server.greeting import Greeting
+from rsta.mcp_server.noting import FOR_THE_REST, INSTRUCTIONS, lists_upstream_tools, needs_own_tools, noted_tools
 from rsta.mcp_server.resources import Resources
 from rsta.mcp_server.running import Answer, Running, caller_of
 from rsta.mcp_server.streams import arguments_of
@@ -62,6 +63,8 @@ class RstaServer(Server[Any]):
         return super().create_initialization_options(notification_options or ours, *others, **named)
 
     def _own_instructions(self) -> str:
+        if lists_upstream_tools(self._service):
+            return f"{INSTRUCTIONS} {FOR_THE_REST}" if needs_own_tools(self._service) else INSTRUCTIONS
         sources, passes_all = self._service.sources, self._service.config.expose == "passthrough"
         return instructions(summarize(sources), runs=sources.can_run, passes_all=passes_all)
 
@@ -80,7 +83,17 @@ class RstaServer(Server[Any]):
         """Waits for the servers that are starting, so that an agent is told what they offer."""
         names = self._service.executor.targets.names()
         self._own = self._own_tools()
-        return [*_passed_tools(names), *self._own]
+        if self._service.config.expose != "notes":
+            return [*_passed_tools(names), *self._own]
+        if not lists_upstream_tools(self._service):
+            asked_for = (passed_tool(name, one.definition) for name, one in names.listed.items() if one.passthrough)
+            return [*asked_for, *self._own]
+        tools = noted_tools(names, self._service.config)
+        if not tools or needs_own_tools(self._service):
+            return [*tools, *self._own]
+        if missed := self._greeting.missed():
+            tools[0].description = f"{tools[0].description or ''}{missed}"
+        return tools
 
     async def _call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Answer:
         try:

@@ -29,6 +29,7 @@ _DEFAULT_SAY = {
     "forbid": "is not allowed",
     "discourage": "is discouraged",
 }
+AWAITS_A_VALUE = "depends on a missing value"
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +149,7 @@ def _hold(rule: Rule, when: Expression, call: CallContext, findings: Findings) -
     """For a rule that cannot be evaluated. A soft one applies as if it had matched."""
     if call.awaited(when):
         if rule.require != "discourage":
-            findings.unmet.append(Unmet(rule, "values", f"Rule {rule.name} depends on a missing value"))
+            findings.unmet.append(Unmet(rule, "values", f"Rule {rule.name} {AWAITS_A_VALUE}"))
         return
     reason = f"Rule {rule.name} cannot be evaluated: {call.public_cause(when)}"
     if rule.require == "discourage":

@@ -3,12 +3,12 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from rsta.core.errors import ConfigError
-from rsta.core.values import JsonObject
+from rsta.core.values import JsonObject, compact
 from rsta.frontends.cli.options import JsonOption
 from rsta.frontends.cli.output import print_json, print_table, say
 
@@ -26,6 +26,10 @@ def init(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")] = _DEFAULT_OUTPUT,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: JsonOption = False,
+    expose: Annotated[
+        Literal["notes", "slate", "passthrough"] | None,
+        typer.Option(help="What an MCP client sees. Default: notes if all sources are clients' files, else slate."),
+    ] = None,
 ) -> None:
     """Write a first rsta.yaml from what you have. No secret is copied, and no server is started."""
     from rsta.frontends.cli.starter.clients import convert
@@ -46,7 +50,9 @@ def init(
     servers = convert({path: found for path, found in inputs.items() if isinstance(found, list)}, output.parent)
     if not files and not servers.entries:
         raise ConfigError(" ".join(["The sources hold no server that rsta can use.", *servers.notes, "Name another."]))
-    _write({output: starter_text(files, servers, output.parent).encode(), **downloads}, force)
+    is_for_a_client = not files and not any("expose" in entry for entry in servers.entries.values())
+    expose = expose or ("notes" if is_for_a_client else "slate")
+    _write({output: starter_text(files, servers, output.parent, expose).encode(), **downloads}, force)
     report = {
         "output": str(output),
         "sources": [
@@ -56,6 +62,8 @@ def init(
         "servers": list(servers.entries),
         "variables": [asdict(variable) for variable in servers.variables],
         "notes": servers.notes,
+        "expose": expose,
+        "client_entry": {"command": "rsta", "args": ["serve", "--config", str(output.resolve())]},
     }
     if as_json:
         print_json(report)
@@ -89,5 +97,8 @@ def _print(report: JsonObject) -> None:
     if report["variables"]:
         say("\nSet these environment variables wherever rsta runs:")
         print_table(("variable", "where its value is"), (entry.values() for entry in report["variables"]))
+    if report["servers"]:
+        say("\nIn your MCP client, put this in place of those servers:")
+        say(compact({"mcpServers": {"rsta": report["client_entry"]}}))
     config = "" if report["output"] == str(_DEFAULT_OUTPUT) else f" --config {shlex.quote(report['output'])}"
     say(f'\nTry it: rsta rank{config} "a task in your own words"', "dim")

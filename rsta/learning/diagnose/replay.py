@@ -9,8 +9,10 @@ from rsta.candidates.context import Context
 from rsta.core.inventory import Candidate, Inventory, Ranking, Score, order
 from rsta.core.values import JsonObject
 from rsta.learning.ingest.importing.recorded import was_added
+from rsta.oversight.stages import enforce_rules
 from rsta.pipeline import FixedProposer, Pipeline
 from rsta.rankers.bundled import PredictStage, UtilityRanker
+from rsta.rankers.chat import headed_by
 from rsta.rankers.exploration import led_by
 from rsta.rankers.model import Model
 from rsta.rankers.serving import LearnedReranker, Models
@@ -50,6 +52,8 @@ def replay(log: Log, slate_id: str | None) -> Replay:
     if policy.learned_hash:
         learned = LearnedReranker(models.learned(policy.learned_hash), model.hash, decision.weights, decision.costs)
         ranking, unlearned = pipeline.then(learned).rank(context), ranking.scores
+    if policy.chat_head:
+        ranking = enforce_rules(headed_by(ranking, policy.chat_head))
     return Replay(decision, model, led_by(ranking.order, _lead(decision)), unlearned)
 
 
@@ -89,6 +93,7 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
         "hashes": {"catalog": decision.catalog_hash, "config": decision.config_hash, "model": decision.model_hash}
         | ({"learned": learned} if (learned := decision.policy.learned_hash) else {}),
         "ranker": decision.policy.ranker,
+        "ordered_by_chat_model": bool(decision.policy.chat_head),
         "explored": decision.policy.drawn is not None,
         "replays_to_same_order": replayed.order == ranking.order,
         "events": [event.as_json() for event in decision.state.events],

@@ -18,16 +18,21 @@ _SIGNALS = """\
 # This one is the row of returns.csv whose {key} is the call's `{key}` argument, or the item's id.
 # signals:
 #   returns: {{file: returns.csv, key: {key}, default: {{rate: 0.05}}}}"""
+_EXPOSE = """\
+# What an MCP client sees. notes: the servers' own tools, and a short note with a result when rsta has something to add.
+# slate: rsta's tools, which rank and run the others. passthrough: both kinds of tool, and no notes.
+expose: {expose}"""
 _RULES = """\
 # A rule can require approval, confirm, sandbox, wait, forbid, discourage or {verify: TOOL}.
 # Narrow one with a condition, as in `when: args.amount > 500`."""
 
 
-def starter_text(sources: Sequence[StarterInput], servers: Servers, folder: Path) -> str:
+def starter_text(sources: Sequence[StarterInput], servers: Servers, folder: Path, expose: str = "slate") -> str:
     sections = [
         ["# Settings for `rsta serve`. Paths are relative to this file."],
         _sources(sources, folder),
         _servers(servers),
+        [_EXPOSE.format(expose=expose)] if expose != "slate" else [],
         [_SIGNALS.format(key=next((source.columns["id"] for source in sources if "id" in source.columns), "sku"))],
         _rules(sources),
     ]
