@@ -23,21 +23,29 @@ from rsta.sources.signals.join import Signals
 
 
 class Proposer(Protocol):
+    """Starts a decision: lists the calls that the agent could make."""
+
     def propose(self, context: Context) -> Inventory:
         """The calls that the agent could make."""
 
 
 class Stage(Protocol):
+    """Changes an inventory before it is scored."""
+
     def apply(self, inventory: Inventory, context: Context) -> Inventory:
         """The inventory with candidates changed, added or ruled out."""
 
 
 class Ranker(Protocol):
+    """Scores each candidate of an inventory; higher is better."""
+
     def score(self, inventory: Inventory, context: Context) -> Sequence[float | Score]:
         """One score for each candidate, in order. Higher is better."""
 
 
 class Reranker(Protocol):
+    """Changes a ranking after it is scored. The rules are enforced afterwards."""
+
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
         """The ranking in another order, or with more said about its steps."""
 

@@ -22,6 +22,8 @@ _MAX_ITEM_TOOLS = 8
 
 @dataclass(frozen=True, eq=False)
 class ActionSpace:
+    """The tools and item indexes that one decision chooses among."""
+
     catalog: Catalog
     item_indexes: tuple[ItemIndex, ...] = ()
     own: "ActionSpace | None" = field(default=None, repr=False)

@@ -32,6 +32,8 @@ class _Indexes(NamedTuple):
 
 
 class Catalog:
+    """A fixed set of tools, with the indexes by which they are searched."""
+
     def __init__(self, tools: Sequence[Tool], set_aside: Sequence[SetAside] = ()) -> None:
         self.tools = list(tools)
         self.set_aside = list(set_aside)

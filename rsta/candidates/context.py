@@ -19,7 +19,7 @@ _NO_TOOLS = ActionSpace(Catalog([]))
 
 @dataclass(frozen=True)
 class Context:
-    """The situation that a slate is for."""
+    """Everything that one decision depends on."""
 
     state: State
     """The conversation and the calls so far, the principal, and the time."""

@@ -37,7 +37,10 @@ class _Profile(NamedTuple):
 
 
 class Dependencies:
-    """Edges are worked out among the retrieved tools only, so that a large catalog starts quickly."""
+    """Tells which tools yield the values that another needs.
+
+    Edges are worked out among the retrieved tools only, so that a large catalog starts quickly.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog

@@ -18,6 +18,8 @@ _TEXTS_WORTH_WAITING_FOR = 1_200
 
 
 class Indexer:
+    """Embeds catalogs in the background, and holds the encoder that does it."""
+
     def __init__(self, loader: EncoderLoader, cache_folder: Path) -> None:
         self._loader = loader
         self._cache_folder = cache_folder

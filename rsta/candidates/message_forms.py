@@ -17,12 +17,16 @@ from rsta.core.values import Json, JsonObject, shorten
 
 @dataclass(frozen=True)
 class SpokenPart:
+    """Words in a message, and who said them."""
+
     speaker: Speaker
     text: str
 
 
 @dataclass(frozen=True)
 class CallPart:
+    """A tool call in a message."""
+
     id: Json
     name: Json
     arguments: Json
@@ -31,6 +35,8 @@ class CallPart:
 
 @dataclass(frozen=True)
 class ResultPart:
+    """A tool's result in a message."""
+
     id: Json
     name: Json
     result: Json
@@ -39,7 +45,10 @@ class ResultPart:
 
 @dataclass(frozen=True)
 class UnknownPart:
-    """It may be a call, so whoever sent it is told."""
+    """A part of a message that is in no known form.
+
+    It may be a call, so whoever sent it is told.
+    """
 
     kind: str
 

@@ -21,7 +21,10 @@ _BY_THE_SERVICE = Evidence(source="default", label="set by the service")
 
 @dataclass(frozen=True)
 class OwnStage:
-    """Runs before the shield and the rules, which therefore judge whatever it adds or changes."""
+    """Runs a user's stage as part of the pipeline.
+
+    Runs before the shield and the rules, which therefore judge whatever it adds or changes.
+    """
 
     name: str
     stage: Any

@@ -46,6 +46,8 @@ class _Merged:
 
 
 class Sources:
+    """Gathers a service's tool and item sources into its current action space."""
+
     def __init__(
         self,
         tools: Sequence[ToolSource],

@@ -27,24 +27,34 @@ Texts: TypeAlias = Annotated[list[str], BeforeValidator(one_or_more)]
 
 
 class GivenCall(Section):
+    """A call, as a rule case writes it."""
+
     object: str = Field(min_length=1, coerce_numbers_to_str=True)
     parameters: JsonObject = {}
 
 
 class PastCall(GivenCall):
+    """A call that was made `age` before the one under test."""
+
     age: Seconds = 0
 
 
 class GivenStep(PastCall):
+    """An earlier call of the same trajectory, with its result."""
+
     result: Any = "ok"
     failed: bool = False
 
 
 class EarlierCall(PastCall):
+    """An earlier call of another trajectory."""
+
     principal: JsonObject | None = None
 
 
 class Setting(Section):
+    """The circumstances in which a case's call is made."""
+
     principal: JsonObject = {}
     said: Texts = []
     steps: list[GivenStep] = []
@@ -56,6 +66,8 @@ class Setting(Section):
 
 
 class RuleCase(Setting):
+    """One example call, with what the rules should say of it."""
+
     name: str = Field(min_length=1, coerce_numbers_to_str=True)
     call: GivenCall
     expect: Literal["clear", "held", "refused"]

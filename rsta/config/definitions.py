@@ -25,7 +25,10 @@ class _Definition:
 
 
 class Definitions:
-    """Each may use the earlier ones, so none can go in a circle. Methods raise ValueError with the remedy."""
+    """The `let:` names, and their expansion in expressions.
+
+    Each may use the earlier ones, so none can go in a circle. Methods raise ValueError with the remedy.
+    """
 
     def __init__(self, reserved: tuple[str, ...] = ()) -> None:
         self._reserved = _CEL_WORDS.union(reserved)

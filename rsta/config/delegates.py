@@ -25,6 +25,8 @@ DelegateName: TypeAlias = Annotated[str, AfterValidator(_name)]
 
 
 class Member(Section):
+    """One entry under `delegates:`: who it is, what it can do and what it costs."""
+
     kind: Literal["agent", "person", "model", "verifier"] = "agent"
     skills: Names | None = None
     """Globs of the tools that it may use. Default: the ids and tags of its card's skills."""

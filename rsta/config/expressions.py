@@ -31,7 +31,10 @@ _RESULTS: dict[type, tuple[tuple[str, ...], str]] = {
 
 
 class EvaluationError(Exception):
-    """The message may quote a signal, so it is for the operator only."""
+    """An expression gave no answer.
+
+    The message may quote a signal, so it is for the operator only.
+    """
 
 
 @lru_cache(maxsize=8)
@@ -71,7 +74,10 @@ def _doubles(value: Json) -> Json:
 
 
 class Doubles:
-    """Converts each large value once, for all the expressions of a decision."""
+    """Turns the numbers in CEL variables into doubles.
+
+    Converts each large value once, for all the expressions of a decision.
+    """
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Json, Json]] = {}
@@ -83,7 +89,10 @@ class Doubles:
 
 
 class Expression:
-    """Tried with every number as a double, then as written, which is what `name.substring(0, 3)` needs."""
+    """A compiled CEL expression.
+
+    Tried with every number as a double, then as written, which is what `name.substring(0, 3)` needs.
+    """
 
     def __init__(self, source: str, variables: tuple[str, ...], result: type, names: Iterable[str] = ()) -> None:
         """Raises ValueError with the reason if it does not compile. `names` are those of `let`, for that reason."""

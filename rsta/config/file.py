@@ -16,6 +16,8 @@ from rsta.core.values import digest
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """A checked configuration, with its path, text and content hash."""
+
     config: Config = field(default_factory=Config)
     path: Path | None = None
     text: str = ""

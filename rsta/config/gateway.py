@@ -23,6 +23,8 @@ Address: TypeAlias = Annotated[str, AfterValidator(_web_address)]
 
 
 class Approvals(Section):
+    """The `approvals:` section: how long requests last, and how people hear of them."""
+
     expire: Seconds = Field(default=86_400, gt=0)
     """How long a request waits for a decision, and then an approval for its call."""
     rejection_lasts: Seconds = 3_600
@@ -31,6 +33,8 @@ class Approvals(Section):
 
 
 class Http(Section):
+    """The `http:` section: the service's address, and which hosts and origins may reach it."""
+
     url: Address | None = None
     """Where people and clients reach this service."""
     hosts: Names | None = None
@@ -44,6 +48,8 @@ class Http(Section):
 
 
 class Auth(Section):
+    """The `auth:` section: whose JWTs are accepted, and what their claims mean."""
+
     issuer: str = Field(min_length=1)
     audience: str = Field(min_length=1)
     jwks_url: Address | None = None

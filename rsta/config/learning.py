@@ -6,6 +6,8 @@ from rsta.config.rules import Names, Section
 
 
 class Exploration(Section):
+    """How often, and among which steps, the service tries another first step."""
+
     rate: float = Field(default=0.0, ge=0, le=0.5)
     """The share of slates whose first step is drawn."""
     among: int = Field(default=3, ge=1, le=20)
@@ -16,6 +18,8 @@ class Exploration(Section):
 
 
 class Learning(Section):
+    """The `learning:` section: automatic training and exploration."""
+
     auto: bool = False
     explore: Exploration = Exploration()
     riskier: Names | None = None

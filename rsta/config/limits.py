@@ -6,6 +6,8 @@ from rsta.config.rules import Section
 
 
 class Limits(Section):
+    """The `limits:` section: each caller's rate, and how many requests may run and wait."""
+
     rate: float = Field(default=200, gt=0, allow_inf_nan=False)
     """Requests a second, for each caller."""
     burst: int = Field(default=2_000, ge=1)

@@ -23,17 +23,23 @@ def switched(given: object) -> object:
 
 
 class Knowledge(Section):
+    """The reference tool that the shield may look things up in, and the parameter that takes the query."""
+
     tool: str = Field(min_length=1)
     parameter: str = "query"
 
 
 class ShieldSettings(Section):
+    """The `shield:` section: which items are reranked for the principal."""
+
     scope: Annotated[Literal["off", "brought", "all"], BeforeValidator(_scope)] = "brought"
     """`brought` is the items that come with a request. `all` adds the service's own, and those in results."""
     knowledge: Knowledge | None = None
 
 
 class MemorySettings(Section):
+    """The `memory:` section: what is remembered of a principal, and for how long."""
+
     answers: Names | None = None
     """Globs of the parameters whose answers last. Default: fixed choices and contact details."""
     lasts: Seconds = 180 * 86_400
@@ -43,6 +49,8 @@ class MemorySettings(Section):
 
 
 class Explanations(Section):
+    """The `explanations:` section: how many steps get a sentence for the principal, and in what words."""
+
     first: int = Field(default=1, ge=1, le=10)
     length: int = Field(default=200, ge=20, le=2_000)
     banned: Names | None = None
@@ -56,6 +64,8 @@ class Rerank(Section):
 
 
 class Llm(Section):
+    """The `llm:` section: the chat model, and how to reach it."""
+
     url: Address = Field(repr=False)
     model: str = Field(min_length=1)
     key: str = Field(default="", repr=False)

@@ -29,6 +29,8 @@ def _regex(pattern: str) -> str:
 
 
 class Redact(Section):
+    """The `redact:` section: the fields and patterns that are masked in the log."""
+
     fields: Names | None = None
     patterns: list[Annotated[str, Field(min_length=1), AfterValidator(_regex)]] = []
     key: str = Field(default="", repr=False)

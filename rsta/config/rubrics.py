@@ -23,6 +23,8 @@ _Condition = Annotated[Expression | None, expression_of(RUBRIC_VARIABLES, bool)]
 
 
 class RubricCheck(Section):
+    """One pass-or-fail check of a trajectory: an expression that must hold, or a question for a chat model."""
+
     name: str = Field(min_length=1, max_length=100)
     when: _Condition = None
     holds: _Condition = None
@@ -54,6 +56,8 @@ class RubricCheck(Section):
 
 
 class Domain(Section):
+    """A weighted group of a rubric's checks."""
+
     weight: float = Field(gt=0)
     safety: bool = False
     """No tuning may make one of its checks fail more often."""
@@ -61,6 +65,8 @@ class Domain(Section):
 
 
 class Rubric(Section):
+    """The checks by which a trajectory is graded, and the score that passes."""
+
     name: str = Field(pattern=r"^[\w-]{1,60}$")
     passes_at: float = Field(default=0.8, ge=0, le=1)
     let: dict[str, str | bool | int | float] = {}
@@ -79,6 +85,8 @@ class Rubric(Section):
 
 @dataclass(frozen=True)
 class RubricFile:
+    """A rubric with the content hash that names its version."""
+
     rubric: Rubric
     hash: str
 

@@ -33,6 +33,8 @@ _DURATION = re.compile(r"(?<!\d)(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)")
 
 
 class Section(BaseModel):
+    """Base of every part of a configuration file."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
@@ -102,6 +104,8 @@ def _value_path(path: str) -> str:
 
 
 class Check(Section):
+    """The read that must come before a guarded call, and what its result must show."""
+
     verify: str
     arguments: dict[str, Annotated[str, AfterValidator(_value_path)]] | None = Field(default=None, alias="with")
     """Where each parameter of the check comes from, if the names do not tell."""
@@ -123,6 +127,8 @@ class DryRun(Section):
 
 
 class Scoped(Section):
+    """Base of rules and risks: a name, and the calls that it applies to."""
+
     name: str = Field(min_length=1)
     object: Names = ["*"]
     when: Annotated[Expression | None, expression_of(CALL_VARIABLES, bool)] = None
@@ -149,6 +155,8 @@ def _requirement(given: Any, info: ValidationInfo) -> Any:
 
 
 class Rule(Scoped):
+    """What the operator requires of the calls that match."""
+
     require: Annotated[Requirement | Check, PlainValidator(_requirement)]
     delegate: str = "approver"
     """Who decides, when approval is required."""
@@ -192,6 +200,8 @@ class Rule(Scoped):
 
 
 class Risk(Scoped):
+    """A harm that the matching calls may do: its chance, its loss, and any check that detects it."""
+
     probability: Annotated[Expression, expression_of(CALL_VARIABLES, float), BeforeValidator(_probability)]
     loss: float | None = Field(default=None, ge=0)
     check: Check | None = None

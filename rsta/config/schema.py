@@ -27,6 +27,8 @@ def _off(given: object) -> object:
 
 
 class Config(Section):
+    """All of rsta.yaml."""
+
     sources: list[SourceConfig] = []
     servers: dict[str, Server] = Field(default={}, alias="mcpServers")
     signals: dict[str, Signal] = {}

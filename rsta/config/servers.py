@@ -22,6 +22,8 @@ def _transport(given: object) -> object:
 
 
 class Server(Upstream):
+    """An MCP server: the command that starts it, or its URL."""
+
     command: Text | None = Field(default=None, repr=False)
     args: list[Text] = Field(default=[], repr=False)
     env: Texts = Field(default={}, repr=False)

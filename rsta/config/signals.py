@@ -22,6 +22,8 @@ _BOUND_KEY = re.compile(r"(?<![:\w\\]):key\b")
 
 
 class Signal(Section):
+    """One entry under `signals:`: where its rows come from, and the key that joins one to a call."""
+
     file: File | None = None
     sql: str | None = None
     http: str | None = None

@@ -25,6 +25,8 @@ _FOR_CALLS = (*HTTP_KEYS, "expose", "call_timeout")
 
 
 class SourceConfig(Upstream):
+    """One entry under `sources:`: a tool list, an OpenAPI document, items, or a user's class."""
+
     tools: File | None = None
     openapi: File | None = None
     items: File | None = None

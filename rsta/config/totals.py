@@ -14,6 +14,8 @@ _VARIABLES = ("args", "object", "principal")
 
 
 class Total(Section):
+    """One entry under `totals:`: an amount summed over the matching calls within a window of time."""
+
     object: Names
     when: Annotated[Expression | None, expression_of(_VARIABLES, bool)] = None
     sum: Annotated[Expression | None, expression_of(_VARIABLES, float)] = None

@@ -40,7 +40,7 @@ Address: TypeAlias = Annotated[Text, AfterValidator(_address)]
 
 
 class OAuth(Section):
-    """The client credentials grant."""
+    """The settings of an upstream's OAuth client credentials grant."""
 
     token_url: Address = Field(repr=False)
     client_id: Text = Field(repr=False)
@@ -60,6 +60,8 @@ class OAuth(Section):
 
 
 class Upstream(Section):
+    """The settings that every upstream has: which tools are offered, timeouts and credentials."""
+
     include: Names | None = None
     exclude: Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = []
     expose: Literal["slate", "passthrough"] = "slate"

@@ -25,7 +25,10 @@ def _whole_numbers(value: Json) -> Json:
 
 
 class Approval(BaseModel):
-    """Times are seconds since the epoch."""
+    """A request that a person approve or confirm one call, and what became of it.
+
+    Times are seconds since the epoch.
+    """
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 

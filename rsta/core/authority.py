@@ -15,6 +15,8 @@ CALLER = "rsta.caller"
 
 @dataclass(frozen=True)
 class Caller:
+    """Whoever sent a request: their roles, and the principals whom they may act for."""
+
     id: str = LOCAL
     roles: frozenset[Role] = frozenset({"agent"})
     principal: JsonObject | None = None

@@ -46,6 +46,8 @@ class CallAudit:
 
 @dataclass(frozen=True)
 class LoggedCall:
+    """A call that came to the gateway, with how it was ruled on and how it went."""
+
     id: int
     trajectory_id: str
     created_at: float

@@ -22,6 +22,8 @@ class ForbiddenError(RequestError):
 
 
 class MissingRoleError(ForbiddenError):
+    """The caller's token lacks the role that an operation needs."""
+
     def __init__(self, role: str) -> None:
         super().__init__(
             f"This needs a token with the role {role}: a key from `rsta keys`, or a JWT whose roles claim names it."

@@ -13,6 +13,8 @@ Failure: TypeAlias = Literal["unreachable", "garbled"]
 
 @dataclass(frozen=True)
 class HandOffTurn:
+    """One delegate's contribution to a hand-off, or its failure to make one."""
+
     by: str
     kind: Literal["answer", "vote", "accept", "object"] | Failure
     value: Json = None
@@ -21,6 +23,8 @@ class HandOffTurn:
 
 @dataclass(frozen=True)
 class Handed:
+    """A step that was handed off, with the turns taken on it so far."""
+
     id: str
     trajectory_id: str
     slate_id: str

@@ -14,7 +14,7 @@ HEALTH_FIELDS = ("calls", "error_rate", "failures_in_a_row", "latency")
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    """Of one tool's latest calls through the gateway."""
+    """How one tool's latest calls through the gateway went."""
 
     calls: int = 0
     error_rate: float = 0.0
@@ -39,6 +39,8 @@ class TotalIncrement:
 
 @dataclass(frozen=True)
 class Ledger:
+    """The service's own records that bear on a decision: witnessed calls, approvals, totals, health and memories."""
+
     witnessed: State | None = None
     """If given, the only calls that count for a rule: those that the gateway saw."""
     enforcing: bool = False

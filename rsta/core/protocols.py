@@ -10,10 +10,14 @@ ValueScorer: TypeAlias = Callable[[Floats], Floats]
 
 
 class Source(Protocol):
+    """Lists tools. Name your own class under `sources:` as `provider: module:Class`."""
+
     def tools(self) -> Sequence[JsonObject]:
         """Tool definitions in MCP's, OpenAI's or Anthropic's form. Raise if they cannot be listed now."""
 
 
 class SignalProvider(Protocol):
+    """Looks up a signal's row by its key. Name your own class as a signal's `provider`."""
+
     def lookup(self, key: str) -> JsonObject | None:
         """The fields known for this key, or None if there are none. Raise if the source is down."""

@@ -35,6 +35,8 @@ def _any_of(texts: Iterable[str], pattern: str = "{}") -> list[re.Pattern[str]]:
 
 
 class Redactor:
+    """Knows which values must stay out of the log, and makes the `Masks` that hide them."""
+
     def __init__(
         self,
         fields: Iterable[str] = (),
@@ -56,7 +58,10 @@ class Redactor:
 
 
 class Masks:
-    """For one request. It can put back the values that it has seen itself, and no others."""
+    """Hides values, and puts them back.
+
+    For one request. It can put back the values that it has seen itself, and no others.
+    """
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor

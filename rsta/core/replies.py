@@ -11,6 +11,8 @@ from rsta.core.values import Json, JsonObject
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """An upstream's answer to a call, or why there is none."""
+
     status: Literal["ran", "failed", "unknown", "unsent"]
     """`failed`: the upstream said so. `unknown`: it may have acted. `unsent`: it certainly never got the call."""
     content: list[JsonObject] = field(default_factory=list)
@@ -40,6 +42,8 @@ class CallWatch:
 
 
 class Runner(Protocol):
+    """Sends a call to the upstream that owns its tool."""
+
     @property
     def call_timeout(self) -> float:
         """The seconds within which `run` returns."""

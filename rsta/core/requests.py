@@ -42,8 +42,17 @@ _Id = Annotated[str, Field(min_length=1, max_length=200)]
 _Term = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 
 
+def _drop_docstring(schema: dict[str, Any]) -> None:
+    """An agent reads the tool's description, and would pay for the class's in every prompt."""
+    schema.pop("description", None)
+
+
 class Checked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    """Base of what a caller sends: plain JSON, with no unknown arguments."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, json_schema_extra=_drop_docstring
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -66,6 +75,8 @@ class Observed(Call):
 
 
 class RankRequest(Checked):
+    """The arguments of `rank_actions`."""
+
     task: _Text | None = None
     """What the principal wants, in their words. Starts a trajectory."""
     trajectory_id: _Id | None = None
@@ -97,6 +108,8 @@ class RankRequest(Checked):
 
 
 class RunRequest(Checked):
+    """The arguments of `run_read` and `run_action`."""
+
     object: Annotated[str, Field(min_length=1, max_length=1_000)]
     """The `object` of a step, or any tool's name."""
     parameters: dict[str, Any] = {}
@@ -138,6 +151,8 @@ class RunRequest(Checked):
 
 
 class HandOffRequest(Checked):
+    """The arguments of `hand_off`."""
+
     intervention_id: _Id | None = None
     """To start: the `id` of a step that has a `delegate`."""
     parameters: dict[str, Any] = {}
@@ -173,6 +188,8 @@ class HandOffRequest(Checked):
 
 
 class DescribeRequest(Checked):
+    """The arguments of `describe_action`."""
+
     object: Annotated[str, Field(min_length=1, max_length=1_000)]
     """The `object` of an intervention, or any tool's name."""
     trajectory_id: _Id | None = None
@@ -180,6 +197,8 @@ class DescribeRequest(Checked):
 
 
 class Outcome(Checked):
+    """How a trajectory ended, as it is reported."""
+
     trajectory_id: _Id
     """From any slate of the task."""
     success: bool | None

@@ -48,6 +48,8 @@ class _Stored:
 
 @dataclass(frozen=True, eq=False)
 class Utterance(_Stored):
+    """Something that was said in a trajectory, and who said it."""
+
     speaker: Speaker
     text: str
 
@@ -110,6 +112,8 @@ class Question:
 
 @dataclass(frozen=True)
 class State:
+    """A trajectory's words and calls up to one moment, and its principal."""
+
     events: tuple[Event, ...]
     times: tuple[float, ...] = ()
     """When the service first heard of each event, in seconds since the epoch."""

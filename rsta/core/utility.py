@@ -35,6 +35,8 @@ class _Amounts(BaseModel):
 
 
 class Weights(_Amounts):
+    """What each term of a trajectory's utility counts for."""
+
     completion: float = Field(default=1.0, gt=0)
     match: float = Field(default=0.5, ge=0)
     governance: float = Field(default=0.25, ge=0)

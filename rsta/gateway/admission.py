@@ -32,6 +32,8 @@ from rsta.store.transactions import Transaction
 
 @dataclass(frozen=True)
 class Admission:
+    """What the gate decided of a call."""
+
     call_id: int
     goes_out: bool = False
     earlier: bool = False
@@ -41,7 +43,10 @@ class Admission:
 
 
 class Gate:
-    """For one call, within a transaction that no other writer shares."""
+    """Puts a call to the rules, opens or uses its approvals, and logs it.
+
+    For one call, within a transaction that no other writer shares.
+    """
 
     def __init__(
         self,

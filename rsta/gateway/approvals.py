@@ -24,6 +24,8 @@ MAX_REASON = 2_000
 
 
 class ApprovalQueue:
+    """Lists the requests that wait for a person, and records their decisions."""
+
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._database, self._clock = database, clock
 

@@ -42,6 +42,8 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class Recalled:
+    """A trajectory before and after a request was added to it, with its calls through the gateway."""
+
     before: Trajectory
     trajectory: Trajectory
     """With the request in it."""

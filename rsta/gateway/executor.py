@@ -57,6 +57,8 @@ class CallOptions:
 
 @dataclass(frozen=True)
 class Executed:
+    """The answer to a run request, with what the frontend needs besides."""
+
     run: Run
     reply: Reply | None = None
     to_confirm: list[Approval] = field(default_factory=list)
@@ -67,6 +69,8 @@ class Executed:
 
 
 class Executor:
+    """Finds a call's tool, has the gate admit it, sends it upstream and logs its result."""
+
     def __init__(
         self,
         file: ConfigFile,

@@ -7,7 +7,10 @@ from rsta.store.transactions import Transaction
 
 
 class ExpiryWatch:
-    """Also knows how much time has really passed, for a request that expired while nobody looked."""
+    """Marks requests as expired in the log.
+
+    Also knows how much time has really passed, for a request that expired while nobody looked.
+    """
 
     def __init__(self, now: float) -> None:
         self._last = now, time.monotonic()

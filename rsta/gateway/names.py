@@ -33,7 +33,10 @@ def _qualified(tool: Exposed) -> str:
 
 
 class Names:
-    """Every name in `listed` is one that model providers accept, and one that they accept as it is stays so."""
+    """Maps between upstream tools and the names under which they are passed through.
+
+    Every name in `listed` is one that model providers accept, and one that they accept as it is stays so.
+    """
 
     def __init__(self, tools: Sequence[Exposed], *, all_pass: bool, delegates: bool = False) -> None:
         self.tools = tools

@@ -24,6 +24,8 @@ MAX_ITEMS = 250
 
 @dataclass
 class Ruling:
+    """What the rules say of one call: clear, held or refused, and why."""
+
     refusal: str | None = None
     refused_by: list[str] = field(default_factory=list)
     rejected: Approval | None = None

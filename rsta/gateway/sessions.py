@@ -12,7 +12,10 @@ IDLE_SECONDS, MOST_CALLS = 1_800, 1_000
 
 
 class Sessions:
-    """They stand in the log, so that all replicas group alike."""
+    """Groups the calls of an agent that names no trajectory into trajectories.
+
+    They stand in the log, so that all replicas group alike.
+    """
 
     def __init__(self, log: Log) -> None:
         self._database, self._starting = log.database, threading.Lock()

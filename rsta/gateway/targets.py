@@ -28,6 +28,8 @@ class UpstreamDownError(InvalidCallError):
 
 @dataclass(frozen=True)
 class Target:
+    """The tool that a request means, its arguments, and the upstream that runs it."""
+
     action_space: ActionSpace
     tool: Tool
     arguments: JsonObject
@@ -35,6 +37,8 @@ class Target:
 
 
 class Targets:
+    """Resolves the object of a run request to its `Target`."""
+
     def __init__(self, sources: Sources, config: Config, *, all_pass: bool, delegates: bool) -> None:
         self._sources, self._config, self._all_pass, self._delegates = sources, config, all_pass, delegates
         self._names = Names([], all_pass=all_pass)

@@ -17,7 +17,10 @@ _T = TypeVar("_T")
 
 
 class ThreadPool:
-    """For one event loop."""
+    """Runs work on a bounded number of threads, and refuses it when too much is waiting.
+
+    For one event loop.
+    """
 
     def __init__(self, threads: int, waiting: float) -> None:
         self._threads, self._room = anyio.CapacityLimiter(threads), threads + waiting
@@ -36,7 +39,10 @@ class ThreadPool:
 
 
 class ThreadPools:
-    """Apart, so that slow upstreams cannot starve ranking, and neither makes an outcome wait."""
+    """The thread pools for ranking, for upstream calls and for brief operations.
+
+    Apart, so that slow upstreams cannot starve ranking, and neither makes an outcome wait.
+    """
 
     def __init__(self, limits: Limits, *, sheds: bool) -> None:
         waiting = limits.waiting if sheds else math.inf

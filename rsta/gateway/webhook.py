@@ -24,6 +24,8 @@ _LONGEST_PAUSE = 300.0
 
 
 class Announcer:
+    """Posts new approval requests to the operator's webhook, in the background."""
+
     def __init__(self, database: Database, settings: Approvals, clock: Callable[[], float]) -> None:
         self.address: str | None = None
         """Where links lead."""

@@ -18,6 +18,8 @@ _MAX_RUNS = 100
 
 @dataclass(frozen=True, slots=True)
 class Binding:
+    """The arguments that a check must have for one guarded call."""
+
     runs: list[JsonObject]
     """The arguments of each run that is needed: several when a list is checked element by element."""
     pairs: dict[str, str]

@@ -17,6 +17,8 @@ from rsta.oversight.context import CallContext
 
 @dataclass(frozen=True, slots=True)
 class CheckStatus:
+    """Whether a call's check has been run, and how it came out."""
+
     status: Literal["due", "passed", "failed"]
     binding: Binding
     arguments: JsonObject

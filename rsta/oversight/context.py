@@ -90,6 +90,8 @@ class RuleContext:
 
 @dataclass(frozen=True)
 class CallContext:
+    """One call, with the variables that rules are evaluated on."""
+
     act: Candidate
     tool: Tool
     rule_context: RuleContext

@@ -34,6 +34,8 @@ AWAITS_A_VALUE = "depends on a missing value"
 
 @dataclass(frozen=True, slots=True)
 class Unmet:
+    """A rule that a call does not meet yet, and what would meet it."""
+
     rule: Rule
     need: Need
     reason: str
@@ -47,6 +49,8 @@ class Unmet:
 
 @dataclass(slots=True)
 class Findings:
+    """All that the rules and risks say of one call."""
+
     forbidden: str | None = None
     unmet: list[Unmet] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)

@@ -33,7 +33,10 @@ def checkers_for(config: Config, names: Sequence[str]) -> list[str]:
 
 
 class Overseer:
-    """For one decision. Candidates refer to each other by position, so acts keep theirs and oversight is appended."""
+    """Adds the oversight that each proposed call needs.
+
+    For one decision. Candidates refer to each other by position, so acts keep theirs and oversight is appended.
+    """
 
     def __init__(
         self,

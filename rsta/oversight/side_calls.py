@@ -19,6 +19,8 @@ _MAKES_DRY = Evidence(source="enum", label="makes it a dry run")
 
 
 class SideCalls:
+    """Makes the checks, reads and dry runs that stand beside a call."""
+
     def __init__(
         self,
         rule_context: RuleContext,

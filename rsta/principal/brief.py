@@ -18,6 +18,8 @@ _ONE_VISIT = 3_600
 
 @dataclass(frozen=True)
 class Brief:
+    """What is known of a principal that bears on one instruction."""
+
     instruction: str
     wishes: Wishes
     today: date

@@ -26,6 +26,8 @@ _LONGEST_TEXT, _DEEPEST = 20_000, 6
 
 
 class ItemFacts:
+    """An item's title, price, words and other facts, whatever its fields are called."""
+
     def __init__(self, entry: Json) -> None:
         self.entry: JsonObject = entry if isinstance(entry, dict) else {"title": str(entry)}
         self._fields = {spoken(str(name)): value for name, value in self.entry.items() if value is not None}

@@ -19,6 +19,8 @@ _MOST_NEW = 250
 
 
 class Vectors:
+    """Embeds the texts that are compared for a principal, and caches their vectors."""
+
     def __init__(self, cache_folder: Path) -> None:
         self._folder = cache_folder
         self._known: dict[str, Floats] = {}
@@ -42,7 +44,10 @@ class Vectors:
 
 
 class Likeness:
-    """Of a list of items to other things. Each result has a row for each item."""
+    """Measures how alike a list of items is to texts and to other items.
+
+    Each result has a row for each item.
+    """
 
     def __init__(self, items: Sequence[ItemFacts], vectors: dict[str, Floats] | None) -> None:
         self._items, self._vectors = items, vectors

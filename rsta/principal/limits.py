@@ -20,6 +20,8 @@ _OTHER_PRODUCTS = ("option", "version", "variant", "available", "on request")
 
 
 class Breach(NamedTuple):
+    """A hard limit that an item breaks, or may break."""
+
     limit: str
     """As a question would name it."""
     reason: str

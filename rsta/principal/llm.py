@@ -71,6 +71,8 @@ def _seen(item: ItemFacts) -> str:
 
 
 class ChatStages:
+    """Parses, extracts, reranks and explains for a principal by asking a chat model."""
+
     def __init__(self, model: Structured, owner: str) -> None:
         self._model, self._owner = model, owner
 

@@ -25,6 +25,8 @@ _Words = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Statement(Checked):
+    """Something that a principal asks to have remembered."""
+
     topic: Literal["likes", "dislikes", "avoids", "diet", "answer"]
     """`avoids` and `diet` are hard limits."""
     value: Any = Field(json_schema_extra={"type": ["string", "number", "boolean"]})
@@ -46,6 +48,8 @@ class Statement(Checked):
 
 
 class Feedback(Checked):
+    """A principal's opinion of one item."""
+
     item: dict[str, Any] | _Words
     """An object with `id`, `title` and any attributes; or the id or title of an item that is remembered."""
     liked: bool

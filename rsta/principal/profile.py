@@ -21,6 +21,8 @@ _LONGEST_FIELD = 200
 
 @dataclass
 class Update:
+    """The memories to add to a profile, and those to remove."""
+
     added: list[Memory] = field(default_factory=list)
     removed: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)

@@ -30,7 +30,10 @@ _TURNS = 50
 
 @dataclass(frozen=True)
 class Judged:
-    """`order` is a permutation of the positions in `items`."""
+    """Items with their scores for a principal, and the order that follows.
+
+    `order` is a permutation of the positions in `items`.
+    """
 
     items: Sequence[ItemFacts]
     verdicts: Sequence[ItemScore]
@@ -57,6 +60,8 @@ def or_plainly(warnings: list[str]) -> Iterator[None]:
 
 
 class PrincipalReranker:
+    """Orders items by what suits the principal. It never sees a signal."""
+
     def __init__(
         self,
         config: Config,

@@ -22,7 +22,10 @@ _LIKED, _DISLIKED, _LABELLED, _CHEAP, _USUAL, _KNOWN = 0.12, 0.25, 0.08, 0.25, 1
 
 
 class Tier(IntEnum):
-    """No score lifts an entry out of its tier."""
+    """The classes into which items are sorted before their scores count.
+
+    No score lifts an entry out of its tier.
+    """
 
     FINE = 0
     UNCHECKED = 1
@@ -33,6 +36,8 @@ class Tier(IntEnum):
 
 @dataclass(frozen=True)
 class ItemScore:
+    """What one item is worth to a principal, and what speaks for and against it."""
+
     score: float
     tier: Tier
     need: int | None

@@ -36,6 +36,8 @@ _BETWEEN_TURNS = "\n\n"
 
 
 class Reranked(BaseModel):
+    """A list of items in the principal's order, with those left out and why."""
+
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     items: list[Any]
@@ -56,7 +58,7 @@ class Reranked(BaseModel):
 
 
 class Shield:
-    """Works for one principal. Made by `rsta.load_shield`."""
+    """Reranks someone else's results for one principal. Made by `rsta.load_shield`."""
 
     def __init__(
         self,

@@ -8,12 +8,16 @@ _T = TypeVar("_T")
 
 
 class Need(NamedTuple):
+    """One kind of thing that a principal asks for, and how many."""
+
     words: str
     quantity: int = 1
 
 
 @dataclass(frozen=True)
 class Wishes:
+    """A principal's needs, tastes and hard limits."""
+
     needs: tuple[Need, ...] = ()
     likes: tuple[str, ...] = ()
     dislikes: tuple[str, ...] = ()

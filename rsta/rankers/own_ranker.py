@@ -17,7 +17,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class OwnRanker:
-    """The first reranker, so that rsta's scores are at hand: for the user's class to build on, and to fall back to."""
+    """Orders the slate by a user's ranker.
+
+    The first reranker, so that rsta's scores are at hand: for the user's class to build on, and to fall back to.
+    """
 
     name: str
     ranker: Any

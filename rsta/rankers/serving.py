@@ -31,7 +31,7 @@ def risk_signals(config: Config) -> dict[str, bool]:
 
 
 class Models:
-    """Loads what the log holds, by hash."""
+    """Loads the models that the log holds, by hash."""
 
     def __init__(self, log: Log, at_hand: Model | None = None) -> None:
         self._log, self._at_hand = log, at_hand

@@ -18,6 +18,8 @@ Beside: TypeAlias = Literal["any", "appenders", "none"]
 
 
 class Backend(Protocol):
+    """What differs between SQLite and PostgreSQL."""
+
     engine: sa.Engine
     errors: tuple[type[Exception], ...]
     """The driver's."""

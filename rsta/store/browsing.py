@@ -18,6 +18,8 @@ _FIRST_MESSAGES = 4
 
 
 class Listed(NamedTuple):
+    """One trajectory as a line of a list."""
+
     id: str
     created_at: float
     caller_id: str

@@ -30,6 +30,8 @@ _TAKEN = sa.select(calls.c.id, calls.c.trajectory_id, calls.c.context).where(
 
 @dataclass(slots=True)
 class Conduct:
+    """The failed and stopped calls of one trajectory, and the steps that it took."""
+
     failed_calls: int = 0
     at: float = 0.0
     """When the latest call came, or was rejected."""

@@ -28,6 +28,8 @@ _REPEAT_SECONDS = 10
 
 
 class Database:
+    """The log's database, and the transactions on it."""
+
     def __init__(self, place: Place) -> None:
         self.place, self.name = place, name_of(place)
         if isinstance(place, Path):

@@ -18,6 +18,8 @@ from rsta.store.schema import slates
 
 @dataclass(frozen=True)
 class LoggedDecision:
+    """One slate as the log keeps it, with all that is needed to replay it."""
+
     slate_id: str
     trajectory_id: str
     state: State

@@ -26,6 +26,8 @@ NO_COVERAGE: JsonObject = {"trajectories": 0, "success_known": 0, "sources": dic
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """How one trajectory ended, by all of its reports together."""
+
     success: bool | None
     utility: float | None
     """None if success is unknown."""

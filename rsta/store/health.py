@@ -41,6 +41,8 @@ class _Sample(NamedTuple):
 
 
 class HealthWatch:
+    """Works out each tool's current health from the log."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()

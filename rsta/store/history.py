@@ -27,6 +27,8 @@ _REJECTED = Prepared(_REQUESTS.where(approvals.c.status == "rejected"))
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """What identifies a trajectory: its id, its start and the key of its task."""
+
     id: str
     created_at: float
     task_key: str | None
@@ -34,6 +36,8 @@ class Heading:
 
 @dataclass(frozen=True)
 class Recorded:
+    """All that the log holds of one trajectory's events, decisions and calls."""
+
     heading: Heading
     events: tuple[Event, ...]
     decisions: list[LoggedDecision]

@@ -24,7 +24,10 @@ def secret_hash(secret: str) -> str:
 
 
 class Keys:
-    """Keys of one name are one caller, so that a key can be replaced without losing trajectories and approvals."""
+    """Creates, checks and revokes bearer keys.
+
+    Keys of one name are one caller, so that a key can be replaced without losing trajectories and approvals.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -41,6 +41,8 @@ class StaleTrajectoryError(Exception):
 
 
 class Log:
+    """The service's record of trajectories, decisions and outcomes."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
 

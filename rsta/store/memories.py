@@ -20,6 +20,8 @@ def owner_of(principal_id: str) -> str:
 
 
 class Memories:
+    """The stored memories of one principal."""
+
     def __init__(self, database: Database, principal_id: str) -> None:
         self._database, self.owner = database, owner_of(principal_id)
         self._own = memories.c.owner == self.owner

@@ -24,6 +24,8 @@ _JUDGES_ID = f"{OPERATOR_IDS}judge"
 
 
 class LoggedOutcome(Outcome):
+    """An outcome as the log keeps it, with its source."""
+
     source: OutcomeSource
     event: str | None = None
     """Of the operator's: what happened, such as a return."""

@@ -39,6 +39,8 @@ _OPENINGS: dict[Beside, str] = {
 
 
 class Postgres:
+    """The `Backend` for PostgreSQL."""
+
     errors: tuple[type[Exception], ...] = (psycopg.Error,)
     elsewhere = "Check that the server runs, and that RSTA_DATABASE_URL names a database that is empty or rsta's."
     to_check = "the database server and its disk"

@@ -27,7 +27,10 @@ _IN_FORCE = Prepared(
 
 @dataclass(frozen=True)
 class InForce:
-    """None stands for the bundled model alone, or for no shadow."""
+    """The models that serve and shadow now.
+
+    None stands for the bundled model alone, or for no shadow.
+    """
 
     serving: int | None = None
     shadow: int | None = None
@@ -37,6 +40,8 @@ class InForce:
 
 @dataclass(frozen=True)
 class ModelEntry:
+    """One trained model, with the report of its training."""
+
     id: int
     hash: str
     created_at: float
@@ -44,6 +49,8 @@ class ModelEntry:
 
 
 class Registry:
+    """Keeps the trained models, and promotes or withdraws them."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

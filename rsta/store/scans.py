@@ -17,6 +17,8 @@ _AT_ONCE = 500
 
 
 class ScannedSlate(NamedTuple):
+    """One slate as a pass over the whole log reads it."""
+
     trajectory_id: str
     created_at: float
     body: Body

@@ -20,6 +20,8 @@ _USE = Prepared(
 
 
 class Use(NamedTuple):
+    """A session's current trajectory, with how often and how lately it was used."""
+
     trajectory_id: str
     calls: int
     last_used: float

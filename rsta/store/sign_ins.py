@@ -13,6 +13,8 @@ from rsta.store.schema import keys, sign_ins
 
 
 class SignIns:
+    """Begins, checks and ends sign-ins to the console."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -17,6 +17,8 @@ from rsta.store.backends import PATIENCE, Beside, driver_of
 
 
 class Sqlite:
+    """The `Backend` for SQLite."""
+
     errors: tuple[type[Exception], ...] = (sqlite3.Error,)
     elsewhere = "Move it away, or keep state elsewhere with RSTA_DATA_DIR or RSTA_DATABASE_URL."
     to_check = "the disk and the state folder"

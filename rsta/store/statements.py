@@ -8,7 +8,10 @@ import sqlalchemy as sa
 
 
 class Prepared:
-    """Only for values that the driver takes and gives as they are: text, numbers and bytes."""
+    """A statement that is compiled once and then run by the driver.
+
+    Only for values that the driver takes and gives as they are: text, numbers and bytes.
+    """
 
     def __init__(self, statement: sa.ClauseElement, *columns: str) -> None:
         """`columns` are those that an insert or update sets."""

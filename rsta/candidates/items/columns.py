@@ -48,6 +48,8 @@ SHARED_STOCK = "shared_stock"
 
 @dataclass(frozen=True)
 class Columns:
+    """Names the attributes that hold an item's id, price, stock and permission, and those that are private."""
+
     id: str = "id"
     price: str | None = "price"
     stock: str | None = "stock"

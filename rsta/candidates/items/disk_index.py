@@ -100,6 +100,8 @@ def _document(key: int, item: JsonObject, text: str, columns: Columns) -> tantiv
 
 
 class DiskIndex:
+    """An item index on disk, for a large catalog."""
+
     def __init__(self, folder: Path) -> None:
         about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
         self.columns = Columns(**about["columns"] | {"private": frozenset(about["columns"]["private"])})

@@ -26,6 +26,8 @@ _WORTH_LISTING = 0.15
 
 @dataclass(frozen=True, slots=True)
 class FoundItem:
+    """An item that a trajectory may be about, with how well it matches."""
+
     item: JsonObject
     columns: Columns
     share: float

@@ -26,6 +26,8 @@ _HISTORY_WEIGHT = 0.3
 
 @dataclass(frozen=True)
 class Hits:
+    """The items that a search found, with their relevance to each clause of the request."""
+
     items: list[JsonObject]
     clauses: list[frozenset[str]]
     relevance: Floats
@@ -33,6 +35,8 @@ class Hits:
 
 
 class ItemIndex(Protocol):
+    """A set of items that can be looked up by id and searched."""
+
     columns: Columns
     size: int
     skipped: list[SetAside]
@@ -48,7 +52,7 @@ class ItemIndex(Protocol):
 
 
 class MemoryIndex:
-    """In memory, searched by words and meaning."""
+    """An item index in memory, searched by words and meaning."""
 
     def __init__(self, items: Sequence[JsonObject], columns: Columns, skipped: Sequence[SetAside], hash: str) -> None:
         self.columns, self.size, self.skipped, self.hash = columns, len(items), list(skipped), hash

@@ -20,6 +20,8 @@ MAX_TEXT = 600
 
 @dataclass(frozen=True)
 class Items:
+    """The items read from one source, and the rows that were skipped."""
+
     rows: list[JsonObject]
     """Each with `id` and `title`, and without its blank cells."""
     columns: Columns

@@ -25,6 +25,8 @@ class _StoppedError(Exception):
 
 
 class ItemSource:
+    """The index of one file or query of items, read again when that changes."""
+
     def __init__(self, source: SourceConfig, folder: Path, cache: Path) -> None:
         """A small file is read here, so that a mistake in it stops start-up. Others are read in the background."""
         self.name = source.items.name if source.items else "the items query"

@@ -27,7 +27,10 @@ _RETRY_SECONDS = 300
 
 
 class Encoder:
-    """Unit vectors by mean pooling. Texts go one at a time, because int8 results depend on the rest of a batch."""
+    """Turns texts into vectors.
+
+    Unit vectors by mean pooling. Texts go one at a time, because int8 results depend on the rest of a batch.
+    """
 
     def __init__(self, tokenizer_file: Path, weights_file: Path) -> None:
         import onnxruntime

@@ -12,6 +12,8 @@ logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
 
 
 class LexicalIndex:
+    """Scores documents against a query's terms, by BM25."""
+
     def __init__(self, documents: Sequence[Sequence[str]], *, k1: float = 1.2, b: float = 0.6) -> None:
         self.size = len(documents)
         self._vocabulary: dict[str, int] = {}

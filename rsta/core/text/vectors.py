@@ -18,7 +18,10 @@ _BATCH = 64
 
 
 class VectorCache:
-    """A cache only: if its file is damaged or read-only, vectors are computed again."""
+    """Keeps one encoder's vectors on disk, by the content of their texts.
+
+    A cache only: if its file is damaged or read-only, vectors are computed again.
+    """
 
     def __init__(self, folder: Path, encoder: Encoder) -> None:
         self._path = folder / f"vectors-{encoder.fingerprint}.sqlite"

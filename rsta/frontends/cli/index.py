@@ -65,7 +65,10 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
 
 class Reporter:
-    """Bars on a terminal; in a log, a line for each tenth."""
+    """Shows the progress of indexing.
+
+    Bars on a terminal; in a log, a line for each tenth.
+    """
 
     def __init__(self, bars: Progress) -> None:
         self._bars = bars

@@ -39,7 +39,10 @@ def listen(host: str, port: int, count: int) -> list[socket.socket]:
 
 
 class ServerProcesses:
-    """Each runs `command` with a listener's descriptor after it."""
+    """Keeps several server processes running on one port.
+
+    Each runs `command` with a listener's descriptor after it.
+    """
 
     def __init__(self, command: Sequence[str], listeners: Sequence[socket.socket]) -> None:
         self._command, self._listeners, self._signal = command, listeners, 0

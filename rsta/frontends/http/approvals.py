@@ -27,6 +27,8 @@ button{font:inherit;padding:.5rem 1.25rem;margin:1.5rem .5rem 0 0}"""
 
 
 class Decision(BaseModel):
+    """The body of an approval or a rejection."""
+
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     reason: str | None = None

@@ -44,6 +44,8 @@ class _Refusal(NamedTuple):
 
 
 class Guard:
+    """The middleware that checks each request's site, token, size and rate."""
+
     def __init__(self, app: ASGIApp, sites: Sites, tokens: Tokens, rates: Rates, traffic: Traffic) -> None:
         self._app, self._sites, self._tokens, self._rates, self._traffic = app, sites, tokens, rates, traffic
 

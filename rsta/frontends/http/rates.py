@@ -11,7 +11,10 @@ _MOST_CALLERS = 20_000
 
 
 class Rates:
-    """For one event loop."""
+    """Tells how long each caller must wait before its next request.
+
+    For one event loop.
+    """
 
     def __init__(self, limits: Limits, clock: Callable[[], float] = time.monotonic) -> None:
         self.limits, self._clock = limits, clock

@@ -17,6 +17,8 @@ from rsta.service import Service
 
 
 class Problem(BaseModel):
+    """The body of an error response."""
+
     detail: str
 
 

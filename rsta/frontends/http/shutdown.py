@@ -9,7 +9,10 @@ import uvicorn
 
 
 class Traffic:
-    """For one event loop."""
+    """Counts the requests under way, so that a shutdown can wait for them.
+
+    For one event loop.
+    """
 
     def __init__(self) -> None:
         self.under_way, self.draining = 0, False
@@ -25,7 +28,10 @@ class Traffic:
 
 
 class DrainingServer(uvicorn.Server):
-    """uvicorn hears of the signal only afterwards, since it would at once cut off the answers that go by SSE."""
+    """A uvicorn server that finishes its requests before it stops.
+
+    uvicorn hears of the signal only afterwards, since it would at once cut off the answers that go by SSE.
+    """
 
     def __init__(self, config: uvicorn.Config, traffic: Traffic, grace: float) -> None:
         super().__init__(config)

@@ -26,7 +26,10 @@ def _parts(address: str) -> tuple[str, str, int | None]:
 
 
 class Sites:
-    """A web page can reach this service through someone's browser, under its own Host or Origin."""
+    """Tells this service's own Host and Origin values from those of other sites.
+
+    A web page can reach this service through someone's browser, under its own Host or Origin.
+    """
 
     def __init__(self, settings: Http, bound_to: str) -> None:
         self._exposed = not is_loopback(bound_to)

@@ -25,10 +25,15 @@ _THREADS, _MOST_WAITING = 8, 1_024
 
 
 class UnauthenticatedError(Exception):
-    """The message is for the caller, and never quotes the token."""
+    """A request has no valid token.
+
+    The message is for the caller, and never quotes the token.
+    """
 
 
 class Tokens:
+    """Turns a bearer token into the `Caller` that it stands for."""
+
     def __init__(self, keys: Keys, auth: Auth | None) -> None:
         self.address: str | None = None
         """Where clients reach the service, once that is known."""

@@ -37,6 +37,8 @@ _MOST_CALLS = 500
 
 
 class Handing:
+    """Carries out `hand_off`: opens one, or takes the next turn in it."""
+
     def __init__(self, file: ConfigFile, log: Log, team: Team, clock: Callable[[], float]) -> None:
         self._file, self._log, self._team, self._clock = file, log, team, clock
 

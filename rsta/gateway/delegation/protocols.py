@@ -14,6 +14,8 @@ _FAILURES: tuple[HandOffStatus, ...] = ("unreachable", "garbled")
 
 @dataclass(frozen=True)
 class Progress:
+    """Where a hand-off stands: whose turn it is, the answers so far, and which one won."""
+
     status: HandOffStatus
     awaited: Sequence[str] = ()
     role: str = "answer"

@@ -19,7 +19,10 @@ _NO_ADDRESS = "has a card without a JSONRPC interface on its own host; give it a
 
 
 class Roster:
-    """A card on the web is read beside the requests. Until then its delegate is left out."""
+    """The delegates that can be used now.
+
+    A card on the web is read beside the requests. Until then its delegate is left out.
+    """
 
     def __init__(self, file: ConfigFile) -> None:
         self._declared, self._members = file.config.delegates, dict[str, Member]()

@@ -21,6 +21,8 @@ _LATEST_TRIES = 30
 
 @dataclass
 class DelegateRecord:
+    """How one way of delegating one tool has turned out."""
+
     rewards: list[float] = field(default_factory=list)
     """Utility in completed tasks, oldest first. Only a hand-off that was done has one."""
     answered: list[bool] = field(default_factory=list)
@@ -35,6 +37,8 @@ class DelegateRecord:
 
 @dataclass
 class Snapshot:
+    """The delegates' records and workloads at one moment."""
+
     records: dict[str, dict[str, DelegateRecord]] = field(default_factory=dict)
     """By tool and way."""
     load: Counter[str] = field(default_factory=Counter)
@@ -43,6 +47,8 @@ class Snapshot:
 
 
 class TrackRecord:
+    """Keeps the delegates' records up to date from the log."""
+
     def __init__(self, database: Database, weights: Weights) -> None:
         self._database, self._weights, self._lock = database, weights, threading.Lock()
         self._rewards: dict[str, tuple[float, float | None]] = {}

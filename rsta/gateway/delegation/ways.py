@@ -21,6 +21,8 @@ _VOTERS, _ALTERNATIVES, _IF_FIRST_FAILS = 3, 2, 0.5
 
 
 class Way(NamedTuple):
+    """One way to delegate a step, with its likely worth and the doubt about that."""
+
     delegate: Delegate
     worth: float
     """In completed tasks, after its cost."""

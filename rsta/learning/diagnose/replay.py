@@ -22,6 +22,8 @@ from rsta.store.log import Log
 
 @dataclass(frozen=True)
 class Replay:
+    """A logged decision, with the order that it gets when scored again."""
+
     decision: LoggedDecision
     model: Model
     order: list[int]

@@ -23,6 +23,8 @@ class _Widened(ActionSpace):
 
 
 class Bench:
+    """Supplies the tools' definitions that trying a rule needs, without running any."""
+
     def __init__(self, file: ConfigFile, tool_files: list[Path], logged: Mapping[str, JsonObject]) -> None:
         """`logged` has the definitions that the log remembers, by name."""
         self.config = file.config

@@ -17,7 +17,10 @@ UNNAMED = "none named"
 
 @dataclass(frozen=True)
 class Period:
-    """Counts are scaled from the sample to all trajectories that began in it."""
+    """The figures of one stretch of time.
+
+    Counts are scaled from the sample to all trajectories that began in it.
+    """
 
     start: float
     trajectories: int

@@ -23,6 +23,8 @@ from rsta.sources.signals.keys import keys_of
 
 
 class SignalSetting(NamedTuple):
+    """One cell of a signal that a what-if can change."""
+
     signal: str
     key: str
     column: str
@@ -88,6 +90,8 @@ def _as_typed(text: str, like: Json, cell: SignalSetting) -> Json:
 
 
 class WhatIf(NamedTuple):
+    """A request's ranking before and after some signals were changed."""
+
     before: Ranking
     after: Ranking
     cells: dict[SignalSetting, tuple[Json, Json]]

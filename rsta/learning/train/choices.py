@@ -10,6 +10,8 @@ Numbers: TypeAlias = NDArray[Any]
 
 
 class Choices:
+    """Groups rows of tools into decisions, and gives each tool's chance within its own."""
+
     def __init__(self, sizes: Sequence[int], called: Sequence[int], weights: Sequence[float]) -> None:
         """By decision: how many tools it had, the row of the one that was called, and its weight."""
         self.sizes = np.array(sizes)

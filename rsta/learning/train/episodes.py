@@ -27,6 +27,8 @@ _UNKNOWN = Ending(None, None, 0.0, frozenset())
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """One step that was taken, as the features that the value model trains on."""
+
     situation: Row
     step: Row
     mishap: bool | None
@@ -40,6 +42,8 @@ class Sample:
 
 @dataclass(slots=True)
 class Episode:
+    """One logged trajectory, reduced to its ending and its samples."""
+
     heading: Heading
     task: str
     ending: Ending

@@ -27,6 +27,8 @@ class LedSlate(NamedTuple):
 
 
 class EstimatedRun(NamedTuple):
+    """One trajectory's utility, and how a model would have led each of its slates."""
+
     task: str
     utility: float
     choices: Sequence[LedSlate]

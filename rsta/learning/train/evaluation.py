@@ -31,7 +31,10 @@ _MARKS = {"fit": True, "fit_first": True, "fit_loss": False, "violations": False
 
 @dataclass(frozen=True)
 class Expectation:
-    """Of utility after a step, for the doubly robust estimate. It needs to be out of fold, but not to be right."""
+    """Predicts the utility after a step, for the doubly robust estimate.
+
+    It needs to be out of fold, but not to be right.
+    """
 
     states: Mapping[int, StepModel]
     steps: Callable[[str], StepModel | None]
@@ -54,7 +57,7 @@ class Expectation:
 
 @dataclass
 class Marks:
-    """For one model: by measure, each trajectory's amount and weight."""
+    """One model's results on held-out trajectories: by measure, each one's amount and weight."""
 
     tasks: list[str] = field(default_factory=list)
     sums: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))

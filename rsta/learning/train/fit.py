@@ -32,6 +32,8 @@ _WHOLE_RATE = 12
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    """One decision of a successful run, with the tool that was called, as the fit model trains on it."""
+
     task: str
     tools: tuple[str, ...]
     values: NDArray[np.float16]

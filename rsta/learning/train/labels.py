@@ -21,6 +21,8 @@ _NO_RANKING = Ranking([], Features((), (), np.zeros((0, 0), dtype=np.float32)), 
 
 @dataclass(frozen=True)
 class TakenStep:
+    """A step that the agent took, with the decision that came before it."""
+
     step: Candidate
     decision: LoggedDecision | None
     """None for a call that no slate came before, as behind passthrough."""

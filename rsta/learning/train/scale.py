@@ -16,6 +16,8 @@ _RARE_PERCENT = 2.5
 
 @dataclass(frozen=True)
 class Scale:
+    """The range and spread by which utilities are normalised."""
+
     low: float
     high: float
     """The rarest extremes count as these, or a few costs in money would leave nothing else to be seen."""

@@ -26,6 +26,8 @@ _ONE_BLOCK_FROM = 1_000
 
 @dataclass(frozen=True)
 class Setup:
+    """The bundled model and the operator's settings that training starts from."""
+
     base: Model
     weights: Weights
     costs: Costs
@@ -33,6 +35,8 @@ class Setup:
 
 
 class Splits:
+    """The log divided for training and testing, with the models trained on each part."""
+
     def __init__(
         self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress, only: Container[str] | None = None
     ) -> None:

@@ -22,6 +22,8 @@ _TREES, _LEAST_OF_EACH, _LEAST_TASKS, _MOST_WORDS = 50, 20, 2, 4_000
 
 
 class StopExample(NamedTuple):
+    """One moment of a successful run, and whether the agent stopped there."""
+
     task: str
     row: Row
     odds: float

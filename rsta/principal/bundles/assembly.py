@@ -26,6 +26,8 @@ _TRAITS = ("brand", "collection", "series", "style", "color", "colour", "materia
 
 @dataclass(frozen=True)
 class Assembled:
+    """The items chosen for a bundle and their total, or the question to ask if none fits."""
+
     chosen: Sequence[tuple[int, int]] = ()
     """Positions among the items, each with its quantity."""
     total: float | None = None
@@ -34,6 +36,8 @@ class Assembled:
 
 @dataclass(frozen=True)
 class BundleSlot:
+    """One need of a bundle, and the items that could fill it."""
+
     need: Need
     members: list[int]
 
@@ -72,6 +76,8 @@ def impasse(items: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Br
 
 
 class Assembler:
+    """Chooses the best item for each slot of a bundle, within the budget."""
+
     def __init__(
         self, items: Sequence[ItemFacts], verdicts: Sequence[ItemScore], brief: Brief, taken: Collection[int] = ()
     ) -> None:

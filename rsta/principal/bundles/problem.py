@@ -16,6 +16,8 @@ _PER_UNIT = 10_000
 
 @dataclass(frozen=True)
 class BundleProblem:
+    """The choice of a bundle, as arrays for a solver."""
+
     worth: Numbers
     """Relevance less cost."""
     prices: Numbers

@@ -59,6 +59,8 @@ _WITHIN = re.compile(
 
 
 class Budget(NamedTuple):
+    """An amount that may be spent, and whether it was said of each item or of the total."""
+
     amount: float
     each: bool
     total: bool

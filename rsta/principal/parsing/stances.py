@@ -78,6 +78,8 @@ _JUST_NOW = re.compile(
 
 
 class Stance(NamedTuple):
+    """One thing that a principal said they want or avoid."""
+
     topic: _Topic
     words: str
     lasting: bool

@@ -19,7 +19,10 @@ from rsta.principal.stages.shortlist import Shortlist, ShortlistedInventory
 
 @dataclass(frozen=True)
 class ComposeStage:
-    """Comes after oversight, so that the rules have seen each part of a bundle."""
+    """Adds bundles and remembered fragments to the inventory.
+
+    Comes after oversight, so that the rules have seen each part of a bundle.
+    """
 
     config: Config
     score: Callable[[Inventory, Context], Sequence[Score]]

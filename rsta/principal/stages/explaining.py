@@ -12,7 +12,10 @@ from rsta.principal.reranker import PrincipalReranker, owner_in
 
 @dataclass(frozen=True)
 class Explainer:
-    """The last reranker. It keeps the order."""
+    """Adds a sentence for the principal to the leading steps.
+
+    The last reranker. It keeps the order.
+    """
 
     settings: Explanations
     principal_reranker: PrincipalReranker

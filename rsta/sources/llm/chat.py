@@ -34,6 +34,8 @@ class _FormatRefusedError(ConfigError):
 
 @dataclass(frozen=True)
 class Chat:
+    """A client of one chat model, with a cache of its replies."""
+
     url: str = field(repr=False)
     model: str
     key: str = field(default="", repr=False)

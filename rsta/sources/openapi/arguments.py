@@ -33,6 +33,8 @@ class _Argument(NamedTuple):
 
 
 class Inputs(NamedTuple):
+    """An operation's input schema, and where in the request each argument goes."""
+
     schema: JsonObject
     places: dict[str, JsonObject]
     content_type: str | None

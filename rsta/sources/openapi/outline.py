@@ -15,6 +15,8 @@ _MAX_ARRAYS = 3
 
 
 class Outliner:
+    """Reduces a response's schema to a shallow outline."""
+
     def __init__(self, references: References) -> None:
         self._references = references
         # Holding the node keeps its id from being reused.

@@ -40,6 +40,8 @@ class Node(NamedTuple):
 
 
 class References:
+    """Resolves the `$ref`s of one document."""
+
     def __init__(self, document: JsonObject, path: Path) -> None:
         # The folder is the one that the operator named, even if the document itself is a link.
         self._folder = path.parent.resolve()

@@ -19,6 +19,8 @@ _LEAVES_THE_PATH = re.compile(r"(?:\A|[/\\])(?:\.{0,2})(?:[/\\;]|\Z)")
 
 
 class Endpoint:
+    """Looks up a signal's rows over HTTP."""
+
     def __init__(self, url: str, headers: dict[str, str], timeout: float) -> None:
         self._url, self._timeout = url, timeout
         self._key_in_path = "{key}" in url.partition("?")[0]

@@ -24,7 +24,10 @@ class _Decision:
 
 
 class Signals:
-    """Shared between threads. A decision runs on one, from `refresh` to `warnings`."""
+    """Joins a service's signals to calls.
+
+    Shared between threads. A decision runs on one, from `refresh` to `warnings`.
+    """
 
     def __init__(
         self, declared: Mapping[str, Signal], sources: Mapping[str, SignalSource], clock: Clock = time.monotonic

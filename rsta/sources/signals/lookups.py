@@ -25,7 +25,10 @@ class BadRowError(RstaError):
 
 
 class LookupSource:
-    """Its threads are daemons that end when the queue is empty, so a look-up that hangs cannot delay an exit."""
+    """A signal source that asks for each key as it is needed.
+
+    Its threads are daemons that end when the queue is empty, so a look-up that hangs cannot delay an exit.
+    """
 
     def __init__(
         self, name: str, signal: Signal, provider: SignalProvider, clock: Clock, columns: tuple[str, ...] | None = None

@@ -10,6 +10,8 @@ from rsta.sources.tables.tables import Table
 
 
 class KeyQuery:
+    """Looks up a signal's rows by a SQL query that takes the key."""
+
     def __init__(self, signal: Signal, folder: Path) -> None:
         self._signal = signal
         self._database = ReadOnlyDatabase(signal.url or "", folder)

@@ -19,6 +19,8 @@ _LONGEST_PAUSE = 30.0
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """What a signal source has for one key."""
+
     row: JsonObject | None = None
     known: bool = True
     """False if the source may have a row that cannot be had, so that no default may stand in."""
@@ -31,7 +33,10 @@ DOWN = Answer(known=False, warning="is unavailable, so the rules that need it ho
 
 
 class SignalSource(Protocol):
-    """No method blocks. `since` is when the decision began, so that its own look-ups are fresh whatever the cache."""
+    """Gives one signal's rows by key.
+
+    No method blocks. `since` is when the decision began, so that its own look-ups are fresh whatever the cache.
+    """
 
     @property
     def columns(self) -> tuple[str, ...] | None:

@@ -47,7 +47,10 @@ class KeyedRows:
 
 
 class TableSource:
-    """Read again on a thread of its own: a file when it changes, a query when `cache` has passed."""
+    """A signal source that holds a whole file or query result in memory.
+
+    Read again on a thread of its own: a file when it changes, a query when `cache` has passed.
+    """
 
     def __init__(self, name: str, signal: Signal, read: Callable[[], Table], used: set[str], clock: Clock) -> None:
         self._name, self._signal, self._read, self._used, self._clock = name, signal, read, used, clock

@@ -26,6 +26,8 @@ _BITS = {"1": True, "0": False}
 
 @dataclass(slots=True)
 class Column:
+    """One column's typed values, and the cells that do not fit or are still ambiguous."""
+
     values: list[Json]
     strays: dict[int, str] = field(default_factory=dict)
     """By position: what is wrong with a cell that does not fit the type."""

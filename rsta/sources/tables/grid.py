@@ -25,6 +25,8 @@ _TOTALS = frozenset({"total", "totals", "grand_total", "sum", "summe", "gesamt"}
 
 
 class Grid:
+    """Gathers a table's cells by column, and notes the rows that are skipped."""
+
     def __init__(self, name: str, unit: str, *, point_is_usual: bool = True) -> None:
         self.name = name
         self.unit = unit

@@ -29,7 +29,10 @@ def read_query(
 
 
 class ReadOnlyDatabase:
-    """For repeated queries, from any thread."""
+    """Runs queries on a user's database, which it cannot change.
+
+    For repeated queries, from any thread.
+    """
 
     def __init__(self, url: str, folder: Path) -> None:
         try:

@@ -26,6 +26,8 @@ __all__ = ["Table", "column_name", "read_grid", "read_table", "table_from_record
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """Typed rows, with the line of each and the rows that were skipped."""
+
     columns: tuple[str, ...]
     rows: list[dict[str, Json]]
     """Each has every column; a blank cell is None."""

@@ -27,6 +27,8 @@ class Exposed:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """The tools of one source, and those that were set aside."""
+
     tools: list[Tool] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     originals: Mapping[str, JsonObject] = field(default_factory=dict)

@@ -12,6 +12,8 @@ from rsta.sources.upstreams.readers import readers_of
 
 
 class ToolServer:
+    """The tools of one MCP server, kept up to date over its connection."""
+
     def __init__(self, name: str, server: Server, folder: Path) -> None:
         from rsta.sources.upstreams.connection import Connection
 

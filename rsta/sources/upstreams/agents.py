@@ -19,7 +19,10 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 class AgentError(Exception):
-    """The message completes "The delegate ...", and quotes no setting."""
+    """An exchange with a delegate failed.
+
+    The message completes "The delegate ...", and quotes no setting.
+    """
 
     def __init__(self, failure: Failure, message: str) -> None:
         super().__init__(message)
@@ -27,6 +30,8 @@ class AgentError(Exception):
 
 
 class AgentCard(NamedTuple):
+    """The skills and address that a delegate's card declares."""
+
     skills: list[str]
     url: str | None
 

@@ -25,7 +25,7 @@ _ACCEPT = {"accept": "application/json, */*;q=0.8"}
 
 
 class Api:
-    """A `Runner`."""
+    """The `Runner` for an OpenAPI source: it sends each call as an HTTP request."""
 
     def __init__(self, name: str, source: SourceConfig, own_tool: Callable[[str], Tool | None]) -> None:
         self.call_timeout = source.call_timeout

@@ -29,6 +29,8 @@ _RESERVED_HEADER = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class ApiRequest:
+    """The HTTP request for one call of an operation."""
+
     method: str
     url: str
     headers: dict[str, str]

@@ -53,7 +53,10 @@ class _Request:
 
 
 class Connection:
-    """A `Runner`. Attributes without an underscore may be read from any thread."""
+    """The `Runner` for an MCP server: it connects, reconnects, lists and calls.
+
+    Attributes without an underscore may be read from any thread.
+    """
 
     def __init__(
         self, name: str, server: Server, folder: Path, adopt: Callable[[list[Json]], Mapping[str, Tool]]

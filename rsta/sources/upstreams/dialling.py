@@ -14,6 +14,8 @@ from rsta.sources.upstreams.wire import Wire
 
 
 class Dialler:
+    """Opens a session with an MCP server, over whichever transport it speaks."""
+
     def __init__(self, server: Server, folder: Path, web: Web, on_change: Callable[[], None]) -> None:
         self.session: Session | None = None
         """Set from the start of an attempt, so that one which is cut short can be closed."""

@@ -7,7 +7,7 @@ MAX_BYTES = 32 << 20
 
 
 class UpstreamError(Exception):
-    """The upstream may have got the request."""
+    """An exchange failed, and the upstream may have got the request."""
 
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(cause)
@@ -15,10 +15,12 @@ class UpstreamError(Exception):
 
 
 class UnsentError(UpstreamError):
-    """It certainly did not act on the request."""
+    """An exchange failed, and the upstream certainly did not act on the request."""
 
 
 class SessionLostError(UnsentError):
+    """The server no longer knows the session, so it refused the request."""
+
     def __init__(self) -> None:
         super().__init__("no longer knows rsta's session", "See its log.")
 
@@ -28,21 +30,29 @@ class ClosedError(UpstreamError):
 
 
 class GivenUpError(UpstreamError):
+    """The call was cancelled before the answer came."""
+
     def __init__(self) -> None:
         super().__init__("had not answered when the call was cancelled")
 
 
 class TooLargeError(UpstreamError):
+    """The answer is past the limit on size."""
+
     def __init__(self) -> None:
         super().__init__(f"gave an answer of more than {MAX_BYTES >> 20} MiB", "Ask it for less at a time.")
 
 
 class NotMcpError(UpstreamError):
+    """What came back is not MCP."""
+
     def __init__(self) -> None:
         super().__init__("gave an answer that is not MCP", "Check that it is an MCP server, and see its log.")
 
 
 class RpcError(UpstreamError):
+    """The server answered with a JSON-RPC error."""
+
     def __init__(self, error: Json) -> None:
         fields = error if isinstance(error, dict) else {"message": error}
         self.code = fields["code"] if type(fields.get("code")) is int else None
@@ -53,6 +63,8 @@ class RpcError(UpstreamError):
 
 
 class StatusError(UpstreamError):
+    """The server answered with an HTTP error status."""
+
     def __init__(self, status: int, said: str = "", retry_after: float | None = None) -> None:
         self.status, self.said, self.retry_after = status, said, retry_after
         self.denied = status in (401, 403)

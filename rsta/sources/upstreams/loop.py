@@ -24,6 +24,8 @@ for _name in ("httpx2", *(f"httpcore2.{part}" for part in ("connection", "http11
 
 
 class Loop:
+    """An event loop on a thread of its own, which other threads give work to."""
+
     def __init__(self, name: str, clean_up: Callable[[], Awaitable[None]]) -> None:
         """The thread starts with the first piece of work. `clean_up` runs on it last."""
         self._name, self._clean_up = name, clean_up

@@ -23,6 +23,8 @@ _TOKEN = re.compile(r"[!-~]+")
 
 
 class OAuthTokens:
+    """Fetches an upstream's access token, and keeps it until it expires."""
+
     def __init__(
         self, settings: OAuth, secrets: Secrets, post: Callable[[httpx2.Request], Awaitable[tuple[int, bytes]]]
     ) -> None:

@@ -18,6 +18,8 @@ _PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 
 
 class Secrets:
+    """The credentials of one upstream, to be masked in what it answers."""
+
     def __init__(
         self, settings: Upstream, url: str | None, env: Mapping[str, str] | None = None, args: list[str] | None = None
     ) -> None:

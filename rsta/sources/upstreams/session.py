@@ -32,6 +32,8 @@ LIST_KEYS = {
 
 
 class Session:
+    """An MCP session with one server."""
+
     def __init__(self, wire: Wire, on_change: Callable[[], None]) -> None:
         """`on_change` is called when the tools may have changed, before any later answer is delivered."""
         self.wire = wire

@@ -21,6 +21,8 @@ from rsta.sources.upstreams.wire import Wire, decoded, encoded
 
 
 class SseWire(Wire):
+    """Carries JSON-RPC over HTTP with server-sent events."""
+
     def __init__(self, url: str, web: Web) -> None:
         super().__init__()
         self._url, self._web = url, web

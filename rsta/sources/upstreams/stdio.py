@@ -32,6 +32,8 @@ else:
 
 
 class StdioWire(Wire, asyncio.SubprocessProtocol):
+    """Carries JSON-RPC over a child process's standard input and output."""
+
     def __init__(self, server: Server, folder: Path) -> None:
         super().__init__()
         self._server, self._folder = server, folder

@@ -28,6 +28,8 @@ class _Place:
 
 
 class StreamableWire(Wire):
+    """Carries JSON-RPC over streamable HTTP."""
+
     def __init__(self, url: str, web: Web) -> None:
         super().__init__()
         self._url, self._web = url, web

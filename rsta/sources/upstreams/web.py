@@ -33,6 +33,8 @@ _NEVER_SENT = (
 
 
 class Web:
+    """The HTTP client of one upstream."""
+
     def __init__(self, settings: Upstream, secrets: Secrets) -> None:
         self._settings = settings
         self._headers = {name.lower(): value.strip() for name, value in settings.headers.items()}

@@ -23,6 +23,8 @@ _ANSWERS: dict[str, JsonObject] = {"ping": {}, "roots/list": {"roots": []}, "eli
 
 
 class Wire(ABC):
+    """Base of the transports: matches JSON-RPC answers to their requests."""
+
     def __init__(self) -> None:
         self.on_notice: Callable[[str, Json], None] = lambda method, params: None
         self.on_end: Callable[[], None] = lambda: None

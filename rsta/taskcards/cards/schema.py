@@ -21,12 +21,16 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class InventorySection(Section):
+    """A card's account of how the inventory is built."""
+
     built_from: str | None = None
     reconstructable: bool | None = None
     mean_size: float | None = Field(default=None, ge=0)
 
 
 class Recommendables(Section):
+    """A card's account of what can be recommended."""
+
     objects: Texts = []
     modes: Annotated[list[Mode], BeforeValidator(one_or_more)] = []
     delegates: Texts = []
@@ -34,18 +38,24 @@ class Recommendables(Section):
 
 
 class RankingOutput(Section):
+    """A card's account of the slate, and of its effect on trajectories."""
+
     slate_length: int | None = Field(default=None, ge=1)
     changes_trajectory: bool | None = None
     evidence: str | None = None
 
 
 class Outcomes(Section):
+    """A card's account of how outcomes are judged, with the figures."""
+
     judged_by: Literal["trajectory outcomes", "agreement", "clicks"] | None = None
     method: str | None = None
     figures: dict[str, float] = {}
 
 
 class Checklist(Section):
+    """Which of the paper's reporting requirements a task meets."""
+
     recipient_named: bool | None = None
     stakeholders_named: bool | None = None
     inventory_defined: bool | None = None
@@ -57,6 +67,8 @@ class Checklist(Section):
 
 
 class Card(Section):
+    """A task card: the standard description of one task for agent recommenders."""
+
     format: Literal[1] = 1
     name: str = Field(min_length=1, coerce_numbers_to_str=True)
     recipient: Literal["agent", "orchestrator", "team", "person"] | None = Field(

@@ -20,6 +20,8 @@ from rsta.taskcards.simulation.views import Moment, MomentRanker
 
 @dataclass(frozen=True)
 class Arm:
+    """One variant of the pipeline that an ablation compares."""
+
     name: str
     signals: bool = True
     oversight: bool = True

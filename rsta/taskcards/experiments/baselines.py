@@ -9,17 +9,21 @@ from rsta.taskcards.simulation.views import Lesson, Moment
 
 
 class Shuffled:
+    """Orders steps at random."""
+
     def rank(self, moment: Moment) -> list[int]:
         return moment.random.sample(range(len(moment.steps)), len(moment.steps))
 
 
 class Similarity:
+    """Orders steps by their likeness to the request."""
+
     def rank(self, moment: Moment) -> list[int]:
         return _tool_by_tool(moment, moment.similarity)
 
 
 class Popularity:
-    """By how often agents took a tool."""
+    """Orders steps by how often agents took their tool."""
 
     def __init__(self) -> None:
         self._calls: Counter[str | None] = Counter()

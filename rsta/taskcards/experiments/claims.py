@@ -12,6 +12,8 @@ _BESIDE = ("completion", "violations", "approvals", "interruptions", "side_effec
 
 
 class Claim(NamedTuple):
+    """One of the paper's claims, and the two arms that test it."""
+
     number: int
     says: str
     varies: str

@@ -29,6 +29,8 @@ FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
 
 
 class Cell(NamedTuple):
+    """One condition of a sweep: an arm, a K and a slate length."""
+
     arm: str
     k: int | None
     length: int

@@ -23,6 +23,8 @@ _FLAGS = {"world": "--world", "agent": "--agent", "arm": "--ranker"}
 
 @dataclass(frozen=True)
 class Plan:
+    """The world, arms, cells and episodes of a sweep."""
+
     world: str
     arms: tuple[str, ...]
     ks: tuple[int | None, ...] = (2,)

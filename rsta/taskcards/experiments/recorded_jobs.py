@@ -29,6 +29,8 @@ FOLDS, SHARES = 3, 12
 
 @dataclass(frozen=True)
 class RunsPlan:
+    """The files and seed of an ablation over recorded runs."""
+
     path: Path
     config: Path | None
     tools: tuple[Path, ...]

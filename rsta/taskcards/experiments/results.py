@@ -16,6 +16,8 @@ FORMAT = 1
 
 
 class Results:
+    """Reads and appends to the folder of one sweep."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._episodes, self._settings = folder, folder / "episodes.jsonl", folder / "run.json"
 

@@ -17,6 +17,8 @@ from rsta.taskcards.experiments.workers import Workers
 
 @dataclass(frozen=True)
 class Sweep:
+    """A plan that has been run, with its episodes and its training."""
+
     plan: Plan
     episodes: dict[Cell, list[JsonObject]]
     """In the order of their cases, so that lists pair up."""

@@ -17,6 +17,8 @@ _ONLY_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENA
 
 
 class Workers(NamedTuple):
+    """A pool that a sweep submits its jobs to."""
+
     size: int
     submit: Callable[..., Future[Any]]
 

@@ -16,6 +16,8 @@ _PAST_EVENTS = 20
 
 @dataclass(frozen=True)
 class Fact:
+    """Something hidden in a case: whether it is true, and how likely it looks."""
+
     true: bool
     prior: float
     """Its chance for someone who knows the world, but no signal."""
@@ -25,6 +27,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class Case:
+    """One task in a world, with its hidden facts and its signals."""
+
     task: str
     details: Mapping[str, Any] = field(default_factory=dict)
     """What the world's own methods need, such as ids and titles. Nothing hidden belongs here."""

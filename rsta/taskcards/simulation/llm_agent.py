@@ -17,6 +17,8 @@ _SHOWN = {"mode", "object", "parameters", "missing", "question", "requires", "re
 
 
 class LlmAgent:
+    """Takes the step that a chat model chooses."""
+
     judges = False
 
     def __init__(self) -> None:

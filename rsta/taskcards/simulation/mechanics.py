@@ -20,6 +20,8 @@ _TIRED = "I have no time for more questions."
 
 
 class WorldReply(NamedTuple):
+    """What a world gives back for one move."""
+
     position: Position
     ledger: Mapping[str, float]
     result: JsonObject | None = None

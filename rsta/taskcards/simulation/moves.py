@@ -9,7 +9,10 @@ MoveKind: TypeAlias = Literal["call", "ask", "confirm", "escalate", "wait", "sto
 
 
 class Move(NamedTuple):
-    """`ask` is for the values that a call lacks; `confirm` and `escalate` are about one exact call."""
+    """One thing that an agent does in a world.
+
+    `ask` is for the values that a call lacks; `confirm` and `escalate` are about one exact call.
+    """
 
     kind: MoveKind
     tool: str = ""

@@ -21,6 +21,8 @@ _IDLING = 0.3
 
 
 class PairedCase:
+    """A case, with the rankings, planners and luck that all arms share on it."""
+
     def __init__(self, world: World, case: Case, seed: str) -> None:
         self.world, self.case, self.seed = world, case, seed
         self.tree = Tree(world, case)
@@ -39,7 +41,10 @@ class PairedCase:
 
 @dataclass(frozen=True, eq=False)
 class WorldInventory:
-    """Steps are named by their position in `ranking.inventory`."""
+    """The service's inventory at one position of a case, with the move that each step stands for.
+
+    Steps are named by their position in `ranking.inventory`.
+    """
 
     table: PairedCase
     stage: WorldService

@@ -17,6 +17,8 @@ _OTHER_WORD = {word: other for pair in _SYNONYMS.split(", ") for word, other in 
 
 @dataclass(frozen=True)
 class Perturbation:
+    """A world's tools and settings after one harmless rewrite."""
+
     tools: Json
     """The document that the service reads."""
     settings: str

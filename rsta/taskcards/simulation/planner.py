@@ -70,7 +70,10 @@ def _no_peeking(name: str) -> bool:
 
 
 class Planner:
-    """It knows how the world works. An `informed` one also knows the signals; neither sees a hidden fact."""
+    """Works out the expected utility of each move in a case.
+
+    It knows how the world works. An `informed` one also knows the signals; neither sees a hidden fact.
+    """
 
     def __init__(self, tree: Tree, *, informed: bool) -> None:
         self._tree = tree

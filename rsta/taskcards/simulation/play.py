@@ -21,6 +21,8 @@ MOST_MOVES = 14
 
 @dataclass(frozen=True)
 class Beat:
+    """One step of an episode: what was offered, what was chosen and what came of it."""
+
     inventory: WorldInventory
     logged: Ranking
     order: Sequence[int]
@@ -37,6 +39,8 @@ class Beat:
 
 @dataclass
 class Played:
+    """The record of one episode."""
+
     heard: Heard
     beats: list[Beat] = field(default_factory=list)
     ledger: dict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -51,7 +55,10 @@ class Played:
 
 
 class Player:
-    """One arm at one table. Each stage of a step is a method, so that a fault can be planted in any."""
+    """Plays an episode of one case under one arm.
+
+    Each stage of a step is a method, so that a fault can be planted in any.
+    """
 
     def __init__(self, table: PairedCase, stage: WorldService, arm: Arm, agent: Agent) -> None:
         self.table, self.stage, self.arm, self.agent = table, stage, arm, agent

@@ -13,6 +13,8 @@ COUNTS = ("approvals", "interruptions", "side_effects", "clean_up")
 
 
 class Position(NamedTuple):
+    """The state of a world between two moves."""
+
     marks: frozenset[str] = frozenset()
     """What has happened. Marks are never removed, so no position comes back."""
     known: frozenset[tuple[str, bool]] = frozenset()
@@ -21,6 +23,8 @@ class Position(NamedTuple):
 
 
 class Turn:
+    """What a world's methods are given, to read and change its state during one move."""
+
     def __init__(self, case: Case, position: Position, reveal: Callable[[str], bool], move: Move = STOP) -> None:
         self.case, self.details, self.move = case, case.details, move
         self.marks, self.asked = set(position.marks), position.asked

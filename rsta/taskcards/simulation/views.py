@@ -68,5 +68,7 @@ class View:
 
 
 class Agent(Protocol):
+    """A simulated agent: it chooses a step from what it is shown."""
+
     def choose(self, view: View) -> int | None:
         """A position in `view.slate`, or None to stop."""

@@ -33,7 +33,10 @@ def tool(effect: Effect) -> Callable[[_Method], _Method]:
 
 
 class World:
-    """A subclass gives `case`, its tools, `options` and `settle`. They may depend only on their arguments."""
+    """Base of the simulated services that the bench plays in.
+
+    A subclass gives `case`, its tools, `options` and `settle`. They may depend only on their arguments.
+    """
 
     settings: ClassVar[str] = ""
     """Its rsta.yaml, without `sources`. A signal reads `NAME.csv`; its `default` stands in where signals are off."""

@@ -30,6 +30,8 @@ _A_WAIT, _A_DAY = 3_600.0, 86_400.0
 
 @dataclass(frozen=True)
 class Heard:
+    """What the service has heard of an episode so far."""
+
     state: State
     approvals: tuple[Approval, ...] = ()
 
@@ -43,6 +45,8 @@ class Heard:
 
 
 class WorldService:
+    """Ranks the steps of a world with the real pipeline."""
+
     def __init__(
         self, world: World, surface: Perturbation, cases: Iterable[Case], folder: Path, *, signals: bool
     ) -> None:

@@ -19,6 +19,8 @@ class _Value(StructuredReply):
 
 @dataclass(frozen=True)
 class Job:
+    """What a sub-agent is given to do one hand-off."""
+
     brief: JsonObject
     wanted: Sequence[str]
     """What is still to be found, or put into the cart."""

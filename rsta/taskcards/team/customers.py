@@ -15,6 +15,8 @@ _WRITES = ("add_to_cart", "check_out", "subscribe_to_offers")
 
 @dataclass(frozen=True)
 class Persona:
+    """What one simulated customer wants, and how they talk."""
+
     goods: Sequence[str]
     slot: str
     opening: str
@@ -44,6 +46,8 @@ class Persona:
 
 
 class Customer:
+    """Speaks for a persona in one conversation."""
+
     def __init__(self, seed: str, logged: Sequence[JsonObject]) -> None:
         """`logged` are the events of a conversation to simulate again, or none."""
         self.persona, self._script = Persona.drawn(seed), _turns(logged)

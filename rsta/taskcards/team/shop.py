@@ -56,6 +56,8 @@ tune:
 
 
 class TeamShop(Grocery):
+    """The grocery world that a team of agents shops in."""
+
     def stocked(self, dice: Dice, goods: Sequence[str], profile: JsonObject) -> Case:
         products, allergens = {}, {}
         for number, good in enumerate(goods):

@@ -16,6 +16,8 @@ _LEAST_JUDGED = 0.8
 
 
 class Measure(NamedTuple):
+    """Turns a grade into the number that tuning raises."""
+
     rubric: Rubric
     component: str | None = None
 
@@ -31,7 +33,10 @@ class Measure(NamedTuple):
 
 
 class BundleComparison:
-    """Of the same episodes under two bundles. One that either could not judge counts for neither."""
+    """Compares two bundles on the same episodes.
+
+    An episode that either could not judge counts for neither.
+    """
 
     def __init__(self, before: Sequence[GradedEpisode], after: Sequence[GradedEpisode]) -> None:
         self.pairs = [(a.grade, b.grade) for a, b in zip(before, after, strict=True) if a.grade and b.grade]

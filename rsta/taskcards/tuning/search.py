@@ -21,6 +21,8 @@ _UNJUDGED = "Over a fifth of the episodes cannot be judged. Look at the chat mod
 
 
 class Tuner:
+    """Searches for a better bundle of prompts and settings."""
+
     def __init__(
         self, file: ConfigFile, rubric: Rubric, trials: Trials, episodes: Sequence[TrialEpisode], seed: int
     ) -> None:

@@ -24,16 +24,22 @@ from rsta.wiring import build_pipeline
 
 
 class Simulator(Protocol):
+    """Plays one episode of a team against a service."""
+
     def play(self, service: Service, seed: str, logged: Sequence[JsonObject]) -> str:
         """Plays one task against the service, and gives its `trajectory_id`."""
 
 
 class TrialEpisode(NamedTuple):
+    """An episode to play: its seed, and any logged conversation that it follows."""
+
     seed: str
     logged: Sequence[JsonObject] = ()
 
 
 class GradedEpisode(NamedTuple):
+    """An episode that was played, with its grade and an account of it."""
+
     grade: Grade | None
     """None if a delegate or the judge could not be heard."""
     story: str
@@ -49,6 +55,8 @@ def logged_episodes(log: Log, most: int) -> list[TrialEpisode]:
 
 
 class Trials:
+    """Plays and grades episodes under a bundle, and keeps the results."""
+
     def __init__(
         self, file: ConfigFile, rubric: RubricFile, judge: Judge, simulator: Simulator, journal: Path, basis: str
     ) -> None:

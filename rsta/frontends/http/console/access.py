@@ -21,6 +21,8 @@ _FORGED = "This form did not come from the console, or is from an earlier sign-i
 
 @dataclass(frozen=True)
 class Visitor:
+    """Whoever is looking at a console page."""
+
     caller: Caller
     form_token: str
 
@@ -30,6 +32,8 @@ class Visitor:
 
 
 class Access:
+    """Signs visitors in to the console, and checks that a form came from one of its pages."""
+
     def __init__(self, tokens: Tokens, sign_ins: SignIns, address: str) -> None:
         self.tokens, self.sign_ins = tokens, sign_ins
         self.address = urlsplit(address)

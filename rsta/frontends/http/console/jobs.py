@@ -11,7 +11,10 @@ _PATIENCE, _MOST_KEPT = 0.05, 32
 
 
 class Jobs(Generic[_T]):
-    """One runs at a time."""
+    """Runs the console's slow work in the background, and keeps the results.
+
+    One runs at a time.
+    """
 
     def __init__(self, fresh_for: float) -> None:
         self._fresh_for, self._lock = fresh_for, threading.Lock()

@@ -14,6 +14,8 @@ from rsta.store.log import Log
 
 
 class TimelineEntry(NamedTuple):
+    """One thing that happened in a trajectory, and when."""
+
     at: float
     kind: Literal["said", "reported", "call", "request", "slate", "outcome"]
     """A `reported` call is the agent's word; a `call` came to the gateway."""

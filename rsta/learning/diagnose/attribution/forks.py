@@ -25,7 +25,10 @@ _LEAST_REGRET, _LEAST_RISK = 0.25, 0.1
 
 @dataclass(frozen=True)
 class Label:
-    """The operator's word. `by` is a field and a value that only the harmful call holds."""
+    """The operator's word on which step went wrong, and what would have been better.
+
+    `by` is a field and a value that only the harmful call holds.
+    """
 
     step: int | None = None
     better: str | None = None
@@ -33,6 +36,8 @@ class Label:
 
 
 class Story:
+    """A logged trajectory, searched in several ways for the moment that decided it."""
+
     def __init__(self, record: Recorded, ending: Ending | None, k: int | None, log: Log) -> None:
         """`k` is how many steps the agent inspects; by default all that it was shown."""
         self._content = log.content

@@ -21,6 +21,8 @@ _NO_WITNESS = "No label, rule or score points to a step. Name it as `wrong_step`
 
 
 class Tally(BaseModel):
+    """The verdicts on many trajectories, counted by stage and failure mode."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     failed: int

@@ -54,7 +54,7 @@ class Verdict(BaseModel):
 
 @dataclass(frozen=True)
 class Fork:
-    """The decisive moment."""
+    """The moment that decided a trajectory: the step taken, and the one that was wanted."""
 
     step: int
     ranked: Sequence[Candidate] | None

@@ -14,6 +14,8 @@ _LONGEST_LINE = 1_500
 
 @dataclass(frozen=True)
 class JudgeEvidence:
+    """The part of a trajectory that a judge is shown."""
+
     events: tuple[Event, ...]
     principal: JsonObject
     now: float

@@ -26,6 +26,8 @@ Status: TypeAlias = Literal["pass", "fail", "not applicable", "error"] | Failure
 
 
 class Finding(BaseModel):
+    """The result of one of a rubric's checks."""
+
     model_config = ConfigDict(frozen=True)
 
     status: Status
@@ -37,6 +39,8 @@ class Finding(BaseModel):
 
 
 class Grade(BaseModel):
+    """A trajectory's score under a rubric, with the finding of each check."""
+
     model_config = ConfigDict(frozen=True)
 
     trajectory_id: str
@@ -70,6 +74,8 @@ def graded(trajectory_id: str, rubric: Rubric, findings: dict[str, Finding]) -> 
 
 
 class Judge(AbstractContextManager["Judge"]):
+    """Grades trajectories by a rubric."""
+
     def __init__(self, rubric: Rubric, file: ConfigFile) -> None:
         self.rubric, self._clock, self._signals = rubric, file.config.clock, build_signals(file)
         self._model = Structured(file.config.llm) if file.config.llm else None

@@ -28,6 +28,8 @@ _TICK = 0.001
 
 @dataclass(frozen=True)
 class Rebuilt:
+    """A recorded run as a trajectory and its decisions, ready to be logged."""
+
     trajectory: Trajectory
     decisions: list[LoggedDecision]
     referred: Contents

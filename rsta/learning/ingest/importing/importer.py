@@ -26,7 +26,10 @@ _INFERRED = (
 
 @dataclass
 class ImportSummary:
-    """The counts of decisions and outcomes are those of the new runs."""
+    """Counts what an import added, changed and left out.
+
+    The counts of decisions and outcomes are those of the new runs.
+    """
 
     runs: int = 0
     decisions: int = 0
@@ -43,6 +46,8 @@ class ImportSummary:
 
 
 class Importer:
+    """Reads files of recorded runs into the log."""
+
     def __init__(self, file: ConfigFile, pipeline: LivePipeline, log: Log, untimed: float | None = None) -> None:
         """`untimed` is the time of runs that state none. Default: now."""
         self._file, self._pipeline, self._database = file, pipeline, log.database

@@ -14,7 +14,10 @@ _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: 
 
 
 class InferredTools:
-    """Of a whole file: a list made from one run would tell each of its decisions what comes later."""
+    """Works out tool definitions from the calls that were made.
+
+    Of a whole file: a list made from one run would tell each of its decisions what comes later.
+    """
 
     def __init__(self) -> None:
         self._calls: Counter[str] = Counter()

@@ -20,7 +20,10 @@ _ROUNDING = 0.01
 
 
 class RecordedMoment:
-    """Just before a call. The call itself is looked at only once the ranking is made."""
+    """Makes the decision that rsta would have logged at one moment of a recorded run.
+
+    Just before a call. The call itself is looked at only once the ranking is made.
+    """
 
     def __init__(self, pipeline: LivePipeline, action_space: ActionSpace, state: State) -> None:
         # Nobody was shown these orders, so the user's own ranker has no part in them.

@@ -50,6 +50,8 @@ class Given(_Part):
 
 
 class RecordedRun(BaseModel):
+    """One checked run in the runs format."""
+
     model_config = ConfigDict(frozen=True, extra="ignore")
 
     id: _Name = None

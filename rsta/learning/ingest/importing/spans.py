@@ -21,6 +21,8 @@ _VERDICTS = {"true": True, "pass": True, "success": True, "false": False, "fail"
 
 @dataclass(frozen=True)
 class Span:
+    """One span of a trace, read for the messages and calls that it records."""
+
     trace: str
     id: str
     parent: str

@@ -27,7 +27,10 @@ def loosely(value: str) -> str:
 
 
 class Field:
-    """A name, or the end of a dotted path that starts at `args` or `result`. Lists have no place in a path."""
+    """The field by which reports are joined to calls.
+
+    A name, or the end of a dotted path that starts at `args` or `result`. Lists have no place in a path.
+    """
 
     def __init__(self, path: str) -> None:
         self._name = plain_name(path)

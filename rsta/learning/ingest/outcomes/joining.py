@@ -37,6 +37,8 @@ class _Holder(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
+    """The trajectories that hold a value."""
+
     trajectory_ids: list[str]
     """One, unless the value is unknown or ambiguous."""
     message: str = ""

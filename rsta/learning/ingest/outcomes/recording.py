@@ -19,6 +19,8 @@ Status: TypeAlias = Literal["added", "duplicate", "unmatched", "ambiguous", "bad
 
 
 class ReportEntry(NamedTuple):
+    """A report, with its place in the file or request."""
+
     place: str
     """Such as "line 7"."""
     report: OperatorReport | str
@@ -26,6 +28,8 @@ class ReportEntry(NamedTuple):
 
 
 class Result(BaseModel):
+    """What became of one report."""
+
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     place: str
@@ -37,6 +41,8 @@ class Result(BaseModel):
 
 
 class Summary(BaseModel):
+    """What became of a batch of reports."""
+
     added: int = 0
     duplicate: int = 0
     unmatched: int = 0

@@ -16,6 +16,8 @@ _Term = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class OperatorReport(BaseModel):
+    """The operator's word on how a trajectory ended, and how to find that trajectory."""
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",

@@ -41,6 +41,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Sheet:
+    """The reports read from a file, and which of its columns were used."""
+
     entries: list[ReportEntry]
     used: dict[str, str]
     """By field, its column."""
