@@ -1,9 +1,8 @@
 """A call that came to the gateway, as the log keeps it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from rsta.core.redaction import Masks
 from rsta.core.state import Step
 from rsta.core.tools import Effect
 from rsta.core.values import JsonObject
@@ -37,11 +36,6 @@ class CallAudit:
     def counted_for(self) -> JsonObject:
         """The principal whose totals the call adds to: a request must not move it under another key."""
         return self.principal if self.verified is None else self.principal | self.verified
-
-    def masked(self, masks: Masks) -> "CallAudit":
-        signals, message, notes = masks.hide([self.signals, self.message, self.notes])
-        verified = self.verified and masks.hide_principal(self.verified)
-        return replace(self, verified=verified, signals=signals, message=message, notes=notes)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallAudit, CallStatus
 from rsta.core.errors import NotFoundError
 from rsta.core.ledger import Ledger
-from rsta.core.redaction import Masks
+from rsta.core.redaction import Redactor
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
 from rsta.core.state import State, Step, Trajectory
@@ -35,6 +35,8 @@ class Admission:
     """What the gate decided of a call."""
 
     call_id: int
+    key: str
+    """The `call_key` of the call as the log has it."""
     goes_out: bool = False
     earlier: bool = False
     """The request repeats the call of this id."""
@@ -54,28 +56,22 @@ class Gate:
         config: Config,
         trajectory: Trajectory,
         under_review: CallUnderReview,
-        masks: Masks,
+        redactor: Redactor,
     ) -> None:
-        self._connection, self._config, self._trajectory, self._under_review = (
-            connection,
-            config,
-            trajectory,
-            under_review,
-        )
+        self._connection, self._config, self._trajectory = connection, config, trajectory
+        self._under_review = under_review
         self._state = trajectory.state
         self._holder = holder_of(trajectory.caller_id, self._state.principal)
         # The rules judge the call as it is; the log has it masked.
-        self._masks, self._call = (
-            masks,
-            Call(object=under_review.tool.name, parameters=masks.hide(under_review.arguments)),
-        )
+        self._masks = redactor.masks()
+        self._call = Call(object=under_review.tool.name, parameters=self._masks.hide(under_review.arguments))
         self._key = call_key(self._call.object, self._call.parameters)
 
     def admit(self, request: RunRequest, audit: CallAudit, timeout: float) -> Admission:
         connection, under_review, now = self._connection, self._under_review, self._state.now
         idempotency = request.idempotency_key and digest(canonical([self._holder, request.idempotency_key]))
         if (earlier := self._earlier(idempotency, request.approval_id)) is not None:
-            return Admission(earlier, earlier=True)
+            return Admission(earlier, self._key, earlier=True)
         ruling, known = (
             self._ruling()
             if under_review.rules or request.approval_id
@@ -95,7 +91,8 @@ class Gate:
             connection,
             self._trajectory.id,
             self._call,
-            seen.masked(self._masks),
+            seen,
+            self._masks,
             effect=under_review.tool.effect,
             status=status,
             verdict=ruling.verdict,
@@ -114,7 +111,7 @@ class Gate:
                 tallies(totals, under_review.tool, under_review.arguments, principal, under_review.rules),
                 now,
             )
-        return Admission(id, goes_out, ruling=ruling, requests=requests)
+        return Admission(id, self._key, goes_out, ruling=ruling, requests=requests)
 
     def _requests(self, ruling: Ruling) -> list[Approval]:
         tool, settings = self._under_review.tool, self._config.approvals

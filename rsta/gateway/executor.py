@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rsta.config.file import ConfigFile
-from rsta.core.approvals import Approval, call_key
+from rsta.core.approvals import Approval
 from rsta.core.calls import CallAudit
 from rsta.core.errors import StoreError
 from rsta.core.redaction import has_mask
@@ -100,7 +100,6 @@ class Executor:
         options: CallOptions,
         item_tool: str | None,
     ) -> Executed:
-        keys: list[str] = []
         audit = CallAudit(
             trajectory.caller_id,
             trajectory.state.principal,
@@ -121,13 +120,11 @@ class Executor:
             )
             if options.bar and (barred := options.bar(target.tool.name, target.tool.effect)):
                 raise InvalidCallError(f"{barred}. Say so in your answer.")
-            if options.bar:
-                keys.append(call_key(target.tool.name, self._file.redactor.masks().hide(target.arguments)))
             with stage("admit"):
                 admission = self._admit(request, target, trajectory, audit)
         except InvalidCallError as error:
-            keys = [call_key(*self._file.redactor.masks().hide([request.object, request.parameters]))]
-            return Executed(self._invalid(request, trajectory, audit, error), keys=keys)
+            return self._invalid(request, trajectory, audit, error)
+        keys = [admission.key] if options.bar else []
         if admission.earlier:
             reply = self._earlier_reply(admission.call_id)
             return Executed(_answer(reply, trajectory.id, request.approval_id, replayed=True), reply)
@@ -154,7 +151,7 @@ class Executor:
                 self._expiry.sweep(connection, trajectory.state.now)
             if not self._past_is_counted:
                 count_the_past(connection, self._config, target.action_space, trajectory.state.now)
-            gate = Gate(connection, self._config, trajectory, under_review, self._file.redactor.masks())
+            gate = Gate(connection, self._config, trajectory, under_review, self._file.redactor)
             admission = gate.admit(request, seen, target.runner.call_timeout + _GRACE_SECONDS)
         self._past_is_counted = True
         return admission
@@ -203,15 +200,14 @@ class Executor:
         )
         return Executed(run, to_confirm=to_confirm)
 
-    def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: CallAudit, error: Exception) -> Run:
+    def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: CallAudit, error: Exception) -> Executed:
         call, seen = Call(object=request.object, parameters=request.parameters), replace(seen, message=str(error))
-        add_invalid_call(self._database, trajectory.id, call, seen, self._clock(), self._file.redactor)
+        key = add_invalid_call(self._database, trajectory.id, call, seen, self._clock(), self._file.redactor)
         if isinstance(error, UpstreamDownError):
-            return _answer(Reply("unsent", problem=str(error)), trajectory.id, None)
+            return Executed(_answer(Reply("unsent", problem=str(error)), trajectory.id, None), keys=[key])
         message = f"Refused, and nothing ran. {error}"
-        return Run(
-            status="refused", trajectory_id=trajectory.id, result=None, next=None, message=message, is_error=True
-        )
+        run = Run(status="refused", trajectory_id=trajectory.id, result=None, next=None, message=message, is_error=True)
+        return Executed(run, keys=[key])
 
 
 def _remembered(result: Json) -> Json:

@@ -16,7 +16,7 @@ from rsta.principal.answers import answer
 from rsta.principal.foods import DIETS
 from rsta.principal.items import ItemFacts
 from rsta.principal.llm import ChatStages
-from rsta.principal.profile import Update, from_feedback
+from rsta.principal.profile import Update, episode, from_feedback
 from rsta.sources.llm.chat import erase_replies
 from rsta.store.database import Database
 from rsta.store.memories import MOST, Memories
@@ -95,6 +95,15 @@ class Profile:
         update = from_feedback(item, given.liked, review, known, time.time(), self._chat_stages)
         self.apply(update)
         return update.added
+
+    def taking(self, item: Json, time: float, *occasion: Json) -> Memory:
+        """The memory that the principal had this item. It is the same entry for the same item and occasion."""
+        facts = ItemFacts(self._redactor.masks().hide(item))
+        return episode(facts, "call", time, key=[facts.id, *occasion])
+
+    def as_kept(self, words: str) -> str:
+        """A principal's words as they may be remembered: without the values that are redacted."""
+        return str(self._redactor.masks().hide(words))
 
     def forget(self, id: str) -> Memory:
         self._stored.change(removed=[(found := self._find(id)).id])

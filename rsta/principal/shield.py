@@ -23,7 +23,7 @@ from rsta.principal.explanations import explain, facts_of
 from rsta.principal.items import ItemFacts
 from rsta.principal.memory import Profile
 from rsta.principal.parsing.instructions import follows_up, wishes_of
-from rsta.principal.profile import Update, episode
+from rsta.principal.profile import Update
 from rsta.principal.reranker import Judged, PrincipalReranker
 from rsta.principal.scoring import Tier
 from rsta.principal.slates import items_in, reordered
@@ -125,8 +125,8 @@ class Shield:
         """Records that the principal had this item."""
         if flaw(item) or not ItemFacts(item).title.strip():
             raise RequestError("An item is a title, or a JSON object with `id` and `title`.")
-        facts = ItemFacts(self._file.redactor.masks().hide(item))
-        self.memory.apply(Update([episode(facts, "call", now := time.time(), key=[facts.id, now])]))
+        now = time.time()
+        self.memory.apply(Update([self.memory.taking(item, now, now)]))
 
     def brief(self, instruction: str | None, history: Sequence[Json] = (), *, query: str = "") -> Brief:
         """`query` is the agent's wording of a search, which says what is wanted but is never remembered."""
@@ -136,7 +136,7 @@ class Shield:
         working = (one.value for one in known if one.kind == "working" and one.time > now - _WORKING_SECONDS)
         turns = earlier = next(working, "").split(_BETWEEN_TURNS)
         if instruction is not None:
-            words = self._file.redactor.masks().hide(instruction.strip())
+            words = self.memory.as_kept(instruction.strip())
             turns = [*earlier, words] if words and follows_up(words) else [words]
             if words:
                 update = Update([memory("instruction", _BETWEEN_TURNS.join(turns)[-4_000:], "said", now, key="latest")])

@@ -8,8 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from rsta.core.approvals import call_key
 from rsta.core.calls import CallAudit, CallStatus, LoggedCall, Verdict
-from rsta.core.redaction import Redactor
+from rsta.core.redaction import Masks, Redactor
 from rsta.core.replies import Reply
 from rsta.core.slates import Call
 from rsta.core.state import Step
@@ -18,6 +19,7 @@ from rsta.core.values import compact
 from rsta.store.approvals import release
 from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
+from rsta.store.masking import masked_audit
 from rsta.store.messages import event_of, store_events
 from rsta.store.schema import calls, messages
 from rsta.store.statements import Prepared
@@ -40,6 +42,7 @@ def add_call(
     trajectory_id: str,
     call: Call,
     audit: CallAudit,
+    masks: Masks,
     *,
     effect: Effect | None,
     status: CallStatus,
@@ -47,7 +50,11 @@ def add_call(
     times: tuple[float, float],
     idempotency: str | None = None,
 ) -> int:
-    """`times` are when it came, and when it was settled or must be."""
+    """Logs a call that `masks` has hidden, and its audit, which is masked here. Gives the call's id.
+
+    `times` are when it came, and when it was settled or must be.
+    """
+    audit = masked_audit(audit, masks)
     row = {
         "trajectory_id": trajectory_id,
         "created_at": times[0],
@@ -65,13 +72,23 @@ def add_call(
 
 def add_invalid_call(
     database: Database, trajectory_id: str, call: Call, seen: CallAudit, now: float, redactor: Redactor
-) -> None:
-    """Logs, masked, a call that was refused before any rule saw it."""
+) -> str:
+    """Logs, masked, a call that was refused before any rule saw it. Gives the `call_key` of what was logged."""
     masks = redactor.masks()
     call = Call(object=masks.hide(call.object), parameters=masks.hide(call.parameters))
-    seen, times = seen.masked(masks), (now, now)
     with database.writing() as connection:
-        add_call(connection, trajectory_id, call, seen, effect=None, status="refused", verdict="invalid", times=times)
+        add_call(
+            connection,
+            trajectory_id,
+            call,
+            seen,
+            masks,
+            effect=None,
+            status="refused",
+            verdict="invalid",
+            times=(now, now),
+        )
+    return call_key(call.object, call.parameters)
 
 
 def settle_call(

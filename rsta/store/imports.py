@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 
+from rsta.core.redaction import Redactor
 from rsta.core.requests import Outcome
 from rsta.core.state import Trajectory
 from rsta.core.values import canonical
 from rsta.store.database import Database
 from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Contents, save_trajectory, slate_row, store_contents
+from rsta.store.masking import masked_ranking
 from rsta.store.schema import outcomes, slates, trajectories
 
 IMPORTER = "(import)"
@@ -29,13 +32,15 @@ def add_run(
     trajectory: Trajectory,
     decisions: Sequence[LoggedDecision],
     referred: Contents,
+    redactor: Redactor,
     *,
     started_at: float,
     task_key: str | None,
     outcome: Outcome | None,
 ) -> bool:
-    """False if another import was quicker."""
-    packed = [slate_row(decision) for decision in decisions]
+    """Logs an imported run, with its rankings and task key masked. False if another import was quicker."""
+    packed = [slate_row(replace(one, ranking=masked_ranking(one.ranking, redactor))) for one in decisions]
+    task_key = redactor.masks().hide(task_key)
     # What a power cut loses, importing again restores.
     with database.writing(flush=False) as connection:
         if _created_at(connection, trajectory.id) is not None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rsta.core.calls import CallAudit
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.redaction import Masks, Redactor, has_mask
 from rsta.core.requests import RankRequest
@@ -33,6 +34,13 @@ def masked_ranking(ranking: Ranking, redactor: Redactor) -> Ranking:
         return replace(step, parameters=parameters, signals=signals, item=item, steps=parts)
 
     return replace(ranking, inventory=list(map(masked, ranking.inventory)))
+
+
+def masked_audit(audit: CallAudit, masks: Masks) -> CallAudit:
+    """What the rules saw and said of a call, as the log may hold it."""
+    signals, message, notes = masks.hide([audit.signals, audit.message, audit.notes])
+    verified = audit.verified and masks.hide_principal(audit.verified)
+    return replace(audit, verified=verified, signals=signals, message=message, notes=notes)
 
 
 def restored_slate(slate: Slate, masks: Masks) -> Slate:

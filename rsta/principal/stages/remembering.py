@@ -17,7 +17,7 @@ from rsta.principal.answers import answers_in
 from rsta.principal.brief import day_of
 from rsta.principal.items import ItemFacts
 from rsta.principal.memory import Profile
-from rsta.principal.profile import Update, episode
+from rsta.principal.profile import Update
 from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.routines import routine_after
 from rsta.principal.slates import named_by
@@ -47,13 +47,15 @@ class Profiles:
     def learn_from_slate(self, trajectory: Trajectory, context: Context, inventory: Sequence[Candidate]) -> None:
         """Saves what the principal has said and taken since the last slate."""
         if profile := self.behind(trajectory):
-            profile.apply(learned_from(trajectory, context.tools, inventory, context.ledger.memories, self.file))
+            profile.apply(
+                learned_from(profile, trajectory, context.tools, inventory, context.ledger.memories, self.file)
+            )
 
     def learn_from_outcome(self, trajectory: Trajectory, action_space: ActionSpace, success: bool | None) -> None:
         """Saves the same for a finished task, and its calls as a routine."""
         if profile := self.behind(trajectory):
             known = profile.entries()
-            update = learned_from(trajectory, action_space, (), known, self.file)
+            update = learned_from(profile, trajectory, action_space, (), known, self.file)
             if success is not None and (routine := routine_after(trajectory.state, success, known)):
                 update.added.append(routine)
             profile.apply(update)
@@ -65,6 +67,7 @@ def taken_by(tool: str, effect: Effect | None) -> bool:
 
 
 def learned_from(
+    profile: Profile,
     trajectory: Trajectory,
     action_space: ActionSpace,
     inventory: Sequence[Candidate],
@@ -81,9 +84,8 @@ def learned_from(
     for at, step in made:
         for item in _items_taken(step, action_space, listed):
             # An agent may send the same conversation again, as a new trajectory.
-            key = [item.id, step.key, str(day_of(state.times[at]))]
-            hidden = ItemFacts(file.redactor.masks().hide(item.entry))
-            update.added.append(episode(hidden, "call", state.times[at], key=key))
+            time = state.times[at]
+            update.added.append(profile.taking(item.entry, time, step.key, str(day_of(time))))
     if file.config.memory:
         acts = [step for step in inventory if step.mode == "act" and not step.proposed]
         update.added += answers_in(state, since, acts, action_space.tool, file.config.memory)

@@ -57,7 +57,7 @@ def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: f
     )
     referred = {model.hash: ("model", model.text)}
     trajectory = Trajectory(id, state=played.heard.state)
-    add_run(log.database, trajectory, decisions, referred, started_at=at, task_key=id, outcome=outcome)
+    add_run(log.database, trajectory, decisions, referred, file.redactor, started_at=at, task_key=id, outcome=outcome)
 
 
 def lesson_of(stage: WorldService, played: Played) -> Lesson:

@@ -20,7 +20,7 @@ from rsta.pipeline import LivePipeline
 from rsta.store.decisions import LoggedDecision
 from rsta.store.imports import IMPORTER
 from rsta.store.log import Contents
-from rsta.store.masking import masked_ranking, masked_request
+from rsta.store.masking import masked_request
 
 _TICK = 0.001
 """Between a run's events: enough to keep them in order, too little to reach into the next run."""
@@ -70,7 +70,7 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
             trajectory_id=trajectory.id,
             state=state,
             proposed=[],
-            ranking=masked_ranking(ranking, file.redactor),
+            ranking=ranking,
             propensities=[],
             weights=file.config.weights,
             costs=file.config.costs,

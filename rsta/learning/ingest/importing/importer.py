@@ -110,8 +110,9 @@ class Importer:
         at = self._untimed if run.time is None else run.time
         built = rebuild(self._file, self._pipeline, run, at)
         parts = built.trajectory, built.decisions, built.referred
-        task_key = self._file.redactor.masks().hide(run.task_id)
-        if not add_run(self._database, *parts, started_at=at, task_key=task_key, outcome=outcome):
+        if not add_run(
+            self._database, *parts, self._file.redactor, started_at=at, task_key=run.task_id, outcome=outcome
+        ):
             summary.unchanged += 1
             return
         success = outcome and outcome.success
