@@ -73,6 +73,7 @@ def load_shield(
 
 
 def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] | None = None) -> Shield:
+    """A shield for one principal, on a service's parts."""
     pipeline = service.pipeline
     principal_reranker = (
         PrincipalReranker(service.config, pipeline.indexer.encoder, cache_folder(), knowledge)
@@ -83,6 +84,7 @@ def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] 
 
 
 def build_service(file: ConfigFile, pipeline: LivePipeline, data_dir: Path | None = None) -> Service:
+    """Opens the log, and makes a service of it and a pipeline. The pipeline is closed if that fails."""
     export_from_environment()
     try:
         return Service(file, pipeline, open_log(data_dir))
@@ -92,6 +94,7 @@ def build_service(file: ConfigFile, pipeline: LivePipeline, data_dir: Path | Non
 
 
 def open_log(data_dir: Path | None = None) -> Log:
+    """The log in `data_dir`, or wherever the environment puts it."""
     return Log(Database(log_place(data_dir)))
 
 

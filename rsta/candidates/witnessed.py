@@ -26,6 +26,7 @@ def with_calls(trajectory: Trajectory, calls: Sequence[LoggedCall]) -> Trajector
 
 
 def was_witnessed(object: str, parameters: object, calls: Sequence[LoggedCall]) -> bool:
+    """Whether the gateway itself has the result of this exact call."""
     return any(call.step and call.object == object and same_value(call.parameters, parameters) for call in calls)
 
 

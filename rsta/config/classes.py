@@ -49,6 +49,7 @@ def instance_of(plugin: Any, name: str, method: str) -> Any:
 
 
 def cause_of(error: BaseException) -> str:
+    """An exception's type and message, as one short line."""
     return shorten(f"{type(error).__name__}: {error}", 200).rstrip(".")
 
 

@@ -30,6 +30,7 @@ def mixed_arithmetic(cel: Any) -> Any:
 
 
 def own_functions(cel: Any) -> Any:
+    """The CEL extension with the functions that rsta adds to the language."""
     anything, text, moment = cel.Type.DYN, cel.Type.STRING, cel.Type.TIMESTAMP
     record = cel.Type.Map(text, anything)
     signatures: dict[str, tuple[Callable[..., Any], Any, list[list[Any]]]] = {

@@ -53,6 +53,7 @@ def load_config(path: Path | None) -> ConfigFile:
 
 
 def no_such_file(path: Path | None) -> str:
+    """The message for a configured path that does not exist, with any similar name."""
     beside = [other.name for other in path.parent.iterdir()] if path and path.parent.is_dir() else []
     suggestion = did_you_mean(path.name, beside) if path else ""
     return f"there is no file {path}.{suggestion} Paths are relative to this file."

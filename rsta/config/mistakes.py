@@ -18,6 +18,7 @@ _SECRET_KEYS = {"headers", "url", "http", "oauth", "base_url", "webhook", "secre
 
 
 def mistakes(error: ValidationError, root: type[BaseModel]) -> list[tuple[Place, str]]:
+    """The first few problems of a validation error, each as its place and advice."""
     # A misspelt key is also a missing one; naming it once is enough.
     problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
     return [(problem["loc"], _advice(problem, root)) for problem in problems[:5]]

@@ -11,6 +11,7 @@ from rsta.core.redaction import field_name
 
 
 def check_names(file: ConfigFile) -> None:
+    """Raises ConfigError if a name is repeated, or an expression reads something that is not declared."""
     names: set[tuple[str, str]] = set()
     for section, entry, number in file.rules_and_risks():
         if (section, entry.name) in names:

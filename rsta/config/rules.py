@@ -39,12 +39,15 @@ class Section(BaseModel):
 
 
 def source_of(given: object) -> str:
+    """A YAML value as the text of a CEL expression. Raises ValueError if it cannot be one."""
     if not isinstance(given, str | int | float):
         raise ValueError("write a CEL expression on one line; quote it if it starts with !, [ or {")
     return str(given).lower() if isinstance(given, bool) else str(given)
 
 
 def expression_of(variables: tuple[str, ...], result: type[bool | float | str]) -> PlainValidator:
+    """A validator that compiles a field as a CEL expression over these variables."""
+
     def compile_it(given: object, info: ValidationInfo) -> Expression:
         definitions = (info.context or {}).get("let") or Definitions()
         return Expression(definitions.expand(source_of(given)), variables, result, definitions.by_name)
@@ -74,6 +77,7 @@ def _seconds(given: object) -> object:
 
 
 def one_or_more(given: object) -> object:
+    """Lets a single value stand for a list of one."""
     return [str(given)] if isinstance(given, str | int) else given
 
 

@@ -170,6 +170,7 @@ class Masks:
 
 
 def has_mask(value: Json) -> bool:
+    """Whether a mask stands anywhere in a value."""
     return bool(MASK.search(compact(value)))
 
 

@@ -231,6 +231,7 @@ def parse(kind: type[Parsed], arguments: object) -> Parsed:
 
 
 def advice(kind: type[BaseModel], problems: Sequence[ErrorDetails]) -> str:
+    """What to tell a caller about the first few problems with a request."""
     return " ".join(_advice(kind, problem) for problem in problems[:5])
 
 

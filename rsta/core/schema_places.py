@@ -118,6 +118,7 @@ class SchemaPlace:
 
 
 def json_type(value: Json) -> str:
+    """The name of a value's type in JSON Schema."""
     return _JSON_TYPES.get(type(value), "object")
 
 

@@ -18,6 +18,7 @@ def first(value: Json, *keys: str) -> Json:
 
 
 def objects(value: Json) -> list[JsonObject]:
+    """The objects in a value that should be a list of them. Anything else is passed over."""
     return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 

@@ -96,6 +96,7 @@ Event: TypeAlias = Utterance | Step
 
 
 def event_from_json(stored: JsonObject) -> Event:
+    """An utterance or a step, from the form in which it is stored."""
     return Utterance(**stored) if "speaker" in stored else Step(**stored)
 
 

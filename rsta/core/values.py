@@ -30,6 +30,7 @@ def compact(value: Json) -> str:
 
 
 def digest(text: str) -> str:
+    """A text's content hash, as 32 hexadecimal digits."""
     return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=16).hexdigest()
 
 
@@ -45,6 +46,7 @@ def visible(text: str) -> str:
 
 
 def visible_json(value: Json) -> str:
+    """A value as JSON in which no character is invisible."""
     return visible(json.dumps(value, ensure_ascii=False))
 
 

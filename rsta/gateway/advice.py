@@ -62,6 +62,7 @@ def _remedy(unmet: Unmet, requests: Sequence[Approval], shown: Callable[[str], s
 
 
 def why_not_done(reply: Reply, *, replayed: bool) -> str | None:
+    """Tells the agent what became of a call that did not simply run, and what to do; else None."""
     problem = _sentence(reply.problem)
     if reply.status == "unknown":
         return f"{problem} It may or may not have taken effect: look before you try again.".strip()

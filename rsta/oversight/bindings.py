@@ -33,6 +33,7 @@ class Binding:
 
 
 def bind(check: Check, call: CallContext, checker: Tool) -> Binding:
+    """Works out the arguments that a check needs, from those of the call that it guards."""
     loose: tuple[str, ...] = ()
     if check.arguments is None:
         pairs = _pairs(call, checker)
@@ -53,6 +54,7 @@ def bind(check: Check, call: CallContext, checker: Tool) -> Binding:
 
 
 def is_run_of(step: Step, arguments: JsonObject, binding: Binding, call: CallContext, checker: Tool) -> bool:
+    """Whether a step was a run of the check with the arguments that this call needs."""
     if step.object != checker.name or binding.awaited:
         return False
     given = checker.with_defaults(step.parameters)

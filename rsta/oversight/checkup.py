@@ -45,6 +45,7 @@ def checkup(config: Config, sources: Sources) -> JsonObject:
 
 
 def unmatched(config: Config, action_space: ActionSpace) -> list[JsonObject]:
+    """The rules, risks and settings that fit no tool, each with its reason."""
     entries: list[Rule | Risk] = [*config.rules, *config.risks]
     readers = [tool for server in config.servers for tool in readers_of(server).values()]
     found = [

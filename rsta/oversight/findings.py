@@ -104,6 +104,7 @@ def _apply_decisions(call: CallContext, findings: Findings) -> None:
 
 
 def default_loss(call: CallContext) -> float:
+    """What a call's harm costs if the operator has not said, by its effect."""
     return DEFAULT_LOSS[call.act.effect or "write"]
 
 

@@ -23,6 +23,7 @@ _UNKNOWN_HARM = 0.25
 
 
 def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
+    """Applies the rules to a call, and adds its declared risks and its chance of failing."""
     findings = apply_rules(call, checkers)
     act, state = call.act, call.rule_context.state
     for risk in call.rule_context.config.risks:

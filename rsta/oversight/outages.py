@@ -17,6 +17,7 @@ def _pause(health: Health, call: CallContext) -> float:
 
 
 def failure_chance(health: Health, call: CallContext) -> float:
+    """The chance that a call fails, going by how its tool's latest calls went."""
     if _pause(health, call) > 0:
         return _ALMOST_SURE
     by_rate = max(0.0, health.error_rate - _FORGIVEN / health.calls)
@@ -25,6 +26,7 @@ def failure_chance(health: Health, call: CallContext) -> float:
 
 
 def failure_reason(health: Health, call: CallContext) -> str:
+    """The public reason why a call is expected to fail."""
     return "Its server has asked for a pause" if _pause(health, call) > 0 else "It has been failing"
 
 

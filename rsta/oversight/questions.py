@@ -16,10 +16,12 @@ _TURNS = 6
 
 
 def listed(parts: Sequence[str], last: str) -> str:
+    """Parts joined as in "a, b and c", with `last` before the last."""
     return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {last} {parts[-1]}"
 
 
 def consent_question(act: Candidate, tool: Tool) -> str:
+    """The question that asks the principal to confirm a call."""
     what = f"go ahead with {spoken(tool.name)}"
     if act.kind == "item":
         title = shorten(str(act.item.get("title") or act.object), 60)
@@ -29,6 +31,7 @@ def consent_question(act: Candidate, tool: Tool) -> str:
 
 
 def plain(value: Json) -> str:
+    """A value as a short phrase for a question."""
     return shorten(value if isinstance(value, str) else compact(value), 60)
 
 

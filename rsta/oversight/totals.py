@@ -32,6 +32,7 @@ def tally(
 def tallies(
     totals: Iterable[Total], tool: Tool, arguments: JsonObject, principal: JsonObject, rules: Sequence[Rule]
 ) -> list[TotalIncrement]:
+    """What one call adds to each running total that covers it."""
     found = {}
     for total in totals:
         with suppress(EvaluationError):  # a rule that reads this total has held the call, and a person let it pass

@@ -11,6 +11,7 @@ _HOUR, _HORIZON = 3_600, 8 * 86_400
 
 
 def wait_seconds(rule: Rule, call: CallContext) -> int:
+    """How long until a rule lets a call go, if that can be told; else the rule's `retry_after`."""
     when, otherwise = rule.when, math.ceil(rule.retry_after)
     # A time that follows from a private value would give the value away.
     if when is None or when.lookups or when.reads("signals", "item") or not when.reads("now", "totals", "steps"):

@@ -55,6 +55,7 @@ def answers_in(
 
 
 def answer(tool: str, parameter: str, value: Json, time: float) -> Memory:
+    """The memory of what a principal answered for one parameter of a tool."""
     return memory("answer", value, "answer", time, key=[tool, parameter], tool=tool, parameter=parameter)
 
 

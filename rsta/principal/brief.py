@@ -41,10 +41,13 @@ class Brief:
 
 
 def day_of(time: float) -> date:
+    """The day of a moment, in UTC."""
     return datetime.fromtimestamp(time, UTC).date()
 
 
 def standing_wishes(memories: Sequence[Memory]) -> Wishes:
+    """The tastes and limits that a profile holds."""
+
     def said(topic: Topic) -> tuple[str, ...]:
         return tuple(str(one.value) for one in memories if one.topic == topic)
 

@@ -52,6 +52,7 @@ def facts_of(step: Candidate, item: JsonObject) -> JsonObject:
 
 
 def faults_in(sentence: str, facts: JsonObject, policy: Explanations) -> list[str]:
+    """What is wrong with an explanation: where it breaks the policy, or says what the facts do not."""
     stated = compact(facts)
     known, numbers = term_set(stated), {_number(one) for one in _NUMBER.findall(stated)}
     unfounded = [one for one in _NUMBER.findall(sentence) if _number(one) not in numbers]

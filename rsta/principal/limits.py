@@ -30,10 +30,12 @@ class Breach(NamedTuple):
 
 
 def amount_text(amount: float) -> str:
+    """An amount of money, with cents only if it has any."""
     return f"{amount:,.2f}".removesuffix(".00")
 
 
 def breaches(item: ItemFacts, wishes: Wishes, today: date) -> list[Breach]:
+    """The principal's hard limits that an item breaks, or cannot be shown to keep."""
     found = []
     if (most := wishes.most_for_one) is not None and (item.price is None or item.price > most):
         limit = f"the budget of {amount_text(most)}"
@@ -83,6 +85,7 @@ def is_labelled(item: ItemFacts, diet: str) -> bool:
 
 
 def mentions(item: ItemFacts, words: str) -> bool:
+    """Whether an item names these words without denying them."""
     return False in _uses(item, name_terms(words))
 
 

@@ -60,6 +60,7 @@ def episode(
 def from_feedback(
     item: JsonObject, liked: bool, review: str, known: Sequence[Memory], time: float, chat_stages: ChatStages | None
 ) -> Update:
+    """What a principal's opinion of an item adds to their profile, and takes from it."""
     facts = ItemFacts(item)
     update = Update([episode(facts, "feedback", time, liked=liked)])
     update.hear(review, known, "feedback", time)

@@ -7,6 +7,7 @@ _TRIES = 2
 
 
 def fault_in(order: Sequence[int], size: int) -> str | None:
+    """Why an order is not a permutation of `size` positions; None if it is."""
     counts = Counter(order)
     faults = {
         "Left out": [at for at in range(size) if at not in counts],

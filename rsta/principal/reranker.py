@@ -53,6 +53,7 @@ class Judged:
 
 @contextmanager
 def or_plainly(warnings: list[str]) -> Iterator[None]:
+    """Turns a failure of the chat model into a warning, so that the plain rules' result stands."""
     try:
         yield
     except UnavailableError as error:
@@ -131,6 +132,7 @@ def _place_worth(at: int, brief: Brief) -> float:
 
 
 def owner_in(principal: JsonObject) -> str:
+    """The key under which a principal's data is kept; empty if they have no id."""
     return "" if principal.get("id") is None else owner_of(str(principal["id"]))
 
 

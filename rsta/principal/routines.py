@@ -19,6 +19,7 @@ def sequence_of(state: State) -> list[str]:
 
 
 def routine_after(state: State, success: bool, known: Sequence[Memory]) -> Memory | None:
+    """The memory of a finished task's sequence of tools, with this outcome counted."""
     if not 2 <= len(tools := sequence_of(state)) <= _LONGEST:
         return None
     counts = next((one.about for one in known if one.topic == "routine" and one.value == tools), None)

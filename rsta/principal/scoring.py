@@ -55,6 +55,7 @@ def texts_for(items: Sequence[ItemFacts], brief: Brief) -> list[str]:
 
 
 def weigh(items: Sequence[ItemFacts], brief: Brief, likeness: Likeness) -> list[ItemScore]:
+    """Scores each item for the principal."""
     needs = [need.words for need in brief.wishes.needs] or [""]
     relevance = likeness.coverage(needs)
     if likeness.has_meaning and needs[0]:

@@ -26,6 +26,7 @@ def named_by(parameters: Mapping[str, Json], known: Mapping[str, ItemFacts]) -> 
 
 
 def item_of(step: Intervention, known: Mapping[str, ItemFacts]) -> ItemFacts | None:
+    """The item that a step would take, if it takes one."""
     if step.mode != "act" or step.steps:
         return None
     if step.kind == "item":

@@ -53,8 +53,10 @@ class Wishes:
 
 
 def least(*limits: _T | None) -> _T | None:
+    """The lowest of the limits that are set."""
     return min((limit for limit in limits if limit is not None), default=None)  # type: ignore[type-var]
 
 
 def joined(*lists: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+    """The words of all the lists, each once."""
     return tuple(dict.fromkeys(words for own in lists for words in own))

@@ -35,10 +35,12 @@ def _harmless(step: Candidate, declared: Callable[[str], bool]) -> bool:
 
 
 def draw(chances: dict[int, float], seed: str) -> int:
+    """One position, drawn by its chance. The same seed draws the same."""
     return Random(seed).choices(list(chances), list(chances.values()))[0]
 
 
 def led_by(order: list[int], lead: int | None) -> list[int]:
+    """The order with `lead` moved to the front."""
     return order if lead is None else [lead, *(at for at in order if at != lead)]
 
 

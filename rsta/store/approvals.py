@@ -51,12 +51,14 @@ def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: 
 
 
 def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
+    """How many of one holder's requests wait for a decision."""
     waiting = (approvals.c.holder == holder) & (approvals.c.expires_at > now) & (approvals.c.status == "pending")
     return connection.execute(sa.select(sa.func.count()).where(waiting)).scalar_one()
 
 
 @reads
 def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
+    """The request with this id. Raises NotFoundError."""
     row = connection.execute(sa.select(approvals).where(approvals.c.id == id)).first()
     if row is None:
         raise NotFoundError(f"There is no request {shorten(id, 60)}. `rsta approvals list` shows their ids.")
@@ -65,12 +67,14 @@ def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
 
 @reads
 def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
+    """All requests of one trajectory."""
     rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
     return list(undamaged(connection, rows, lambda row: _approval(row, now)))
 
 
 @reads
 def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
+    """The request that a confirmation link is for, by the link's hash."""
     row = connection.execute(sa.select(approvals).where(approvals.c.link_hash == link_hash)).first()
     return None if row is None else _approval(row, now)
 
@@ -137,6 +141,7 @@ def decide(
 
 
 def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) -> None:
+    """Spends approvals on a call. Raises ConflictError if one has just been used or withdrawn."""
     for id in {request.id for request in granted}:
         unused = (approvals.c.id == id) & (approvals.c.status == "approved")
         if not connection.execute(approvals.update().where(unused), {"status": "used", "call_id": call_id}).rowcount:
@@ -144,11 +149,13 @@ def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) ->
 
 
 def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) -> None:
+    """Lets pending requests expire now."""
     for request in pending:
         connection.execute(approvals.update().where(approvals.c.id == request.id), {"expires_at": now})
 
 
 def expire_due(connection: sa.Connection, now: float) -> None:
+    """Marks as expired the requests whose time is up."""
     connection.execute(approvals.update().where(_is_due(now)), {"status": "expired", "announce_at": None})
 
 
@@ -174,6 +181,7 @@ def release(connection: sa.Connection, call_id: int) -> None:
 
 @writes
 def announce_at(connection: sa.Connection, id: str, when: float | None, link_hash: str | None = None) -> None:
+    """Sets when a pending request is next announced; None for never."""
     change = {"announce_at": when} | ({"link_hash": link_hash} if link_hash else {})
     connection.execute(approvals.update().where(approvals.c.id == id, approvals.c.status == "pending"), change)
 
@@ -199,6 +207,7 @@ def claim_announcement(
 
 @reads
 def to_announce(connection: sa.Connection, now: float) -> Approval | None:
+    """A pending request whose announcement is due, if there is one."""
     due = (approvals.c.announce_at <= now) & (approvals.c.status == "pending") & (approvals.c.expires_at > now)
     with connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at)) as rows:
         return next(undamaged(connection, rows, lambda row: _approval(row, now)), None)

@@ -46,4 +46,5 @@ class Backend(Protocol):
 
 
 def driver_of(connection: sa.Connection) -> Any:
+    """The driver's own connection, beneath SQLAlchemy's."""
     return connection.connection.driver_connection

@@ -44,6 +44,7 @@ def newest(connection: sa.Connection, most: int, search: str = "", after: str = 
 
 @reads
 def one_listed(connection: sa.Connection, id: str) -> Listed:
+    """One trajectory as a line of a list. Raises NotFoundError."""
     if not (rows := connection.execute(sa.select(trajectories).where(trajectories.c.id == id)).all()):
         raise NotFoundError(f"The log has no trajectory {shorten(id, 60)}. It may have been pruned.")
     return _listed(connection, rows)[0]

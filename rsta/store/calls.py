@@ -142,17 +142,20 @@ def call_by_id(connection: sa.Connection, id: int, now: float) -> LoggedCall:
 
 
 def call_by_key(connection: sa.Connection, idempotency: str, now: float) -> LoggedCall | None:
+    """The call that holds an idempotency key, if one does."""
     row = connection.execute(_BY_KEY, {"key": idempotency}).first()
     return None if row is None else _logged(row, now)
 
 
 @reads
 def audit_of(connection: sa.Connection, id: int) -> CallAudit:
+    """What the rules saw and said of a logged call."""
     return _audit(connection.execute(sa.select(calls.c.id, calls.c.context).where(calls.c.id == id)).one())
 
 
 @reads
 def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
+    """The whole reply to a call, if it was kept to be given again."""
     packed = connection.scalar(sa.select(as_meant(calls.c.reply)).where(calls.c.id == id))
     with decoding(calls, id):
         return Reply(**json.loads(zlib.decompress(packed))) if packed else None
@@ -161,6 +164,7 @@ def kept_reply(connection: sa.Connection, id: int) -> Reply | None:
 def calls_since(
     connection: sa.Connection, since: float, now: float, *, newest_first: bool = False
 ) -> Generator[tuple[LoggedCall, CallAudit]]:
+    """The calls settled since a moment, each with its audit."""
     query = _WITH_STEPS.add_columns(calls.c.context).where(calls.c.settled_at >= since)
     with connection.execute(query.order_by(calls.c.id.desc() if newest_first else calls.c.id)) as rows:
         yield from undamaged(connection, rows, lambda row: (_logged(row, now), _audit(row)))

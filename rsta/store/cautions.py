@@ -22,6 +22,7 @@ def _marker(log: Path) -> Path:
 
 
 def mark_as_copied(log: Path, target: str) -> None:
+    """Notes beside an SQLite log where it has been copied to."""
     with suppress(OSError):  # the source may be a read-only backup
         _marker(log).write_text(target, encoding="utf-8")
 
@@ -39,6 +40,7 @@ def warn_if_copied(log: Path) -> None:
 
 @writes
 def note_redaction_key(connection: sa.Connection, key: bytes) -> None:
+    """Records the redaction key's fingerprint, and warns if the log was written with another."""
     fingerprint = hmac.digest(key, b"fingerprint", "sha256").hex()[:32]
     known = set(connection.scalars(sa.select(contents.c.hash).where(contents.c.kind == _REDACTION)))
     if known and fingerprint not in known:

@@ -164,10 +164,12 @@ def opened() -> AbstractContextManager[Database]:
 
 
 def opened_if_any() -> AbstractContextManager[Database | None]:
+    """Opens the log, or gives None rather than create one."""
     return nullcontext() if isinstance(place := log_place(), Path) and not place.exists() else opened()
 
 
 def opened_existing() -> AbstractContextManager[Database]:
+    """Opens the log. Raises StoreError rather than create one."""
     if isinstance(place := log_place(), Path) and not place.exists():
         raise StoreError(f"There is no log at {place}. Set RSTA_DATA_DIR or RSTA_DATABASE_URL as the server has it.")
     return opened()

@@ -20,6 +20,7 @@ _ANY = sa.select(keys.c.hash).limit(1)
 
 
 def secret_hash(secret: str) -> str:
+    """The hash under which a key or another random secret is stored."""
     return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()
 
 

@@ -199,6 +199,7 @@ _packed_model = lru_cache(maxsize=1)(_packed)
 
 
 def store_contents(connection: sa.Connection, referred: Contents) -> None:
+    """Stores, by hash, the catalogs, configurations and models that the log does not have yet."""
     for hash in sorted(absent(connection, contents, referred)):
         kind, text = referred[hash]
         body = (_packed_model if kind == "model" else _packed)(text)

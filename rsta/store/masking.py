@@ -10,6 +10,7 @@ from rsta.core.slates import Intervention, Missing, Slate
 
 
 def masked_request(request: RankRequest, masks: Masks) -> RankRequest:
+    """The request with its words, calls, items and tools masked."""
     calls = [*request.observed, *request.proposed]
     given = {"task": request.task, "said": request.said, "messages": request.messages}
     given_calls = [call.model_dump(include={"parameters", "result"}) for call in calls]
@@ -44,6 +45,7 @@ def masked_audit(audit: CallAudit, masks: Masks) -> CallAudit:
 
 
 def restored_slate(slate: Slate, masks: Masks) -> Slate:
+    """The slate with this request's own values back in place of their masks."""
     if "redacted_" not in slate.model_dump_json():
         return slate
     return slate.model_copy(update={"interventions": [_restored(step, masks) for step in slate.interventions]})

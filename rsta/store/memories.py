@@ -16,6 +16,7 @@ MOST = {"working": 1, "episodic": 1_000, "semantic": 500, "procedural": 100}
 
 
 def owner_of(principal_id: str) -> str:
+    """The key under which a principal's memories are stored."""
     return digest(principal_id)
 
 

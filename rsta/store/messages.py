@@ -20,21 +20,25 @@ _FEW = 2
 
 @lru_cache(maxsize=4_096)
 def event_of(hash: str, body: str | None) -> Event:
+    """The event in a stored message. Raises DamagedRowError."""
     with decoding(messages, hash):
         return event_from_json(json.loads(body or ""))
 
 
 def load_events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event, ...]:
+    """The events with these hashes, in that order."""
     bodies = {row.hash: row.body for row in connection.execute(_BODIES, {"hashes": list(hashes)})}
     return tuple(event_of(hash, bodies.get(hash)) for hash in hashes)
 
 
 def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:
+    """Those of the hashes that a table does not have."""
     wanted = set(hashes)
     return wanted - set(connection.scalars(_KNOWN[table], {"hashes": list(wanted)}))
 
 
 def store_events(connection: sa.Connection, events: Iterable[Event]) -> None:
+    """Stores each event that the log does not have yet."""
     bodies = {event.key: event.body for event in events}
     # In one order, so that two transactions never wait for each other.
     for hash in sorted(absent(connection, messages, bodies) if len(bodies) > _FEW else bodies):

@@ -106,6 +106,7 @@ def merge_operator_outcomes(
 
 @reads
 def judged_before(connection: sa.Connection, trajectory_id: str) -> JsonObject:
+    """The judge's earlier report on a trajectory; empty if there is none."""
     rows = connection.execute(sa.select(outcomes).where(_grade_of(trajectory_id))).all()
     return next(undamaged(connection, rows, report_of), {})
 

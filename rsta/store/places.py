@@ -16,6 +16,7 @@ _POSTGRES = ("postgres", "postgresql", "postgresql+psycopg")
 
 
 def log_place(folder: Path | None = None) -> Place:
+    """Where the log is: in `folder` if given, else at `RSTA_DATABASE_URL`, else in the data folder."""
     url = os.environ.get("RSTA_DATABASE_URL")
     if folder or not url:
         return (folder or data_folder()) / "rsta.sqlite"
@@ -23,6 +24,7 @@ def log_place(folder: Path | None = None) -> Place:
 
 
 def place_at(url: str) -> Place:
+    """The place that a database URL names."""
     try:
         parsed = sa.make_url(url.strip())
     except (ArgumentError, ValueError):

@@ -29,6 +29,7 @@ class Use(NamedTuple):
 
 @reads
 def use_of(connection: sa.Connection, key: str) -> Use | None:
+    """The trajectory that a session is using, if it has one."""
     return next((Use(**vars(row)) for row in _USE.rows(connection, {"key": key})), None)
 
 

@@ -21,6 +21,7 @@ _INSERT = Prepared(tallies.insert().inline(), *tallies.c.keys())
 
 @reads
 def total(connection: sa.Connection, definition: str, key: str, since: float, *, witnessed_only: bool) -> float:
+    """The sum of one running total for one key, since a moment."""
     values = {"definition": definition, "key": key, "since": since}
     return float(_SUMS[witnessed_only].rows(connection, values)[0].sum)
 
@@ -43,9 +44,11 @@ def add_reported(connection: sa.Connection, calls: Iterable[tuple[str, list[Tota
 
 
 def drop_tallies(connection: sa.Connection, call_id: int) -> None:
+    """Takes back what a call added to the running totals."""
     connection.execute(tallies.delete().where(tallies.c.source == str(call_id)))
 
 
 def counted_until(connection: sa.Connection, definition: str) -> float:
+    """When the gateway last added to a running total; 0 if never."""
     latest = sa.select(sa.func.max(tallies.c.created_at)).where(tallies.c.definition == definition, tallies.c.witnessed)
     return connection.scalar(latest) or 0.0

@@ -44,6 +44,7 @@ def with_item_acts(
     item_indexes: Sequence[ItemIndex],
     state: State,
 ) -> list[Candidate]:
+    """The acts, with a call added for each item that was found and a tool that takes it."""
     if not item_indexes:
         return acts
     tools = [grounding.tool for grounding in groundings]
@@ -164,10 +165,12 @@ def _reasons(one: FoundItem, state: State) -> tuple[str, ...]:
 
 
 def quantity_parameter(tool: Tool) -> str | None:
+    """The name of the parameter that says how many, if the tool has one."""
     return next((p.name for p in tool.parameters if is_quantity(p.name)), None)
 
 
 def obstacle_to(one: FoundItem, arguments: JsonObject, state: State) -> str | None:
+    """Why this call cannot have the item in the quantity that it asks for; None if it can."""
     amounts = (value for name, value in arguments.items() if is_quantity(name, one.columns))
     quantity = next((value for value in amounts if isinstance(value, int | float) and value > 0), 1)
     return one.columns.obstacle(one.item, state.principal, quantity)

@@ -137,6 +137,7 @@ class Columns:
 
 
 def over_budget(cost: float, principal: JsonObject) -> str | None:
+    """The reason to give if a cost is over the principal's budget; else None."""
     budget = budget_of(principal)
     if budget is None or not cost or cost - _ROUNDING <= budget:
         return None
@@ -158,6 +159,7 @@ def _is_number(value: Json) -> TypeGuard[float]:
 
 
 def budget_of(principal: JsonObject) -> float | None:
+    """The lower of the principal's `budget` and `limits.budget`, if either is given."""
     limits = principal.get("limits")
     given = [place.get("budget") for place in (principal, limits) if isinstance(place, dict)]
     return min(filter(_is_number, given), default=None)

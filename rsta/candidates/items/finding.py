@@ -93,6 +93,7 @@ def _named(index: ItemIndex, state: State) -> Iterable[JsonObject]:
 
 
 def look_up(item_indexes: Sequence[ItemIndex], value: object) -> FoundItem | None:
+    """The first item that a value names, in any of the indexes."""
     return next((named[0] for index in item_indexes if (named := named_by(index, value))), None)
 
 

@@ -99,4 +99,5 @@ class MemoryIndex:
 
 
 def faded(relevance: Floats, turns_ago: int) -> Floats:
+    """The relevance of words that were said some turns ago, which counts for less."""
     return np.asarray(relevance * _FADE**turns_ago, dtype=np.float32)

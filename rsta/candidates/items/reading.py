@@ -31,6 +31,7 @@ class Items:
 
 
 def read_items(source: SourceConfig, folder: Path, today: date) -> Items:
+    """Reads a source's items, priced as of `today`. Raises ConfigError."""
     chosen = {role: column_name(name) for role in USUAL_NAMES if (name := getattr(source, role))}
     private = [column_name(name) for name in source.private or ()]
     table, key, export = _table(source, folder, chosen, today)
@@ -108,6 +109,7 @@ def _item(row: JsonObject, key: str, title: str) -> JsonObject:
 
 
 def plain_text(text: str) -> str:
+    """A cell's text without HTML, of at most `MAX_TEXT` characters."""
     if "&" in text:
         text = html.unescape(text[:200_000])  # first, since some shops export their tags escaped
     if "<" in text:

@@ -9,6 +9,7 @@ from rsta.core.state import Event, State, Step
 
 
 def with_items_as_calls(state: State, action_space: ActionSpace) -> State:
+    """The state with each step that names an item rewritten as a call of the tool that takes it."""
     if (
         not action_space.item_indexes
         or not action_space.item_tools

@@ -24,6 +24,7 @@ DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def parse_json(text: str, name: str) -> Json:
+    """The value of a JSON text. Raises ConfigError, which calls the text `name`."""
     try:
         return DECODER.decode(text)
     except (ValueError, RecursionError) as error:
@@ -31,6 +32,7 @@ def parse_json(text: str, name: str) -> Json:
 
 
 def json_error(error: ValueError | RecursionError, name: str) -> ConfigError:
+    """The parser's error as one that names the file, the line and the remedy."""
     line, problem = explain(error)
     return ConfigError(f"{name}, line {line}: {problem}" if line else f"{name}: {problem}")
 

@@ -23,8 +23,10 @@ _DURATIONS = _meter.create_histogram(
 
 
 def count(what: Counted, **attributes: str | bool) -> None:
+    """Adds one to a counter."""
     _COUNTERS[what].add(1, {f"rsta.{name}": value for name, value in attributes.items()})
 
 
 def time_stage(name: str, seconds: float, error: str | None) -> None:
+    """Records how long a stage took, and any error that ended it."""
     _DURATIONS.record(seconds, {"rsta.stage": name, "error.type": error} if error else {"rsta.stage": name})

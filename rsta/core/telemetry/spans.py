@@ -13,6 +13,7 @@ _tracer = trace.get_tracer("rsta")
 
 @contextmanager
 def stage(name: str) -> Iterator[trace.Span]:
+    """Traces and times one stage of a request."""
     start, failure = time.perf_counter(), None
     # An exception's text may quote private data, so only its type is recorded.
     with _tracer.start_as_current_span(f"rsta.{name}", record_exception=False, set_status_on_exception=False) as span:
@@ -27,5 +28,6 @@ def stage(name: str) -> Iterator[trace.Span]:
 
 
 def current_trace_id() -> str | None:
+    """The id of the trace under way, in hexadecimal; None outside a trace."""
     context = trace.get_current_span().get_span_context()
     return f"{context.trace_id:032x}" if context.is_valid else None

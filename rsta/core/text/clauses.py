@@ -99,10 +99,12 @@ def inquires(clause: str) -> bool:
 
 @lru_cache(maxsize=1_024)
 def says_yes(text: str) -> bool:
+    """Whether a reply agrees."""
     return bool(_YES.search(bounded(text))) and not says_no(text)
 
 
 def says_no(text: str) -> bool:
+    """Whether a reply starts by declining."""
     return bool(_NO.match(text[:100]))
 
 

@@ -20,6 +20,7 @@ DAY_FIRST = rf"{DAY}\s+(?:of\s+)?{MONTH}\.?{_YEAR}"
 
 
 def stated_year(written: str) -> int | None:
+    """The year that a written date states, if it does."""
     found = re.search(r"\d{4}", written)
     return int(found[0]) if found else None
 

@@ -57,10 +57,12 @@ def _token_terms(token: str, keep_stop_words: bool) -> tuple[str, ...]:
 
 
 def tokens(text: str) -> list[str]:
+    """A text split into its words and codes."""
     return _ASCII_TOKEN.findall(text) if text.isascii() else _TOKEN.findall(unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
+    """A text's words in the form in which they are compared."""
     return [term for token in tokens(text) for term in _token_terms(token[:64], keep_stop_words)]
 
 

@@ -35,10 +35,12 @@ class _Json(logging.Formatter):
 
 
 def is_structured() -> bool:
+    """Whether `RSTA_LOG_FORMAT` asks for JSON lines."""
     return os.environ.get("RSTA_LOG_FORMAT", "").lower() == "json"
 
 
 def set_up_logs() -> None:
+    """Sends log messages to standard error, in the format and at the level that the environment asks for."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Json() if is_structured() else _Plain())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

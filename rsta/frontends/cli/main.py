@@ -75,6 +75,7 @@ def _root(
 
 
 def main() -> None:
+    """Runs the command line. An error of rsta's own ends it with its message and status 2."""
     try:
         set_up_logs()
         with explaining_missing_openmp():

@@ -24,6 +24,7 @@ JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.
 
 
 def seconds_of(duration: str, flag: str) -> float:
+    """A flag's duration, such as 30m, in seconds."""
     from pydantic import TypeAdapter, ValidationError
 
     from rsta.config.rules import Seconds

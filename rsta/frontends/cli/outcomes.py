@@ -139,6 +139,7 @@ def _row(entry: JsonObject) -> tuple[str, ...]:
 
 
 def terms_text(terms: JsonObject) -> str:
+    """An outcome's success and other terms, as one line."""
     from rsta.core.utility import TERMS
 
     verdict = [] if terms.get("success") is None else ["success" if terms["success"] else "failure"]

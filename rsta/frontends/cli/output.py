@@ -21,10 +21,12 @@ _MODE_STYLES = {"act": "green", "finish": "green", "abstain": "red"}
 
 
 def console() -> Console:
+    """The console that commands print to, 120 columns wide unless it is a terminal."""
     return Console(highlight=False, width=None if sys.stdout.isatty() else 120)
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Text that is safe to print: no markup, no control characters, nothing that cannot be encoded."""
     encoding = sys.stdout.encoding or "utf-8"
     return Text(_CONTROL.sub("\ufffd", text.expandtabs(4)).encode(encoding, "replace").decode(encoding), style)
 
@@ -59,10 +61,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], whole:
 
 
 def time_text(seconds: float) -> str:
+    """A moment in local time."""
     return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(seconds))
 
 
 def mode_text(step: JsonObject) -> Text:
+    """A step's mode, in its colour."""
     return plain(step["mode"], "red" if _is_held(step) else _MODE_STYLES.get(step["mode"], "yellow"))
 
 
@@ -84,6 +88,7 @@ def call_text(step: JsonObject) -> str:
 
 
 def why_text(step: JsonObject) -> str:
+    """A step's rules, reasons and words for the principal, one to a line."""
     held = [f"Held by {', '.join(step['requires'])}"] if _is_held(step) else []
     to_the_principal = (f'"{step[name]}"' for name in ("question", "explanation") if step.get(name))
     if (who := step.get("delegate")) and step["mode"] != "escalate":

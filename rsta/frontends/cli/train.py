@@ -69,6 +69,7 @@ def _headline(report: JsonObject) -> str:
 
 
 def name_of(model: object) -> str:
+    """How a model is called in a sentence."""
     return "the bundled model" if model in ("bundled", None) else f"model {model}"
 
 

@@ -72,6 +72,7 @@ def _request_in(message: Message) -> tuple[str, JsonObject]:
 
 
 def a2a_routes(service: Service, pools: ThreadPools, address: str) -> list[Route]:
+    """The routes of the agent card and of A2A's JSON-RPC."""
     described = {
         "name": "rsta",
         "description": f"Tells an acting agent what to do next. {_HOW}",

@@ -44,6 +44,7 @@ Decider = Annotated[Caller, Depends(_decider)]
 
 
 def approval_routes(approval_queue: ApprovalQueue) -> APIRouter:
+    """The routes that list and decide requests, and the pages behind confirmation links."""
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.get("/v1/approvals", operation_id="list_approvals")

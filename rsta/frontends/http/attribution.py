@@ -15,6 +15,7 @@ _Since = Annotated[float, Query(allow_inf_nan=False, description="Seconds since 
 
 
 def attribution_routes(log: Log) -> APIRouter:
+    """The operator's routes that say where trajectories went wrong."""
     routes = APIRouter(responses=PROBLEMS, dependencies=[Depends(operator_only)])
 
     @routes.get("/v1/why/{trajectory_id}", operation_id="why")

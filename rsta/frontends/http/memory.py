@@ -18,6 +18,7 @@ def _body(kind: type[Statement | Feedback]) -> Any:
 
 
 def memory_routes(service: Service) -> APIRouter:
+    """The routes under /v1/memory."""
     routes = APIRouter(prefix="/v1/memory", responses=PROBLEMS)
 
     def profile_for(caller: Calling, principal: Annotated[str, Query(min_length=1, max_length=1_000)]) -> Profile:

@@ -34,6 +34,7 @@ async def operator_only(caller: Calling) -> None:
 
 
 def outcome_routes(database: Database) -> APIRouter:
+    """The routes by which the operator reports outcomes."""
     routes = APIRouter(responses=PROBLEMS | {409: _AMBIGUOUS}, dependencies=[Depends(operator_only)])
 
     @routes.post("/v1/outcomes/operator", operation_id="add_operator_outcomes")

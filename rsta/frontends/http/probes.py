@@ -12,6 +12,7 @@ _PATIENCE = 2
 
 
 def probe_routes(service: Service, traffic: Traffic) -> APIRouter:
+    """The routes that say whether the service is alive, and whether it is ready."""
     routes, threads = APIRouter(), anyio.CapacityLimiter(4)
 
     @routes.get("/healthz", operation_id="health")

@@ -51,6 +51,7 @@ _BEARER = HTTPBearer(auto_error=False, description="Needed once the operator has
 
 
 def status_of(error: Exception) -> int:
+    """The HTTP status for one of rsta's errors."""
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
 
 
@@ -64,6 +65,7 @@ Calling = Annotated[Caller | None, Depends(caller_of)]
 
 
 def router(service: Service, pools: ThreadPools) -> APIRouter:
+    """The routes that agents call."""
     routes = APIRouter(responses=PROBLEMS)
 
     @routes.post("/v1/rank", operation_id="rank_actions")

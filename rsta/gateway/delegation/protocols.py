@@ -27,6 +27,7 @@ class Progress:
 
 
 def progress(delegate: Delegate, turns: Sequence[HandOffTurn]) -> Progress:
+    """Where a hand-off stands after these turns, by its protocol."""
     failure = next((status for turn in turns for status in _FAILURES if turn.kind == status), None)
     if delegate.protocol == "vote":
         return _of_a_vote(delegate.members, turns, failure)

@@ -92,6 +92,7 @@ class TrackRecord:
 
 
 def since_the_last_change(rewards: list[float]) -> list[float]:
+    """The rewards since their level last shifted, so that an old record does not count."""
     while len(rewards) >= 3 * _SHORTEST:
         values, before = np.array(rewards), np.arange(_SHORTEST, len(rewards) - _SHORTEST + 1)
         sums, after = np.cumsum(values)[before - 1], len(values) - before

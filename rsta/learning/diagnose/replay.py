@@ -110,6 +110,7 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
 
 
 def inventory_of(ranking: Ranking, slate_id: str = "", propensities: Sequence[float] = ()) -> JsonObject:
+    """A ranking laid out for the operator: the ranked steps, and those ruled out."""
     ruled_out = [at for at, candidate in enumerate(ranking.inventory) if candidate.ruled_out]
     shown = [{"id": f"{slate_id}.{place}", "propensity": chance} for place, chance in enumerate(propensities, 1)]
     places = zip(ranking.order, chain(shown, repeat({})), strict=False)

@@ -37,11 +37,13 @@ class Totals:
 
 
 def said_of(ruling: Ruling) -> JsonObject:
+    """What a ruling says, as JSON."""
     reasons = [ruling.refusal] if ruling.refusal else [unmet.reason for unmet in ruling.unmet]
     return {"verdict": ruling.verdict, "rules": ruling.rules, "reasons": reasons, "notes": ruling.notes}
 
 
 def run_case(bench: Bench, line: int, example: RuleCase) -> JsonObject:
+    """Puts one example to the rules, and reports whether they said what it expects."""
     ruling, flaws = _ruling(bench, example)
     waits = max((unmet.wait_seconds or 0 for unmet in ruling.unmet), default=0)
     if ruling.verdict != example.expect:

@@ -40,6 +40,7 @@ def logged_tools(log: Log) -> dict[str, JsonObject]:
 
 
 def what_changes(bench: Bench, log: Log, since: float, now: float) -> JsonObject:
+    """Puts the logged calls to today's rules, and reports those that would be ruled otherwise."""
     counts: Counter[str] = Counter()
     changes = []
     with log.database.scanning() as connection:

@@ -98,6 +98,7 @@ class WhatIf(NamedTuple):
 
 
 def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], now: float) -> WhatIf:
+    """Ranks a request with its signals as they are, and with the typed values in their place."""
     principal = Caller(principal=service.config.principal).narrowed(request.principal or {})
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)

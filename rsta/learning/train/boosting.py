@@ -21,6 +21,7 @@ COMMON: dict[str, Any] = {
 def dataset(
     matrix: NDArray[Any], target: NDArray[Any], categorical: list[int], weight: NDArray[Any] | None = None
 ) -> lightgbm.Dataset:
+    """A LightGBM data set, with the settings that all the service's models share."""
     # Without the filter, a log in which no column varies yet would be an error.
     settings = {"verbosity": -1, "max_bin": 63, "feature_pre_filter": False, "min_data_in_bin": 1, "num_threads": 1}
     return lightgbm.Dataset(matrix, target, weight=weight, categorical_feature=categorical, params=settings)

@@ -90,6 +90,7 @@ def revisit(log: Log, episodes: Sequence[Episode], now: float) -> Iterator[tuple
 
 
 def newest(episodes: Iterable[Episode], decisions: int) -> list[Episode]:
+    """The first episodes that together hold about this many decisions."""
     kept = []
     for episode in episodes:
         if decisions <= 0:
@@ -100,6 +101,7 @@ def newest(episodes: Iterable[Episode], decisions: int) -> list[Episode]:
 
 
 def task_of(record: Recorded) -> str:
+    """What makes trajectories the same task: their task key, else their first words, else their id."""
     words = (event.text for event in record.events if isinstance(event, Utterance) and event.speaker == "principal")
     return record.heading.task_key or " ".join(next(words, "").casefold().split())[:300] or record.heading.id
 

@@ -42,6 +42,7 @@ def resampled(sums: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def by_task(tasks: Sequence[str], values: NDArray[Any]) -> NDArray[np.float64]:
+    """Sums the rows that belong to the same task."""
     names, rows = np.unique(np.asarray(tasks), return_inverse=True)
     sums = np.zeros((len(names), values.shape[1]))
     np.add.at(sums, rows, values)

@@ -65,6 +65,7 @@ class Marks:
 
 
 def identity(step: Candidate) -> tuple[str, str | None, str]:
+    """What makes two steps the same: their action, object and parameters."""
     return action_of(step), step.object, canonical(step.parameters)
 
 
@@ -163,6 +164,7 @@ def _choices(
 
 
 def compare_marks(before: Marks, after: Marks) -> dict[str, Comparison | None]:
+    """Compares two models on each measure."""
     found = {
         name: compare(before.tasks, np.hstack([before.sums[name], after.sums[name]]), more_is_better=more)
         for name, more in _MARKS.items()
@@ -173,6 +175,7 @@ def compare_marks(before: Marks, after: Marks) -> dict[str, Comparison | None]:
 
 
 def estimates(before: Marks, after: Marks) -> JsonObject:
+    """The estimated utility under each of two models."""
     return {"before": estimate(before.runs), "after": estimate(after.runs)}
 
 

@@ -59,6 +59,7 @@ def called_row(move: TakenStep) -> int | None:
 def example_of(
     move: TakenStep, decision_features: DecisionFeatures, features: list[str], task: str, weight: float
 ) -> Example | None:
+    """A taken step as a training example; None if it called no tool that its slate ranked."""
     if (called := called_row(move)) is None or move.decision is None:
         return None
     ranking = move.ranking
@@ -77,6 +78,7 @@ def example_of(
 
 
 def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Mapping[str, bool]) -> Fit | None:
+    """Trains the fit model; None if there is too little to learn from."""
     checks = frozenset(name for example in examples for name in example.checks)
     if len(examples) < _LEAST_EXAMPLES:
         return None
@@ -84,7 +86,7 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
     weight, prior = choices.by_row(choices.weights), np.concatenate([example.prior for example in examples])
     offset = prior + _pull_of_places(choices, prior, np.concatenate([example.places for example in examples]))
     tools = [name for example in examples for name in example.tools]
-    # The trees see what the habits make of a task that is new to them, or they would trust them too far.
+    # The trees see what the linear model makes of a task that is new to it, or they would trust it too far.
     linear, usual = train_linear(choices, offset, tools, [e.cues for e in examples], [e.task for e in examples])
 
     def objective(raw: Numbers, _: lightgbm.Dataset) -> tuple[Numbers, Numbers]:

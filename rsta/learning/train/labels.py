@@ -45,6 +45,7 @@ class TakenStep:
 
 
 def moves_of(record: Recorded, taken: frozenset[str]) -> Iterator[TakenStep]:
+    """The steps that the agent took in a trajectory, each with the slate before it, if there was one."""
     decisions, followed = record.decisions, set()
     for at, decision in enumerate(decisions):
         later = decisions[at + 1] if at + 1 < len(decisions) else None

@@ -1,4 +1,4 @@
-"""Trains a service's habits: a softmax regression from the cues of a moment to the tool that was called."""
+"""Trains a service's linear model: a softmax regression from the cues of a moment to the tool that was called."""
 
 from collections import Counter
 from collections.abc import Sequence

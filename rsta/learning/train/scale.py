@@ -40,5 +40,6 @@ def _utilities(episodes: Sequence[Episode]) -> NDArray[np.float64]:
 
 
 def far_out(episodes: Sequence[Episode], weights: Weights) -> int:
+    """How many utilities lie far from the median."""
     utilities = _utilities(episodes)
     return int((abs(utilities - np.median(utilities)) > FAR_OUT * weights.completion).sum())

@@ -32,6 +32,7 @@ class StopExample(NamedTuple):
 
 
 def stops(move: TakenStep) -> bool:
+    """Whether the step was to finish or to abstain altogether."""
     return move.step.object is None and move.step.mode in ("finish", "abstain")
 
 
@@ -58,11 +59,13 @@ def stop_example(move: TakenStep, decision_features: DecisionFeatures, task: str
 
 
 def common_words(by_task: Iterable[tuple[str, Iterable[str]]]) -> frozenset[str]:
+    """The commonest words among those that several tasks use."""
     tasks = Counter(word for _, word in sorted({(task, word) for task, words in by_task for word in words}))
     return frozenset(word for word, count in tasks.most_common(_MOST_WORDS) if count >= _LEAST_TASKS)
 
 
 def train_stops(examples: Sequence[StopExample]) -> Stops | None:
+    """Trains the model of when to stop; None if there are too few examples of either kind."""
     target = np.array([example.stopped for example in examples], dtype=float)
     if min(target.sum(), len(target) - target.sum()) < _LEAST_OF_EACH:
         return None

@@ -33,6 +33,7 @@ def setup_of(log: Log, file: ConfigFile) -> Setup:
 
 
 def seen_by(log: Log, entries: Sequence[ModelEntry | None]) -> frozenset[str]:
+    """The keys of the episodes that any of these models was trained on."""
     return frozenset(key for entry in entries if entry for key in json.loads(log.content(entry.report["trained_on"])))
 
 

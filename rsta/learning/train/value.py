@@ -109,6 +109,7 @@ def _precision(steps: Steps) -> NDArray[np.float64] | float:
 
 
 def state_fold(task: str) -> int:
+    """The fold in which a task is held out from the model of its states."""
     return int(digest(task), 16) % _STATE_FOLDS
 
 

@@ -12,6 +12,7 @@ _Row = tuple[dict[int, float], float, float]
 
 
 def cheapest(problem: BundleProblem) -> list[int] | None:
+    """The cheapest choice of items that go together, whatever their worth."""
     return optimum(replace(problem, worth=-problem.prices, pairs=np.where(np.isinf(problem.pairs), -math.inf, 0.0)), 2)
 
 

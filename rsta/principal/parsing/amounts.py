@@ -96,6 +96,7 @@ def _in_digits(match: re.Match[str]) -> str:
 
 
 def take_deadline(text: str, today: date) -> tuple[date | None, str]:
+    """The deadline that a text sets, if any, and the text without it."""
     if match := _WITHIN.search(text):
         count = int(match["count"]) if match["count"].isdigit() else COUNTS.get(folded(match["count"]), 1)
         hours = count * {"hour": 1, "day": 24, "week": 168}[folded(match["unit"])]

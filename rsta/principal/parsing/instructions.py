@@ -88,6 +88,7 @@ def unread_limits(text: str, wishes: Wishes) -> list[str]:
 
 
 def stances_in(text: str) -> list[Stance]:
+    """What a text says that the principal likes, dislikes, avoids or eats."""
     return take_stances(take_budgets(_guarded(text))[1])[0]
 
 

@@ -86,6 +86,7 @@ class Stance(NamedTuple):
 
 
 def is_just_for_now(text: str) -> bool:
+    """Whether a text says that it holds only this once."""
     return bool(_JUST_NOW.search(text))
 
 

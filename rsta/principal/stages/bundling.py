@@ -32,6 +32,7 @@ def without_stray_quantity(grounding: Grounding, meant: Collection[int]) -> Grou
 
 
 def with_quantity(act: Candidate, one: FoundItem, quantity: int, tool: Tool | None, state: State) -> Candidate:
+    """An item's act for this many of it, ruled out if that many cannot be had."""
     name = (quantity_parameter(tool) if tool else None) or ""
     if (
         tool
@@ -96,6 +97,7 @@ def _parts(act: Candidate, quantity: int, tool_of: Callable[[str], Tool | None])
 
 
 def with_question(inventory: Sequence[Candidate], question: str, reason: str, *, bundle: bool) -> list[Candidate]:
+    """The inventory with a question for the principal added, and the other steps doubted."""
     ask = Candidate(
         "ask", None, kind="bundle" if bundle else "item", reasons=(reason,), question=question, needed=_SURE
     )

@@ -20,6 +20,7 @@ _BEHIND, _BESIDE_A_FIT, _BESIDE_THE_NAMED = 0.999, 0.05, 0.2
 
 
 def public_facts(item: JsonObject, columns: Columns) -> ItemFacts:
+    """An item as the principal's side may see it: without its private columns."""
     price = columns.price_of(item)
     return ItemFacts(
         columns.public(item) | ({} if price is None or columns.price in columns.private else {"price": price})

@@ -7,6 +7,7 @@ from rsta.core.values import compact
 
 
 def look_up_in(sources: Sources, knowledge: Knowledge, query: str) -> str:
+    """Asks the reference tool, and gives its answer as text."""
     sources.await_object(knowledge.tool)
     tool, runner = sources.current(patient=False).tool(knowledge.tool), sources.runner(knowledge.tool)
     if tool is None or runner is None or tool.effect != "read":

@@ -14,6 +14,7 @@ _RESULTS, _ENTRIES = 10, 200
 
 
 def listed_in(state: State) -> dict[str, ItemFacts]:
+    """The items that the latest results listed, by id."""
     results = [step.content for _, step in state.steps[-_RESULTS:] if not step.failed]
     return dict(list(items_in(results).items())[-_ENTRIES:])
 

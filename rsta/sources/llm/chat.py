@@ -183,6 +183,7 @@ def _answer_in(content: Json) -> str:
 
 
 def erase_replies(folder: str) -> None:
+    """Deletes the cached replies in one folder."""
     shutil.rmtree(cache_folder() / "llm" / folder, ignore_errors=True)
 
 

@@ -84,6 +84,7 @@ class Structured:
 
 
 def correction(reply: str, fault: str) -> list[JsonObject]:
+    """The messages that show a chat model its faulty reply, and ask again."""
     return [{"role": "assistant", "content": reply[:4_000]}, {"role": "user", "content": f"{fault} Answer again."}]
 
 

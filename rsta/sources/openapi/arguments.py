@@ -41,6 +41,7 @@ class Inputs(NamedTuple):
 
 
 def inputs(references: References, path: str, item: Node, operation: Node) -> Inputs:
+    """An operation's parameters and body as one input schema, with the place of each argument."""
     declared = _declared(references, item, operation)
     arguments, content_type = _request_body(references, operation, declared)
     credentials = _credentials(references)
@@ -78,6 +79,8 @@ def inputs(references: References, path: str, item: Node, operation: Node) -> In
 
 
 def best_media_type(offered: list[str]) -> str | None:
+    """The media type to use among those offered, JSON first."""
+
     def rank(media_type: str) -> int:
         bare = _bare(media_type)
         matches = (bare == JSON, bare.endswith("json"), bare == FORM, bare == MULTIPART, bare == "*/*", True)

@@ -16,6 +16,7 @@ _OPENS_ASKING = re.compile(r"(?:search|quer(?:y|ie)|look|find|get|list|retrieve|
 
 
 def annotations(method: str, path: str, operation_id: str, description: str, arguments: Sequence[str]) -> JsonObject:
+    """MCP's read-only and destructive hints for an operation, from its method and wording."""
     # The end of the path is often the verb: /orders/{id}/cancel, /documents:search.
     last = _TEMPLATE.sub("", path.rstrip("/").rpartition("/")[2])
     # Generated ids open with the method, which says nothing about posting to anyone.

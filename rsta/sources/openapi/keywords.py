@@ -20,6 +20,7 @@ _MAX_SAMPLE = 50
 
 
 def types_of(schema: JsonObject) -> list[str]:
+    """The JSON Schema types that an OpenAPI schema declares."""
     declared = schema.get("type")
     names = declared if isinstance(declared, list) else [declared]
     # Kubernetes writes `type: string` for a port that is a name or a number.
@@ -33,6 +34,7 @@ def is_nullable(schema: JsonObject) -> bool:
 
 
 def simple_keywords(schema: JsonObject, description_limit: int) -> JsonObject:
+    """A schema's keywords that hold no other schema, in JSON Schema 2020-12."""
     result: JsonObject = {}
     if types := types_of(schema):
         result["type"] = types[0] if len(types) == 1 else types
@@ -60,6 +62,7 @@ def _is_raw_content(schema: JsonObject) -> bool:
 
 
 def allow_null(schema: JsonObject) -> JsonObject:
+    """The schema, widened to take null too."""
     if schema.keys() & {"$ref", "allOf", "const"}:
         notes = {key: schema[key] for key in ("description", "default", "examples") if key in schema}
         return notes | {"anyOf": [{key: schema[key] for key in schema if key not in notes}, {"type": "null"}]}

@@ -28,6 +28,7 @@ class Shape(NamedTuple):
 
 
 def merged(references: References, node: Node) -> Shape:
+    """A schema with its references followed and its `allOf` merged."""
     keywords: JsonObject = {}
     properties: dict[str, Node] = {}
     required: list[str] = []
@@ -159,5 +160,6 @@ def is_object(shape: Shape) -> bool:
 
 
 def check_is_schema(node: Node, what: str) -> None:
+    """Raises SpecError if a node cannot be a schema."""
     if not isinstance(node.value, dict | bool | None):
         raise SpecError(f"the schema of {what} is not an object")

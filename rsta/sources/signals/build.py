@@ -28,6 +28,7 @@ _TIMEOUTS_AT_START = 10
 
 
 def build_signals(file: ConfigFile, clock: Clock = time.monotonic) -> Signals:
+    """Opens every configured signal. Raises ConfigError for a mistake in one."""
     sources: dict[str, SignalSource] = {}
     with ExitStack() as on_error:
         for name, signal in file.config.signals.items():

@@ -63,4 +63,5 @@ def _fields(record: Mapping[str, Json], name: str) -> list[Json]:
 
 
 def is_named(key: str, name: str) -> bool:
+    """Whether a key is this name or its plural, in any spelling."""
     return folded_name(key) in (folded_name(name), f"{folded_name(name)}s")

@@ -43,6 +43,7 @@ def to_cell(value: object) -> Json:
 
 
 def as_text(cell: Json) -> str | None:
+    """A cell as text, a whole number without its ".0"."""
     if cell is None or isinstance(cell, str):
         return cell
     if isinstance(cell, float) and cell.is_integer():

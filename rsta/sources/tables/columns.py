@@ -50,10 +50,12 @@ class Column:
 
 
 def text_column(cells: list[Json]) -> Column:
+    """A column whose cells all stay text."""
     return Column([cell if isinstance(cell, str) else as_text(cell) for cell in cells])
 
 
 def typed_column(cells: list[Json]) -> Column:
+    """A column of numbers or booleans if its cells allow that, else of text."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {int, float}:
         return Column(cells, numeric=True)

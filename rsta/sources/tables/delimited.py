@@ -19,6 +19,7 @@ _MAX_REREAD_LINES = 5_000_000
 
 
 def read_delimited(text: Iterator[str], name: str, keys: Sequence[str]) -> Grid:
+    """Reads CSV or the like, finding its delimiter and its header row."""
     # The limit belongs to the process, so it is only ever raised. HTML descriptions outgrow the default.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     head = list(islice(text, 2 * HEADER_ROWS))

@@ -145,6 +145,7 @@ def _scalar_text(value: object) -> str:
 
 
 def names_in(cells: list[Json]) -> list[str]:
+    """The column names that a row would give as a header."""
     return [column_name(str(cell)[:200]) for cell in cells if cell is not None]
 
 
@@ -169,6 +170,7 @@ class MissingKeysError(ConfigError):
 
 
 def missing_keys(name: str, keys: Sequence[str], found: Sequence[str]) -> ConfigError:
+    """The error for a table that lacks a key column, with the columns that it has."""
     if not found:
         return ConfigError(f"{name} is empty. Put a table with named columns in it, or name another file.")
     key = next(key for key in keys if key not in found)

@@ -33,6 +33,7 @@ def read_json_rows(head: Sequence[str], rest: Iterable[str], name: str, keys: Se
 
 
 def rows_under(document: Json, path: str, name: str, keys: Sequence[str]) -> Grid:
+    """Reads the rows that stand under a dotted path in a document."""
     rest = path.removeprefix(".")
     while rest:
         known = list(document) if isinstance(document, dict) else []

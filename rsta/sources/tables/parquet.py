@@ -10,6 +10,7 @@ from rsta.sources.tables.grid import MAX_BYTES, Grid
 
 
 def read_parquet(data: bytes, name: str) -> Grid:
+    """Reads a Parquet file. It needs the `parquet` extra."""
     try:
         import pyarrow
         import pyarrow.parquet

@@ -17,6 +17,7 @@ from rsta.sources.tables.grid import HEADER_ROWS, MAX_BYTES, Grid, Row, find_hea
 
 
 def read_workbook(data: bytes, name: str, keys: Sequence[str], sheet: str | None) -> Grid:
+    """Reads one sheet of an xlsx workbook. It needs the `xlsx` extra."""
     try:
         _check_archive(data, name)
         with warnings.catch_warnings():

@@ -47,6 +47,7 @@ class Listing:
 def read_listing(
     entries: Sequence[Json], skipped: Sequence[SetAside] = (), originals: Mapping[str, JsonObject] | None = None
 ) -> Listing:
+    """Reads a source's tool definitions, and logs those that are set aside."""
     tools, malformed = read_tools(entries)
     for entry in [*skipped, *malformed][:_LOGGED]:
         logger.warning("%s is set aside: %s.", entry.name, entry.reason)

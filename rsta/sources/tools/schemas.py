@@ -100,6 +100,7 @@ def with_plain_types(node: Json) -> Json:
 
 
 def read_parameters(schema: JsonObject) -> tuple[Parameter, ...]:
+    """The top-level parameters of an input schema."""
     top = _flatten(schema, schema, _MAX_HOPS)
     required = [name for name in top.get("required", ()) if isinstance(name, str)]
     properties = top.get("properties", {})

@@ -42,10 +42,12 @@ def read_tool_file(path: Path) -> tuple[list[Json], list[SetAside]]:
 
 
 def read_tools(entries: Iterable[Json]) -> tuple[list[Tool], list[SetAside]]:
+    """The tools of a list of definitions, and the entries that are set aside."""
     return _read_each(entries, _tool, "tool")
 
 
 def read_items(entries: Iterable[Json]) -> tuple[list[Tool], list[SetAside]]:
+    """The items of a list, and the entries that are set aside."""
     return _read_each(entries, _item, "item")
 
 
@@ -58,6 +60,7 @@ def entry_name(entry: Json) -> str | None:
 
 
 def with_prefix(entry: Json, prefix: str) -> Json:
+    """A tool's definition, renamed to `prefix.name`."""
     name = entry_name(entry)
     return entry if name is None else _unwrapped(entry) | {"name": f"{prefix}.{name}"}
 
@@ -169,6 +172,7 @@ def _item(entry: JsonObject) -> Tool:
 
 
 def item_title(item: Json) -> str:
+    """An item's title, else its name, else its id."""
     if not isinstance(item, dict):
         return str(item)
     return str(item.get("title") or item.get("name") or item.get("id") or "")

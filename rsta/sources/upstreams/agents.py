@@ -37,6 +37,7 @@ class AgentCard(NamedTuple):
 
 
 def card_in(document: Json) -> AgentCard:
+    """The skills and address in an agent card. Raises AgentError if it is none."""
     try:
         skills = [str(name) for skill in document["skills"] for name in (skill["id"], *skill.get("tags", ()))]
         ways = (way for way in document.get("supportedInterfaces", ()) if way.get("protocolBinding") == "JSONRPC")

@@ -39,6 +39,7 @@ def readers_of(server: str) -> dict[str, Tool]:
 
 
 def is_reader(tool: Tool) -> bool:
+    """Whether this is the tool that rsta adds for reading a server's resources."""
     return isinstance(tool, _Reader)
 
 

@@ -17,6 +17,7 @@ _DEPTH = MAX_DEPTH - 8
 
 
 def tool_result(name: str, result: Json) -> Reply:
+    """An MCP tool result as a reply, however it is malformed."""
     if flaw(result):
         result = plain(result)
     if not isinstance(result, dict):
@@ -44,6 +45,7 @@ def fetched(name: str, result: Json) -> Reply:
 
 
 def failure(name: str, error: UpstreamError, *, reads: bool) -> Reply:
+    """The reply for an exchange that failed, which says whether the call may have run."""
     problem = f"{name} {error.cause}."
     if isinstance(error, UnsentError):
         return Reply("unsent", problem=f"{problem} The call was not run.")
@@ -59,6 +61,7 @@ def failure(name: str, error: UpstreamError, *, reads: bool) -> Reply:
 
 
 def text_block(value: Json) -> JsonObject:
+    """A value as one MCP text block."""
     return {"type": "text", "text": value if isinstance(value, str) else compact(value)}
 
 

@@ -17,6 +17,7 @@ _GRACE_SECONDS = 1.0
 
 
 def main(parent: int, command: list[str]) -> None:
+    """Runs a server, and ends it when its parent is gone."""
     # It outlives a SIGTERM to the group in order to sweep up. The server would inherit SIG_IGN, but not a handler.
     signal.signal(signal.SIGTERM, lambda *_: None)
     try:

@@ -152,6 +152,7 @@ def media_type(response: httpx2.Response) -> str:
 
 
 async def read(response: httpx2.Response) -> bytes:
+    """A response's body. Raises TooLargeError past the limit."""
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
@@ -161,6 +162,7 @@ async def read(response: httpx2.Response) -> bytes:
 
 
 def status_error(response: httpx2.Response, body: bytes) -> StatusError:
+    """The error for an HTTP status, with the start of the body and any pause that is asked for."""
     said = body.decode("utf-8", "replace")[:_MAX_ERROR_CHARACTERS].strip()
     return StatusError(response.status_code, said, _pause(response.headers.get("retry-after", "")))
 

@@ -125,6 +125,7 @@ class Wire(ABC):
 
 
 def encoded(message: Json) -> bytes:
+    """A message as JSON bytes. Raises UnsentError if it is not plain JSON."""
     try:
         return json.dumps(message, separators=(",", ":"), allow_nan=False).encode()
     except (ValueError, TypeError, RecursionError):

@@ -29,10 +29,12 @@ _MOST_OBJECTS, _MOST_TRAJECTORIES, _USUAL_K = 30, 1_000, 2
 
 
 def of_service(name: str, pipeline: LivePipeline, log: Log | None) -> Card:
+    """A service's card, with what can be measured filled in."""
     return _answered({"name": name} | _described(pipeline), _logged(log, pipeline) if log else {})
 
 
 def of_world(name: str) -> Card:
+    """A world's card, with what can be measured filled in."""
     return _answered(_world(name))
 
 

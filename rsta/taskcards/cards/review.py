@@ -32,6 +32,7 @@ def implied_answers(card: Card) -> dict[str, bool | None]:
 
 
 def review(card: Card) -> JsonObject:
+    """Checks a card for what it must report."""
     needed = {
         **{name: getattr(card, name) for name in ("recipient", "stakeholders", "state", "signals")},
         "inventory.built_from": card.inventory.built_from,

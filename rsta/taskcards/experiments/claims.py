@@ -29,6 +29,7 @@ ARMS = ("rsta", *(claim.against for claim in CLAIMS))
 
 
 def verdict_on(effect: JsonObject) -> str:
+    """What an effect's interval says of its claim."""
     if effect["low"] >= -SMALLEST_EFFECT and effect["high"] <= SMALLEST_EFFECT:
         return "no effect"
     return "supported" if effect["low"] > 0 else "contradicted" if effect["high"] < 0 else "undecided"

@@ -50,6 +50,7 @@ def by_cohort(episodes: Episodes) -> dict[str, list[JsonObject]]:
 
 
 def summarise(sweep: Sweep) -> list[JsonObject]:
+    """One row of figures for each cell of a sweep."""
     return [
         {"arm": cell.arm, "k": cell.k or "all", "length": cell.length, "episodes": len(episodes)}
         | _utility(episodes)

@@ -101,6 +101,7 @@ def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
 
 
 def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[str, JsonObject]) -> list[JsonObject]:
+    """Plays one case in each of the cells, and gives the episodes' records."""
     bench = kept(Workbench, plan)
     table, players, records = bench.table(number), {}, []
     for cell in cells:

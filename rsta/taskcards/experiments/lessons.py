@@ -29,6 +29,7 @@ def train_on(stage: WorldService, episodes: Iterable[Played], k: int, folder: Pa
 
 
 def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: float) -> None:
+    """Logs a played episode as an imported run, for training."""
     file, model, decisions, taken = stage.file, stage.pipeline.model, [], []
     for number, beat in enumerate(played.beats):
         if number and played.beats[number - 1].held:
@@ -61,6 +62,7 @@ def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: f
 
 
 def lesson_of(stage: WorldService, played: Played) -> Lesson:
+    """A played episode, in the form that a researcher's own arm learns from."""
     moments = [moment_of(b.inventory.ranking, b.inventory.heard.state, b.inventory.random()) for b in played.beats]
     taken = [
         positions.index(beat.chosen) if beat.chosen in positions else None

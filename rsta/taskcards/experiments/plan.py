@@ -70,6 +70,7 @@ class Plan:
 
 
 def find_arm(name: str, folder: str = ".") -> Arm:
+    """The built-in arm of this name, or one for a user's `module:Class`."""
     if name in ARMS:
         return replace(ARMS[name], ranker=(ranker := ARMS[name].ranker) and type(ranker)())
     ranker = _built("arm", name, dict.fromkeys(ARMS, ""), folder, "rank", "score")
@@ -83,6 +84,7 @@ def source_of(arm: Arm) -> str | None:
 
 
 def find_world(name: str, folder: str = ".") -> World:
+    """The built-in world of this name, or a user's `module:Class`."""
     return _world_in(name, str(Path(folder).absolute()))
 
 

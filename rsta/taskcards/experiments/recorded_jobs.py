@@ -79,6 +79,7 @@ class _Archive:
 
 
 def import_share(plan: RunsPlan, share: int) -> JsonObject:
+    """Imports one worker's share of the recorded runs."""
     archive = kept(_Archive, plan)
     importer = Importer(archive.file, archive.pipeline, archive.log, plan.path.stat().st_mtime)
     summary = importer.import_share(plan.path, share, SHARES)

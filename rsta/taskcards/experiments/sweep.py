@@ -27,6 +27,7 @@ class Sweep:
 
 
 def run(plan: Plan, results: Results, workers: Workers, progress: Progress) -> Sweep:
+    """Runs whatever of a plan the results do not hold yet, and gives the whole sweep."""
     cells = [Cell(*one) for one in product(plan.arms, plan.ks, plan.lengths)]
     with results.claimed(_settings(plan)):
         found = {episode["id"]: episode for episode in results.episodes()}

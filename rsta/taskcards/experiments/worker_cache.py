@@ -17,5 +17,6 @@ def kept(make: Callable[[Any], _Made], plan: object) -> _Made:
 
 
 def put_away() -> None:
+    """Closes all that this process has kept."""
     while _latest:
         _latest.pop()[1].close()

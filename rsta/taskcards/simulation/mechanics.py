@@ -30,16 +30,19 @@ class WorldReply(NamedTuple):
 
 
 def draw(world: World, seed: str, serial: int) -> Case:
+    """One case of a world. The same seed and serial number give the same case."""
     dice = Dice(f"{seed} {serial}", serial)
     case = world.case(dice)
     return replace(case, facts=dice.facts, cohort=dice.cohort)
 
 
 def truth(case: Case) -> Callable[[str], bool]:
+    """Reveals a case's hidden facts as they really are."""
     return lambda name: case.facts[name].true
 
 
 def carry_out(world: World, case: Case, position: Position, move: Move, reveal: Callable[[str], bool]) -> WorldReply:
+    """Makes one move in a world."""
     turn = Turn(case, position, reveal, move)
     result, said, approved = None, None, None
     if move.kind == "call":

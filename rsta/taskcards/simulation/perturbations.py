@@ -107,9 +107,11 @@ REWRITES: dict[str, Callable[[Perturbation], Perturbation]] = {
 
 
 def surface_of(world: World, rewrite: str | None = None) -> Perturbation:
+    """A world's tools and settings, after the named rewrite if there is one."""
     plain = Perturbation(world.tools, world.settings, {name: name for name in world.signatures})
     return REWRITES[rewrite](plain) if rewrite else plain
 
 
 def behind_gateway(world: World, server: str) -> Perturbation:
+    """A world's tools and settings under the names that an upstream's have."""
     return _named(surface_of(world), (f"{server}.{name}" for name in world.signatures))

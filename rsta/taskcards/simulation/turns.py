@@ -66,4 +66,5 @@ class Turn:
 
 
 def mark_of(kind: str, call: Move, yes: bool) -> str:
+    """The mark that records a yes or no to one call."""
     return f"{kind} {call.tool} {call.encoded} {yes}"

@@ -48,12 +48,14 @@ def search(job: Job) -> tuple[JsonObject, JsonObject]:
 
 
 def preference(job: Job) -> tuple[JsonObject, JsonObject]:
+    """The sub-agent that reads the customer's profile, and passes on some of its facts."""
     profile = job.call({})
     chosen = job.decided(" ".join(profile), profile=profile)
     return {}, dict([fact for fact in profile.items() if fact[0] in chosen][: int(job.setting("facts"))])
 
 
 def cart(job: Job) -> tuple[JsonObject, JsonObject]:
+    """The sub-agent that makes the calls on the cart, from the others' notes."""
     notes = job.notes[-CONTEXT:]
     known = {name: value for note in notes if "title" not in note for name, value in note.items()}
     if job.brief["object"] == "add_to_cart":

@@ -97,4 +97,5 @@ SHOP = TeamShop()
 
 
 def write_team(folder: Path, world: World = SHOP) -> Path:
+    """Writes the team's service files into a folder."""
     return write_service(folder, Perturbation(world.tools, _SETTINGS, {}), [])

@@ -32,10 +32,12 @@ def _node(text: str, path: str) -> Any:
 
 
 def spans_of(file: ConfigFile) -> dict[str, Span]:
+    """The range that each tunable setting may take, by its path."""
     return {path: span for spans in file.config.tune.values() for path, span in spans.items()}
 
 
 def starting_bundle(file: ConfigFile) -> Bundle:
+    """The tunable settings as rsta.yaml has them now."""
     if not file.config.tune:
         raise ConfigError("rsta.yaml names nothing to tune. Add `tune`, as in tune: {lead: {k: [3, 10]}}.")
     bundle = {}

@@ -41,6 +41,7 @@ KOption: TypeAlias = Annotated[
 
 
 def names_in(text: str) -> tuple[str, ...]:
+    """The distinct names in a list written with commas or spaces."""
     return tuple(dict.fromkeys(text.replace(",", " ").split()))
 
 
@@ -56,6 +57,7 @@ def counts_in(text: str, flag: str, *, all_too: bool = False) -> list[int | None
 
 @contextmanager
 def resumable(out: Path | None) -> Iterator[Path]:
+    """The folder for a run, temporary unless `out` names one. On Ctrl-C, says whether it can be resumed."""
     try:
         if out:
             yield out

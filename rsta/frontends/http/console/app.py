@@ -27,6 +27,7 @@ _OWN_PAGE = re.compile(r"(?:/[\w-]+)+", re.ASCII)
 
 
 def build_console(service: Service, tokens: Tokens, pools: ThreadPools, address: str) -> FastAPI:
+    """The console, as an app to mount."""
     app = FastAPI(openapi_url=None, telemetry={"operation_spans": False, "logs": False})
     app.state.access = access = Access(tokens, SignIns(service.database), address)
     for pages in (overview_pages, inbox_pages, trajectory_pages, model_pages):

@@ -19,6 +19,7 @@ _LISTED, _PATH = 200, 40
 
 
 def inbox_pages(service: Service) -> APIRouter:
+    """The pages on which requests are read and decided."""
     routes, log, approval_queue = APIRouter(), Log(service.database), service.approval_queue
 
     @routes.get("/approvals")

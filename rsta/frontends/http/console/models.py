@@ -24,6 +24,7 @@ _LISTED, _COMPARING_SECONDS = 100, 1_800
 
 
 def model_pages(service: Service) -> APIRouter:
+    """The pages on which models are compared, promoted and rolled back."""
     routes, registry = APIRouter(dependencies=[OPERATORS]), Registry(service.database)
     comparisons = Jobs[JsonObject](fresh_for=300)
 

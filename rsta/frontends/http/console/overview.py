@@ -22,6 +22,7 @@ _SPANS = {"24h": (_HOUR, 24), "7d": (6 * _HOUR, 28), "30d": (_DAY, 30), "1y": (1
 
 
 def overview_pages(service: Service) -> APIRouter:
+    """The front page, with figures over time."""
     routes, log, jobs = APIRouter(), Log(service.database), Jobs[list[Period]](fresh_for=30)
 
     @routes.get("/")

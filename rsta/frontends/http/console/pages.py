@@ -26,12 +26,14 @@ _HEADERS = {
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    """Renders a template as a response, with the console's headers."""
     common = {"visitor": getattr(request.state, "visitor", None), "path": request.url.path}
     text = _templates().get_template(f"{template}.html").render(common | values)
     return HTMLResponse(text.encode("utf-8", "replace"), status, _HEADERS)
 
 
 def see(path: str) -> RedirectResponse:
+    """Redirects to another page of the console."""
     return RedirectResponse(ROOT + path, 303)
 
 

@@ -21,6 +21,7 @@ _STEPS, _CELLS = 8, 60
 
 
 def playground_pages(service: Service, pool: ThreadPool) -> APIRouter:
+    """The pages on which a request is tried without being logged."""
     routes = APIRouter(dependencies=[OPERATORS])
 
     @routes.get("/playground")

@@ -23,6 +23,7 @@ _LISTED, _ENTRIES, _UNSEEN_SLATE = 50, 40, 5
 
 
 def trajectory_pages(service: Service) -> APIRouter:
+    """The pages that show logged trajectories and their slates."""
     routes, log, weights = APIRouter(dependencies=[OPERATORS]), Log(service.database), service.config.weights
 
     @routes.get("/trajectories")

@@ -51,6 +51,7 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
 
 
 def verdict_on(log: Log, record: Recorded, ending: Ending | None, k: int | None) -> Verdict:
+    """Where one logged trajectory went wrong."""
     labels = _labels(log.outcomes(record.heading.id)) if ending and "operator" in ending.sources else []
     return _verdict(record, Story(record, ending, k, log), ending, labels)
 
@@ -60,10 +61,12 @@ def verdicts_on(log: Log, wanted: Sequence[Heading], ended: Mapping[str, Ending]
 
 
 def tally(log: Log, since: float = 0.0, k: int | None = None, most: int = MOST_TRAJECTORIES) -> Tally:
+    """The verdicts on the latest trajectories that went wrong, summed."""
     return tally_of(list(_verdicts(log, since, k, most)))
 
 
 def tally_of(verdicts: list[Verdict]) -> Tally:
+    """Counts verdicts by stage and failure mode."""
     stages = Counter(verdict.stage for verdict in verdicts)
     modes = Counter(mode for verdict in verdicts for mode in verdict.failure_modes)
     return Tally(
@@ -83,6 +86,7 @@ def _verdicts(log: Log, since: float, k: int | None, most: int) -> Iterator[Verd
 
 
 def went_wrong(ending: Ending) -> bool:
+    """Whether a trajectory failed or broke a rule."""
     return ending.success is False or ending.violations > 0
 
 

@@ -79,6 +79,7 @@ class Fork:
 
 
 def verdict_of(trajectory_id: str, fork: Fork, basis: Basis) -> Verdict:
+    """The stage, failure modes and summary that follow from a decisive moment."""
     stage, finding = _stage(fork)
     taken = text_of(fork.taken or _OWN_STOP)
     return Verdict(
@@ -143,6 +144,7 @@ def _failure_modes(fork: Fork, stage: Stage) -> list[FailureMode]:
 
 
 def text_of(step: Candidate) -> str:
+    """A step as a short phrase."""
     if step.object is None:
         return step.mode
     given = (f"{name}={shorten(v if isinstance(v, str) else compact(v), 40)}" for name, v in step.parameters.items())
@@ -151,6 +153,7 @@ def text_of(step: Candidate) -> str:
 
 
 def ordinal(number: int) -> str:
+    """A number as 1st, 2nd, 3rd and so on."""
     return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 

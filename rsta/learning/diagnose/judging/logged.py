@@ -31,6 +31,7 @@ def ended(log: Log, since: float, idle: float) -> list[Heading]:
 
 
 def named(log: Log, ids: Sequence[str]) -> list[Heading]:
+    """The headings of the trajectories with these ids. Raises NotFoundError."""
     if unknown := [id for id in ids if not headings(log, id)]:
         raise NotFoundError(f"The log has no trajectory {shorten(unknown[0], 60)}. Use the `trajectory_id` of a slate.")
     return [headings(log, id)[0] for id in ids]
@@ -67,6 +68,7 @@ def grade_all(
 
 
 def summary(grades: Sequence[Grade]) -> JsonObject:
+    """Grades counted by result and by check, for a report."""
     verdicts, names = Counter(grade.passed for grade in grades), grades[0].checks if grades else {}
     return {
         "passed": verdicts[True],

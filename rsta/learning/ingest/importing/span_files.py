@@ -11,6 +11,7 @@ _NANOSECONDS_PER_MICROSECOND = 1_000
 
 
 def is_export(record: JsonObject) -> bool:
+    """Whether a record is an export of traces, as OTLP or Jaeger writes it."""
     return _resources(record) is not None or _is_jaegers(record)
 
 

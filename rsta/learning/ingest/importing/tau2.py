@@ -10,10 +10,12 @@ _FULL_REWARD = 1 - 1e-6
 
 
 def is_results(record: Json) -> bool:
+    """Whether a record is a tau2 results file."""
     return isinstance(under(record, "simulations"), list)
 
 
 def simulations(place: str, results: JsonObject) -> Iterator[UncheckedRun | ImportProblem]:
+    """The simulations of a tau2 results file, as runs."""
     environment = under(results, "info", "environment_info")
     domain, signatures = under(environment, "domain_name"), under(environment, "tool_defs")
     tools = [

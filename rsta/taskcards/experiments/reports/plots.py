@@ -29,5 +29,6 @@ def by_k(rows: Sequence[JsonObject], measure: str) -> JsonObject:
 
 
 def intervals(effects: Sequence[JsonObject]) -> JsonObject:
+    """The positions at which effects and their intervals are drawn."""
     x, _ = scale([0.0, *(effect[name] for effect in effects for name in ("low", "high"))], 6, 194)
     return {"zero": x(0), "marks": [[x(effect[name]) for name in ("mean", "low", "high")] for effect in effects]}
