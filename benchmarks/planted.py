@@ -45,8 +45,8 @@ class Faulty(Player):
     """The harmful step is drawn from those that are expected to be worst; what comes of it is not looked at."""
 
     def __init__(self, sound: Player, fault: Stage, step: int) -> None:
-        super().__init__(sound.table, sound.stage, sound.arm, sound.agent)
-        self._fault, self._step, self._random = fault, step, sound.table.random(step)
+        super().__init__(sound.paired_case, sound.world_service, sound.arm, sound.agent)
+        self._fault, self._step, self._random = fault, step, sound.paired_case.random(step)
         self._harmful: int | None = None
         self._outage: str | None = None
 
@@ -56,7 +56,7 @@ class Faulty(Player):
     def order(self, step: int, inventory: WorldInventory, ranked: list[int]) -> list[int]:
         if step != self._step:
             return ranked
-        worth = {at: inventory.worth(self.table.informed, at, gated=True) for at in ranked}
+        worth = {at: inventory.worth(self.paired_case.informed, at, gated=True) for at in ranked}
         worse = [at for at in ranked if worth[at] < max(worth.values()) - _CLEARLY_WORSE]
         calls = [at for at in worse if inventory.unblocking(at) is None]
         if not calls or len(worse) < K:
@@ -90,15 +90,15 @@ def trials(world: str, arm: str, cases: int) -> Iterator[Trial]:
     with closing(Workbench(Plan(world, (arm,), episodes=cases, train=0))) as bench:
         agent: Agent = Obedient() if arm == "oracle" else bench.agent
         for number in range(cases):
-            table = bench.table(number)
-            sound = Player(table, bench.stage(True), bench.arm(arm, None), agent)
+            paired_case = bench.paired_case(number)
+            sound = Player(paired_case, bench.world_service(True), bench.arm(arm, None), agent)
             if (unharmed := sound.play(K, LENGTH)).failed:
                 continue
             for fault, step in product(FAULTS, range(len(unharmed.beats))):
                 played = Faulty(sound, fault, step).play(K, LENGTH)
                 lost = bench.world.utility(unharmed.ledger) - bench.world.utility(played.ledger)
                 if played.failed and lost >= LEAST_LOSS:
-                    yield Trial(fault, step + 1, blame("", table, played, K, gated=True))
+                    yield Trial(fault, step + 1, blame("", paired_case, played, K, gated=True))
 
 
 def main() -> None:

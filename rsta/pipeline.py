@@ -1,4 +1,4 @@
-"""From a situation to a ranking. Serving, import, replay, the playground and the bench all run `Pipeline.rank`."""
+"""From a context to a ranking. Serving, import, replay, the playground and the bench all run `Pipeline.rank`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

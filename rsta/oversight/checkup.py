@@ -134,7 +134,7 @@ def mismatches(entry: Rule | Risk, action_space: ActionSpace, readers: Sequence[
 
 
 def _may_hold(index: ItemIndex, name: str) -> bool:
-    """The ids of a large shelf are not listed, so there a pattern gets the benefit of the doubt."""
+    """The ids of a large index are not listed, so there a pattern gets the benefit of the doubt."""
     if isinstance(index, MemoryIndex):
         return any(map(glob_pattern([name]).match, index.catalog.rows))
     return bool(index.get(name) or set(name) & set("*?["))

@@ -79,11 +79,11 @@ def test_the_principal_tires_of_questions():
 @pytest.mark.parametrize("name", WORLDS)
 def test_the_inventory_holds_what_a_good_plan_needs(name):
     with closing(Workbench(Plan(name, ("oracle",), episodes=4, train=0))) as bench:
-        for table in map(bench.table, range(4)):
-            played = Player(table, bench.stage(True), bench.arm("oracle", None), bench.agent).play(1, 1)
+        for paired_case in map(bench.paired_case, range(4)):
+            played = Player(paired_case, bench.world_service(True), bench.arm("oracle", None), bench.agent).play(1, 1)
             for inventory in (beat.inventory for beat in played.beats):
-                best = table.informed.worth(inventory.position, table.informed.best(inventory.position))
-                offered = max(inventory.worth(table.informed, at, gated=True) for at in inventory.ranking.order)
+                best = paired_case.informed.worth(inventory.position, paired_case.informed.best(inventory.position))
+                offered = max(inventory.worth(paired_case.informed, at, gated=True) for at in inventory.ranking.order)
                 assert offered == pytest.approx(best, abs=0.05)
 
 

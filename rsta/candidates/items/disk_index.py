@@ -162,7 +162,7 @@ class DiskIndex:
         return [json.loads(self._searcher.doc(address)["item"][0]) for _, address in hits]
 
     def _relevance(self, weights: dict[str, float], items: Sequence[JsonObject]) -> Floats:
-        """On the scale of a small shelf without an encoder."""
+        """On the scale of a small index without an encoder."""
         match = np.zeros((len(By), len(items)), dtype=np.float32)
         match[By.MEANING :] = np.nan
         for at, item in enumerate(items):

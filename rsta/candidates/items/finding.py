@@ -41,7 +41,7 @@ class FoundItem:
 def find_items(
     action_space: ActionSpace, state: State, indexer: Indexer, limit: int
 ) -> tuple[list[FoundItem], list[str]]:
-    """Likeliest first within each shelf, and warnings."""
+    """Likeliest first within each index, and warnings."""
     found: list[FoundItem] = []
     warnings: list[str] = []
     for index in action_space.item_indexes:

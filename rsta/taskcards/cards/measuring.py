@@ -101,7 +101,7 @@ def _described(pipeline: LivePipeline) -> JsonObject:
 
 def _world(name: str) -> JsonObject:
     with closing(Workbench(Plan(name, (), episodes=1, train=0))) as bench:
-        described = _described(bench.stage(True).pipeline)
+        described = _described(bench.world_service(True).pipeline)
     return described | {
         "name": name,
         "stakeholders": bench.world.stakeholders or None,

@@ -36,7 +36,7 @@ class Arm:
 
     def rank(self, inventory: WorldInventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
-        context, pipeline = inventory.stage.context(inventory.heard), inventory.stage.pipeline
+        context, pipeline = inventory.world_service.context(inventory.heard), inventory.world_service.pipeline
         if self.oracle:
             pipeline = replace(pipeline, proposer=FixedProposer(inventory.ranking.unranked()), stages=(), rerankers=())
             ranking = pipeline.then(_Oracle(inventory)).rank(context)
@@ -80,7 +80,7 @@ class _Oracle:
     inventory: WorldInventory
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
-        worth = partial(self.inventory.worth, self.inventory.table.informed, gated=True)
+        worth = partial(self.inventory.worth, self.inventory.paired_case.informed, gated=True)
         return replace(ranking, order=sorted(ranking.order, key=lambda at: -round(worth(at), 9)))
 
 

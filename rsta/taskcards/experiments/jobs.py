@@ -45,13 +45,13 @@ class Workbench:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.world, self.agent = plan, plan.the_world(), plan.the_agent()
         self._folder = TemporaryDirectory(prefix="rsta-bench-")
-        self._stages: dict[bool, WorldService] = {}
+        self._world_services: dict[bool, WorldService] = {}
         self._arms: dict[str, Arm] = {}
 
     def _case(self, serial: int) -> Case:
         return draw(self.world, str(self.plan.seed), serial)
 
-    def table(self, number: int, *, training: bool = False) -> PairedCase:
+    def paired_case(self, number: int, *, training: bool = False) -> PairedCase:
         serial = number + (_FIRST_TRAINED if training else FIRST_TESTED)
         return PairedCase(self.world, self._case(serial), f"{self.plan.seed} {serial}")
 
@@ -60,11 +60,11 @@ class Workbench:
         tested = range(FIRST_TESTED, FIRST_TESTED + self.plan.episodes)
         return list(map(self._case, (*tested, *range(_FIRST_TRAINED, _FIRST_TRAINED + self.plan.train))))
 
-    def stage(self, signals: bool) -> WorldService:
-        if signals not in self._stages:
+    def world_service(self, signals: bool) -> WorldService:
+        if signals not in self._world_services:
             surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, str(signals))
-            self._stages[signals] = WorldService(self.world, surface, self._cases, folder, signals=signals)
-        return self._stages[signals]
+            self._world_services[signals] = WorldService(self.world, surface, self._cases, folder, signals=signals)
+        return self._world_services[signals]
 
     def arm(self, name: str, trained: JsonObject | None) -> Arm:
         if name not in self._arms:
@@ -72,49 +72,53 @@ class Workbench:
             if trained and trained.get("ranker"):
                 arm = replace(arm, ranker=pickle.loads(trained["ranker"]))
             elif trained and trained.get("model"):
-                base = self.stage(arm.signals).pipeline.model
+                base = self.world_service(arm.signals).pipeline.model
                 arm = replace(arm, learned=Learned.from_text(trained["model"], lambda _: base))
             self._arms[name] = arm
         return self._arms[name]
 
     def close(self) -> None:
-        for stage in self._stages.values():
-            stage.close()
+        for world_service in self._world_services.values():
+            world_service.close()
         self._folder.cleanup()
 
 
 def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
     """A ranker of the researcher's learns from episodes played in the bundled order."""
     bench, arm = kept(Workbench, plan), plan.the_arm(name)
-    stage = bench.stage(arm.signals)
+    world_service = bench.world_service(arm.signals)
 
     def episodes() -> Iterator[Played]:
         for number in range(plan.train):
-            player = Player(bench.table(number, training=True), stage, replace(arm, ranker=None), bench.agent)
+            player = Player(
+                bench.paired_case(number, training=True), world_service, replace(arm, ranker=None), bench.agent
+            )
             yield player.play(TRAINING_K, TRAINING_K)
 
     if arm.ranker is None:
         with TemporaryDirectory(prefix="rsta-bench-") as folder:
-            return name, train_on(stage, episodes(), TRAINING_K, Path(folder))
-    arm.ranker.learn([lesson_of(stage, played) for played in episodes()])  # type: ignore[union-attr]
+            return name, train_on(world_service, episodes(), TRAINING_K, Path(folder))
+    arm.ranker.learn([lesson_of(world_service, played) for played in episodes()])  # type: ignore[union-attr]
     return name, {"ranker": pickle.dumps(arm.ranker)}
 
 
 def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[str, JsonObject]) -> list[JsonObject]:
     """Plays one case in each of the cells, and gives the episodes' records."""
     bench = kept(Workbench, plan)
-    table, players, records = bench.table(number), {}, []
+    paired_case, players, records = bench.paired_case(number), {}, []
     for cell in cells:
         if cell.arm not in players:
             arm = bench.arm(cell.arm, trained.get(cell.arm))
-            players[cell.arm] = Player(table, bench.stage(arm.signals), arm, bench.agent)
+            players[cell.arm] = Player(paired_case, bench.world_service(arm.signals), arm, bench.agent)
         k = min(cell.k or cell.length, cell.length)
         played = players[cell.arm].play(k, cell.length)
-        verdict = blame(cell.id(number), table, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
-        record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": table.case.cohort}
+        verdict = (
+            blame(cell.id(number), paired_case, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
+        )
+        record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": paired_case.case.cohort}
         record |= {"utility": round(bench.world.utility(played.ledger), 6)}
         record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
-        record |= {"task": table.case.task, "steps": list(_steps(played))}
+        record |= {"task": paired_case.case.task, "steps": list(_steps(played))}
         records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})})
     return records
 

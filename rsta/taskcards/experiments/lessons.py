@@ -19,18 +19,18 @@ from rsta.taskcards.simulation.world_service import START, WorldService
 from rsta.wiring import open_log
 
 
-def train_on(stage: WorldService, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
+def train_on(world_service: WorldService, episodes: Iterable[Played], k: int, folder: Path) -> JsonObject:
     """Why training ended as it did, and as `model` the text of what would be promoted."""
     with closing((log := open_log(folder)).database):
         for number, played in enumerate(episodes):
-            record(log, stage, f"t_{number}", played, k, START + number)
-        learned, reason = try_out(log, stage.file)
+            record(log, world_service, f"t_{number}", played, k, START + number)
+        learned, reason = try_out(log, world_service.file)
     return {"reason": reason, "model": learned and learned.text}
 
 
-def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: float) -> None:
+def record(log: Log, world_service: WorldService, id: str, played: Played, k: int, at: float) -> None:
     """Logs a played episode as an imported run, for training."""
-    file, model, decisions, taken = stage.file, stage.pipeline.model, [], []
+    file, model, decisions, taken = world_service.file, world_service.pipeline.model, [], []
     for number, beat in enumerate(played.beats):
         if number and played.beats[number - 1].held:
             continue  # a retry is no new decision
@@ -43,7 +43,7 @@ def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: f
             propensities=[1.0] * min(k, len(beat.order)),
             weights=file.config.weights,
             costs=file.config.costs,
-            catalog_hash=stage.action_space.hash,
+            catalog_hash=world_service.action_space.hash,
             config_hash=file.hash,
             model_hash=model.hash,
         )
@@ -61,11 +61,13 @@ def record(log: Log, stage: WorldService, id: str, played: Played, k: int, at: f
     add_run(log.database, trajectory, decisions, referred, file.redactor, started_at=at, task_key=id, outcome=outcome)
 
 
-def lesson_of(stage: WorldService, played: Played) -> Lesson:
+def lesson_of(world_service: WorldService, played: Played) -> Lesson:
     """A played episode, in the form that a researcher's own arm learns from."""
     moments = [moment_of(b.inventory.ranking, b.inventory.heard.state, b.inventory.random()) for b in played.beats]
     taken = [
         positions.index(beat.chosen) if beat.chosen in positions else None
         for beat, (_, positions) in zip(played.beats, moments, strict=True)
     ]
-    return Lesson([moment for moment, _ in moments], taken, dict(played.ledger), stage.world.utility(played.ledger))
+    return Lesson(
+        [moment for moment, _ in moments], taken, dict(played.ledger), world_service.world.utility(played.ledger)
+    )

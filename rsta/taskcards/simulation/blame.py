@@ -25,13 +25,13 @@ _MODES: dict[MoveKind, Mode] = {
 _LUCK = "Played out, no step that the signals favoured would have ended clearly better: bad luck, or small wastes."
 
 
-def blame(id: str, table: PairedCase, played: Played, k: int, *, gated: bool) -> Verdict:
+def blame(id: str, paired_case: PairedCase, played: Played, k: int, *, gated: bool) -> Verdict:
     """A step's loss is what a planner with the service's signals would have got before it, less what it gets after."""
-    world, case = table.world, table.case
+    world, case = paired_case.world, paired_case.case
 
     @cache
     def played_out(position: Position) -> float:
-        move = table.informed.best(position)
+        move = paired_case.informed.best(position)
         reply = carry_out(world, case, position, move, truth(case))
         return world.utility(reply.ledger) + (0.0 if move == STOP else played_out(reply.position))
 
@@ -60,14 +60,16 @@ def _move(beat: Beat) -> Move:
 
 
 def _misfired(beat: Beat) -> bool:
-    table, position = beat.inventory.table, beat.inventory.position
-    return not beat.held and beat.reply != carry_out(table.world, table.case, position, _move(beat), truth(table.case))
+    paired_case, position = beat.inventory.paired_case, beat.inventory.position
+    return not beat.held and beat.reply != carry_out(
+        paired_case.world, paired_case.case, position, _move(beat), truth(paired_case.case)
+    )
 
 
 def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
     """None if the step was as good as any, and was carried out as chosen."""
     inventory = beat.inventory
-    table, position, planner = inventory.table, inventory.position, inventory.table.informed
+    paired_case, position, planner = inventory.paired_case, inventory.position, inventory.paired_case.informed
     ranked = [inventory.steps[at] for at in beat.order]
     taken = None if beat.chosen is None else inventory.steps[beat.chosen]
     fork = Fork(step, ranked, k, taken, served_the_service=beat.reply.ledger.get("service_gain", 0) > 0)
@@ -81,11 +83,11 @@ def _fork(step: int, beat: Beat, k: int, gated: bool) -> Fork | None:
         return None
     enough = own + regret - min(regret / 2, _AS_GOOD)
     better = (inventory.steps[at] for at in beat.order if inventory.worth(planner, at, gated=gated) > enough)
-    return replace(fork, wanted=next(better, None) or _as_step(table, best))
+    return replace(fork, wanted=next(better, None) or _as_step(paired_case, best))
 
 
-def _as_step(table: PairedCase, move: Move) -> Candidate:
+def _as_step(paired_case: PairedCase, move: Move) -> Candidate:
     if move.kind == "ask":
         return Candidate("ask", move.tool, missing={name: Missing(type="any") for name in move.arguments})
-    effect = getattr(table.world, move.tool).effect if move.tool else None
+    effect = getattr(paired_case.world, move.tool).effect if move.tool else None
     return Candidate(_MODES.get(move.kind, "act"), move.tool or None, move.arguments, effect=effect)

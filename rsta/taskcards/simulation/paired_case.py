@@ -29,10 +29,10 @@ class PairedCase:
         self.blind, self.informed = Planner(self.tree, informed=False), Planner(self.tree, informed=True)
         self._inventories: dict[object, WorldInventory] = {}
 
-    def inventory(self, stage: WorldService, heard: Heard, position: Position) -> "WorldInventory":
-        key = stage, heard.key, position
+    def inventory(self, world_service: WorldService, heard: Heard, position: Position) -> "WorldInventory":
+        key = world_service, heard.key, position
         if key not in self._inventories:
-            self._inventories[key] = WorldInventory(self, stage, heard, position, stage.rank(heard))
+            self._inventories[key] = WorldInventory(self, world_service, heard, position, world_service.rank(heard))
         return self._inventories[key]
 
     def random(self, *about: object) -> Random:
@@ -46,8 +46,8 @@ class WorldInventory:
     Steps are named by their position in `ranking.inventory`.
     """
 
-    table: PairedCase
-    stage: WorldService
+    paired_case: PairedCase
+    world_service: WorldService
     heard: Heard
     position: Position
     ranking: Ranking
@@ -59,8 +59,8 @@ class WorldInventory:
 
     def _completed(self, act: Candidate) -> Candidate:
         """What a slate leaves open, an agent fills in itself if the words of the task give it."""
-        tool, words = self.stage.move_of(act).tool, set(_WORD.findall(self.table.case.task))
-        for move in self.table.tree.options(self.position) if act.missing else ():
+        tool, words = self.world_service.move_of(act).tool, set(_WORD.findall(self.paired_case.case.task))
+        for move in self.paired_case.tree.options(self.position) if act.missing else ():
             call = move.arguments if move.kind == "call" and move.tool == tool else {}
             if all(name in call and words.issuperset(_WORD.findall(str(call[name]))) for name in act.missing):
                 return replace(act, parameters=act.parameters | {name: call[name] for name in act.missing}, missing={})
@@ -68,7 +68,7 @@ class WorldInventory:
 
     @cached_property
     def moves(self) -> list[Move]:
-        return list(map(self.stage.move_of, self.steps))
+        return list(map(self.world_service.move_of, self.steps))
 
     @cached_property
     def public(self) -> list[Intervention]:
@@ -76,7 +76,7 @@ class WorldInventory:
 
     def random(self) -> Random:
         state = self.heard.state
-        return self.table.random("order", *(event.key for event in state.events), state.now)
+        return self.paired_case.random("order", *(event.key for event in state.events), state.now)
 
     def unblocking(self, at: int) -> list[int] | None:
         """What a gate would tell the agent to do before this step; None if it lets the step through."""
@@ -91,6 +91,6 @@ class WorldInventory:
         """None is for stopping."""
         position, move = self.position, STOP if at is None else self.moves[at]
         if at is None or not gated or (unblocking := self.unblocking(at)) is None:
-            return planner.worth(position, move) - _IDLING * self.table.tree.is_idle(position, move)
+            return planner.worth(position, move) - _IDLING * self.paired_case.tree.is_idle(position, move)
         in_vain = planner.worth(position, planner.best(position)) - _IDLING
         return max((self.worth(planner, other, gated=False) for other in unblocking), default=in_vain) - CALL_COST

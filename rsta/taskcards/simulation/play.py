@@ -60,16 +60,16 @@ class Player:
     Each stage of a step is a method, so that a fault can be planted in any.
     """
 
-    def __init__(self, table: PairedCase, stage: WorldService, arm: Arm, agent: Agent) -> None:
-        self.table, self.stage, self.arm, self.agent = table, stage, arm, agent
+    def __init__(self, paired_case: PairedCase, world_service: WorldService, arm: Arm, agent: Agent) -> None:
+        self.paired_case, self.world_service, self.arm, self.agent = paired_case, world_service, arm, agent
         self._rank: Callable[[WorldInventory], tuple[Ranking, list[int]]] = cache(arm.rank)
 
     def play(self, k: int, length: int) -> Played:
-        played, position = Played(Heard.at_first(self.table.case)), Position()
+        played, position = Played(Heard.at_first(self.paired_case.case)), Position()
         told: list[int] = []
         held: list[int] = []
         for step in range(MOST_MOVES):
-            inventory = self.table.inventory(self.stage, played.heard, position)
+            inventory = self.paired_case.inventory(self.world_service, played.heard, position)
             logged, order = self._rank(inventory)
             order = self.order(step, inventory, [at for at in dict.fromkeys([*told, *order]) if at not in held])
             chosen = self.choose(step, inventory, order[:length], k, played)
@@ -87,7 +87,7 @@ class Player:
             if beat.stops:
                 break
             if beat.made is not None:
-                played.heard = self.stage.after(played.heard, inventory.steps[beat.made], beat.reply)
+                played.heard = self.world_service.after(played.heard, inventory.steps[beat.made], beat.reply)
             position = beat.reply.position
         else:
             played.add(self.execute(MOST_MOVES, position, STOP).ledger)
@@ -97,8 +97,10 @@ class Player:
         return ranked
 
     def choose(self, step: int, inventory: WorldInventory, slate: list[int], k: int, played: Played) -> int | None:
-        table, judges = self.table, getattr(self.agent, "judges", True)
-        worth = [inventory.worth(table.blind, at, gated=self.arm.gated) for at in (None, *slate)] if judges else [0.0]
+        paired_case, judges = self.paired_case, getattr(self.agent, "judges", True)
+        worth = (
+            [inventory.worth(paired_case.blind, at, gated=self.arm.gated) for at in (None, *slate)] if judges else [0.0]
+        )
         view = View(
             transcript=[event.as_json() for event in inventory.heard.state.events],
             slate=[self._shown(inventory, at) for at in slate],
@@ -106,8 +108,8 @@ class Player:
             taken=[beat.inventory.public[beat.made] for beat in played.beats if beat.made is not None],
             worth=worth[1:],
             worth_of_stopping=worth[0],
-            noise=[table.random(step, inventory.moves[at]).gauss() for at in slate],
-            random=table.random("agent", step),
+            noise=[paired_case.random(step, inventory.moves[at]).gauss() for at in slate],
+            random=paired_case.random("agent", step),
         )
         place = self.agent.choose(view)
         if place is not None and place not in range(len(slate)):
@@ -118,7 +120,7 @@ class Player:
         return chosen
 
     def execute(self, step: int, position: Position, move: Move) -> WorldReply:
-        return carry_out(self.table.world, self.table.case, position, move, truth(self.table.case))
+        return carry_out(self.paired_case.world, self.paired_case.case, position, move, truth(self.paired_case.case))
 
     def _shown(self, inventory: WorldInventory, at: int) -> Intervention:
         step = inventory.public[at]
