@@ -71,6 +71,7 @@ class Service:
         self._caller = Caller(principal=file.config.principal)
         self._profiles = Profiles(file, log.database, pipeline.principal_reranker)
         self._loader = ContextLoader(file, log, pipeline.sources, self._profiles, clock)
+        self.precedents = self._loader.precedents
         self._team = Team(file, log, clock)
         self._handing = Handing(file, log, self._team, clock)
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
@@ -139,6 +140,7 @@ class Service:
             receipt = self._log.add_outcome(outcome, self._caller.id)
             if not receipt.duplicate:
                 self._team.record.changed()
+                self.precedents.changed(outcome.trajectory_id)
                 count("outcomes", success="unknown" if outcome.success is None else outcome.success)
                 if self.config.memory:
                     self._update_principal_memory(outcome)

@@ -21,6 +21,8 @@ class Learning(Section):
     """The `learning:` section: automatic training and exploration."""
 
     auto: bool = False
+    precedents: bool = True
+    """Whether successful runs inform the next slates at once, with no training."""
     explore: Exploration = Exploration()
     riskier: Names | None = None
     """Signal fields, as SIGNAL.FIELD, of which more must never make a call more attractive."""

@@ -18,13 +18,14 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval
 from rsta.core.authority import Caller
 from rsta.core.calls import LoggedCall
-from rsta.core.errors import RequestError
+from rsta.core.errors import RequestError, StoreError
 from rsta.core.ledger import Ledger, TotalIncrement
 from rsta.core.locks import KeyedLocks
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory
 from rsta.core.values import digest
 from rsta.gateway.delegation.team import Authority
+from rsta.gateway.precedents import PrecedentFinder
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.totals import tallies
 from rsta.principal.stages.remembering import Profiles
@@ -37,6 +38,7 @@ from rsta.store.tallies import add_reported, total
 _A_NO_LASTS = 300.0
 _ATTEMPTS = 20
 _NO_TASK = "No task was given, so this order says little. Send `task`."
+_NO_PRECEDENTS = "Earlier runs cannot be read now, so this order does not draw on them."
 _T = TypeVar("_T")
 
 
@@ -77,6 +79,7 @@ class ContextLoader:
         self._stored_offer = lru_cache(maxsize=64)(log.content)
         self._turns = KeyedLocks()
         self.health = HealthWatch(log.database)
+        self.precedents = PrecedentFinder(file, log, sources)
 
     def in_turn(self, request: RankRequest, change: Callable[[RankRequest, str], _T]) -> _T:
         """Gives `change` the request's trajectory to itself. If another process wrote first, it runs again."""
@@ -112,6 +115,10 @@ class ContextLoader:
             hand_off=authority.hand_off,
             k=request.k,
         )
+        try:
+            context = replace(context, precedents=self.precedents.find(context, id))
+        except StoreError:
+            warnings.append(_NO_PRECEDENTS)
         return Loaded(context, trajectory, offer, requests, warnings)
 
     def action_space_in(self, trajectory: Trajectory | None) -> ActionSpace:

@@ -78,7 +78,7 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(router(service, front.pools))
     app.include_router(probe_routes(service, front.traffic))
     app.include_router(approval_routes(service.approval_queue))
-    app.include_router(outcome_routes(service.database))
+    app.include_router(outcome_routes(service))
     app.include_router(attribution_routes(Log(service.database)))
     app.include_router(memory_routes(service))
     if service.config.http.a2a:

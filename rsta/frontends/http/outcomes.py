@@ -9,7 +9,7 @@ from rsta.core.errors import ConflictError, NotFoundError, RequestError
 from rsta.frontends.http.routes import PROBLEMS, Calling, Problem
 from rsta.learning.ingest.outcomes.recording import ReportEntry, Summary, record
 from rsta.learning.ingest.outcomes.reports import OperatorReport, parse_report
-from rsta.store.database import Database
+from rsta.service import Service
 
 MAX_REPORTS = 10_000
 MAX_FIELDS = 20
@@ -33,7 +33,7 @@ async def operator_only(caller: Calling) -> None:
     (caller or Caller()).require("operator")
 
 
-def outcome_routes(database: Database) -> APIRouter:
+def outcome_routes(service: Service) -> APIRouter:
     """The routes by which the operator reports outcomes."""
     routes = APIRouter(responses=PROBLEMS | {409: _AMBIGUOUS}, dependencies=[Depends(operator_only)])
 
@@ -49,7 +49,8 @@ def outcome_routes(database: Database) -> APIRouter:
         fields = {name for _, report in entries if isinstance(report, OperatorReport) for name in report.by or ()}
         if len(fields) > MAX_FIELDS:
             raise RequestError(f"The reports join by {len(fields):,} fields. Use at most {MAX_FIELDS} in a request.")
-        summary = record(database, entries, dry_run=dry_run)
+        summary = record(service.database, entries, dry_run=dry_run)
+        service.precedents.changed()
         if isinstance(reports, dict) and (only := summary.results[0]).status in _ERRORS:
             raise _ERRORS[only.status](only.message)
         return summary

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rsta.candidates.action_space import brought, offer_text
 from rsta.candidates.context import Context
 from rsta.candidates.trajectories import advance
 from rsta.core.authority import Caller
-from rsta.core.errors import RequestError
+from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.ledger import Health, Ledger
 from rsta.core.requests import RankRequest
@@ -104,6 +105,8 @@ def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], no
     own, offer = service.sources.current(), offer_text(request, None)
     action_space, ledger = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
     context = Context(state, action_space, ledger, request.proposed, k=request.k)
+    with suppress(StoreError):
+        context = replace(context, precedents=service.precedents.find(context))
     pipeline = service.pipeline.then(service.learned)
     changed = _Changed(service.config, pipeline.signals, typed)
 

@@ -55,8 +55,9 @@ def starting_bundle(file: ConfigFile) -> Bundle:
 
 
 def configured(file: ConfigFile, bundle: Bundle) -> ConfigFile:
-    """No simulated request for approval may reach a person."""
+    """No simulated request for approval may reach a person, and no episode may depend on those before it."""
     config = _with(file.config, ["approvals", "webhook"], None)
+    config = _with(config, ["learning", "precedents"], False)
     for path, value in bundle.items():
         config = _with(config, _keys(path), value)
     return replace(file, config=config, hash=digest(file.hash + canonical(bundle)))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rsta.candidates.action_space import ActionSpace, brought, offer_text
+from rsta.candidates.context import Context
 from rsta.candidates.items.finding import look_up
 from rsta.candidates.items.item_index import MemoryIndex
 from rsta.candidates.trajectories import advance
@@ -14,6 +15,7 @@ from rsta.core.inventory import Policy
 from rsta.core.requests import RankRequest
 from rsta.core.state import State, Step, Trajectory, Utterance
 from rsta.core.values import digest, shorten
+from rsta.gateway.precedents import PrecedentFinder, RecordedTask
 from rsta.learning.ingest.importing.recorded import RecordedMoment
 from rsta.learning.ingest.importing.runs import Given, RecordedRun
 from rsta.pipeline import LivePipeline
@@ -36,7 +38,9 @@ class Rebuilt:
     warnings: list[str]
 
 
-def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_at: float) -> Rebuilt:
+def rebuild(
+    file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_at: float, earlier: PrecedentFinder | None
+) -> Rebuilt:
     """Raises RequestError if the run cannot be read."""
     request = RankRequest.model_construct(messages=run.messages, tools=run.tools, items=run.items)
     request = masked_request(request, masks := file.redactor.masks())
@@ -55,12 +59,17 @@ def rebuild(file: ConfigFile, pipeline: LivePipeline, run: RecordedRun, started_
     offer = offer_text(request, None)
     action_space = _ready(pipeline, offer)
     events = action_space.with_served_names(State(events)).events
+    context = Context(State(events, principal=principal), action_space)
+    if earlier:
+        # Another run of the same task would give the answers away, and training would learn to trust that.
+        task = RecordedTask.of(file.redactor.masks().hide(run.task_id), context.state)
+        context = replace(context, precedents=earlier.find(context, trajectory.id, not_of=task))
     decisions = []
     for number, (seen, at) in enumerate(calls):
         step, given = events[at], (run.steps[number] if run.steps else None) or Given()
         assert isinstance(step, Step)
         state = State(events[:seen], times[:seen], principal, now=times[seen])
-        ranking, chances = RecordedMoment(pipeline, action_space, state).decide(step, given)
+        ranking, chances = RecordedMoment(pipeline, replace(context, state=state)).decide(step, given)
         warnings += ranking.warnings
         if not action_space.tool(step.object) and not look_up(action_space.item_indexes, step.object):
             guess = did_you_mean(name := shorten(step.object, 80), action_space.catalog.rows)

@@ -9,6 +9,7 @@ from zlib import crc32
 from rsta.config.file import ConfigFile
 from rsta.core.errors import ConfigError, RequestError
 from rsta.core.values import JsonObject
+from rsta.gateway.precedents import PrecedentFinder
 from rsta.learning.ingest.importing.decisions import rebuild
 from rsta.learning.ingest.importing.formats import runs_in
 from rsta.learning.ingest.importing.inferred import InferredTools
@@ -52,6 +53,7 @@ class Importer:
         """`untimed` is the time of runs that state none. Default: now."""
         self._file, self._pipeline, self._database = file, pipeline, log.database
         self._untimed = time.time() if untimed is None else untimed
+        self._precedents = PrecedentFinder(file, log, pipeline.sources)
         self.summary = ImportSummary()
 
     def import_files(
@@ -64,18 +66,21 @@ class Importer:
             if tools:
                 self.summary.warn([_INFERRED.format(path=path, count=len(tools))])
             for found in _read(path):
-                self._take(found, tools)
+                self._take(found, tools, self._precedents)
                 done += 1
                 progress(done, total)
         return self.summary
 
     def import_share(self, path: Path, share: int, shares: int) -> ImportSummary:
-        """One of several processes takes its part. Runs of one id fall to one part, and so keep their order."""
+        """One of several processes takes its part. Runs of one id fall to one part, and so keep their order.
+
+        They get no precedents, which would depend on how far the other processes have come.
+        """
         tools = self._survey(path)[1]
         self.summary.warn([_INFERRED.format(path=path, count=len(tools))] if tools else [])
         for found in _read(path):
             if (crc32(ascii(found.run.get("id")).encode()) % shares if isinstance(found, UncheckedRun) else 0) == share:
-                self._take(found, tools)
+                self._take(found, tools, None)
         return self.summary
 
     def _survey(self, path: Path) -> tuple[int, list[JsonObject]]:
@@ -88,27 +93,31 @@ class Importer:
                 inferred.add(found)
         return count, inferred.definitions()
 
-    def _take(self, found: UncheckedRun | ImportProblem, tools: list[JsonObject]) -> None:
+    def _take(
+        self, found: UncheckedRun | ImportProblem, tools: list[JsonObject], earlier: PrecedentFinder | None
+    ) -> None:
         if isinstance(found, ImportProblem):
             self.summary.skipped.append(found)
             return
         lacking = {"tools": tools} if tools and found.run.get("tools") is None else {}
         try:
-            self._add(checked(found.run | lacking), found.place)
+            self._add(checked(found.run | lacking), found.place, earlier)
         except RequestError as error:
             self.summary.skipped.append(ImportProblem(found.place, str(error)))
 
-    def _add(self, run: RecordedRun, place: str) -> None:
+    def _add(self, run: RecordedRun, place: str, earlier: PrecedentFinder | None) -> None:
         summary, outcome = self.summary, run.ending()
         if (at := imported_at(self._database, run.trajectory_id)) is not None:
             if run.time is None and not summary.runs:
                 self._untimed = at  # a resumed import ends as an unbroken one would have
             changed = outcome is not None and update_outcome(self._database, outcome)
+            if changed:
+                self._precedents.changed(run.trajectory_id)
             summary.outcomes_updated += changed
             summary.unchanged += not changed
             return
         at = self._untimed if run.time is None else run.time
-        built = rebuild(self._file, self._pipeline, run, at)
+        built = rebuild(self._file, self._pipeline, run, at, earlier)
         parts = built.trajectory, built.decisions, built.referred
         if not add_run(
             self._database, *parts, self._file.redactor, started_at=at, task_key=run.task_id, outcome=outcome
@@ -116,6 +125,8 @@ class Importer:
             summary.unchanged += 1
             return
         success = outcome and outcome.success
+        if success:
+            self._precedents.changed(run.trajectory_id)
         summary.runs += 1
         summary.decisions += len(built.decisions)
         summary.successes += success is True

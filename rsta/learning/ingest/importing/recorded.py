@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.context import Context
 from rsta.candidates.proposals import with_proposals
 from rsta.core.errors import RequestError
 from rsta.core.inventory import Candidate, Inventory, Ranking
-from rsta.core.state import State, Step
+from rsta.core.state import Step
 from rsta.core.values import JsonObject, same_value
 from rsta.learning.ingest.importing.runs import Given, RecordedCandidate
 from rsta.oversight.interventions import checkers_for
@@ -25,10 +24,10 @@ class RecordedMoment:
     Just before a call. The call itself is looked at only once the ranking is made.
     """
 
-    def __init__(self, pipeline: LivePipeline, action_space: ActionSpace, state: State) -> None:
+    def __init__(self, pipeline: LivePipeline, context: Context) -> None:
         # Nobody was shown these orders, so the user's own ranker has no part in them.
-        self._pipeline, self._action_space, self._state = replace(pipeline, rerankers=()), action_space, state
-        self._context = Context(state, action_space)
+        self._pipeline = replace(pipeline, rerankers=())
+        self._context, self._action_space, self._state = context, context.tools, context.state
 
     def decide(self, step: Step, given: Given) -> tuple[Ranking, dict[int, float]]:
         """The ranking, and by position the recorded probability of each call."""
