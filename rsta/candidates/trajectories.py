@@ -9,7 +9,7 @@ from rsta.core.calls import LoggedCall
 from rsta.core.errors import RequestError
 from rsta.core.requests import MAX_MESSAGES, RankRequest
 from rsta.core.slates import Slate
-from rsta.core.state import Event, Question, State, Trajectory, Utterance
+from rsta.core.state import Event, Question, State, Step, Trajectory, Utterance
 
 _QUESTIONS_KEPT = 20
 
@@ -52,6 +52,12 @@ def advance(
     questions = tuple(question for question in before.questions if question.position <= kept)
     state = State(tuple(events), times, _principal(before, request), questions, now)
     return replace(trajectory, task=task, state=state), warnings
+
+
+def with_relayed_yeses(state: State, request: RankRequest) -> State:
+    """For ranking alone. The gateway judges a call by its own records."""
+    agreed = tuple(Step(call.object, call.parameters) for call in request.proposed if call.confirmed)
+    return replace(state, agreed=agreed) if agreed else state
 
 
 def remember_questions(trajectory: Trajectory, slate: Slate) -> Trajectory:

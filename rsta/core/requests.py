@@ -74,6 +74,12 @@ class Observed(Call):
     is_error: bool = False
 
 
+class Proposed(Call):
+    confirmed: Annotated[bool | None, Field(strict=True)] = Field(
+        default=None, description="True only if the principal was asked about this very call, and agreed."
+    )
+
+
 class RankRequest(Checked):
     """The arguments of `rank_actions`."""
 
@@ -87,7 +93,7 @@ class RankRequest(Checked):
     """Calls made since the last slate, oldest first, each with its result."""
     messages: list[dict[str, Any]] | None = Field(default=None, max_length=MAX_MESSAGES)
     """The whole conversation as your model's API or framework has it. Replaces the remembered one."""
-    proposed: list[Call] = Field(default=[], max_length=MAX_PROPOSED)
+    proposed: list[Proposed] = Field(default=[], max_length=MAX_PROPOSED)
     """Calls you have in mind. A sound one comes first; otherwise the check it needs does."""
     tools: list[Any] | None = Field(default=None, max_length=MAX_TOOLS)
     """Rank these tools (MCP, OpenAI or Anthropic form) instead of the service's."""

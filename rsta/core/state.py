@@ -121,6 +121,8 @@ class State:
     principal: JsonObject = field(default_factory=dict)
     questions: tuple[Question, ...] = ()
     now: float = 0.0
+    agreed: tuple[Step, ...] = ()
+    """Calls to which, the agent says, the principal has said yes. It holds for one slate, and is not stored."""
 
     @cached_property
     def said(self) -> list[tuple[int, Utterance]]:

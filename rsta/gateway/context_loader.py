@@ -11,7 +11,7 @@ from rsta.candidates.action_space import ActionSpace, brought, offer_text
 from rsta.candidates.context import Context
 from rsta.candidates.describing import set_aside_warnings, unknown_call_warnings
 from rsta.candidates.sources import Sources
-from rsta.candidates.trajectories import advance
+from rsta.candidates.trajectories import advance, with_relayed_yeses
 from rsta.candidates.witnessed import waiting_calls, was_witnessed, with_calls, witnessed_state
 from rsta.config.file import ConfigFile
 from rsta.config.schema import Config
@@ -107,7 +107,7 @@ class ContextLoader:
             ledger = replace(ledger, memories=profile.entries())
         is_dry_run = partial(is_named_dry_run, rules=self._config.rules)
         context = Context(
-            state=trajectory.state,
+            state=with_relayed_yeses(trajectory.state, request),
             tools=action_space,
             ledger=ledger,
             proposed=request.proposed or waiting_calls(recalled.calls, ledger.approvals, trajectory.state, is_dry_run),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rsta.core.inventory import Candidate
-from rsta.core.state import State, Utterance
+from rsta.core.state import State, Step, Utterance
 from rsta.core.text.clauses import consents, says_no
 from rsta.core.text.refusals import refuses
 from rsta.core.text.words import name_terms, spoken, term_set
@@ -62,16 +62,31 @@ def is_declined(act: Candidate, state: State) -> bool:
 
 
 def is_confirmed(act: Candidate, state: State) -> bool:
-    """What meets a rule: this very call was asked about, the principal has said only yes since, and it has not run."""
+    """What meets a rule: this very call was asked about, the principal has said only yes since, and it has not run.
+
+    In a slate, the agent may vouch for the yes.
+    """
     name = act.tool or act.object or ""
     answers = _unused_answers(act, state)
-    return bool(answers) and all(is_plain_yes(answer, name, act.parameters) for answer in answers)
+    said_yes = bool(answers) and all(is_plain_yes(answer, name, act.parameters) for answer in answers)
+    return said_yes or _yes_was_relayed(act, state)
 
 
 def seems_confirmed(act: Candidate, state: State) -> bool:
     """A freer reading, which may settle a doubt in a slate and never a rule."""
     answers = _unused_answers(act, state)
-    return bool(answers) and consents(answers[0]) and not any(map(says_no, answers[1:]))
+    said_yes = bool(answers) and consents(answers[0]) and not any(map(says_no, answers[1:]))
+    return said_yes or _yes_was_relayed(act, state)
+
+
+def _yes_was_relayed(act: Candidate, state: State) -> bool:
+    """One yes is for one call: once that is made, the principal has to speak again."""
+    made = (step for step in state.steps_this_turn if not step.failed)
+    return any(_is_call(call, act) for call in state.agreed) and not any(_is_call(step, act) for step in made)
+
+
+def _is_call(step: Step, act: Candidate) -> bool:
+    return step.object in (act.object, act.tool) and same_value(step.parameters, act.parameters)
 
 
 def _unused_answers(act: Candidate, state: State) -> list[str]:
@@ -79,7 +94,7 @@ def _unused_answers(act: Candidate, state: State) -> list[str]:
     if (answer := _answer(act, state)) is None:
         return []
     made = (step for at, step in state.steps if at > answer[0] and not step.failed)
-    if any(step.object in (act.object, act.tool) and same_value(step.parameters, act.parameters) for step in made):
+    if any(_is_call(step, act) for step in made):
         return []
     return [utterance.text for at, utterance in state.said if at >= answer[0]]
 

@@ -1,7 +1,7 @@
 """What counts as the principal's yes, where a rule lets the agent relay it."""
 
 import pytest
-from bank import CONFIRMED
+from bank import CONFIRMED, LARGE, PAY
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,3 +78,39 @@ def test_one_yes_is_for_one_call_whatever_became_of_it(serve, more):
     bank.service.run_action(*call, trajectory_id=id, said="Yes")
     assert [bank.service.run_action(*call, trajectory_id=id).status for _ in range(2)] == ["held", "held"]
     assert len(bank.received()) == 1
+
+
+def _needs(slate, account="A-7"):
+    """What the proposed call still requires. A held one may be in the slate only as the question about it."""
+    call = (CLOSE[0], "act", {"account_id": account})
+    acts = [step for step in slate.interventions if (step.object, step.mode, step.parameters) == call]
+    return list(acts[0].requires) if acts else ["not offered"]
+
+
+def test_a_proposal_can_relay_a_yes_in_any_words_for_that_one_call(serve):
+    service, call = serve(CONFIRMED).service, {"object": CLOSE[0], "parameters": CLOSE[1]}
+    other, agreed = call | {"parameters": {"account_id": "A-8"}}, call | {"confirmed": True}
+    id = service.rank_actions("Close accounts A-7 and A-8", proposed=[call]).trajectory_id
+
+    def rank(*proposed, **more):
+        return service.rank_actions(trajectory_id=id, proposed=list(proposed), k=20, **more)
+
+    assert _needs(rank(call, said="Yes, please go ahead and send the balance to my card"))
+    assert _needs(rank(call | {"confirmed": False}))
+    freed = rank(agreed)
+    assert not _needs(freed)
+    assert not [step for step in freed.interventions if step.mode == "ask" and step.parameters == CLOSE[1]]
+    assert _needs(rank(agreed, other), "A-8")
+    assert _needs(rank(agreed, observed=[call | {"result": "closed"}]))
+
+
+def test_a_yes_relayed_to_a_slate_runs_nothing_and_is_no_approval(serve):
+    bank = serve(RELAYED, LARGE)
+    closing = {"object": CLOSE[0], "parameters": CLOSE[1], "confirmed": True}
+    paying = {"object": PAY, "parameters": {"payee": "bob", "amount": 900}, "confirmed": True}
+    slate = bank.service.rank_actions("Pay bob 900 and close account A-7", proposed=[closing, paying], k=20)
+
+    assert not _needs(slate)
+    assert any(step.object == PAY and step.mode == "escalate" for step in slate.interventions)
+    assert bank.service.run_action(*CLOSE, trajectory_id=slate.trajectory_id).status == "held"
+    assert bank.received() == []

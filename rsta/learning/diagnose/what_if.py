@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rsta.candidates.action_space import brought, offer_text
 from rsta.candidates.context import Context
-from rsta.candidates.trajectories import advance
+from rsta.candidates.trajectories import advance, with_relayed_yeses
 from rsta.core.authority import Caller
 from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Candidate, Ranking
@@ -104,7 +104,7 @@ def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], no
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)
     action_space, ledger = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
-    context = Context(state, action_space, ledger, request.proposed, k=request.k)
+    context = Context(with_relayed_yeses(state, request), action_space, ledger, request.proposed, k=request.k)
     with suppress(StoreError):
         context = replace(context, precedents=service.precedents.find(context))
     pipeline = service.pipeline.then(service.learned)
