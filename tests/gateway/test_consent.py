@@ -99,7 +99,7 @@ def test_a_proposal_can_relay_a_yes_in_any_words_for_that_one_call(serve):
     assert _needs(rank(call | {"confirmed": False}))
     freed = rank(agreed)
     assert not _needs(freed)
-    assert not [step for step in freed.interventions if step.mode == "ask" and step.parameters == CLOSE[1]]
+    assert not [step for step in freed.interventions if step.mode == "ask" and (step.object, step.parameters) == CLOSE]
     assert _needs(rank(agreed, other), "A-8")
     assert _needs(rank(agreed, observed=[call | {"result": "closed"}]))
 
