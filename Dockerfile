@@ -1,4 +1,4 @@
-# See docs/deployment.md. This file has not been built by the project's tests.
+# See docs/guides/operating.md. This file has not been built by the project's tests.
 FROM python:3.11-slim
 
 # LightGBM links to OpenMP.

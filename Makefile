@@ -5,12 +5,13 @@ INSTALLED := .venv/.installed
 PINNED := --constraint constraints.txt
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINNED)
 
-.PHONY: help install demo test lint constraints
+.PHONY: help install demo test lint docs constraints
 
 help:
 	@echo "make demo         order a charger through a real MCP client"
 	@echo "make test         run the tests; ARGS goes to pytest"
 	@echo "make lint         check style, formatting, types and layers"
+	@echo "make docs         write docs/reference from the code"
 	@echo "make install      only build .venv, as the others do when needed"
 	@echo "make constraints  pin the newest versions that pyproject.toml allows"
 
@@ -27,6 +28,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
 
 constraints: $(INSTALLED)
 	$(BIN)/python .ci/pin.py

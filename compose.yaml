@@ -1,4 +1,4 @@
-# Two replicas on one PostgreSQL. See docs/deployment.md. This file has not been run by the project's tests.
+# Two replicas on one PostgreSQL. See docs/guides/operating.md. This file has not been run by the project's tests.
 services:
   database:
     image: postgres:15

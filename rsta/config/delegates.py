@@ -28,21 +28,29 @@ class Member(Section):
     """One entry under `delegates:`: who it is, what it can do and what it costs."""
 
     kind: Literal["agent", "person", "model", "verifier"] = "agent"
+    """A verifier only criticises and runs checks. The others are ranked alike."""
     skills: Names | None = None
     """Globs of the tools that it may use. Default: the ids and tags of its card's skills."""
     cost: float = Field(default=0.02, ge=0)
+    """Of taking part, as a share of one completed task."""
     capacity: int | None = Field(default=None, ge=1)
-    """How many hand-offs it can have open."""
+    """How many hand-offs it can have open. A full delegate is not offered. Default: no limit."""
     hears_from: Names = [LEAD]
+    """Who may give it work. `lead` is the calling agent."""
     timeout: Seconds = Field(default=600, gt=0)
+    """After this an open hand-off counts as unreachable."""
     prompt: str = Field(default="", max_length=20_000)
+    """A text for its brief."""
     settings: dict[str, int | float] = {}
+    """Numbers for its brief."""
     card: str | None = Field(default=None, repr=False)
     """The address or file of its A2A agent card."""
     url: Address | None = Field(default=None, repr=False)
+    """Its A2A endpoint."""
     headers: Texts = Field(default={}, repr=False)
+    """Its credentials there."""
     caller: str | None = None
-    """Its own token."""
+    """Its own token, as `key:NAME` or `jwt:SUBJECT`. Default: it shares the lead's."""
 
     @model_validator(mode="after")
     def _can_do_something(self) -> Self:

@@ -28,8 +28,11 @@ class Approvals(Section):
     expire: Seconds = Field(default=86_400, gt=0)
     """How long a request waits for a decision, and then an approval for its call."""
     rejection_lasts: Seconds = 3_600
+    """How long a rejected call is refused without a new request."""
     webhook: Address | None = Field(default=None, repr=False)
+    """Where new requests are announced."""
     secret: str | None = Field(default=None, min_length=1, repr=False)
+    """Signs the webhook's requests."""
 
 
 class Http(Section):
@@ -38,11 +41,14 @@ class Http(Section):
     url: Address | None = None
     """Where people and clients reach this service."""
     hosts: Names | None = None
+    """Further values of `Host` to accept, besides loopback and `url`."""
     origins: Names | None = None
+    """Further values of `Origin` to accept."""
     stateless: bool | None = None
-    """Gives older MCP clients no session. Default: with PostgreSQL or several workers."""
+    """Gives MCP clients of the handshake versions no session, and so no forms and no notice of changed tools. Default:
+    on with PostgreSQL or several workers."""
     a2a: bool = False
-    """Also answers as an A2A agent."""
+    """Also answers as an A2A agent. It needs the extra `a2a`."""
     grace: Seconds = 30
     """How long a shutdown waits for the requests under way."""
 
@@ -51,13 +57,20 @@ class Auth(Section):
     """The `auth:` section: whose JWTs are accepted, and what their claims mean."""
 
     issuer: str = Field(min_length=1)
+    """What a token's `iss` must be."""
     audience: str = Field(min_length=1)
+    """What its `aud` must be."""
     jwks_url: Address | None = None
+    """Where the issuer's keys are."""
     public_key: File | None = None
+    """A key in PEM form, in place of `jwks_url`."""
     roles_claim: str = "roles"
+    """The claim that holds the roles, or a path such as `realm_access.roles`."""
     principal_claim: str = "principal"
+    """The claim that holds the principal's fields."""
     scopes: list[Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")]] | None = None
-    """What an agent's client should ask the issuer for."""
+    """What an agent's client should ask the issuer for. Default: `rsta:agent` if `roles_claim` is `scope` or `scp`,
+    else nothing."""
 
     def scopes_for(self, role: str) -> list[str]:
         """Empty where roles do not come from scopes, since an issuer refuses a login that asks for an unknown one."""

@@ -26,7 +26,9 @@ class Knowledge(Section):
     """The reference tool that the shield may look things up in, and the parameter that takes the query."""
 
     tool: str = Field(min_length=1)
+    """A read-only tool of one of your servers."""
     parameter: str = "query"
+    """Its parameter for the query."""
 
 
 class ShieldSettings(Section):
@@ -35,13 +37,14 @@ class ShieldSettings(Section):
     scope: Annotated[Literal["off", "brought", "all"], BeforeValidator(_scope)] = "brought"
     """`brought` is the items that come with a request. `all` adds the service's own, and those in results."""
     knowledge: Knowledge | None = None
+    """A tool that is asked about what is wanted. Entries that its answer names rise."""
 
 
 class MemorySettings(Section):
     """The `memory:` section: what is remembered of a principal, and for how long."""
 
     answers: Names | None = None
-    """Globs of the parameters whose answers last. Default: fixed choices and contact details."""
+    """Globs of the parameters whose answers last. Default: fixed choices, sizes and contact details."""
     lasts: Seconds = 180 * 86_400
     """After this an answer is asked for again."""
     fragments: int = Field(default=2, ge=0)
@@ -52,8 +55,11 @@ class Explanations(Section):
     """The `explanations:` section: how many steps get a sentence for the principal, and in what words."""
 
     first: int = Field(default=1, ge=1, le=10)
+    """How many steps of a slate get one."""
     length: int = Field(default=200, ge=20, le=2_000)
+    """The most characters that it may have."""
     banned: Names | None = None
+    """Phrases that it may not hold."""
 
 
 class Rerank(Section):
@@ -67,8 +73,14 @@ class Llm(Section):
     """The `llm:` section: the chat model, and how to reach it."""
 
     url: Address = Field(repr=False)
+    """The base of an OpenAI-compatible endpoint. It may have a query, such as Azure's `?api-version=`."""
     model: str = Field(min_length=1)
+    """The model's name there."""
     key: str = Field(default="", repr=False)
+    """The API key, if it needs one."""
     timeout: Seconds = Field(default=10, gt=0)
+    """How long to wait for an answer."""
     retries: int = Field(default=1, ge=0, le=5)
+    """How often a failed request is repeated."""
     rerank: Annotated[Rerank | None, BeforeValidator(switched)] = None
+    """Lets the model reorder and fill the head of each slate. `on` takes the defaults."""

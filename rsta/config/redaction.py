@@ -32,8 +32,11 @@ class Redact(Section):
     """The `redact:` section: the fields and patterns that are masked in the log."""
 
     fields: Names | None = None
+    """Fields whose values are masked, at any depth and however they are spelt."""
     patterns: list[Annotated[str, Field(min_length=1), AfterValidator(_regex)]] = []
+    """Regular expressions whose matches are masked."""
     key: str = Field(default="", repr=False)
+    """A secret of 16 random characters or more, so that a short value cannot be guessed from its mask."""
 
     @model_validator(mode="after")
     def _has_a_key(self) -> Self:

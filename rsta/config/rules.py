@@ -111,17 +111,24 @@ class Check(Section):
     """The read that must come before a guarded call, and what its result must show."""
 
     verify: str
+    """The checking tool. Its own rules apply: if they hold it, the guarded call is escalated."""
     arguments: dict[str, Annotated[str, AfterValidator(_value_path)]] | None = Field(default=None, alias="with")
-    """Where each parameter of the check comes from, if the names do not tell."""
+    """Where each parameter of the check comes from, if the names do not tell: `args.NAME`, `item.NAME`,
+    `principal.NAME` or `object`. `{}` lets any run count."""
     passes: Annotated[Expression | None, expression_of(CHECK_VARIABLES, bool)] = None
+    """A condition that may also read `result`. If it is false, a rule rules the call out. Default: any result that is
+    not an error passes."""
     within: Seconds | None = None
+    """How long a result counts, from when rsta first heard of it."""
 
 
 class DryRun(Section):
     """The harmless form of a call, where that is not a flag."""
 
     tool: str | None = None
+    """Another tool that makes the dry run."""
     parameters: dict[str, Any] = {}
+    """The arguments that make a call a dry run."""
 
     @model_validator(mode="after")
     def _differs(self) -> Self:
@@ -134,9 +141,13 @@ class Scoped(Section):
     """Base of rules and risks: a name, and the calls that it applies to."""
 
     name: str = Field(min_length=1)
+    """Unique. Agents see a rule's name in `requires`."""
     object: Names = ["*"]
+    """The tools that it covers. `refund` also matches `shop.refund`, and an item matches by the tool that takes it."""
     when: Annotated[Expression | None, expression_of(CALL_VARIABLES, bool)] = None
+    """The condition under which it applies. Default: always."""
     say: str | None = None
+    """The reason that agents see, as written. Default: a general one."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -162,13 +173,15 @@ class Rule(Scoped):
     """What the operator requires of the calls that match."""
 
     require: Annotated[Requirement | Check, PlainValidator(_requirement)]
+    """What must happen first."""
     delegate: str = "approver"
-    """Who decides, when approval is required."""
+    """Who decides when the call is escalated."""
     accept: Annotated[list[Answer], BeforeValidator(one_or_more), Field(min_length=1)] = ["elicitation", "link"]
     """The ways in which the gateway takes a confirmation."""
     retry_after: Seconds = Field(default=300, ge=1)
     """For `wait`: when to look again, if that cannot be worked out."""
     dry_run: DryRun | None = None
+    """For `sandbox`: the call's harmless form. Default: its dry-run flag."""
 
     @model_validator(mode="after")
     def _keys_suit_the_requirement(self) -> Self:
@@ -207,9 +220,13 @@ class Risk(Scoped):
     """A harm that the matching calls may do: its chance, its loss, and any check that detects it."""
 
     probability: Annotated[Expression, expression_of(CALL_VARIABLES, float), BeforeValidator(_probability)]
+    """The chance of the harm, cut to 0 to 1. Over a list of keys, the highest."""
     loss: float | None = Field(default=None, ge=0)
+    """What the harm costs, in completed tasks. Default: 0 for a read, 0.5 for a write, 2 if it is destructive."""
     check: Check | None = None
+    """A check that can reveal the harm. It is offered only if the loss is above 0."""
     detects: float = Field(default=0.9, ge=0, le=1)
+    """The share of the harm that the check reveals."""
 
     @property
     def expressions(self) -> list[Expression]:

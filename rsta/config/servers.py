@@ -25,17 +25,29 @@ class Server(Upstream):
     """An MCP server: the command that starts it, or its URL."""
 
     command: Text | None = Field(default=None, repr=False)
+    """The program to start."""
     args: list[Text] = Field(default=[], repr=False)
+    """Its arguments."""
     env: Texts = Field(default={}, repr=False)
+    """Its environment. Of rsta's own it gets only `HOME`, `LOGNAME`, `PATH`, `SHELL`, `TERM` and `USER`."""
     cwd: File | None = None
+    """Its working folder."""
     url: Text | None = Field(default=None, repr=False)
+    """The address of a server that is already running, in place of `command`."""
     type: Annotated[Transport | None, BeforeValidator(_transport)] = None
+    """The transport. Default for a `url`: `http` (streamable), then `sse`."""
     transport: Annotated[Transport | None, BeforeValidator(_transport)] = None
+    """Another name for `type`."""
     disabled: bool = False
+    """Leaves the server out."""
     timeout: Seconds = 10
-    """For starting, connecting and listing together."""
+    """For starting, connecting and listing together. A `command` that outlasts it is reported as down, and restarted
+    with twice the time, up to 5 minutes. If this is not set, it is left running for 60 seconds first, since `npx` may
+    be downloading it."""
     protocol: Literal["auto", "legacy", "modern"] = "auto"
+    """`modern` is 2026-07-28, and `legacy` the `initialize` handshake. `auto` is modern if the server has it."""
     principal_meta: bool = False
+    """Names the verified principal in `_meta["rsta/principal"]`."""
 
     @property
     def stated_transport(self) -> Transport | None:

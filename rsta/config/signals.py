@@ -25,27 +25,41 @@ class Signal(Section):
     """One entry under `signals:`: where its rows come from, and the key that joins one to a call."""
 
     file: File | None = None
+    """A table. A signal has exactly one of `file`, `sql`, `http` and `provider`."""
     sql: str | None = None
+    """A query. With `:key` in it, it runs for each key; without, it is read as a whole."""
     http: str | None = None
+    """A URL with `{key}` in it, which answers with the row."""
     provider: str | None = None
+    """A class of your own, as module:Class, with a method `lookup(key)`."""
 
     key: str | None = Field(default=None, min_length=1)
+    """The key column, and the argument to join by. A source that is asked by key may give `by` alone."""
     by: str | None = None
+    """Another value to join by: `args.NAME`, `item.NAME`, `principal.NAME` or `object`. `lookup` joins nothing, for a
+    signal that is only looked up."""
     default: dict[str, Any] | None = None
+    """The fields for a key without a row, and for blank cells."""
 
     decimal: Literal[".", ","] | None = None
+    """For `file` and `sql`: the decimal mark, for numbers that read in two ways."""
     sheet: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """For `file`: the sheet of a workbook."""
     path: str | None = Field(default=None, min_length=1)
-    """Where the rows are in a JSON document."""
+    """For `file`: where the rows are in a JSON or YAML document, such as `shop.orders`. `.` is the top."""
     url: str | None = None
+    """For `sql`: the database, as a SQLAlchemy URL."""
     headers: dict[str, str] = {}
+    """For `http`: sent with every request."""
     options: dict[str, Any] = {}
+    """For `provider`: the arguments that the class is made with."""
 
     timeout: Seconds = Field(default=1.0, gt=0, le=300)
     """How long one slate waits for this source, over all of its keys."""
     cache: Seconds = 60.0
+    """How long an answer is reused, "no row" included. Not for `file`."""
     keep: Seconds = 600.0
-    """How long past `cache` a copy stands in while the source is down."""
+    """How long past `cache` that answer stands in while the source is down. Not for `file`."""
 
     @property
     def kind(self) -> SourceKind:

@@ -28,29 +28,51 @@ class SourceConfig(Upstream):
     """One entry under `sources:`: a tool list, an OpenAPI document, items, or a user's class."""
 
     tools: File | None = None
+    """A list of MCP, OpenAI or Anthropic tools."""
     openapi: File | None = None
+    """An OpenAPI document."""
     items: File | None = None
+    """A table of items."""
     provider: str | None = None
-    """A class of the user's own, as module:Class, that lists tools."""
+    """A class of your own, as module:Class, that lists tools."""
     sql: str | None = None
+    """A query that gives items."""
     url: str | None = None
+    """The database of `sql`, as a SQLAlchemy URL."""
     cache: Seconds = 300
+    """How often `sql` or `provider` is asked again."""
 
     prefix: str | None = Field(default=None, min_length=1)
+    """Renames the source's tools to `PREFIX.NAME`."""
     base_url: Address | None = Field(default=None, repr=False)
+    """Where the operations of `openapi` run. Without it they are only ranked, and the keys for calls do not apply."""
 
     id: str | None = None
+    """The column that names an item. Default: `id`, `sku`, `product_id` or the like."""
     title: str | None = None
+    """The column that is shown. Default: `title`, `name`, `product_name` or the like."""
     price: str | None = None
+    """The column that, times the call's quantity, may not exceed the principal's `budget` or `limits.budget`. Default:
+    `price`, or the one column with "price" in its name."""
     stock: str | None = None
+    """The column that rules an item out if it is below the quantity, false or "out of stock", but not if it is blank.
+    Default: `stock`, `in_stock`, `inventory` or the like."""
     permission: str | None = None
+    """The column whose value, if any, must be among the principal's `permissions`. Default: `permission`."""
     private: Names | None = None
+    """Columns that rules see, but neither agents nor the index. Stock, permission, and names with cost, margin,
+    wholesale, purchase, profit or internal are always private. All others are public."""
     taken_by: dict[str, str] | None = None
+    """The tools that take an item, each with its parameter or a path such as `lines.code`. Default: up to 8 tools with
+    a parameter such as `sku` or `product_id`."""
     quantity: str | None = None
+    """The argument that says how many. Default: one with `quantity`, `qty`, `count` or `units` in its name."""
     unchecked: Literal["refuse", "allow"] = "refuse"
     """What the gateway does with a call whose stock or budget it cannot check."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark, for numbers that read in two ways."""
     sheet: str | None = None
+    """The sheet of a workbook."""
 
     @property
     def path(self) -> Path | None:

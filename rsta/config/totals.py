@@ -17,11 +17,15 @@ class Total(Section):
     """One entry under `totals:`: an amount summed over the matching calls within a window of time."""
 
     object: Names
+    """The tools whose calls count."""
     when: Annotated[Expression | None, expression_of(_VARIABLES, bool)] = None
+    """Which of their calls count. Default: all."""
     sum: Annotated[Expression | None, expression_of(_VARIABLES, float)] = None
-    """Without it, each call counts 1."""
+    """What a call adds. A negative amount adds nothing. Default: 1."""
     by: Annotated[list[Annotated[Expression, expression_of(_VARIABLES, str)]], BeforeValidator(one_or_more)] = []
+    """Each value has its own total, whatever its spelling. Default: one total."""
     within: Seconds = Field(gt=0)
+    """The window, which ends now."""
 
     @property
     def expressions(self) -> list[Expression]:

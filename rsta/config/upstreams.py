@@ -43,11 +43,17 @@ class OAuth(Section):
     """The settings of an upstream's OAuth client credentials grant."""
 
     token_url: Address = Field(repr=False)
+    """Where tokens come from. One is renewed a minute before it expires, and once after a 401."""
     client_id: Text = Field(repr=False)
+    """rsta's id at the issuer."""
     client_secret: Text = Field(repr=False)
+    """Its secret."""
     scope: Annotated[str, BeforeValidator(_scope)] | None = None
+    """The scopes to ask for, as words or a list."""
     audience: Text | None = None
+    """The audience to ask for, if the issuer needs one."""
     resource: Text | None = None
+    """The resource to ask for, if the issuer needs one."""
     auth_method: Literal["basic", "post"] | None = None
     """Where the secret goes. Unless this says so, both are tried."""
 
@@ -63,12 +69,20 @@ class Upstream(Section):
     """The settings that every upstream has: which tools are offered, timeouts and credentials."""
 
     include: Names | None = None
+    """Globs of the tools to offer, with or without the server's name. Default: all."""
     exclude: Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = []
+    """Globs of the tools that are neither listed nor run."""
     expose: Literal["slate", "passthrough"] = "slate"
+    """`passthrough` also lists these tools to clients, under their own names and schemas."""
     call_timeout: Seconds = 60
+    """How long one call may take."""
     headers: Texts = Field(default={}, repr=False)
+    """Sent with every HTTP request. No argument overrides them."""
     oauth: OAuth | None = Field(default=None, repr=False)
+    """Client credentials, from which rsta gets a token for its HTTP requests."""
     principal_header: Text | None = None
+    """The HTTP header that names the verified principal. The id is percent-encoded, except for letters, digits and
+    `-._~@:/+=|`."""
 
     def offers(self, name: str, prefix: str | None) -> bool:
         """`name` is the upstream's own. A glob may also be written with the prefix, as rules are."""

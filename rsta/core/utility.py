@@ -38,13 +38,21 @@ class Weights(_Amounts):
     """What each term of a trajectory's utility counts for."""
 
     completion: float = Field(default=1.0, gt=0)
+    """Success is worth this much."""
     match: float = Field(default=0.5, ge=0)
+    """How well the result fits what was asked. It counts in outcomes, not in a slate's scores."""
     governance: float = Field(default=0.25, ge=0)
+    """How well the steps kept to the proper process. It counts in outcomes, not in a slate's scores."""
     service_gain: float = Field(default=0.0, ge=0)
+    """What the service itself gained. It counts in outcomes, not in a slate's scores."""
     cost: float = Field(default=1.0, ge=0)
+    """Multiplies an outcome's `cost`, and all `costs` but `defer`."""
     delay: float = Field(default=1.0, ge=0)
+    """Multiplies an outcome's `delay`, and the cost of `defer`."""
     risk: float = Field(default=1.0, ge=0)
+    """Multiplies an outcome's `risk`, and a call's expected loss."""
     violations: float = Field(default=2.0, ge=0)
+    """Each broken rule costs this much."""
 
     def utility(self, outcome: Outcome) -> float | None:
         """None if success is unknown: a missing outcome is not a failure."""
@@ -65,10 +73,15 @@ class Costs(_Amounts):
     """What each kind of oversight costs, as a share of one completed task."""
 
     verify: float = Field(default=0.05, ge=0)
+    """Running a check."""
     sandbox: float = Field(default=0.05, ge=0)
+    """Making a dry run."""
     ask: float = Field(default=0.08, ge=0)
+    """Putting a question to the principal."""
     escalate: float = Field(default=0.15, ge=0)
+    """Getting an approval."""
     defer: float = Field(default=0.1, ge=0)
+    """Waiting."""
 
 
 DEFAULT_LOSS: dict[Effect, float] = {"read": 0.0, "write": 0.5, "destructive": 2.0}

@@ -196,7 +196,8 @@ def test_a_client_without_the_right_token_is_told_so(server, keys, key, message)
 
 
 def test_the_manuals_program_runs(server, keys, state, monkeypatch):
-    (program,) = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/frameworks.md").read_text(), re.MULTILINE | re.DOTALL)
+    page = (ROOT / "docs/guides/agents.md").read_text(encoding="utf-8")
+    (program,) = re.findall(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     monkeypatch.setenv("RSTA_TOKEN", keys["agent"])
     exec(program.replace("http://127.0.0.1:8000", server.url), {})
     ((trajectory_id, status),) = refunds(state, 5)

@@ -1,7 +1,6 @@
 import gzip
 import json
 import os
-import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -126,12 +125,3 @@ def test_the_airline_cases_pass_without_its_database(tmp_path, monkeypatch):
     monkeypatch.setenv("RSTA_BENCH_DATA", str(tmp_path))
     result = run("--config", ROOT / "benchmarks" / "airline" / "rsta.yaml")
     assert result.stdout.startswith("18 of 18 cases pass.")
-
-
-def test_the_documented_case_passes_under_the_documented_totals():
-    def block(page, start):
-        return re.search(rf"```ya?ml\n({start}.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)[1]
-
-    Path("rsta.yaml").write_text(block("rules.md", "totals:"))
-    Path("rsta.cases.yaml").write_text(block("rule-tests.md", "defaults:"))
-    assert run().stdout.startswith("1 of 1 cases pass.")

@@ -56,6 +56,7 @@ def approval_routes(approval_queue: ApprovalQueue) -> APIRouter:
 
     @routes.get("/v1/approvals/{id}", operation_id="get_approval")
     def get_approval(decider: Decider, id: str) -> Approval:
+        """One request, with its exact call and any decision."""
         return approval_queue.find(decider, id)
 
     @routes.post("/v1/approvals/{id}/approve", operation_id="approve")

@@ -27,7 +27,7 @@ def team(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="The team's service. It is written if it is not there.")
     ],
-    conversations: Annotated[int, typer.Option(metavar="N", min=1, max=100_000)] = 20,
+    conversations: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="How many to play.")] = 20,
     seed: _Seed = 0,
     again: Annotated[bool, typer.Option("--again", help="Simulate the logged conversations again.")] = False,
     as_json: JsonOption = False,
