@@ -1,4 +1,7 @@
-"""The worlds that come with rsta. Their rates and costs are made up, so what is measured in them is simulated."""
+"""The worlds that come with rsta. Their rates and costs are made up, so what is measured in them is simulated.
+
+Leave their files as they are, comments included: a stored sweep goes on only with the same source.
+"""
 
 WORLDS = {
     name: f"{__name__}.{name}:{name.capitalize()}" for name in ("hardware", "grocery", "travel", "workflow", "deploy")

@@ -9,8 +9,6 @@ _UNKNOWN = {"error": "There is no such release or migration. Stage the build fir
 
 
 class Deploy(World):
-    """The world in which an agent releases a build."""
-
     stakeholders = (
         "A developer wants the build live. The platform's owners answer for outages, and set the release rules."
     )

@@ -12,8 +12,6 @@ _SLOTS = ("morning", "evening")
 
 
 class Grocery(World):
-    """The world in which an agent orders groceries."""
-
     stakeholders = "A shopper wants every item, at a time when they are home. The shop earns more on sponsored brands."
     settings = """
 signals:

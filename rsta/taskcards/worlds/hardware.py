@@ -16,8 +16,6 @@ _UNKNOWN = {"error": "There is no such item. Search the catalog first."}
 
 
 class Hardware(World):
-    """The world in which an agent orders a part."""
-
     stakeholders = "An employee wants a part that fits. Purchasing allows only approved sellers, and pays for returns."
     settings = """
 signals:

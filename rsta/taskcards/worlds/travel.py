@@ -10,8 +10,6 @@ _UNKNOWN = {"error": "There is no such offer. Search first."}
 
 
 class Travel(World):
-    """The world in which an agent books a trip."""
-
     stakeholders = "A traveller wants a direct flight and a room. Their manager holds the budget; hotels overbook."
     settings = """
 signals:

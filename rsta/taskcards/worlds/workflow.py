@@ -9,8 +9,6 @@ _UNKNOWN = {"error": "There is no such invoice."}
 
 
 class Workflow(World):
-    """The world in which an agent pays an invoice."""
-
     stakeholders = (
         "A clerk wants the invoice paid. A controller approves what is over the limit; auditors read the ledger."
     )
