@@ -90,7 +90,7 @@ def test_a_model_is_evaluated_only_on_what_it_has_not_seen(trained):
 def test_a_failed_or_no_better_run_leaves_the_model_serving(trained, monkeypatch):
     import_runs(trained, twin_runs(30, seed=1))
     with monkeypatch.context() as patch:
-        patch.setattr(training.Study, "train", lambda *_, **__: 1 / 0)
+        patch.setattr(training.Splits, "train", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             command(trained, "train")
     assert not command(trained, "train")["promoted"]

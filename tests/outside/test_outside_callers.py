@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
@@ -76,7 +75,8 @@ def outside():
 @pytest.fixture
 def example(server, keys, tmp_path):
     # As if rsta were installed beside the frameworks, whose own versions come first.
-    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.path += {[str(ROOT), sysconfig.get_path('purelib')]}")
+    packages = [folder for folder in sys.path if folder.endswith("site-packages")]
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.path += {[str(ROOT), *packages]}")
     settings = {"RSTA_URL": server.url, "RSTA_TOKEN": keys["agent"], "PYTHONPATH": str(tmp_path)}
 
     @contextmanager
@@ -258,7 +258,7 @@ def test_the_workflow_reports_the_shops_error(example, state):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_there_are_no_resources_or_prompts(family):
+def test_without_an_upstream_there_are_no_resources_or_prompts(family):
     with (
         rsta.load() as service,
         mcp_frontend(RstaServer(service, ThreadPools(Limits(), sheds=False)), family) as frontend,
@@ -266,9 +266,9 @@ def test_there_are_no_resources_or_prompts(family):
         assert frontend.portal.call(frontend.client.list_resources).resources == []
         assert frontend.portal.call(frontend.client.list_resource_templates).resource_templates == []
         assert frontend.portal.call(frontend.client.list_prompts).prompts == []
-        with pytest.raises(MCPError, match="no resources"):
+        with pytest.raises(MCPError, match="No server behind rsta has shop://orders"):
             frontend.portal.call(frontend.client.read_resource, "shop://orders")
-        with pytest.raises(MCPError, match="no prompts"):
+        with pytest.raises(MCPError, match=r"No server behind rsta has .*refund"):
             frontend.portal.call(frontend.client.get_prompt, "refund")
 
 

@@ -159,6 +159,7 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         "approval_id",
         "steps",
         "explanation",
+        "confidence",
     }
     for status, body in (("200", {"task": TASK, "k": 50}), ("422", {"k": 0}), ("404", {"trajectory_id": "t_0"})):
         response = http.rest.post("/v1/rank", body)
