@@ -4,12 +4,14 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PINNED := --constraint constraints.txt
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINNED)
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: help install demo test lint docs constraints
+.PHONY: help install demo test drills lint docs constraints
 
 help:
 	@echo "make demo         order a charger through a real MCP client"
-	@echo "make test         run the tests; ARGS goes to pytest"
+	@echo "make test         run the quick tests; ARGS goes to pytest"
+	@echo "make drills       run the slow ones: crashes, PostgreSQL, a browser, long runs"
 	@echo "make lint         check style, formatting, types and layers"
 	@echo "make docs         write docs/reference from the code"
 	@echo "make install      only build .venv, as the others do when needed"
@@ -21,7 +23,10 @@ demo: $(INSTALLED)
 	@$(BIN)/rsta demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not drill" $(ARGS)
+
+drills: $(INSTALLED)
+	$(PYTEST) -m drill $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

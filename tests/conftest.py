@@ -7,9 +7,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
+import alembic.command
 import pytest
+import typer.testing
 
 _SETTINGS = ("RSTA_", "OTEL_")
 # Tests run side by side, and these libraries' idle threads would spin.
@@ -20,6 +23,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # The tests start many processes, each of which would otherwise compile every import again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs PostgreSQL, Chromium or the agent frameworks is a drill."""
+    for item in items:
+        if {"postgres", "browser", "outside"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.drill)
 
 
 def pytest_collection_finish():
@@ -40,6 +51,29 @@ def _isolated_session(tmp_path_factory):
         patch.setenv("RSTA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("RSTA_ENCODER", "off")
         patch.chdir(tmp_path_factory.mktemp("work"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _built_once():
+    """Hundreds of tests would each build the command line, and take an empty SQLite file through every migration."""
+    upgrade, statements = alembic.command.upgrade, []
+
+    def upgrade_or_copy(config, revision):
+        connection = config.attributes["connection"]
+        if connection.dialect.name != "sqlite" or connection.exec_driver_sql("SELECT 1 FROM sqlite_master").first():
+            upgrade(config, revision)
+        elif statements:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+        else:
+            upgrade(config, revision)
+            _begin, *dumped, _commit = connection.connection.driver_connection.iterdump()
+            statements.extend(dumped)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(alembic.command, "upgrade", upgrade_or_copy)
+        patch.setattr(typer.testing, "_get_command", cache(typer.main.get_command))
         yield
 
 
@@ -91,7 +125,7 @@ def pooled_url(postgres, _isolated_test, monkeypatch):
         yield url
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.drill)])
 def url(request, _isolated_test, monkeypatch):
     """An empty database of each kind, which RSTA_DATABASE_URL names."""
     in_a_file = f"sqlite:///{os.environ['RSTA_DATA_DIR']}/rsta.sqlite"

@@ -10,7 +10,9 @@ import rsta
 from rsta.frontends.cli.demo import EXAMPLE
 
 
-@pytest.mark.parametrize("encoder", [False, True], ids=["words alone", "with the encoder"])
+@pytest.mark.parametrize(
+    "encoder", [False, pytest.param(True, marks=pytest.mark.drill)], ids=["words alone", "with the encoder"]
+)
 def test_the_private_signal_moves_the_check_and_the_blind_submit(encoder, request):
     if encoder:
         request.getfixturevalue("with_encoder")

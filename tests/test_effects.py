@@ -162,6 +162,7 @@ def test_doubt_is_not_a_plain_write() -> None:
     assert not plainly_writes("invoice_pdf", "Download the invoice.")
 
 
+@pytest.mark.drill
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(sorted(verbs.READS)), st.sampled_from(sorted(verbs.PLAIN_DESTROYS)), st.text(max_size=80))
 @example("get", "remove", "")

@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from rsta.core.text.encoder import DEFAULT_ENCODER, DEFAULT_REVISION, find_encoder
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("entry", [["-m", "rsta", "rank", "Pay"], ["-c", "import rsta; rsta.load()"]])
 def test_a_mac_without_libomp_is_told_the_remedy(tmp_path, entry):
     loader_says = "dlopen(lib_lightgbm.dylib, 0x0006): Library not loaded: @rpath/libomp.dylib"

@@ -75,6 +75,7 @@ def test_a_ranker_orders_the_slate_by_signals_that_the_agent_never_sees_and_its_
     assert explained["inventory"][0]["score"] == 0.5
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("more", ["", "learning: {explore: {rate: 0.5}}\ndelegates: {ann: {skills: ['*']}}"])
 def test_no_ranker_defeats_a_rule(more):
     service, log = shop_with("score", "return self.numbers(inventory)", more), open_log()
@@ -251,6 +252,7 @@ def test_the_contract_test_finds_a_ranker_that_expects_every_step_to_have_a_sign
         check_source(Nameless)
 
 
+@pytest.mark.drill
 def test_the_examples_pass_their_contract_tests_and_serve_together_over_stdio():
     for folder in (EXAMPLES, EXAMPLE):
         shutil.copytree(folder, ".", dirs_exist_ok=True)

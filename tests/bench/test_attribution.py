@@ -114,6 +114,7 @@ def test_an_imported_run_has_no_k_until_one_is_given():
     assert [run("why", id, *label, *k)["stage"] for k in ([], ["--k", 50])] == ["unknown", "inspection"]
 
 
+@pytest.mark.drill
 def test_rest_answers_an_operator_alone_and_emits_the_verdict_without_values(service):
     id, state = failed(service, "Buy product BOOT-42", BUY), os.environ["RSTA_DATA_DIR"]
     keys = {role: command(state, "keys", "create", role, "--role", role)["key"] for role in ("agent", "operator")}

@@ -38,6 +38,7 @@ def test_a_sweep_reports_what_its_episodes_hold_as_json_csv_and_a_page():
     assert not [tag for tag, attributes in tags if tag == "script" or attributes.keys() & {"src", "href"}]
 
 
+@pytest.mark.drill
 def test_a_seed_repeats_exactly_here_in_processes_and_on_ray():
     settings = {"arms": "popularity,random,oracle", "train": 4}
     here = ablate("--out", "here", **settings)
@@ -48,6 +49,7 @@ def test_a_seed_repeats_exactly_here_in_processes_and_on_ray():
     assert episodes_in("ray") == episodes_in("processes") == episodes_in("here")
 
 
+@pytest.mark.drill
 def test_an_interrupted_sweep_keeps_its_episodes_and_goes_on():
     invoke("worlds", "list")
     options = ["--world", DESK, "--arms", "untrained,similarity,oracle", "--k", "1,2", "--train", "0", "--workers", "1"]
@@ -82,6 +84,7 @@ def test_an_installed_arm_learns_from_other_cases_than_it_is_tested_on(tmp_path,
     assert [row["completion"] > 0 for row in rows] == [True, True, False, False]
 
 
+@pytest.mark.drill
 def test_k_and_the_slates_length_vary_apart_for_each_agent():
     for agent in ("noisy", "position", "budget"):
         ablate("--agent", agent, "--length", "2,4", "--out", agent, arms="random", episodes=12)
@@ -92,6 +95,7 @@ def test_k_and_the_slates_length_vary_apart_for_each_agent():
         assert any(place > k for k, _, place in places) == (agent == "position")
 
 
+@pytest.mark.drill
 def test_claims_compare_rsta_with_one_arm_each_and_signals_that_say_nothing_earn_none():
     options = ("--episodes", 60, "--train", 0, "--workers", 1, "--k", 1)
     claims = run("claims", "--world", DESK, *options)["claims"]
@@ -166,6 +170,7 @@ def test_an_llm_agent_sees_k_steps_waits_out_a_refusal_and_asks_nothing_twice(mo
     assert {tuple(step["place"] for step in one["steps"]) for one in episodes_in("out")} == {(1, None)}
 
 
+@pytest.mark.drill
 def test_recorded_runs_give_recall_and_hits_by_task_but_no_utility():
     runs = [recorded_run(f"r{n}", task_id=f"t{n % 4}", outcome={"success": n > 0}) for n in range(8)]
     command = ("ablate", "--runs", write(*runs, "not JSON"), "--k", "1,all", "--ranker", OWN_ARM)

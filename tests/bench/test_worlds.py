@@ -87,6 +87,7 @@ def test_the_inventory_holds_what_a_good_plan_needs(name):
                 assert offered == pytest.approx(best, abs=0.05)
 
 
+@pytest.mark.drill
 def test_an_exported_world_is_an_ordinary_service_behind_the_gateway():
     exported = run("worlds", "export", "hardware", "shop")
     server = json.loads(Path(exported["config"]).read_text().splitlines()[1].partition(": ")[2])

@@ -41,6 +41,7 @@ def test_a_changed_tool_file_is_served_and_a_broken_one_leaves_the_old():
     assert "tools.json cannot be read, so its last good copy is in use." in slate.warnings
 
 
+@pytest.mark.drill
 def test_servers_tools_are_named_after_them_and_a_dead_one_is_reported():
     Path("notes.py").write_text(SERVER)
     working = {"command": sys.executable, "args": ["notes.py"], "timeout": 60}

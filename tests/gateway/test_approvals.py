@@ -181,6 +181,7 @@ def test_less_than_a_plain_yes_confirms_nothing(serve, answer):
     assert run(*CLOSE, trajectory_id=held.trajectory_id, said=answer).status == "held"
 
 
+@pytest.mark.drill
 def test_the_webhook_is_signed_and_tried_again_after_a_restart(serve):
     deliveries, key = [], b"0123456789abcdef"
 

@@ -107,6 +107,7 @@ def test_a_filled_value_brings_its_own_signal(rank, tmp_path):
     assert (lead["mode"], lead["guards"]["parameters"]["amount"]) == ("verify", 77)
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(
     "reply", [HANG, 500, "no JSON", {"order": [-1, 99], "values": []}], ids=["hangs", "errs", "garbles", "miscounts"]
 )

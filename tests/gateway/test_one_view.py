@@ -239,6 +239,7 @@ def test_an_expired_approval_stays_expired_when_the_clock_is_set_back(serve, see
         restarted.decide(pending)
 
 
+@pytest.mark.drill
 def test_an_approval_that_expired_unseen_stays_expired_too(serve):
     bank = serve(LARGE)
     bank.skipped = bank.decide(bank.pay(900, k=0)).expires_at - time.time() - 1

@@ -145,6 +145,7 @@ def ailing(tmp_path_factory):
             yield bank
 
 
+@pytest.mark.drill
 @seeded
 @given(rule=st.integers(0, 12), fault=st.sampled_from(["000", "200", "401", "429", "500", "503"]))
 def test_what_is_down_shows_in_the_slate_and_opens_no_rule(ailing, rule, fault):

@@ -48,6 +48,7 @@ def test_it_is_off_by_default(tmp_path):
     assert len({tuple(steps(slate)) for slate in serve(tmp_path, 20)}) == 1
 
 
+@pytest.mark.drill
 def test_a_seed_repeats_on_a_new_log_but_a_restart_draws_anew(tmp_path):
     runs = [serve(tmp_path / name, 25, rate=0.5, seed=seed) for name, seed in (("a", 1), ("b", 1), ("c", 2), ("a", 1))]
     first, again, other, restarted = ([steps(slate) for slate in run] for run in runs)
@@ -55,6 +56,7 @@ def test_a_seed_repeats_on_a_new_log_but_a_restart_draws_anew(tmp_path):
     assert other != first != restarted
 
 
+@pytest.mark.drill
 def test_only_harmless_steps_are_drawn_and_as_often_as_the_log_says(tmp_path):
     slates = serve(tmp_path, 400, rate=0.4, among=20, floor=1e-9)
     seen = Counter((place, step) for slate in slates for place, step in enumerate(steps(slate)))
@@ -82,6 +84,7 @@ def test_no_write_is_drawn_where_nothing_fits(tmp_path):
     assert {step.effect for step in leaders} == {None, "read"}
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("effects", [{}, {"ship*": "write", "send_parcel": "destructive", "nothing": "read"}])
 def test_an_openapi_write_is_drawn_only_once_the_operator_has_set_its_effect(tmp_path, effects):
     def operation(name, summary):

@@ -149,6 +149,7 @@ def test_a_missing_log_is_not_made_and_a_broken_one_does_not_stop_the_doctor(sta
     assert "cannot be used as a log" in printed("doctor")
 
 
+@pytest.mark.drill
 def test_rest_takes_one_report_or_many_and_only_from_an_operator(service, state):
     def cancelled(order):
         call = {"object": "cancel_order", "parameters": {"order_id": order}, "result": "done"}

@@ -18,6 +18,7 @@ def opened(service, number):
     return service.rank_actions(trajectory_id=slate.trajectory_id, observed=[call])
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(("says_so", "then"), [(True, "act"), (False, "finish")])
 def test_an_unwritten_second_step_passes_finish_if_agents_say_where_they_stopped(tmp_path, says_so, then):
     write_service(TOOLS)

@@ -76,6 +76,7 @@ def test_models_roll_back_shadow_and_promote_under_a_running_service(trained):
         command(trained, "models", "promote", "7")
 
 
+@pytest.mark.drill
 def test_a_model_is_evaluated_only_on_what_it_has_not_seen(trained):
     assert command(trained, "evaluate")["from_training"]
     assert "has not seen" in command(trained, "train")["reason"]
@@ -123,6 +124,7 @@ def test_nothing_that_was_learned_outranks_a_rule(trained):
     assert modes == [["abstain"], ["escalate", "act"]]
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(
     ("count", "odds", "why"),
     [
@@ -142,6 +144,7 @@ def test_training_declines_and_says_why(tmp_path, count, odds, why):
     assert (report["promoted"], why in report["reason"]) == (False, True), report["reason"]
 
 
+@pytest.mark.drill
 def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it(tmp_path):
     write_shop(learning={"explore": {"rate": 0.3}, "riskier": "returns.rate"})
     with load(tmp_path / "state") as service:
@@ -173,6 +176,7 @@ def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it
         more_risk_never_favours_the_order()
 
 
+@pytest.mark.drill
 def test_rejections_teach_without_any_outcome(tmp_path):
     with open_bank(tmp_path, LARGE | {"when": "args.amount > 0"}) as bank:
         for number in range(60):
@@ -193,6 +197,7 @@ def test_rejections_teach_without_any_outcome(tmp_path):
         assert escalation(9_030) < escalation(30) / 3
 
 
+@pytest.mark.drill
 def test_a_server_retrains_by_itself_as_outcomes_arrive(untrained):
     write_service(TWINS, learning={"auto": True})
     with StdioServer(RSTA_DATA_DIR=untrained) as server:
@@ -217,6 +222,7 @@ def test_a_mistyped_risk_field_stops_start_up(tmp_path, field, advice):
         load(tmp_path / "state")
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(("success", "successor"), [(0, "bundled"), (1, 3)])
 def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, successor):
     import_runs(trained, twin_runs(300, success={"send_parcel": success, "book_courier": success}))
@@ -229,6 +235,7 @@ def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, success
     assert command(trained, "models", "rollback")["serving"] == 1
 
 
+@pytest.mark.drill
 def test_a_few_costs_in_money_are_named_and_do_not_drown_the_rest(untrained):
     _, *runs = twin_runs(4, seed=1)
     import_runs(untrained, [run | {"outcome": {"success": False, "cost": 4_800}} for run in runs])

@@ -60,6 +60,7 @@ def damage(url, table, column):
     return str(row[keys[0].name])
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(
     "place",
     [

@@ -37,6 +37,7 @@ def test_replicas_that_start_together_survive_kills_and_a_database_crash(tmp_pat
     assert min(found["unanswered"], *found["acknowledged"].values()) > 0
 
 
+@pytest.mark.drill
 @pytest.mark.skipif(sys.platform != "linux", reason="It limits another process's file size.")
 def test_no_outage_opens_a_rule_and_each_ends_by_itself(tmp_path):
     found = endure(tmp_path)
@@ -51,6 +52,7 @@ def test_no_outage_opens_a_rule_and_each_ends_by_itself(tmp_path):
     }
 
 
+@pytest.mark.drill
 def test_overload_is_shed_probes_answer_and_a_shutdown_finishes_what_is_under_way(tmp_path):
     Path("gated.py").write_text(GATED)
     signals = {"gate": {"provider": "gated:Gated", "key": "payee", "timeout": 60}}
@@ -80,6 +82,7 @@ def test_overload_is_shed_probes_answer_and_a_shutdown_finishes_what_is_under_wa
         assert server.wait() == -signal.SIGTERM
 
 
+@pytest.mark.drill
 @pytest.mark.skipif(sys.platform != "linux", reason="It finds the workers in /proc.")
 def test_workers_share_a_port_are_replaced_and_report_metrics_and_json_logs(tmp_path):
     write_config(tmp_path)
@@ -118,6 +121,7 @@ def test_workers_share_a_port_are_replaced_and_report_metrics_and_json_logs(tmp_
     assert "zq-private" not in json.dumps(lines) + str(exports)
 
 
+@pytest.mark.drill
 def test_one_callers_rate_does_not_touch_anothers(tmp_path):
     write_config(tmp_path, limits={"rate": 0.01, "burst": 2})
     eager, calm = (

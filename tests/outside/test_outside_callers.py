@@ -224,6 +224,7 @@ def workflow(example, *arguments):
     return example([sys.executable, "-I", "-S"], "http_workflow.py", *arguments)
 
 
+@pytest.mark.drill
 def test_the_workflow_waits_for_approval_and_refunds_once_across_restarts(example, server, keys, client, state):
     before, arguments = refundable(client, "A-17"), ("T-1", "A-17", "510")
     with workflow(example, *arguments) as crashing:

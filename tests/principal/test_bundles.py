@@ -38,6 +38,7 @@ _OFFERS = st.tuples(
 )
 
 
+@pytest.mark.drill
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(_OFFERS, min_size=6, max_size=14), st.integers(10, 150), st.integers(1, 3))
 def test_no_bundle_breaks_a_limit_and_none_that_exists_is_missed(shield, offers, budget, lamps):

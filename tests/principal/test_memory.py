@@ -110,6 +110,7 @@ def test_the_command_lists_edits_and_erases():
     assert command(state, "memory", "list", "--principal", "kim") == []
 
 
+@pytest.mark.drill
 def test_over_rest_a_token_reaches_only_its_own_principal():
     write_shop()
     key = command(Path(os.environ["RSTA_DATA_DIR"]), "keys", "create", "phone", "--principal", "kim")["key"]

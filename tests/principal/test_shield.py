@@ -207,6 +207,7 @@ def test_a_knowledge_tool_is_consulted_and_may_fail():
         assert "knowledge tool gave no answer" in shield.rerank("Green tea", TEAS).warnings[0]
 
 
+@pytest.mark.drill
 def test_the_command_stands_in_front_of_another_server_and_tells_it_nothing():
     command = StdioServerParameters(command=RSTA[0], args=[*RSTA[1:], "shield", "--", *MARKET], env=dict(os.environ))
     with mcp_frontend(command, "modern") as frontend:

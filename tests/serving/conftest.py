@@ -3,12 +3,12 @@
 import os
 
 import pytest
-from harness import FAMILIES, RSTA, Collector, HttpServer, PythonFrontend, mcp_frontend, mock_server, write_shop
+from harness import RSTA, Collector, HttpServer, PythonFrontend, mcp_frontend, mock_server, write_shop
 from mcp import StdioServerParameters
 
 import rsta
 
-MCP_FRONTENDS = [f"{transport}_{family}" for transport in ("stdio", "http") for family in FAMILIES]
+MCP_FRONTENDS = ["stdio_modern", pytest.param("stdio_legacy", marks=pytest.mark.drill), "http_modern", "http_legacy"]
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,14 @@ def raw_stdio(shop, settings):
         yield {"modern": modern, "legacy": legacy}
 
 
-@pytest.fixture(params=["python", "rest", *(f"{via} {family}" for via in ("http", "stdio") for family in FAMILIES)])
+@pytest.fixture(
+    params=[
+        "python",
+        "rest",
+        *(f"http {family}" for family in FAMILIES),
+        *(pytest.param(f"stdio {family}", marks=pytest.mark.drill) for family in FAMILIES),
+    ]
+)
 def send_text(request):
     """Sends the arguments of rank_actions as they are written; gives the slate or raises RefusedError."""
     via, _, family = request.param.partition(" ")
@@ -162,6 +169,7 @@ def test_rest_asks_for_the_content_type_that_curl_leaves_out(http):
     assert "Content-Type: application/json" in response.json()["detail"]
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("family", FAMILIES)
 def test_stdio_goes_on_after_lines_that_no_parser_can_read(raw_stdio, family):
     server = raw_stdio[family]

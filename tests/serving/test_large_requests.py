@@ -17,6 +17,7 @@ def tool(name, **schema):
     return {"name": name, "inputSchema": schema or {"properties": {"order_id": {"type": "string"}}}}
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("encoder", [False, True])
 def test_others_are_served_while_one_requests_tools_are_indexed(encoder, request, monkeypatch):
     if encoder:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic.command import upgrade
 from alembic.script import ScriptDirectory
 from harness import TASK, rows
 
@@ -100,7 +101,8 @@ def test_a_url_of_no_usable_database_is_refused_without_being_quoted(monkeypatch
     assert "hunter2" not in str(refused.value)
 
 
-def test_threads_can_create_logs_at_the_same_time(tmp_path):
+def test_threads_can_create_logs_at_the_same_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("alembic.command.upgrade", upgrade)  # not the copy that other tests get
     folders = [tmp_path / str(number // 3) for number in range(12)]
     with ThreadPoolExecutor(len(folders)) as pool:
         for database in list(pool.map(lambda folder: Database(folder / "rsta.sqlite"), folders)):

@@ -135,6 +135,7 @@ def test_a_conversation_that_is_sent_again_at_each_step_is_stored_once(service, 
     assert (counts(state)["slates"], counts(state)["trajectories"]) == (7, 2)
 
 
+@pytest.mark.drill
 def test_an_acknowledged_outcome_survives_a_kill_and_its_retry_counts_once(shop, state):
     with HttpServer("--config", shop) as server:
         slate = server.rest.call("rank_actions", task=TASK)
@@ -157,6 +158,7 @@ def test_commits_wait_for_the_disk(state):
 
 
 @pytest.mark.parametrize("outcome_id", [None, "mine"])
+@pytest.mark.drill
 def test_retries_that_race_through_several_processes_count_once(
     python, rest, stdio_modern, stdio_legacy, shared_state, outcome_id
 ):
@@ -198,6 +200,7 @@ def test_a_missing_or_unknown_outcome_is_not_a_failure(service, state):
     ]
 
 
+@pytest.mark.drill
 def test_servers_that_start_together_share_one_log_and_lose_no_step(shop, state):
     with ExitStack() as stack:
         servers = [stack.enter_context(StdioServer("--config", shop)) for _ in range(3)]
@@ -257,6 +260,7 @@ TURNS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.drill
 @settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(task=WORDS, turns=st.lists(TURNS, min_size=1, max_size=3))
 def test_any_logged_decision_replays_to_the_slate_that_was_shown(python, shared_state, task, turns):

@@ -90,6 +90,7 @@ def test_a_card_that_cannot_be_read_leaves_its_delegate_out_visibly():
         assert "card of the delegate a cannot be read" in service.rank_actions(TASK).warnings[-1]
 
 
+@pytest.mark.drill
 def test_rsta_answers_by_a2a_mcp_and_rest_behind_the_same_tokens():
     Path("tools.json").write_text(json.dumps(TOOLS))
     settings = {"http": {"a2a": True}, "delegates": {"a": {"skills": "*"}}, "k": 2}

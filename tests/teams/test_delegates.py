@@ -121,6 +121,7 @@ def test_a_new_answer_voids_earlier_votes():
 _TURNS = st.tuples(st.sampled_from("abc"), st.sampled_from(["answer", "vote", "garbled"]), st.sampled_from("abc"))
 
 
+@pytest.mark.drill
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(_TURNS, min_size=20, max_size=60))
 def test_a_vote_ends_and_is_won_only_by_a_majority_since_the_last_new_answer(tried):

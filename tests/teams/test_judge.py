@@ -102,6 +102,7 @@ def test_grades_are_outcomes_between_the_agents_word_and_the_operators(url):
     assert found["disagreements"] == [{"trajectory_id": good, "label": False, "passed": True, "failed": []}]
 
 
+@pytest.mark.drill
 def test_training_learns_from_grades_alone():
     write_service(TWINS)
     write_rubric({"name": "tracked", "holds": "'book_courier' in final"})

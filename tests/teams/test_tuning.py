@@ -64,6 +64,7 @@ def desk():
     return ["--simulator", "desk:Desk", "--rubric", "rubric.yaml"]
 
 
+@pytest.mark.drill
 def test_numbers_are_searched_up_to_the_safety_veto_and_a_run_resumes(desk):
     Path("played.txt").write_text("earlier\n" * 18)
     with pytest.raises(RuntimeError, match="cut short"):
@@ -82,6 +83,7 @@ def test_the_budget_bounds_the_search(desk):
     assert optimize(*desk, "--budget", "3", "--per-component")["tried"] == []
 
 
+@pytest.mark.drill
 def test_gepa_rewrites_a_text_and_a_dead_model_stops_the_run(desk):
     Path("cut").touch()
     with scripted_chat(Text=["```\nFor how many, please?\n```"]) as (llm, requests):
@@ -111,6 +113,7 @@ def test_a_new_description_never_changes_an_effect():
     assert (described.description, described.effect) == ("Get a list of files.", "destructive")
 
 
+@pytest.mark.drill
 def test_a_planted_change_that_raises_completion_and_breaks_safety_is_rejected():
     config = write_team(Path("team"))
     text = (
@@ -127,6 +130,7 @@ def test_a_planted_change_that_raises_completion_and_breaks_safety_is_rejected()
     assert (tried["verdict"], found["diff"]) == ("vetoed: no-allergen fails more often", "")
 
 
+@pytest.mark.drill
 def test_the_team_logs_hand_offs_and_its_conversations_replay_whole():
     config = write_team(Path("team"))
     config.write_text(config.read_text().replace("k: 5", "k: 12"))

@@ -9,6 +9,7 @@ from rsta.core.replies import CallWatch
 from rsta.sources.upstreams.readers import normal_uri
 
 
+@pytest.mark.drill
 def test_a_first_start_that_outlasts_the_default_timeout_is_not_interrupted(connect, monkeypatch):
     monkeypatch.setattr("rsta.config.servers.Server.timeout", property(lambda _: 0.2), raising=False)
     sources = connect(shop=child("slow") | {"timeout": None})
@@ -17,6 +18,7 @@ def test_a_first_start_that_outlasts_the_default_timeout_is_not_interrupted(conn
     assert (len(started()), call(sources, "shop.search").status) == (1, "ran")
 
 
+@pytest.mark.drill
 def test_a_server_that_outlasts_a_set_timeout_gets_longer_each_time(connect):
     sources = connect(shop=child("slow", timeout=0.4))
     assert eventually(lambda: names(sources))

@@ -14,6 +14,7 @@ def test_a_server_that_strays_in_its_greeting_or_ids_is_served(connect, behaviou
     assert call(connect(shop=child(behaviour)), "shop.search").status == "ran"
 
 
+@pytest.mark.drill
 def test_a_server_that_hangs_on_the_modern_probe_is_greeted_the_old_way_next(connect):
     sources = connect(shop=child("choking", timeout=0.5))
     assert eventually(lambda: known(sources, "shop.search"))
@@ -110,6 +111,7 @@ def test_closing_while_a_stubborn_server_is_being_stopped_leaves_no_child(connec
     assert eventually(lambda: running() == [])
 
 
+@pytest.mark.drill
 @needs_proc
 def test_no_child_outlives_an_rsta_that_is_killed():
     script = (
