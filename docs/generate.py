@@ -19,7 +19,7 @@ from typer.main import get_command
 from rsta.config.expressions import Expression
 from rsta.config.file import ConfigFile
 from rsta.config.rules import File, Moment, Names, Seconds
-from rsta.config.schema import Config
+from rsta.config.schema import READ_AT_START, Config
 from rsta.config.upstreams import Upstream
 from rsta.core.values import JsonObject
 from rsta.frontends.cli.main import app
@@ -101,7 +101,9 @@ def _plain(value: object) -> str:
 def _configuration() -> Iterator[str]:
     yield "# Configuration"
     yield (
-        "These are all keys of `rsta.yaml`. `rsta init` writes a first one, and a change takes effect at a restart.\n\n"
+        "These are all keys of `rsta.yaml`. `rsta init` writes a first one.\n\n"
+        "- A running service [follows edits](../guides/operating.md#changing-the-configuration) of the file.\n"
+        f"  These keys take a restart: {_code(READ_AT_START)}.\n"
         "- A path starts at the file's folder. A duration is written as `500ms`, `30s`, `10m`, `2h` or `1d`.\n"
         "- `${NAME}` reads the environment, `${NAME:-value}` gives a fallback, and `$${` is a literal `${`.\n"
         "- An expression is [CEL](../guides/rules.md#expressions).\n"

@@ -13,6 +13,8 @@ from typing import Any, Self, TypeVar
 
 from rsta.candidates.describing import description_of
 from rsta.config.file import ConfigFile
+from rsta.config.schema import Config
+from rsta.config.watch import ConfigWatch
 from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
@@ -24,20 +26,17 @@ from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import stage
 from rsta.core.values import JsonObject, canonical, digest
 from rsta.gateway.approvals import ApprovalQueue
-from rsta.gateway.context_loader import ContextLoader
-from rsta.gateway.delegation.handing import Handing
-from rsta.gateway.delegation.team import Authority, Team
+from rsta.gateway.delegation.team import Authority
 from rsta.gateway.executor import CallOptions, Executed, Executor
 from rsta.gateway.notes import Notes
+from rsta.gateway.parts import ServiceParts
+from rsta.gateway.precedents import PrecedentFinder
 from rsta.gateway.recording import record_slate
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
-from rsta.pipeline import LivePipeline, Reranker
+from rsta.gateway.webhook import Announcer
+from rsta.pipeline import LivePipeline
 from rsta.principal.memory import Profile
-from rsta.principal.stages.explaining import Explainer
-from rsta.principal.stages.remembering import Profiles
-from rsta.rankers.chat import ChatReranker
-from rsta.rankers.serving import Explorer, ServingModel
 from rsta.store.cautions import note_redaction_key
 from rsta.store.keys import Keys
 from rsta.store.log import Log, StaleTrajectoryError
@@ -57,6 +56,13 @@ class _Decided:
     state: State
 
 
+@dataclass
+class _InForce:
+    """Shared by a service and its callers' views, so that an edit of the configuration reaches them all."""
+
+    parts: ServiceParts
+
+
 class Service:
     """Ranks, runs and records an agent's steps. Made by `rsta.load`, and safe to share between threads.
 
@@ -64,39 +70,65 @@ class Service:
     """
 
     def __init__(
-        self, file: ConfigFile, pipeline: LivePipeline, log: Log, clock: Callable[[], float] = time.time
+        self,
+        file: ConfigFile,
+        pipeline: LivePipeline,
+        log: Log,
+        clock: Callable[[], float] = time.time,
+        rebuild: Callable[[ConfigFile, LivePipeline], LivePipeline] | None = None,
     ) -> None:
-        self.file, self.config, self.pipeline, self.sources = file, file.config, pipeline, pipeline.sources
-        self.database, self._log, self._clock = log.database, log, clock
-        self._caller = Caller(principal=file.config.principal)
-        self._profiles = Profiles(file, log.database, pipeline.principal_reranker)
-        self._loader = ContextLoader(file, log, pipeline.sources, self._profiles, clock)
-        self.precedents = self._loader.precedents
-        self._team = Team(file, log, clock)
-        self._handing = Handing(file, log, self._team, clock)
+        """With `rebuild`, which gives the pipeline for an edited file, the service follows the file's edits."""
+        self.sources, self.database, self._log, self._clock = pipeline.sources, log.database, log, clock
+        self._bearer: Caller | None = None
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
-        self.health, self.approval_queue, self.keys = (
-            self._loader.health,
-            ApprovalQueue(log.database, clock),
-            Keys(log.database),
-        )
-        self.executor = Executor(file, pipeline, log.database, self.health, clock)
+        self.approval_queue, self.keys = ApprovalQueue(log.database, clock), Keys(log.database)
         self._notes = Notes()
-        self.learned = ServingModel(file.config, log, pipeline.model)
-        self._serving = pipeline.then(*self._rerankers())
+        self.announcer = Announcer(log.database, file.config.approvals, clock)
+        self.announcer.address = file.config.http.url
+        self._in_force = _InForce(ServiceParts(file, pipeline, log, self.announcer, clock))
         if file.redactor.key:
             note_redaction_key(log.database, file.redactor.key)
+        self._rebuild, self.config_watch = rebuild, ConfigWatch(file, self._apply_edit)
+        if rebuild:
+            self.config_watch.start()
 
-    def _rerankers(self) -> list[Reranker]:
-        """The end of the pipeline: the parts that need the log, or that only an agent's slate gets."""
-        rerankers: list[Reranker] = [self._team] if self.config.delegates else []
-        rerankers.append(self.learned)
-        if (llm := self.config.llm) and llm.rerank:
-            rerankers.append(ChatReranker(llm, llm.rerank, self.pipeline.then(*rerankers).rank_after))
-        rerankers.append(Explorer(self.config, self._log))
-        if self.config.explanations:
-            rerankers.append(Explainer(self.config.explanations, self.pipeline.principal_reranker))
-        return rerankers
+    def _apply_edit(self, file: ConfigFile) -> None:
+        assert self._rebuild
+        before = self.parts
+        if file.redactor.key and file.redactor.key != before.file.redactor.key:
+            note_redaction_key(self.database, file.redactor.key)
+        pipeline = self._rebuild(file, before.pipeline)
+        self._in_force.parts = ServiceParts(file, pipeline, self._log, self.announcer, self._clock, before)
+        self.announcer.use(file.config.approvals)
+
+    @property
+    def parts(self) -> ServiceParts:
+        """Those of the configuration in force. What must see only one version reads this once."""
+        return self._in_force.parts
+
+    @property
+    def file(self) -> ConfigFile:
+        return self.parts.file
+
+    @property
+    def config(self) -> Config:
+        return self.file.config
+
+    @property
+    def pipeline(self) -> LivePipeline:
+        return self.parts.pipeline
+
+    @property
+    def executor(self) -> Executor:
+        return self.parts.executor
+
+    @property
+    def precedents(self) -> PrecedentFinder:
+        return self.parts.loader.precedents
+
+    @property
+    def _caller(self) -> Caller:
+        return self._bearer or Caller(principal=self.config.principal)
 
     def rank_actions(self, /, task: str | None = None, **arguments: Any) -> Slate:
         """The next steps, best first. The slate is logged before it is returned. Raises RequestError or StoreError."""
@@ -105,7 +137,7 @@ class Service:
         slate = self._slate(request, authority)
         if authority.hand_off and request.observed:
             made = masked_request(request, self.file.redactor.masks()).observed
-            self._handing.note_calls(authority.hand_off, (call_key(call.object, call.parameters) for call in made))
+            self.parts.handing.note_calls(authority.hand_off, (call_key(call.object, call.parameters) for call in made))
         return slate
 
     def describe_action(self, /, object: str | None = None, **arguments: Any) -> Description:
@@ -113,7 +145,7 @@ class Service:
         request = parse(DescribeRequest, arguments if object is None else {"object": object, **arguments})
         self._caller.require("agent")
         trajectory = self._log.trajectory(request.trajectory_id, self._caller.id) if request.trajectory_id else None
-        return description_of(request.object, self._loader.action_space_in(trajectory))
+        return description_of(request.object, self.parts.loader.action_space_in(trajectory))
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
@@ -127,7 +159,7 @@ class Service:
         """Gives a step to its delegate, or takes a delegate's turn. Either is on disk when this returns."""
         self._caller.require("agent")
         request = parse(HandOffRequest, {"intervention_id": intervention_id, **arguments})
-        return self._handing.answer(request, self._caller)
+        return self.parts.handing.answer(request, self._caller)
 
     def report_outcome(self, /, trajectory_id: str | None = None, success: Any = ..., **arguments: Any) -> Receipt:
         """Logs how a task ended: `success` is True, False, or None for unknown. It is on disk when this returns."""
@@ -139,7 +171,7 @@ class Service:
             span.set_attribute("rsta.trajectory.id", outcome.trajectory_id)
             receipt = self._log.add_outcome(outcome, self._caller.id)
             if not receipt.duplicate:
-                self._team.record.changed()
+                self.parts.team.record.changed()
                 self.precedents.changed(outcome.trajectory_id)
                 count("outcomes", success="unknown" if outcome.success is None else outcome.success)
                 if self.config.memory:
@@ -148,7 +180,8 @@ class Service:
 
     def close(self) -> None:
         """Stops the upstreams and the background work, and closes the log."""
-        self.executor.announcer.close()
+        self.config_watch.close()
+        self.announcer.close()
         self.pipeline.close()
         self.database.close()
 
@@ -167,7 +200,7 @@ class Service:
         if caller is None:
             return self
         view = copy(self)
-        view._caller = caller
+        view._bearer = caller
         return view
 
     def run(self, arguments: JsonObject, options: CallOptions) -> Executed:
@@ -175,8 +208,8 @@ class Service:
         self._caller.require("agent")
         request, authority = self._authorize(parse(RunRequest, arguments))
         if inside := authority.hand_off:
-            delegate = self._team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
-            options = replace(options, bar=partial(self._team.bar, inside), delegate=delegate)
+            delegate = self.parts.team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
+            options = replace(options, bar=partial(self.parts.team.bar, inside), delegate=delegate)
         return self._run(request, options, authority)
 
     def take_answer(self, request_id: str, *, yes: bool) -> None:
@@ -187,11 +220,11 @@ class Service:
 
     def profile_of(self, principal_id: str) -> Profile:
         """What is remembered of a principal. The adapter checks who asks."""
-        return self._profiles.of(principal_id)
+        return self.parts.profiles.of(principal_id)
 
     def _authorize(self, request: _Request) -> tuple[_Request, Authority]:
         """Fills in the operator's slate length, and under a hand-off its trajectory."""
-        authority = self._team.authorize(request, self._caller)
+        authority = self.parts.team.authorize(request, self._caller)
         if "k" not in request.model_fields_set:
             request = request.model_copy(update={"k": self.config.k})
         if authority.hand_off:
@@ -204,7 +237,7 @@ class Service:
     def _decide(self, request: RankRequest, authority: Authority) -> _Decided:
         with stage("rank_actions") as span:
             masks = self.file.redactor.masks()
-            decided = self._loader.in_turn(masked_request(request, masks), partial(self._rank, authority))
+            decided = self.parts.loader.in_turn(masked_request(request, masks), partial(self._rank, authority))
             slate = restored_slate(decided.slate, masks)
             lead = slate.interventions[0].mode if slate.interventions else ""
             count("slates", mode=lead, warned=bool(slate.warnings))
@@ -213,12 +246,14 @@ class Service:
             return replace(decided, slate=slate)
 
     def _rank(self, authority: Authority, request: RankRequest, id: str) -> _Decided:
+        parts = self.parts
         with stage("read"):
-            loaded = self._loader.load(request, id, authority)
-        ranking = self._serving.rank(loaded.context)
+            loaded = parts.loader.load(request, id, authority)
+            loaded.warnings.extend(self.config_watch.warnings())
+        ranking = parts.serving.rank(loaded.context)
         with stage("record"):
-            self._profiles.learn_from_slate(loaded.trajectory, loaded.context, ranking.inventory)
-            slate = record_slate(self._log, self.file, self.pipeline.model, loaded, ranking)
+            parts.profiles.learn_from_slate(loaded.trajectory, loaded.context, ranking.inventory)
+            slate = record_slate(self._log, parts.file, parts.pipeline.model, loaded, ranking)
             return _Decided(slate, ranking, loaded.context.state)
 
     def _run(self, request: RunRequest, options: CallOptions, authority: Authority) -> Executed:
@@ -237,7 +272,7 @@ class Service:
             span.set_attributes({"rsta.trajectory.id": trajectory.id, "rsta.run.status": executed.run.status})
             if authority.hand_off and executed.keys:
                 with suppress(StoreError):  # the agent must still learn what became of its call
-                    self._handing.note_calls(authority.hand_off, executed.keys)
+                    self.parts.handing.note_calls(authority.hand_off, executed.keys)
             count("calls", status=executed.run.status)
             if options.noted and executed.run.status in ("ran", "failed"):
                 return replace(executed, note=self._note(trajectory.id, authority))
@@ -258,21 +293,21 @@ class Service:
         # Not validated again, since a call may start a trajectory that has no task.
         task, said, _ = self.file.redactor.masks().hide([request.task, request.said, request.parameters])
         update = RankRequest.model_construct(trajectory_id=id, task=task, said=said, principal=request.principal)
-        remember = partial(self._loader.in_turn, update, partial(self._remember, caller))
+        remember = partial(self.parts.loader.in_turn, update, partial(self._remember, caller))
         if options.passed_through and id is None:
             # The token is part of the key, since its limits are part of the trajectory.
             principals = self.file.redactor.masks().hide([caller.principal, request.principal])
             session = self._instance if options.session is None else options.session
-            key = digest(canonical([caller.id, principals, session, self.file.hash]))
+            key = digest(canonical([caller.id, principals, session, self.file.sources_hash]))
             trajectory = self._sessions.trajectory(key, caller.id, self._clock(), remember)
             if task:  # New words begin no new trajectory, or they would wipe the `steps` that rules read.
                 update = update.model_copy(update={"trajectory_id": trajectory.id})
-                self._loader.in_turn(update, partial(self._remember, caller))
+                self.parts.loader.in_turn(update, partial(self._remember, caller))
             return trajectory, None
         return remember(), step
 
     def _remember(self, caller: Caller, update: RankRequest, id: str) -> Trajectory:
-        trajectory = self._loader.recall(update, id, caller, self._clock()).trajectory
+        trajectory = self.parts.loader.recall(update, id, caller, self._clock()).trajectory
         if not update.trajectory_id or update.task or update.said or update.principal:
             self._log.save(trajectory)
         return trajectory
@@ -301,8 +336,10 @@ class Service:
     def _update_principal_memory(self, outcome: Outcome) -> None:
         """Saves what a finished task taught, including calls made after its last slate."""
         request = RankRequest(trajectory_id=outcome.trajectory_id)
-        trajectory = self._loader.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
-        if self._profiles.behind(trajectory):
-            self._profiles.learn_from_outcome(trajectory, self._loader.action_space_in(trajectory), outcome.success)
+        trajectory = self.parts.loader.recall(request, outcome.trajectory_id, self._caller, self._clock()).trajectory
+        if self.parts.profiles.behind(trajectory):
+            self.parts.profiles.learn_from_outcome(
+                trajectory, self.parts.loader.action_space_in(trajectory), outcome.success
+            )
             with suppress(StaleTrajectoryError):  # then a slate has just drawn on them
                 self._log.save(replace(trajectory, learned=len(trajectory.state.events)))

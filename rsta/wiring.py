@@ -3,8 +3,9 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -21,14 +22,16 @@ from rsta.config.file import ConfigFile
 from rsta.config.folders import cache_folder
 from rsta.config.loader import load_config, no_such_file
 from rsta.config.mistakes import Place
+from rsta.config.schema import Config
 from rsta.core.errors import ConfigError, StoreError, did_you_mean
+from rsta.core.state import Step
 from rsta.core.telemetry.export import export_from_environment
 from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.oversight.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import checkers_for
 from rsta.oversight.stages import OversightStage, SignalStage
-from rsta.pipeline import LivePipeline
+from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.reranker import PrincipalReranker
 from rsta.principal.shield import Shield
 from rsta.principal.stages.composing import ComposeStage
@@ -40,6 +43,7 @@ from rsta.rankers.model import Model
 from rsta.rankers.own_ranker import OwnRanker
 from rsta.service import Service
 from rsta.sources.signals.build import build_signals
+from rsta.sources.signals.join import Signals
 from rsta.sources.tools.own_source import OwnSource
 from rsta.sources.tools.tool_files import ToolFile
 from rsta.sources.tools.tool_servers import ToolServer
@@ -80,14 +84,14 @@ def shield_of(service: Service, principal: str, knowledge: Callable[[str], str] 
         if knowledge
         else pipeline.principal_reranker
     )
-    return Shield(service.file, principal_reranker, service.database, str(principal), service.close)
+    return Shield(lambda: service.file, principal_reranker, service.database, str(principal), service.close)
 
 
 def build_service(file: ConfigFile, pipeline: LivePipeline, data_dir: Path | None = None) -> Service:
-    """Opens the log, and makes a service of it and a pipeline. The pipeline is closed if that fails."""
+    """Opens the log, and makes a service that follows the file's edits. The pipeline is closed if that fails."""
     export_from_environment()
     try:
-        return Service(file, pipeline, open_log(data_dir))
+        return Service(file, pipeline, open_log(data_dir), rebuild=rebuild_pipeline)
     except (StoreError, ConfigError):
         pipeline.close()
         raise
@@ -116,8 +120,36 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
     principal_reranker = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
-    is_dry_run = partial(is_named_dry_run, rules=config.rules)
-    calls = CallProposer(sources, indexer, score_values, partial(checkers_for, config), is_dry_run)
+    calls = CallProposer(sources, indexer, score_values, *_rules_in_proposals(config))
+    return _assembled(config, calls, signals, model, principal_reranker, own_stages, own_ranker)
+
+
+def rebuild_pipeline(file: ConfigFile, before: LivePipeline) -> LivePipeline:
+    """The pipeline for an edited file, in place of `before`. Raises ConfigError, and then that one is as it was."""
+    config = file.config
+    _check_names(file, before.sources)
+    signals = build_signals(file, before=before.signals)
+    before.sources.amend(config.descriptions, config.effects)
+    checkers, is_dry_run = _rules_in_proposals(config)
+    calls = replace(before.calls, checkers_for=checkers, is_dry_run=is_dry_run)
+    own_stages = [stage for stage in before.stages if isinstance(stage, OwnStage)]
+    return _assembled(config, calls, signals, before.model, before.principal_reranker, own_stages, before.rerankers)
+
+
+def _rules_in_proposals(config: Config) -> tuple[Callable[[Sequence[str]], list[str]], Callable[[Step], bool]]:
+    return partial(checkers_for, config), partial(is_named_dry_run, rules=config.rules)
+
+
+def _assembled(
+    config: Config,
+    calls: CallProposer,
+    signals: Signals,
+    model: Model,
+    principal_reranker: PrincipalReranker,
+    own_stages: Sequence[OwnStage],
+    own_ranker: Sequence[Reranker],
+) -> LivePipeline:
+    """The parts in their order."""
     joining, ranker = SignalStage(config, signals), UtilityRanker(config.weights, config.costs)
     return LivePipeline(
         proposer=ShortlistingProposer(config, principal_reranker, calls),
@@ -132,8 +164,8 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
         ranker=ranker,
         rerankers=own_ranker,
         config=config,
-        sources=sources,
-        indexer=indexer,
+        sources=calls.sources,
+        indexer=calls.indexer,
         signals=signals,
         model=model,
         calls=calls,

@@ -91,6 +91,14 @@ class Sources:
                 self._action_space = ActionSpace(self._merged.catalog, item_indexes, effects=self._effects)
             return self._action_space
 
+    def amend(self, descriptions: Mapping[str, str], effects: Mapping[str, Effect]) -> None:
+        """Takes an edited configuration's word on the tools. Subscribers always hear, as rules shape tool lists too."""
+        with self._lock:
+            if (descriptions, list(effects.items())) != (self._descriptions, list(self._effects.items())):
+                self._descriptions, self._effects = descriptions, effects
+                self._merged = self._merge(self._merged.listings)
+        self._announce()
+
     def _wait_for_start(self) -> None:
         """Beside files, servers get half the time."""
         self.wait_for_servers(self._deadline - (PATIENCE_SECONDS / 2 if len(self.servers) < len(self.tools) else 0))

@@ -9,9 +9,8 @@ from rsta.config.expressions import Expression
 from rsta.config.mistakes import Place, line_of
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
-from rsta.core.files.reloading import file_stamp
 from rsta.core.redaction import Redactor
-from rsta.core.values import digest
+from rsta.core.values import JsonObject, canonical, digest
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,25 @@ class ConfigFile:
     read_from: Path | None = None
     stamp: tuple[int, ...] = ()
     redactor: Redactor = field(default_factory=Redactor, compare=False, repr=False)
+    document: JsonObject = field(default_factory=dict, repr=False)
+    """What is in force, with its variables filled in, so with secrets."""
+    awaiting_restart: tuple[str, ...] = ()
+    """The keys that the file has otherwise than `config`, since they are read only at the start."""
 
     @cached_property
     def logged_text(self) -> str:
         """Without the secrets that are written into the file, either."""
         return str(self.redactor.masks().hide(self.text, patterns=False))
 
-    def staleness(self) -> list[str]:
-        """A warning if the file has changed since it was read."""
-        if self.read_from is None or file_stamp(self.read_from) == self.stamp:
-            return []
-        return [f"{self.read_from.name} has changed, which takes effect when rsta restarts."]
+    @cached_property
+    def sources_hash(self) -> str:
+        """Tells services apart by where their tools come from, so it outlasts an edit of the rules."""
+        return digest(canonical([self.document.get("sources"), self.document.get("mcpServers")]))
+
+    def differs_from(self, other: "ConfigFile") -> list[str]:
+        """The top-level keys that the two have differently."""
+        keys = self.document | other.document
+        return [key for key in keys if canonical(self.document.get(key)) != canonical(other.document.get(key))]
 
     @property
     def folder(self) -> Path:

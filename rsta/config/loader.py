@@ -15,7 +15,7 @@ from rsta.config.mistakes import Place, mistakes
 from rsta.config.redaction import secrets_in
 from rsta.config.references import check_names, check_redacted, principal_fields_read
 from rsta.config.rules import source_of
-from rsta.config.schema import Config
+from rsta.config.schema import READ_AT_START, Config
 from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.files.documents import read_document, read_text
 from rsta.core.files.reloading import file_stamp
@@ -26,11 +26,15 @@ DEFAULT_FILE = Path("rsta.yaml")
 _VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)(?::-([^}]*))?\}")
 
 
-def load_config(path: Path | None) -> ConfigFile:
-    """With no path, reads rsta.yaml in the working folder if there is one."""
+def load_config(path: Path | None, *, running: ConfigFile | None = None) -> ConfigFile:
+    """With no path, reads rsta.yaml in the working folder if there is one.
+
+    The keys that take a restart are checked, but keep the values that they have in `running`.
+    """
     if path is None and not DEFAULT_FILE.is_file():
         return ConfigFile()
     path = path or DEFAULT_FILE
+    stamp = file_stamp(path)  # first, so that an edit during the reading is seen as one
     text = read_text(path) if not path.is_file() or path.stat().st_size else ""
     bare = ConfigFile(path=path, text=text)
     blank = all(line.strip()[:1] in ("", "#") or line.strip() == "---" for line in text.splitlines())
@@ -42,14 +46,31 @@ def load_config(path: Path | None) -> ConfigFile:
         config = Config.model_validate(document, context={"folder": bare.folder, "let": _definitions(document, bare)})
     except ValidationError as error:
         raise ConfigError("\n".join(bare.at(*mistake) for mistake in mistakes(error, Config))) from None
-    loaded = ConfigFile(config, path, text, digest(text + canonical(document)), path.absolute(), file_stamp(path))
+    loaded = ConfigFile(config, path, text, read_from=path.absolute(), stamp=stamp, document=document)
+    if running:
+        loaded = _as_started(loaded, running)
     redact, read = config.redact, principal_fields_read(loaded)
+    secrets = secrets_in(document) | secrets_in(loaded.document)
     loaded = replace(
-        loaded, redactor=Redactor(redact.fields or (), redact.patterns, secrets_in(document), redact.key, read)
+        loaded,
+        hash=digest(text + canonical(loaded.document)),
+        redactor=Redactor(redact.fields or (), redact.patterns, secrets, redact.key, read),
     )
     check_names(loaded)
     check_redacted(loaded)
     return loaded
+
+
+def _as_started(edited: ConfigFile, running: ConfigFile) -> ConfigFile:
+    """The edited configuration, but with the running one's values for the keys that are read only at the start."""
+    fields = (name for name, field in Config.model_fields.items() if (field.alias or name) in READ_AT_START)
+    document = {key: value for key, value in edited.document.items() if key not in READ_AT_START}
+    return replace(
+        edited,
+        config=edited.config.model_copy(update={name: getattr(running.config, name) for name in fields}),
+        document=document | {key: value for key, value in running.document.items() if key in READ_AT_START},
+        awaiting_restart=tuple(key for key in edited.differs_from(running) if key in READ_AT_START),
+    )
 
 
 def no_such_file(path: Path | None) -> str:

@@ -21,6 +21,25 @@ from rsta.core.requests import MAX_K, Principal
 from rsta.core.tools import Effect
 from rsta.core.utility import Costs, Weights
 
+READ_AT_START = (
+    "sources",
+    "mcpServers",
+    "delegates",
+    "expose",
+    "most_listed",
+    "encoder",
+    "model",
+    "ranker",
+    "stages",
+    "learning",
+    "shield",
+    "llm",
+    "auth",
+    "http",
+    "limits",
+)
+"""The keys whose change takes a restart: they start processes, load code, or shape what clients connect to."""
+
 
 def _off(given: object) -> object:
     return False if isinstance(given, str) and given.lower() in ("off", "none", "false", "no") else given

@@ -29,6 +29,9 @@ from rsta.store.calls import add_call, call_by_key, calls_of, calls_since
 from rsta.store.tallies import add_tallies, counted_until, total
 from rsta.store.transactions import Transaction
 
+REPLICA_LAG = 10.0
+"""Seconds by which one replica may put an edit of rsta.yaml in force later than another."""
+
 
 @dataclass(frozen=True)
 class Admission:
@@ -160,7 +163,7 @@ def _reads_steps(rule: Rule) -> bool:
 def count_the_past(connection: Transaction, config: Config, action_space: ActionSpace, now: float) -> None:
     """A total that is new or changed starts from the calls already in its window, not from 0."""
     for one in config.totals.values():
-        since = max(now - one.within, counted_until(connection, one.definition))
+        since = max(now - one.within, counted_until(connection, one.definition) - 2 * REPLICA_LAG)
         for call, audit in calls_since(connection, since, now):
             if call.status in COUNTED and one.covers(call.object):
                 tool = action_space.tool(call.object) or Tool(call.object, "", "write", {})

@@ -72,7 +72,7 @@ class ContextLoader:
     def __init__(
         self, file: ConfigFile, log: Log, sources: Sources, profiles: Profiles, clock: Callable[[], float]
     ) -> None:
-        self._file, self._config, self._redactor, self._log = file, file.config, file.redactor, log
+        self._config, self._redactor, self._log = file.config, file.redactor, log
         self._sources, self._profiles, self._clock = sources, profiles, clock
         # None for a service that can run nothing, which spares it the gateway's tables.
         self._runs = (lambda name: sources.runner(name) is not None) if sources.can_run else None
@@ -98,7 +98,7 @@ class ContextLoader:
         action_space = self._action_space(offer)
         is_new_offer = before.revision == 0 or (offer and digest(offer)) != before.offered
         warnings = set_aside_warnings(action_space) if is_new_offer else []
-        warnings += [*recalled.warnings, *unknown_call_warnings(request, action_space), *self._file.staleness()]
+        warnings += [*recalled.warnings, *unknown_call_warnings(request, action_space)]
         if not any(words.text for _, words in trajectory.state.said):
             warnings.append(_NO_TASK)
         self.count_reported(recalled, action_space, whole_transcript=bool(request.messages))

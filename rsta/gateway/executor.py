@@ -1,6 +1,7 @@
 """Takes one call from the request to its logged result."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ from rsta.core.state import Step, Trajectory
 from rsta.core.telemetry.spans import current_trace_id, stage
 from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
-from rsta.gateway.admission import Admission, Gate, count_the_past
+from rsta.gateway.admission import REPLICA_LAG, Admission, Gate, count_the_past
 from rsta.gateway.advice import why_not_done, why_stopped
 from rsta.gateway.expiry import ExpiryWatch
 from rsta.gateway.requests import needs_a_person
@@ -77,11 +78,13 @@ class Executor:
         pipeline: LivePipeline,
         database: Database,
         health: HealthWatch,
+        announcer: Announcer,
         clock: Callable[[], float],
     ) -> None:
         self._file, self._config, self._pipeline = file, file.config, pipeline
         self._database, self._health, self._clock = database, health, clock
-        self._past_is_counted = not self._config.totals
+        self._count_past_at = 0.0 if self._config.totals else math.inf
+        self._replicas_agree_at = clock() + REPLICA_LAG
         self._expiry = ExpiryWatch(clock())
         self.targets = Targets(
             pipeline.sources,
@@ -89,8 +92,7 @@ class Executor:
             all_pass=self._config.expose != "slate",
             delegates=bool(self._config.delegates),
         )
-        self.announcer = Announcer(database, self._config.approvals, clock)
-        self.announcer.address = self._config.http.url
+        self._announcer = announcer
 
     def execute(
         self,
@@ -149,11 +151,14 @@ class Executor:
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))
             if under_review.rules or request.approval_id:
                 self._expiry.sweep(connection, trajectory.state.now)
-            if not self._past_is_counted:
+            if counts_past := trajectory.state.now >= self._count_past_at:
                 count_the_past(connection, self._config, target.action_space, trajectory.state.now)
             gate = Gate(connection, self._config, trajectory, under_review, self._file.redactor)
             admission = gate.admit(request, seen, target.runner.call_timeout + _GRACE_SECONDS)
-        self._past_is_counted = True
+        if counts_past:  # and once more, for what other replicas have let through before they knew of a total
+            self._count_past_at = (
+                self._replicas_agree_at if trajectory.state.now < self._replicas_agree_at else math.inf
+            )
         return admission
 
     def _settle(self, admission: Admission, target: Target, reply: Reply, *, keep: bool) -> None:
@@ -184,16 +189,16 @@ class Executor:
         confirmations = [one for one in requests if one.kind == "confirm" and all(map(needs_a_person, ruling.unmet))]
         to_confirm = [one for one in confirmations if options.elicits and "elicitation" in one.accept]
         linked = [one for one in confirmations if one not in to_confirm and "link" in one.accept]
-        if linked and self.announcer.sends_links:
+        if linked and self._announcer.sends_links:
             announce_once(self._database, [one.id for one in linked], self._clock())
-        self.announcer.wake()
+        self._announcer.wake()
         shown = self.targets.names().shown if options.passed_through else str
         run = Run(
             status="refused" if ruling.refusal else "held",
             trajectory_id=trajectory.id,
             result=None,
             next=None,
-            message=why_stopped(ruling, requests, shown, links=self.announcer.sends_links, noted=options.noted),
+            message=why_stopped(ruling, requests, shown, links=self._announcer.sends_links, noted=options.noted),
             requires=ruling.rules,
             approval_id=next((one.id for one in [*requests, ruling.rejected] if one), None),
             is_error=bool(ruling.refusal),

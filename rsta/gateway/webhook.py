@@ -34,7 +34,12 @@ class Announcer:
         """Of links that are not yet delivered, so that a retry carries the same one."""
         self._woken, self._closed = threading.Event(), False
         self._thread = threading.Thread(target=self._work, name="rsta-webhook", daemon=True)
-        if settings.webhook:
+        self.use(settings)
+
+    def use(self, settings: Approvals) -> None:
+        """From now on, announces as these settings say."""
+        self._settings = settings
+        if settings.webhook and self._thread.ident is None:
             self._thread.start()
 
     @property

@@ -62,15 +62,23 @@ class Shield:
 
     def __init__(
         self,
-        file: ConfigFile,
+        file: Callable[[], ConfigFile],
         principal_reranker: PrincipalReranker,
         database: Database,
         principal_id: str,
         close: Callable[[], None],
     ) -> None:
-        self.memory = Profile(database, principal_id, file.redactor, principal_reranker.chat_stages)
+        """`file` gives the configuration in force."""
         self._file, self._principal_reranker, self.close = file, principal_reranker, close
-        self._principal = (file.config.principal or {}) | {"id": principal_id}
+        self._database, self._principal_id = database, principal_id
+
+    @property
+    def memory(self) -> Profile:
+        return Profile(self._database, self._principal_id, self._file().redactor, self._principal_reranker.chat_stages)
+
+    @property
+    def _principal(self) -> JsonObject:
+        return (self._file().config.principal or {}) | {"id": self._principal_id}
 
     def rerank(self, instruction: str | None, items: Sequence[Json], *, history: Sequence[Json] = ()) -> Reranked:
         """With None, the last half hour's instruction holds."""
@@ -159,7 +167,7 @@ class Shield:
         item = judged.items[judged.order[0]]
         asked = [] if verdict.need is None else [f"Matches the request: {brief.wishes.needs[verdict.need].words}"]
         step = Candidate("act", item.id, kind="item", reasons=(*verdict.praise, *asked))
-        facts, policy = facts_of(step, item.entry | {"title": item.title}), self._file.config.explanations
+        facts, policy = facts_of(step, item.entry | {"title": item.title}), self._file().config.explanations
         chat_stages = self._principal_reranker.chat_stages(brief.owner) if policy else None
         return explain(facts, policy or Explanations(), chat_stages, brief.warnings) if step.reasons else None
 

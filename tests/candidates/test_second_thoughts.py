@@ -1,7 +1,5 @@
 """The principal refuses, corrects, or asks for more than one thing."""
 
-from pathlib import Path
-
 import pytest
 from made_tools import NUMBER, TEXT, calls, ran, service, tool
 
@@ -92,13 +90,9 @@ def test_a_proposal_with_another_amount_or_a_second_time_is_questioned(bare, amo
     assert lead(slate) == (mode, "reimburse", proposal["parameters"])
 
 
-def test_slips_of_the_agent_and_the_operator_are_pointed_out():
+def test_slips_of_the_agent_are_pointed_out():
     with service(DESK, CONFIRM) as desk:
         with pytest.raises(rsta.RequestError, match="`budget` must be a plain number"):
             desk.rank_actions("Buy a chair", principal={"budget": "200"})
-        Path("rsta.yaml").write_text("rules: []")
         warnings = desk.rank_actions("List my badges", observed=[ran("list_badge", [])]).warnings
-    assert warnings[:2] == [
-        "The observed list_badge is no tool here. Did you mean 'list_badges'?",
-        "rsta.yaml has changed, which takes effect when rsta restarts.",
-    ]
+    assert warnings[0] == "The observed list_badge is no tool here. Did you mean 'list_badges'?"

@@ -46,12 +46,12 @@ def fresh():
 
 
 class Bank:
-    def __init__(self, folder, config, url=None):
+    def __init__(self, folder, config, url=None, rebuild=None):
         self.folder, self.skipped = folder, 0.0
         file = load_config(config)
         clock = lambda: time.time() + self.skipped  # noqa: E731
         self.log = Log(Database(place_at(url))) if url else open_log(folder / "state")
-        self.service = Service(file, build_pipeline(file, []), self.log, clock)
+        self.service = Service(file, build_pipeline(file, []), self.log, clock, rebuild)
 
     def pay(self, amount, payee="bob", memo=None, **more):
         parameters = {"payee": payee, "amount": amount} | ({"memo": memo} if memo else {})
@@ -68,8 +68,8 @@ class Bank:
 
 
 @contextmanager
-def open_bank(folder, *rules, url=None, **settings):
-    bank = Bank(folder, write_config(folder, *rules, **settings), url)
+def open_bank(folder, *rules, url=None, rebuild=None, **settings):
+    bank = Bank(folder, write_config(folder, *rules, **settings), url, rebuild)
     with bank.service:
         yield bank
 

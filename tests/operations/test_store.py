@@ -78,7 +78,10 @@ def test_one_replica_learns_of_the_failures_that_another_saw(replica):
     one, other = replica(), replica()
     for _ in range(3):
         one.service.run_read("bank.get_exchange_rate", {"currency": "EUR"}, k=0)
-    assert other.service.health.current(other.service._clock())["bank.get_exchange_rate"].failures_in_a_row == 3
+    assert (
+        other.service.parts.loader.health.current(other.service._clock())["bank.get_exchange_rate"].failures_in_a_row
+        == 3
+    )
 
 
 def test_calls_that_name_no_trajectory_are_grouped_alike_by_all_replicas(replica):

@@ -81,11 +81,11 @@ def test_the_latest_result_decides_whether_a_check_passes(observed, mode, reason
 
 def test_a_check_expires_after_within(monkeypatch):
     with shop(guarded("shop.order", "shop.check_fit, within: 10m")) as service:
-        monkeypatch.setattr(service._loader, "_clock", lambda: 1_000.0)
+        monkeypatch.setattr(service.parts.loader, "_clock", lambda: 1_000.0)
         id = propose(service, ORDER, fit("A1")).trajectory_id
-        monkeypatch.setattr(service._loader, "_clock", lambda: 1_600.0)
+        monkeypatch.setattr(service.parts.loader, "_clock", lambda: 1_600.0)
         assert first(service, ORDER, trajectory_id=id).mode == "act"
-        monkeypatch.setattr(service._loader, "_clock", lambda: 1_601.0)
+        monkeypatch.setattr(service.parts.loader, "_clock", lambda: 1_601.0)
         assert first(service, ORDER, trajectory_id=id).mode == "verify"
         assert first(service, ORDER, fit("A1"), trajectory_id=id).mode == "act"
 

@@ -82,7 +82,7 @@ def test_a_delegate_that_is_not_heard_is_neither_a_pass_nor_a_failure(failure, t
         ended = service.hand_off(hand_off_id=handed.hand_off_id, failure=failure)
         assert (ended.status, ended.answer) == (failure, None)
         service.report_outcome(handed.trajectory_id, success=False)
-        assert service._team.record.current(0).records["translate"]["alone a"].rewards == []
+        assert service.parts.team.record.current(0).records["translate"]["alone a"].rewards == []
         slate = service.rank_actions(TASK)
         assert any("rests" in warning for warning in slate.warnings) is (failure == "unreachable")
     verdict = command(tmp_path, "why", handed.trajectory_id)

@@ -20,11 +20,18 @@ _DURATIONS = _meter.create_histogram(
     "Time in an operation, or in one of its stages.",
     explicit_bucket_boundaries_advisory=[0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60],
 )
+_STALE = _meter.create_gauge("rsta.config.stale", "1", "1 while rsta.yaml is not wholly in force, by reason.")
 
 
 def count(what: Counted, **attributes: str | bool) -> None:
     """Adds one to a counter."""
     _COUNTERS[what].add(1, {f"rsta.{name}": value for name, value in attributes.items()})
+
+
+def note_config_status(status: str) -> None:
+    """Records whether the configuration in force is the one on disk."""
+    for reason in ("invalid", "needs restart"):
+        _STALE.set(int(status == reason), {"rsta.reason": reason})
 
 
 def time_stage(name: str, seconds: float, error: str | None) -> None:

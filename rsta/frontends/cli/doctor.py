@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import typer
 
 from rsta.core.errors import StoreError, did_you_mean
 from rsta.core.values import JsonObject
@@ -9,9 +12,15 @@ from rsta.frontends.cli.options import ConfigOption, JsonOption, ToolsOption
 from rsta.frontends.cli.output import print_json, print_table, say
 
 _SHOWN = 20
+_FAULTS = {"Collisions": "collisions", "Set aside": "set_aside", "Rules that match nothing": "unmatched_rules"}
 
 
-def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: JsonOption = False) -> None:
+def doctor(
+    config: ConfigOption = None,
+    tools: ToolsOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="End with exit code 1 if there is a finding.")] = False,
+    as_json: JsonOption = False,
+) -> None:
     """Report what the service has loaded: counts, collisions, what is set aside, idle rules, outcome coverage."""
     import logging
     from contextlib import closing
@@ -30,27 +39,44 @@ def doctor(config: ConfigOption = None, tools: ToolsOption = None, as_json: Json
     learning = pipeline.config.learning
     report["learning"] = {"serving": report["outcomes"].pop("serving", None) or "bundled", "auto": learning.auto}
     report["learning"]["exploration_rate"] = learning.explore.rate
+    report["findings"] = findings = _findings(report)
     if as_json:
         print_json(report)
-        return
+    else:
+        _print_report(report)
+    if strict and findings:
+        if not as_json:
+            say(f"\nFindings: {len(findings):,}. The first: {findings[0]}", "red")
+        raise typer.Exit(1)
+
+
+def _findings(report: JsonObject) -> list[str]:
+    """What is wrong or does less than it says. Guessed effects, the encoder and the log's state are only reported."""
+    entries = [entry for key in _FAULTS.values() for entry in report[key]]
+    found = [*report["cautions"], *(f"{entry['name']}: {entry['reason']}" for entry in entries)]
+    found += [f"{one['name']}: {one['trouble']}" for one in (*report["sources"], *report["signals"]) if one["trouble"]]
+    for signal in report["signals"]:
+        found += [f"{signal['name']}: {row['name']} is skipped: {row['reason']}" for row in signal["skipped"]]
+    return found
+
+
+def _print_report(report: JsonObject) -> None:
     effects = ", ".join(f"{count:,} {effect}" for effect, count in sorted(report["effects"].items()))
     say(f"{report['tools']:,} tools{f' ({effects})' if effects else ''} and {report['items']:,} items", "bold")
     say(f"Encoder: {report['encoder']}")
-    training = "retrains by itself" if learning.auto else "is retrained by `rsta train`"
-    say(
-        f"Model: {report['learning']['serving']}. It {training}, and explores in {learning.explore.rate:.0%} of slates."
-    )
+    learning = report["learning"]
+    training = "retrains by itself" if learning["auto"] else "is retrained by `rsta train`"
+    say(f"Model: {learning['serving']}. It {training}, and explores in {learning['exploration_rate']:.0%} of slates.")
     for caution in report["cautions"]:
         say(caution, "yellow")
     _section("Sources", [(source["name"], _source_text(source)) for source in report["sources"]])
     _section("Signals", [(signal["name"], _signal_text(signal)) for signal in report["signals"]])
-    findings = {"Collisions": "collisions", "Set aside": "set_aside", "Rules that match nothing": "unmatched_rules"}
-    for title, key in findings.items():
+    for title, key in _FAULTS.items():
         _section(title, [(entry["name"], entry["reason"]) for entry in report[key]])
     # A write taken for a read is the costly mistake, so the reads come first.
     guessed = sorted(report["guessed_effects"].items(), key=lambda guess: guess[1] != "read")
     _section("Effects guessed from the wording; set one under `effects` in rsta.yaml", guessed)
-    if not any(report[key] for key in findings.values()):
+    if not any(report[key] for key in _FAULTS.values()):
         say("\nNo collisions, nothing set aside, and every rule matches something.")
     _print_coverage(report["outcomes"])
 

@@ -151,7 +151,7 @@ def _serve_http(
     listener = port if isinstance(port, socket.socket) else listen(host, port, 1)[0]
     address = (settings.url or _address(host, listener)).rstrip("/")
     if settings.url or is_loopback(host):
-        service.executor.announcer.address = address
+        service.announcer.address = address
     # A session lives in one process, and the client's next request may reach another.
     stateless = is_worker or service.database.is_on_a_server if settings.stateless is None else settings.stateless
     front = Front(address, Sites(settings, host), tokens, pools, Traffic(), stateless)

@@ -22,12 +22,16 @@ def probe_routes(service: Service, traffic: Traffic) -> APIRouter:
 
     @routes.get("/readyz", operation_id="readiness", responses={503: {"description": "`status` says why not"}})
     async def readiness(response: Response) -> dict[str, str]:
-        """The process can serve. A dead upstream or signal source only degrades slates, so it does not count."""
+        """The process can serve. A dead upstream or signal source only degrades slates, so it does not count.
+
+        Nor does an edit of rsta.yaml that is not in force; `config` is then `invalid` or `needs restart`.
+        """
         status = "stopping" if traffic.draining else await _log_status()
         if status == "ready" and any(source.loading and not source.index for source in service.sources.items):
             status = "indexing"
         response.status_code = 200 if status == "ready" else 503
-        return {"status": status}
+        config = service.config_watch.status
+        return {"status": status} if config == "current" else {"status": status, "config": config}
 
     async def _log_status() -> str:
         try:

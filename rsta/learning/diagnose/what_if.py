@@ -100,15 +100,19 @@ class WhatIf(NamedTuple):
 
 def what_if(service: Service, request: RankRequest, typed: Mapping[str, str], now: float) -> WhatIf:
     """Ranks a request with its signals as they are, and with the typed values in their place."""
-    principal = Caller(principal=service.config.principal).narrowed(request.principal or {})
+    parts = service.parts
+    principal = Caller(principal=parts.file.config.principal).narrowed(request.principal or {})
     state = advance(Trajectory(""), request.model_copy(update={"principal": principal}), now)[0].state
     own, offer = service.sources.current(), offer_text(request, None)
-    action_space, ledger = own if offer is None else brought(offer, own), Ledger(health=service.health.current(now))
+    action_space, ledger = (
+        own if offer is None else brought(offer, own),
+        Ledger(health=parts.loader.health.current(now)),
+    )
     context = Context(with_relayed_yeses(state, request), action_space, ledger, request.proposed, k=request.k)
     with suppress(StoreError):
-        context = replace(context, precedents=service.precedents.find(context))
-    pipeline = service.pipeline.then(service.learned)
-    changed = _Changed(service.config, pipeline.signals, typed)
+        context = replace(context, precedents=parts.loader.precedents.find(context))
+    pipeline = parts.pipeline.then(parts.learned)
+    changed = _Changed(pipeline.config, pipeline.signals, typed)
 
     def swapped(stage: Stage) -> Stage:
         if isinstance(stage, OversightStage):

@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from rsta.config.file import ConfigFile
-from rsta.core.errors import RstaError
+from rsta.config.loader import load_config
+from rsta.core.errors import ConfigError, RstaError
 from rsta.core.values import JsonObject
 from rsta.learning.train.training import train
 from rsta.store.history import lessons
@@ -33,6 +35,8 @@ def keep_training(
                 now, new = time.time(), lessons(log, tried_at)
                 if new >= min(max(LEAST_NEW, LEAST_GROWTH * (lessons(log) - new)), _ALWAYS_ENOUGH):
                     tried_at = now
+                    with suppress(ConfigError):  # the server reports it
+                        file = load_config(file.read_from, running=file) if file.read_from else file
                     yield train(log, file, lambda *_: None, promote=promote)
         except Exception as error:
             logger.error(

@@ -27,21 +27,32 @@ logger = logging.getLogger(__name__)
 _TIMEOUTS_AT_START = 10
 
 
-def build_signals(file: ConfigFile, clock: Clock = time.monotonic) -> Signals:
-    """Opens every configured signal. Raises ConfigError for a mistake in one."""
+def build_signals(file: ConfigFile, clock: Clock = time.monotonic, before: Signals | None = None) -> Signals:
+    """Opens every configured signal, or takes it over from `before`. Raises ConfigError for a mistake in one."""
     sources: dict[str, SignalSource] = {}
     with ExitStack() as on_error:
         for name, signal in file.config.signals.items():
-            try:
-                sources[name] = _open(file, name, signal, clock)
-            except ConfigError as error:
-                raise ConfigError(file.at(("signals", name, signal.kind), str(error))) from None
-            on_error.callback(sources[name].close)
-            _check_fields(file, name, sources[name].columns)
-            if trouble := sources[name].report()["trouble"]:
+            if before and (source := before.source_of(name, signal)):
+                for reading in source.request((), clock()):  # the edit may name a column that a table has just got
+                    reading.wait(signal.timeout)
+            else:
+                try:
+                    source = _open(file, name, signal, clock)
+                except ConfigError as error:
+                    raise ConfigError(file.at(("signals", name, signal.kind), str(error))) from None
+                on_error.callback(source.close)
+            sources[name] = source
+            _check_fields(file, name, source.columns)
+            if trouble := source.report()["trouble"]:
                 logger.warning("The signal %s is unavailable for now: %s", name, trouble)
         on_error.pop_all()
-    return Signals(file.config.signals, sources, clock)
+    for name, source in sources.items():
+        if isinstance(source, TableSource):
+            source.used = {field for _, field in _fields(file, name)}
+    signals = Signals(file.config.signals, sources, clock)
+    if before:
+        signals.succeed(before)
+    return signals
 
 
 def _open(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> SignalSource:
@@ -76,7 +87,7 @@ def _open_table(file: ConfigFile, name: str, signal: Signal, clock: Clock) -> Si
         )
     else:
         raise ConfigError(no_such_file(signal.file))
-    source = TableSource(name, signal, read, {field for _, field in _fields(file, name)}, clock)
+    source = TableSource(name, signal, read, clock)
     for reading in source.request((), clock()):
         if not reading.wait(None if signal.file else _TIMEOUTS_AT_START * signal.timeout):
             source.too_slow()

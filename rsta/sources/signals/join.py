@@ -33,6 +33,7 @@ class Signals:
         self, declared: Mapping[str, Signal], sources: Mapping[str, SignalSource], clock: Clock = time.monotonic
     ) -> None:
         self._declared, self._sources, self._clock = declared, sources, clock
+        self._retired: list[SignalSource] = []
         self._joined = {name: signal for name, signal in declared.items() if signal.by != "lookup"}
         self._threads = threading.local()
 
@@ -147,8 +148,18 @@ class Signals:
             for name, source in self._sources.items()
         ]
 
+    def source_of(self, name: str, signal: Signal) -> SignalSource | None:
+        """The open source, if the signal is declared here in just this way."""
+        return self._sources[name] if self._declared.get(name) == signal else None
+
+    def succeed(self, before: "Signals") -> None:
+        """Takes over the closing of the earlier sources. A decision may still use one, so they last one edit more."""
+        for source in before._retired:
+            source.close()
+        self._retired = [source for name, source in before._sources.items() if self._sources.get(name) is not source]
+
     def close(self) -> None:
-        for source in self._sources.values():
+        for source in (*self._sources.values(), *self._retired):
             source.close()
 
 

@@ -52,8 +52,10 @@ class TableSource:
     Read again on a thread of its own: a file when it changes, a query when `cache` has passed.
     """
 
-    def __init__(self, name: str, signal: Signal, read: Callable[[], Table], used: set[str], clock: Clock) -> None:
-        self._name, self._signal, self._read, self._used, self._clock = name, signal, read, used, clock
+    def __init__(self, name: str, signal: Signal, read: Callable[[], Table], clock: Clock) -> None:
+        self._name, self._signal, self._read, self._clock = name, signal, read, clock
+        self.used: set[str] = set()
+        """The columns that rsta.yaml names."""
         self._backoff = Backoff(clock)
         self._rows: KeyedRows | None = None
         self._read_at = float("-inf")
@@ -94,7 +96,7 @@ class TableSource:
 
     def _checked(self, rows: KeyedRows) -> KeyedRows:
         """Without its column, a field would be the default for every key."""
-        if rows.by_key and self._rows and (lost := sorted(self._used - set(rows.columns))):
+        if rows.by_key and self._rows and (lost := sorted(self.used - set(rows.columns))):
             raise ConfigError(f"it has no column {lost[0]!r} any more, which rsta.yaml uses. Put the column back.")
         return rows
 
