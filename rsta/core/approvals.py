@@ -4,11 +4,12 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
+from rsta.core.calls import CallStatus
 from rsta.core.slates import ApprovalStatus, Request
 from rsta.core.values import Json, JsonObject, canonical, digest
 
 ApprovalKind: TypeAlias = Literal["approval", "confirm"]
-Channel: TypeAlias = Literal["command", "rest", "console", "link", "elicitation", "claim"]
+Channel: TypeAlias = Literal["command", "rest", "console", "link", "elicitation", "claim", "slack", "grant"]
 
 
 def call_key(object: str, parameters: JsonObject) -> str:
@@ -56,6 +57,34 @@ class Approval(BaseModel):
     """The decider's. The agent sees it."""
     call_id: int | None = None
     """The call that used it."""
+    grant_id: str | None = None
+    """The grant that approved it, if no person did."""
 
     def public(self) -> Request:
         return Request(id=self.id, object=self.object, status=self.status, delegate=self.delegate, reason=self.reason)
+
+
+class ApprovalDecision(BaseModel):
+    """One yes or no to a request."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    approval_id: str
+    yes: bool
+    decided_at: float
+    decided_by: str | None
+    channel: Channel | None
+    reason: str | None
+    counted: bool
+    """False if it changed nothing, because the request had been decided or used, or had expired."""
+
+
+class ApprovalRecord(Approval):
+    """A request with its whole story, for whoever decides."""
+
+    decisions: list[ApprovalDecision] = []
+    """Every decision on it, in order."""
+    earlier: list[ApprovalDecision] = []
+    """The last decisions on earlier requests for the same tool and arguments, in order."""
+    call_status: CallStatus | None = None
+    """What came of the call that used it: `running`, `ran`, `failed` or `unknown`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rsta.core.approvals import Approval
+from rsta.core.grants import Grant
 from rsta.core.memories import Memory
 from rsta.core.state import State
 from rsta.core.values import JsonObject
@@ -47,6 +48,8 @@ class Ledger:
     """The call is about to run, so only a recorded yes counts."""
     approvals: Sequence[Approval] = ()
     """This caller's requests for this principal that still bear on a call."""
+    grants_for: Callable[[str, JsonObject], Sequence[Grant]] = lambda object, parameters: ()
+    """The grants in force here that have room for a call, oldest first."""
     total: Callable[[str, str, float], float] = lambda definition, key, since: 0.0
     health: Mapping[str, Health] = field(default_factory=dict)
     runs: Callable[[str], bool] = lambda object: False

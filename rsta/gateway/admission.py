@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.witnessed import witnessed_state
@@ -11,6 +11,7 @@ from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
 from rsta.core.calls import COUNTED, CallAudit, CallStatus
 from rsta.core.errors import NotFoundError
+from rsta.core.grants import Grant
 from rsta.core.ledger import Ledger
 from rsta.core.redaction import Redactor
 from rsta.core.requests import RunRequest
@@ -20,12 +21,13 @@ from rsta.core.tools import Tool
 from rsta.core.values import canonical, digest
 from rsta.gateway.arguments import defaults_note
 from rsta.gateway.context_loader import in_force
-from rsta.gateway.requests import requests_for, take_relayed_yes
+from rsta.gateway.requests import approve_by_grants, requests_for, take_relayed_yes
 from rsta.gateway.rulings import CallUnderReview, Ruling
 from rsta.gateway.targets import InvalidCallError
 from rsta.oversight.totals import tallies
 from rsta.store.approvals import find_request, holder_of, lapse, unused_requests, use
 from rsta.store.calls import add_call, call_by_key, calls_of, calls_since
+from rsta.store.grants import grants_in_force
 from rsta.store.tallies import add_tallies, counted_until, total
 from rsta.store.transactions import Transaction
 
@@ -105,8 +107,11 @@ class Gate:
         if goes_out:
             # Also those that no rule asked for this time: they were for this call, and it has now had its turn.
             requests = [one for one in known if one.status == "approved"]
+            pending = [one for one in known if one.status == "pending"]
+            if ruling.verdict == "clear":
+                requests += approve_by_grants(connection, self._call, ruling.grants, self._trajectory, pending)
             use(connection, requests, id)
-            lapse(connection, [one for one in known if one.status == "pending"], now)
+            lapse(connection, pending, now)
             totals, principal = self._config.totals.values(), audit.counted_for
             add_tallies(
                 connection,
@@ -144,8 +149,14 @@ class Gate:
         if any(map(_reads_steps, self._under_review.rules)):
             witnessed = witnessed_state(calls_of(connection, self._trajectory.id, state.now), state.now)
             witnessed = replace(witnessed, events=tuple(self._restored(step) for _, step in witnessed.steps))
-        ledger = Ledger(witnessed, approvals=known, total=partial(total, connection, witnessed_only=True))
+        grants, totals = cache(self._grants), partial(total, connection, witnessed_only=True)
+        ledger = Ledger(witnessed, approvals=known, grants_for=lambda *_: grants(), total=totals)
         return self._under_review.rule(state, ledger), known
+
+    def _grants(self) -> list[Grant]:
+        """Those with room for the call. Like a request, a grant knows a call as the log has it."""
+        held = grants_in_force(self._connection, self._holder, self._trajectory.id, self._state.now)
+        return [grant for grant in held if grant.covers(self._call.object, self._call.parameters)]
 
     def _restored(self, step: Step) -> Step:
         """So that a check of a redacted value counts for a call with the same one."""

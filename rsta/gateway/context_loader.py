@@ -31,6 +31,7 @@ from rsta.oversight.totals import tallies
 from rsta.principal.stages.remembering import Profiles
 from rsta.store.approvals import holder_of, note_expiry, unused_requests
 from rsta.store.calls import calls_of
+from rsta.store.grants import grants_in_force
 from rsta.store.health import HealthWatch
 from rsta.store.log import Log, StaleTrajectoryError
 from rsta.store.tallies import add_reported, total
@@ -156,7 +157,9 @@ class ContextLoader:
 
         if not self._runs:
             return Ledger(total=running_total), []
-        requests = unused_requests(database, holder_of(trajectory.caller_id, state.principal), state.now)
+        holder = holder_of(trajectory.caller_id, state.principal)
+        requests = unused_requests(database, holder, state.now)
+        grants = cache(partial(grants_in_force, database, holder, trajectory.id, state.now))
         if any(request.status == "expired" for request in requests):
             note_expiry(database, state.now)
         # Once the gateway has held a call, a slate that believed more than it does would send the agent in circles.
@@ -164,6 +167,7 @@ class ContextLoader:
         ledger = Ledger(
             witnessed=witnessed_state(recalled.calls, state.now) if strict else None,
             approvals=in_force(requests, state, self._config),
+            grants_for=lambda object, parameters: [one for one in grants() if one.covers(object, parameters)],
             total=running_total,
             health=self.health.current(state.now),
             runs=self._runs,

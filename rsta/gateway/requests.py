@@ -1,11 +1,12 @@
 """Opens the requests that a held call needs, or joins those that are open."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rsta.config.gateway import Approvals
 from rsta.core.approvals import Approval
+from rsta.core.grants import Grant
 from rsta.core.inventory import Candidate
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call
@@ -14,7 +15,9 @@ from rsta.core.values import same_value
 from rsta.oversight.consent import is_plain_yes
 from rsta.oversight.findings import Unmet
 from rsta.oversight.questions import is_confirmed
-from rsta.store.approvals import add_request, announce_at, count_pending, decide, holder_of, requests_in
+from rsta.store.approval_decisions import add_decision
+from rsta.store.approvals import add_request, announce_at, count_pending, holder_of, requests_in
+from rsta.store.grants import spend
 from rsta.store.transactions import Transaction
 
 MAX_PENDING = 100
@@ -46,7 +49,7 @@ def requests_for(
     principal_id = state.principal.get("id")
     for (kind, delegate, accept), group in groups.items():
         request = Approval(
-            id=f"a_{secrets.token_hex(8)}",
+            id=_new_id(),
             kind="confirm" if kind == "confirm" else "approval",
             status="pending",
             object=call.object,
@@ -68,6 +71,47 @@ def requests_for(
     return sorted(found.values(), key=lambda request: request.kind)
 
 
+def approve_by_grants(
+    connection: Transaction,
+    call: Call,
+    grants: Mapping[str, Grant],
+    trajectory: Trajectory,
+    pending: Sequence[Approval],
+) -> list[Approval]:
+    """For a call that now goes out: counts it once against each of its `grants`, which are by rule.
+
+    Each use is logged as a request that the grant approved: a pending one if there is one, else a new one.
+    """
+    now, approved = trajectory.state.now, []
+    for grant in {grant.id: grant for grant in grants.values()}.values():
+        rules = [rule for rule in grants if grants[rule].id == grant.id]
+        request = next((one for one in pending if one.kind == "approval" and set(one.rules) <= set(rules)), None)
+        if request is None:
+            request = Approval(
+                **grant.model_dump(include={"delegate", "caller_id", "principal_id"}),
+                id=_new_id(),
+                kind="approval",
+                status="pending",
+                object=call.object,
+                parameters=call.parameters,
+                rules=rules,
+                reasons=[f"Like {grant.approval_id}, for which {grant.granted_by} gave the grant {grant.id}"],
+                trajectory_id=trajectory.id,
+                created_at=now,
+                expires_at=now,
+            )
+            add_request(connection, request)
+        by, reason = grant.granted_by, grant.reason
+        add_decision(connection, request, now, yes=True, by=by, channel="grant", reason=reason, grant_id=grant.id)
+        spend(connection, grant, call.parameters)
+        approved.append(request)
+    return approved
+
+
+def _new_id() -> str:
+    return f"a_{secrets.token_hex(8)}"
+
+
 def take_relayed_yes(
     connection: Transaction,
     requests: Sequence[Approval],
@@ -80,7 +124,8 @@ def take_relayed_yes(
     earlier = {request.id for request in opened_before}
     for request in (request for request in requests if "relay" in request.accept):
         if claim := _claim(connection, request, trajectory, relayed, was_held=request.id in earlier):
-            decide(connection, request, state.now, yes=True, by=trajectory.caller_id, channel="claim", reason=claim)
+            by = trajectory.caller_id
+            add_decision(connection, request, state.now, yes=True, by=by, channel="claim", reason=claim)
             taken = True
     return taken
 

@@ -9,6 +9,7 @@ from rsta.candidates.items.named import Basket
 from rsta.config.rules import Rule
 from rsta.core.approvals import Approval
 from rsta.core.calls import Verdict
+from rsta.core.grants import Grant
 from rsta.core.inventory import OVER_BUDGET, Candidate
 from rsta.core.ledger import Health, Ledger
 from rsta.core.state import State
@@ -31,6 +32,8 @@ class Ruling:
     rejected: Approval | None = None
     unmet: list[Unmet] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)
+    grants: dict[str, Grant] = field(default_factory=dict)
+    """By rule, the grant that stands in for its approval."""
     notes: list[str] = field(default_factory=list)
     """For the operator: they may quote a signal."""
 
@@ -119,6 +122,7 @@ class CallUnderReview:
             known = {(one.rule.name, one.need) for one in ruling.unmet}
             ruling.unmet += [one for one in findings.unmet if (one.rule.name, one.need) not in known]
             ruling.granted += findings.granted
+            ruling.grants |= findings.grants
             ruling.notes += findings.notes
         return ruling
 

@@ -7,6 +7,7 @@ from typing import Literal
 from rsta.config.expressions import EvaluationError, Expression
 from rsta.config.rules import Check, Risk, Rule
 from rsta.core.approvals import Approval, call_key
+from rsta.core.grants import Grant
 from rsta.core.inventory import Candidate, Hazard
 from rsta.core.slates import Call
 from rsta.core.tools import Tool
@@ -61,6 +62,8 @@ class Findings:
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)
+    grants: dict[str, Grant] = field(default_factory=dict)
+    """By rule, the grant that stands in for its approval."""
     rejected: Approval | None = None
     reasons: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -79,7 +82,20 @@ def apply_rules(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
             _apply_rule(rule, call, checkers, findings)
     if findings.unmet and call.rule_context.ledger.approvals:
         _apply_decisions(call, findings)
+    if findings.unmet and not findings.forbidden:
+        _apply_grants(call, findings)
     return findings
+
+
+def _apply_grants(call: CallContext, findings: Findings) -> None:
+    """Only for a rule that itself requires approval. Where another falls back on an approver, a person must look."""
+    for one in [one for one in findings.unmet if one.need == one.rule.require == "approval"]:
+        for grant in call.rule_context.ledger.grants_for(call.tool.name, call.act.parameters):
+            if one.rule.name in grant.rules and one.rule.delegate == grant.delegate:
+                findings.unmet.remove(one)
+                findings.grants[one.rule.name] = grant
+                findings.reasons.append(f"The {grant.delegate} has allowed such calls for a while")
+                break
 
 
 def _apply_decisions(call: CallContext, findings: Findings) -> None:

@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
-from itertools import islice
+from contextlib import suppress
 
 import sqlalchemy as sa
 
-from rsta.core.approvals import Approval, Channel, call_key
+from rsta.core.approvals import Approval, call_key
 from rsta.core.errors import ConflictError, NotFoundError, StoreError
-from rsta.core.values import JsonObject, canonical, digest, shorten
+from rsta.core.values import JsonObject, canonical, compact, digest, shorten
 from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
-from rsta.store.schema import approvals
+from rsta.store.schema import approvals, grants
 from rsta.store.statements import Prepared
 from rsta.store.transactions import reads, writes
 
@@ -38,8 +37,9 @@ def add_request(connection: sa.Connection, request: Approval) -> None:
         "holder": holder_of(request.caller_id, {"id": request.principal_id}),
         "call_key": call_key(request.object, request.parameters),
         "request": request.model_dump_json(include=_FIXED),
+        "rules": compact(request.rules),
     }
-    connection.execute(approvals.insert(), row)
+    connection.execute(approvals.insert(), row | request.model_dump(include={"kind", "delegate", "principal_id"}))
 
 
 @reads
@@ -47,7 +47,7 @@ def unused_requests(connection: sa.Connection, holder: str, now: float, *, key: 
     """Oldest first. Those that expired within a day are kept, so that a slate can say so."""
     query = _OF_HOLDER if key is None else _OF_CALL
     rows = query.rows(connection, {"holder": holder, "since": now - 86_400, "key": key})
-    return list(undamaged(connection, rows, lambda row: _approval(row, now)))
+    return list(undamaged(connection, rows, lambda row: approval_of(row, now)))
 
 
 def count_pending(connection: sa.Connection, holder: str, now: float) -> int:
@@ -62,21 +62,21 @@ def find_request(connection: sa.Connection, id: str, now: float) -> Approval:
     row = connection.execute(sa.select(approvals).where(approvals.c.id == id)).first()
     if row is None:
         raise NotFoundError(f"There is no request {shorten(id, 60)}. `rsta approvals list` shows their ids.")
-    return _approval(row, now)
+    return approval_of(row, now)
 
 
 @reads
 def requests_in(connection: sa.Connection, trajectory_id: str, now: float) -> list[Approval]:
     """All requests of one trajectory."""
     rows = connection.execute(sa.select(approvals).where(approvals.c.trajectory_id == trajectory_id))
-    return list(undamaged(connection, rows, lambda row: _approval(row, now)))
+    return list(undamaged(connection, rows, lambda row: approval_of(row, now)))
 
 
 @reads
 def request_by_link(connection: sa.Connection, link_hash: str, now: float) -> Approval | None:
     """The request that a confirmation link is for, by the link's hash."""
     row = connection.execute(sa.select(approvals).where(approvals.c.link_hash == link_hash)).first()
-    return None if row is None else _approval(row, now)
+    return None if row is None else approval_of(row, now)
 
 
 def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -> Generator[Approval]:
@@ -85,59 +85,7 @@ def all_requests(connection: sa.Connection, now: float, *, pending_only: bool) -
     if pending_only:
         query = query.where(approvals.c.status == "pending", approvals.c.expires_at > now)
     with connection.execute(query) as rows:
-        yield from undamaged(connection, rows, lambda row: _approval(row, now))
-
-
-@reads
-def newest_requests(
-    connection: sa.Connection, now: float, wanted: Callable[[Approval], bool], *, pending_only: bool, limit: int
-) -> list[Approval]:
-    """The first so many of `all_requests` that are `wanted`."""
-    with closing(all_requests(connection, now, pending_only=pending_only)) as requests:
-        return list(islice(filter(wanted, requests), limit))
-
-
-@writes
-def decide_now(
-    connection: sa.Connection,
-    id: str,
-    clock: Callable[[], float],
-    *,
-    yes: bool,
-    by: str,
-    channel: Channel,
-    reason: str | None = None,
-) -> Approval:
-    """Decides a request as it stands once no other write is under way."""
-    request = find_request(connection, id, now := clock())
-    return decide(connection, request, now, yes=yes, by=by, channel=channel, reason=reason)
-
-
-@writes
-def decide(
-    connection: sa.Connection,
-    request: Approval,
-    now: float,
-    *,
-    yes: bool,
-    by: str,
-    channel: Channel,
-    reason: str | None,
-) -> Approval:
-    """A retry changes nothing. An approval can be rejected until it is used; a rejection is final."""
-    wanted = "approved" if yes else "rejected"
-    if request.status == wanted:
-        return request
-    if request.status != "pending" and (yes or request.status != "approved"):
-        state = "has expired" if request.status == "expired" else f"is already {request.status}"
-        raise ConflictError(f"The request {request.id} {state}. If the call is still wanted, the agent must ask anew.")
-    change = {"status": wanted, "decided_at": now, "decided_by": by, "channel": channel, "reason": reason or None}
-    # The call gets as long as the decision had.
-    change["expires_at"] = now + request.expires_at - (request.decided_at or request.created_at)
-    unchanged = (approvals.c.id == request.id) & (approvals.c.status == request.status)
-    if not connection.execute(approvals.update().where(unchanged), change | {"announce_at": None}).rowcount:
-        raise ConflictError(f"The request {request.id} has just been decided or used. Look at it again.")
-    return request.model_copy(update=change)
+        yield from undamaged(connection, rows, lambda row: approval_of(row, now))
 
 
 def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) -> None:
@@ -149,20 +97,22 @@ def use(connection: sa.Connection, granted: Sequence[Approval], call_id: int) ->
 
 
 def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) -> None:
-    """Lets pending requests expire now."""
+    """Lets those of these requests expire now that are still pending."""
     for request in pending:
-        connection.execute(approvals.update().where(approvals.c.id == request.id), {"expires_at": now})
+        undecided = (approvals.c.id == request.id) & (approvals.c.status == "pending")
+        connection.execute(approvals.update().where(undecided), {"expires_at": now})
 
 
 def expire_due(connection: sa.Connection, now: float) -> None:
-    """Marks as expired the requests whose time is up."""
+    """Marks as expired the requests and grants whose time is up."""
     connection.execute(approvals.update().where(_is_due(now)), {"status": "expired", "announce_at": None})
+    connection.execute(grants.update().where(_grant_is_due(now)), {"status": "expired"})
 
 
 def note_expiry(database: Database, now: float) -> None:
     """`expire_due` for a reader, which seldom has anything to write."""
     with database.reading() as connection:
-        due = connection.execute(sa.select(approvals.c.id).where(_is_due(now)).limit(1)).first()
+        due = connection.scalar(sa.select(sa.exists().where(_is_due(now)) | sa.exists().where(_grant_is_due(now))))
     if due:
         with suppress(StoreError), database.writing() as connection:  # a full disk must not stop the reading
             expire_due(connection, now)
@@ -172,11 +122,14 @@ def _is_due(now: float) -> sa.ColumnElement[bool]:
     return approvals.c.status.in_(["pending", "approved"]) & (approvals.c.expires_at <= now)
 
 
+def _grant_is_due(now: float) -> sa.ColumnElement[bool]:
+    return (grants.c.status == "active") & (grants.c.until <= now)
+
+
 def release(connection: sa.Connection, call_id: int) -> None:
-    """For a call that never left."""
-    connection.execute(
-        approvals.update().where(approvals.c.call_id == call_id), {"status": "approved", "call_id": None}
-    )
+    """For a call that never left. What a grant approved is not kept, since it could outlast the grant."""
+    status = sa.case((approvals.c.grant_id.is_(None), "approved"), else_="expired")
+    connection.execute(approvals.update().where(approvals.c.call_id == call_id).values(status=status, call_id=None))
 
 
 @writes
@@ -191,6 +144,21 @@ def announce_once(connection: sa.Connection, ids: Sequence[str], now: float) -> 
     """Makes these confirmations due to be announced. One that has a link has been announced, or is being."""
     fresh = approvals.c.id.in_(ids) & approvals.c.link_hash.is_(None) & approvals.c.announce_at.is_(None)
     connection.execute(approvals.update().where(fresh), {"announce_at": now})
+
+
+@reads
+def announced(connection: sa.Connection, id: str) -> JsonObject:
+    """By destination, what `note_announced` has kept of a request."""
+    text = connection.scalar(sa.select(approvals.c.announced).where(approvals.c.id == id))
+    with decoding(approvals, id):
+        return {**json.loads(text or "{}")}
+
+
+@writes
+def note_announced(connection: sa.Connection, id: str, receipts: JsonObject) -> None:
+    """Keeps that these destinations have been told of a request. The keys are exported, so none may be a secret."""
+    text = compact(announced(connection, id) | receipts)
+    connection.execute(approvals.update().where(approvals.c.id == id), {"announced": text})
 
 
 def claim_announcement(
@@ -210,10 +178,11 @@ def to_announce(connection: sa.Connection, now: float) -> Approval | None:
     """A pending request whose announcement is due, if there is one."""
     due = (approvals.c.announce_at <= now) & (approvals.c.status == "pending") & (approvals.c.expires_at > now)
     with connection.execute(sa.select(approvals).where(due).order_by(approvals.c.announce_at)) as rows:
-        return next(undamaged(connection, rows, lambda row: _approval(row, now)), None)
+        return next(undamaged(connection, rows, lambda row: approval_of(row, now)), None)
 
 
-def _approval(row: sa.Row[*tuple[object, ...]], now: float) -> Approval:
+def approval_of(row: sa.Row[*tuple[object, ...]], now: float) -> Approval:
+    """Decodes a row of `approvals`. One whose time is up is expired, whatever the row says."""
     with decoding(approvals, row.id):
         fields = json.loads(row.request) | {name: getattr(row, name) for name in _CHANGING}
         if row.status in ("pending", "approved") and row.expires_at <= now:

@@ -20,7 +20,7 @@ from rsta.store.sqlite import Sqlite
 
 logger = logging.getLogger(__name__)
 
-HEAD = "0005"
+HEAD = "0006"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals
 _PROBE_BYTES = 64 * 1024

@@ -27,6 +27,8 @@ class LoggedOutcome(Outcome):
     """An outcome as the log keeps it, with its source."""
 
     source: OutcomeSource
+    created_at: float | None = None
+    """When it was reported, in seconds since the epoch. A correction has its own."""
     event: str | None = None
     """Of the operator's: what happened, such as a return."""
     by: dict[str, str] | None = None
@@ -123,11 +125,13 @@ def outcomes_of(connection: sa.Connection, trajectory_id: str) -> list[LoggedOut
     """Oldest first; then the gateway's, if it saw a violation."""
     query = sa.select(outcomes).where(outcomes.c.trajectory_id == trajectory_id).order_by(outcomes.c.created_at)
     rows = connection.execute(query)
-    reports: list[JsonObject] = list(
-        undamaged(connection, rows, lambda row: {"outcome_id": row.id, "source": row.source} | report_of(row))
-    )
+
+    def read(row: Any) -> JsonObject:
+        return {"outcome_id": row.id, "source": row.source} | report_of(row) | {"created_at": row.created_at}
+
+    reports = list(undamaged(connection, rows, read))
     if (seen := conduct(connection, [trajectory_id]).get(trajectory_id)) and seen.violations:
-        reports.append({"source": "gateway", "violations": seen.violations})
+        reports.append({"source": "gateway", "violations": seen.violations, "created_at": seen.at})
     # Not validated again: what an earlier release accepted must stay readable.
     defaults: JsonObject = {"trajectory_id": trajectory_id, "success": None}
     return [LoggedOutcome.model_construct(**defaults | one) for one in reports]

@@ -103,7 +103,7 @@ approvals = Table(
     metadata,
     Column("id", String(32), primary_key=True),
     Column("holder", String(32), nullable=False),
-    Column("call_key", String(32), nullable=False),
+    Column("call_key", String(32), nullable=False, index=True),
     Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
     Column("status", String(16), nullable=False),
     Column("created_at", Double, nullable=False, index=True),
@@ -116,8 +116,51 @@ approvals = Table(
     Column("call_id", Integer, ForeignKey("calls.id"), index=True),
     Column("announce_at", Double, index=True),
     Column("link_hash", String(64), index=True),
+    # These four repeat parts of `request`, so that the database can filter and count. Null where that was damaged.
+    Column("kind", String(16)),
+    Column("delegate", Text),
+    Column("principal_id", Text),
+    Column("rules", Text),
+    # Who has been told of it, as a JSON object by destination, so that a retry tells nobody twice.
+    Column("announced", Text),
+    # No foreign key, since a grant may be pruned before the calls that it let through.
+    Column("grant_id", String(32), index=True),
     Index("ix_approvals_holder", "holder", "expires_at"),
     Index("ix_approvals_status", "status", "created_at"),
+)
+
+# In the order of `id`. A request's own row repeats the last decision that counted.
+approval_decisions = Table(
+    "approval_decisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("approval_id", String(32), ForeignKey("approvals.id"), nullable=False, index=True),
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
+    Column("decided_at", Double, nullable=False),
+    Column("decided_by", Text),
+    Column("channel", String(16)),
+    Column("yes", Boolean, nullable=False),
+    Column("reason", Text),
+    Column("counted", Boolean, nullable=False),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("holder", String(32), nullable=False, index=True),
+    # Of the request from which it was made, whatever its scope.
+    Column("trajectory_id", String(32), ForeignKey("trajectories.id"), nullable=False, index=True),
+    Column("status", String(16), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("until", Double, nullable=False),
+    Column("terms", Text, nullable=False),
+    Column("calls", Integer, nullable=False),
+    # A decimal number as text, so that adding cents loses nothing.
+    Column("spent", Text, nullable=False),
+    Column("revoked_at", Double),
+    Column("revoked_by", Text),
+    Index("ix_grants_status", "status", "until"),
 )
 
 tallies = Table(

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from rsta.config.loader import load_config
 from rsta.core.authority import Caller
 from rsta.frontends.cli.main import app
+from rsta.gateway.grants import GrantTerms
 from rsta.service import Service
 from rsta.store.database import Database
 from rsta.store.log import Log
@@ -59,6 +60,11 @@ class Bank:
 
     def decide(self, run, yes=True, reason=None):
         return self.service.approval_queue.decide(OPERATOR, run.approval_id, yes=yes, channel="command", reason=reason)
+
+    def grant(self, run, **terms):
+        """Approves a held call, and allows the like."""
+        terms, queue = GrantTerms(**{"lasts": "1h"} | terms), self.service.approval_queue
+        return queue.decide(OPERATOR, run.approval_id, yes=True, channel="command", reason=None, grant=terms).grant
 
     def requests(self, *, pending_only=True):
         return self.service.approval_queue.listed(OPERATOR, pending_only=pending_only, limit=1_000)

@@ -28,13 +28,13 @@ def errand(bank, who):
     id = slate.trajectory_id
     service.rank_actions(trajectory_id=id, messages=[{"role": "user", "content": "Pay my rent"}])
     service.run_read(CHECK, {"payee": who}, trajectory_id=id, k=0)
-    bank.decide(bank.pay(900, who, trajectory_id=id, k=0))
+    bank.grant(bank.pay(900, who, trajectory_id=id, k=0), same=["payee"])
     assert bank.pay(900, who, trajectory_id=id, k=0).status == "ran"
     service.report_outcome(id, True)
     return slate
 
 
-@pytest.mark.parametrize("format", ["0001", "0002", "0003", "0004"])
+@pytest.mark.parametrize("format", ["0001", "0002", "0003", "0004", "0006"])
 def test_a_released_log_is_copied_to_postgres_whole_and_goes_on_there(format, postgres, monkeypatch, tmp_path, caplog):
     released_log(format, Path("old.sqlite"))
     monkeypatch.setenv("RSTA_DATABASE_URL", "sqlite:///old.sqlite")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from bank import LARGE, PAY, command, open_bank
 from worlds import TWINS, leader, write_service
 
 import rsta
+from rsta.core.authority import Caller
 from rsta.core.values import digest
+from rsta.gateway.approvals import ApprovalQueue
 from rsta.learning.diagnose.replay import explanation
 from rsta.store.database import HEAD
 from rsta.wiring import open_log
@@ -19,13 +22,19 @@ HERE = Path(__file__).parent
 FORMATS = sorted(path.stem.removeprefix("log-") for path in HERE.glob("log-*.json"))
 
 
+def unpack(format, folder):
+    folder.mkdir(exist_ok=True)
+    (folder / "rsta.sqlite").write_bytes(gzip.decompress((HERE / f"log-{format}.sqlite.gz").read_bytes()))
+    return folder / "rsta.sqlite"
+
+
 def test_the_current_format_has_a_sample():
     assert FORMATS[-1] == HEAD
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_released_log_opens_replays_and_continues(format, tmp_path):
-    (tmp_path / "rsta.sqlite").write_bytes(gzip.decompress((HERE / f"log-{format}.sqlite.gz").read_bytes()))
+    unpack(format, tmp_path)
     slates = json.loads((HERE / f"log-{format}.json").read_text())
     log = open_log(tmp_path)
     with closing(log.database):
@@ -39,8 +48,7 @@ def test_a_released_log_opens_replays_and_continues(format, tmp_path):
 
 
 def test_released_approvals_keys_totals_and_results_still_count(tmp_path):
-    (tmp_path / "state").mkdir()
-    (tmp_path / "state" / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0002.sqlite.gz").read_bytes()))
+    unpack("0002", tmp_path / "state")
     totals = {"paid": {"object": PAY, "sum": "args.amount", "by": "args.payee", "within": "36500d"}}
     capped = {"name": "capped", "object": PAY, "when": "totals.paid > 1000", "require": "forbid"}
     with open_bank(tmp_path, LARGE, capped, totals=totals) as bank:
@@ -49,6 +57,35 @@ def test_released_approvals_keys_totals_and_results_still_count(tmp_path):
         assert bank.pay(900, "used", idempotency_key="first").replayed
         assert [bank.pay(*payment).status for payment in [(900, "approved"), (200, "used")]] == ["ran", "refused"]
         assert bank.service.keys.caller("rsta_sample", 0).principal == {"id": "u1"}
+
+
+def test_the_migration_keeps_every_request_and_gives_each_its_decision(tmp_path):
+    path = unpack("0002", tmp_path)
+    with closing(sqlite3.connect(path)) as old:
+        columns = ", ".join(row[1] for row in old.execute("PRAGMA table_info(approvals)"))
+        before = old.execute(f"SELECT {columns} FROM approvals ORDER BY id").fetchall()
+    with closing(open_log(tmp_path).database) as database:
+        requests = ApprovalQueue(database).listed(Caller("ann", frozenset({"approver"})), pending_only=False, limit=9)
+    with closing(sqlite3.connect(path)) as new:
+        assert new.execute(f"SELECT {columns} FROM approvals ORDER BY id").fetchall() == before
+    answers = {one.parameters["payee"]: [decision.yes for decision in one.decisions] for one in requests}
+    assert answers == {"used": [True], "approved": [True], "pending": [], "rejected": [False]}
+    for request in (one for one in requests if one.decisions):
+        same = {"decided_at", "decided_by", "channel", "reason"}
+        assert request.decisions[0].model_dump(include=same) == request.model_dump(include=same)
+
+
+def test_released_decisions_and_grants_still_count(tmp_path):
+    unpack("0006", tmp_path / "state")
+    with open_bank(tmp_path, LARGE) as bank:
+        [withdrawn] = (one for one in bank.requests(pending_only=False) if one.status == "rejected")
+        assert [(one.decided_by, one.yes, one.counted) for one in withdrawn.decisions] == [
+            ("ann", True, True),
+            ("ben", False, True),
+            ("cy", True, False),
+        ]
+        payments = [(700, "other"), (700, "granted"), (700, "granted")]
+        assert [bank.pay(*payment).status for payment in payments] == ["held", "ran", "held"]
 
 
 @pytest.mark.parametrize("model", sorted(HERE.glob("model-*.json.gz")), ids=lambda path: path.name)
@@ -61,8 +98,7 @@ def test_a_released_model_still_serves(model):
 
 
 def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train(tmp_path):
-    (tmp_path / "state").mkdir()
-    (tmp_path / "state" / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0003.sqlite.gz").read_bytes()))
+    unpack("0003", tmp_path / "state")
     write_service(TWINS)
     with rsta.load(data_dir=tmp_path / "state") as service:
         assert leader(service, "Please send a parcel to Rome.").object == "book_courier"
@@ -72,7 +108,7 @@ def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train
 
 
 def test_released_memories_and_hand_offs_still_open(tmp_path):
-    (tmp_path / "rsta.sqlite").write_bytes(gzip.decompress((HERE / "log-0005.sqlite.gz").read_bytes()))
+    unpack("0005", tmp_path)
     step = json.loads((HERE / "log-0005.json").read_text())[-1]["interventions"][0]
     with rsta.load_shield(principal="kim", data_dir=tmp_path) as shield:
         assert {one.kind for one in shield.memory.entries()} == {"working", "episodic", "semantic"}

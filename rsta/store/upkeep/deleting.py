@@ -11,8 +11,10 @@ from rsta.core.values import compact
 from rsta.store.database import Database
 from rsta.store.memories import Memories
 from rsta.store.schema import (
+    approval_decisions,
     approvals,
     calls,
+    grants,
     hand_offs,
     keys,
     outcomes,
@@ -26,7 +28,7 @@ from rsta.store.upkeep.copying import Progress
 from rsta.store.upkeep.sweeping import sweep
 
 _AT_ONCE = 200
-_OWNED = (approvals, hand_offs, sessions, outcomes, slates, calls)
+_OWNED = (approval_decisions, grants, approvals, hand_offs, sessions, outcomes, slates, calls)
 
 
 def prune(
@@ -44,6 +46,8 @@ def prune(
         ~has(hand_offs, hand_offs.c.until >= before),
         ~has(outcomes, outcomes.c.created_at >= before),
         ~has(approvals, (approvals.c.decided_at >= before) | (approvals.c.expires_at > now)),
+        ~has(approval_decisions, approval_decisions.c.decided_at >= before),
+        ~has(grants, grants.c.until >= before),
     )
     counts = _delete(database, idle, progress, dry_run)
     if not dry_run:
@@ -80,7 +84,7 @@ def _names(authority: str, principal_id: str) -> bool:
 def _delete(database: Database, which: sa.ColumnElement[bool], progress: Progress, dry_run: bool) -> dict[str, int]:
     """In short transactions, each of whole trajectories. What an interrupted run leaves, the next one removes."""
     chosen = sa.select(trajectories.c.id).where(which)
-    counts = Counter(dict.fromkeys(("trajectories", "slates", "outcomes", "calls", "approvals"), 0))
+    counts = Counter(dict.fromkeys(("trajectories", "slates", "outcomes", "calls", "approvals", "grants"), 0))
     with database.reading() as connection:
         ids = list(connection.scalars(chosen))
     for start in range(0, len(ids), _AT_ONCE):

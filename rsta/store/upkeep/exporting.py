@@ -25,7 +25,7 @@ Format: TypeAlias = Literal["jsonl", "parquet"]
 _TABLES = [table for table in schema.metadata.sorted_tables if table.name not in ("keys", "sign_ins", "sessions")]
 _JSON = {"messages.body", "trajectories.memory", "slates.decision", "outcomes.report", "models.report"}
 _JSON |= {"slates.features", "calls.parameters", "calls.context", "calls.reply", "approvals.request"}
-_JSON |= {"memories.body", "hand_offs.body"}
+_JSON |= {"memories.body", "hand_offs.body", "approvals.rules", "approvals.announced", "grants.terms"}
 
 
 def export(database: Database, folder: Path, format: Format, progress: Progress) -> dict[str, int]:
