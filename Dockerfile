@@ -6,7 +6,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && 
 
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY rsta /source/rsta
-RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[postgres,parquet,xlsx]' \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[notify,postgres,parquet,xlsx]' \
     && useradd --create-home --uid 10001 rsta \
     && install -d -o rsta /var/lib/rsta /var/cache/rsta
 

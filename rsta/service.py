@@ -25,6 +25,7 @@ from rsta.core.state import State, Trajectory
 from rsta.core.telemetry.metrics import count
 from rsta.core.telemetry.spans import stage
 from rsta.core.values import JsonObject, canonical, digest
+from rsta.gateway.announcing.announcer import Announcer, routes_of
 from rsta.gateway.approvals import ApprovalQueue
 from rsta.gateway.delegation.team import Authority
 from rsta.gateway.executor import CallOptions, Executed, Executor
@@ -34,7 +35,6 @@ from rsta.gateway.precedents import PrecedentFinder
 from rsta.gateway.recording import record_slate
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
-from rsta.gateway.webhook import Announcer
 from rsta.pipeline import LivePipeline
 from rsta.principal.memory import Profile
 from rsta.store.cautions import note_redaction_key
@@ -83,7 +83,7 @@ class Service:
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
         self.approval_queue, self.keys = ApprovalQueue(log.database, clock), Keys(log.database)
         self._notes = Notes()
-        self.announcer = Announcer(log.database, file.config.approvals, clock)
+        self.announcer = Announcer(log.database, routes_of(file, clock), clock)
         self.announcer.address = file.config.http.url
         self._in_force = _InForce(ServiceParts(file, pipeline, log, self.announcer, clock))
         if file.redactor.key:
@@ -94,12 +94,12 @@ class Service:
 
     def _apply_edit(self, file: ConfigFile) -> None:
         assert self._rebuild
-        before = self.parts
+        before, routes = self.parts, routes_of(file, self._clock)
         if file.redactor.key and file.redactor.key != before.file.redactor.key:
             note_redaction_key(self.database, file.redactor.key)
         pipeline = self._rebuild(file, before.pipeline)
         self._in_force.parts = ServiceParts(file, pipeline, self._log, self.announcer, self._clock, before)
-        self.announcer.use(file.config.approvals)
+        self.announcer.use(routes)
 
     @property
     def parts(self) -> ServiceParts:

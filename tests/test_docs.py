@@ -106,7 +106,8 @@ def test_a_reader_can_follow_each_page(page, request, tmp_path, monkeypatch):
 
 @each_block("yaml")
 def test_each_configuration_loads(text, monkeypatch):
-    monkeypatch.setenv("RSTA_REDACT_KEY", "0123456789abcdef")
+    for name in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(name, "0123456789abcdef")
     Path("rsta.yaml").write_text(text, encoding="utf-8")
     if "domains:" in text:
         assert load_rubric("rsta.yaml", ConfigFile()).rubric.domains

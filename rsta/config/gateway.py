@@ -1,9 +1,10 @@
 """How people are asked, and who may call over HTTP."""
 
+import re
 from typing import Annotated, Self, TypeAlias
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rsta.config.rules import File, Names, Seconds, Section
 
@@ -22,6 +23,34 @@ def _web_address(url: str) -> str:
 Address: TypeAlias = Annotated[str, AfterValidator(_web_address)]
 
 
+def _for_everyone(given: object) -> object:
+    return {"*": given} if isinstance(given, str | list) else given
+
+
+def _user_id(given: str) -> str:
+    if not re.fullmatch(r"[UW][A-Z0-9]+", given):
+        raise ValueError("write a Slack member ID, such as U012AB3CD; a name can be changed by its holder")
+    return given
+
+
+ByDelegate: TypeAlias = Annotated[dict[str, Names], BeforeValidator(_for_everyone)]
+
+
+class Slack(Section):
+    """The `approvals.slack` section: the Slack app that posts requests with buttons, and who may click them."""
+
+    token: str = Field(pattern=r"^\s*[!-~]+\s*$", repr=False)
+    """The app's bot token, with the scope `chat:write`."""
+    signing_secret: Annotated[str, Field(pattern=r"\S", repr=False), AfterValidator(str.strip)]
+    """The app's signing secret, by which rsta knows that a click comes from Slack."""
+    channels: ByDelegate = Field(min_length=1)
+    """By delegate or glob, the ids of one or more channels. Without a delegate, they get every request."""
+    approvers: dict[Annotated[str, AfterValidator(_user_id)], str] = Field(min_length=1)
+    """By Slack member ID, the name of the key as whose holder that person decides."""
+    api_url: Address = "https://slack.com/api/"
+    """Where Slack's Web API is."""
+
+
 class Approvals(Section):
     """The `approvals:` section: how long requests last, and how people hear of them."""
 
@@ -33,6 +62,15 @@ class Approvals(Section):
     """Where new requests are announced."""
     secret: str | None = Field(default=None, min_length=1, repr=False)
     """Signs the webhook's requests."""
+    notify: ByDelegate = Field(default={}, repr=False)
+    """By delegate or glob, one or more Apprise URLs that get a link to each request. Without a delegate, they get all.
+    It needs the extra `notify`."""
+    slack: Slack | None = None
+    """Posts requests to Slack, with Approve and Reject buttons. It needs the extra `notify`."""
+
+    @property
+    def announces(self) -> bool:
+        return bool(self.webhook or self.notify or self.slack)
 
 
 class Http(Section):

@@ -14,7 +14,7 @@ from rsta.core.values import shorten
 
 Place: TypeAlias = Sequence[str | int]
 
-_SECRET_KEYS = {"headers", "url", "http", "oauth", "base_url", "webhook", "secret"}
+_SECRET_KEYS = {"headers", "url", "http", "oauth", "base_url", "webhook", "secret", "notify", "slack"}
 
 
 def mistakes(error: ValidationError, root: type[BaseModel]) -> list[tuple[Place, str]]:

@@ -52,8 +52,17 @@ def secrets_in(document: JsonObject) -> set[str]:
     """`document` is rsta.yaml with its variables filled in."""
     connected = [document.get(name) for name in ("mcpServers", "sources", "signals", "approvals", "delegates")]
     named = [document.get("approvals", {}).get("secret"), *(document.get(n, {}).get("key") for n in ("redact", "llm"))]
+    named += _of_notifications(document.get("approvals", {}))
     found = {*filter(None, named), *filter(_LOOKS_RANDOM.fullmatch, _candidates(connected, "", False))}
     return {form for secret in found if len(secret) >= 8 for form in (secret, unquote(secret))}
+
+
+def _of_notifications(approvals: JsonObject) -> list[str]:
+    """An Apprise URL may hold its token in any part, so all of it is secret."""
+    slack, notify = approvals.get("slack") or {}, approvals.get("notify") or {}
+    routes = notify.values() if isinstance(notify, dict) else [notify]
+    urls = (url for route in routes for url in (route if isinstance(route, list) else [route]))
+    return [str(secret).strip() for secret in (*urls, slack.get("token", ""), slack.get("signing_secret", ""))]
 
 
 def _candidates(node: Json, name: str, held: bool) -> Iterator[str]:

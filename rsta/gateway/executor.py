@@ -20,11 +20,11 @@ from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
 from rsta.gateway.admission import REPLICA_LAG, Admission, Gate, count_the_past
 from rsta.gateway.advice import why_not_done, why_stopped
+from rsta.gateway.announcing.announcer import Announcer
 from rsta.gateway.expiry import ExpiryWatch
 from rsta.gateway.requests import needs_a_person
 from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
-from rsta.gateway.webhook import Announcer
 from rsta.pipeline import LivePipeline
 from rsta.store.approvals import announce_once
 from rsta.store.calls import add_invalid_call, call_by_id, kept_reply, settle_call

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from rsta.config.file import ConfigFile
+from rsta.gateway.announcing.announcer import Announcer
 from rsta.gateway.context_loader import ContextLoader
 from rsta.gateway.delegation.handing import Handing
 from rsta.gateway.delegation.team import Team
 from rsta.gateway.executor import Executor
-from rsta.gateway.webhook import Announcer
 from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.stages.explaining import Explainer
 from rsta.principal.stages.remembering import Profiles

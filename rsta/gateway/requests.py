@@ -65,7 +65,7 @@ def requests_for(
             expires_at=state.now + settings.expire,
         )
         add_request(connection, request)
-        if settings.webhook and kind == "approval":
+        if settings.announces and kind == "approval":
             announce_at(connection, request.id, state.now)
         found[request.id] = request
     return sorted(found.values(), key=lambda request: request.kind)

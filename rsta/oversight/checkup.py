@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 
 from rsta.candidates.action_space import ActionSpace
 from rsta.candidates.items.item_index import ItemIndex, MemoryIndex
@@ -88,6 +89,27 @@ def cautions(config: Config) -> list[str]:
             f"Rule {rule.name} accepts only a link, but there is no `approvals.webhook` to send one."
             for rule in unreachable
         ]
+    return found + _misrouted(config)
+
+
+def _misrouted(config: Config) -> list[str]:
+    """Where `approvals.notify` and `approvals.slack` would leave an approver untold, or without a way to answer."""
+    settings = config.approvals
+    globs = list(dict.fromkeys([*settings.notify, *(settings.slack.channels if settings.slack else ())]))
+    delegates = dict.fromkeys(rule.delegate for rule in config.rules)
+    found = [
+        f"Requests for {glob} are to be announced, but no rule has that `delegate`.{did_you_mean(glob, delegates)}"
+        for glob in globs
+        if glob != "*" and not any(fnmatchcase(delegate, glob) for delegate in delegates)
+    ]
+    if globs and not settings.webhook:
+        found += [
+            f"Nobody is told of the requests of rule {rule.name}: no route under `approvals` matches {rule.delegate}."
+            for rule in config.rules
+            if rule.require == "approval" and not any(fnmatchcase(rule.delegate, glob) for glob in globs)
+        ]
+    if settings.slack and not config.http.url:
+        found.append("Slack's buttons need `http.url`, an address at which Slack can reach this service.")
     return found
 
 

@@ -46,8 +46,12 @@ class Keys:
             row = connection.execute(_BY_HASH, {"hash": secret_hash(secret)}).first()
         if row is None or (entry := _entry(row, now))["status"] != "active":
             return None
-        roles, acts_for, delegates = frozenset(entry["roles"]), tuple(entry["acts_for"]), tuple(entry["delegates"])
-        return Caller(f"key:{row.name}", roles, entry["principal"], acts_for, delegates)
+        return _holder(entry)
+
+    def approver_named(self, name: str, now: float) -> Caller | None:
+        """The holder of the newest active key of this name that may decide requests."""
+        active = (entry for entry in reversed(self.listed(now)) if (entry["name"], entry["status"]) == (name, "active"))
+        return next((_holder(entry) for entry in active if {"approver", "operator"} & set(entry["roles"])), None)
 
     def exist(self) -> bool:
         """Revoked ones too: revoking the last key must not open the door."""
@@ -68,6 +72,11 @@ class Keys:
             return revoked
         suggestion = did_you_mean(name_or_id, (entry["name"] for entry in known))
         raise NotFoundError(f"There is no key {shorten(name_or_id, 12)}.{suggestion} `rsta keys list` shows them.")
+
+
+def _holder(entry: JsonObject) -> Caller:
+    roles, acts_for, delegates = frozenset(entry["roles"]), tuple(entry["acts_for"]), tuple(entry["delegates"])
+    return Caller(f"key:{entry['name']}", roles, entry["principal"], acts_for, delegates)
 
 
 def _entry(row: sa.Row[*tuple[object, ...]], now: float) -> JsonObject:

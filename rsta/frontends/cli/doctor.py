@@ -26,16 +26,21 @@ def doctor(
     from contextlib import closing
 
     from rsta.config.loader import load_config
+    from rsta.gateway.announcing.announcer import routes_of
     from rsta.oversight.checkup import checkup
     from rsta.wiring import build_pipeline
 
     logging.getLogger("rsta").setLevel(logging.ERROR)  # the report has everything that start-up would warn of
-    with closing(build_pipeline(load_config(config), tools or [])) as pipeline:
+    file = load_config(config)
+    routes_of(file)  # raises for an address that a server would refuse
+    with closing(build_pipeline(file, tools or [])) as pipeline:
         report = checkup(pipeline.config, pipeline.sources)
         report["signals"] = pipeline.signals.report()
         report["encoder"] = pipeline.indexer.status(pipeline.sources.current().catalog)
         report |= {"model": pipeline.model.hash, "outcomes": _coverage()}
     report["cautions"] += _keyless({name: member.caller or "" for name, member in pipeline.config.delegates.items()})
+    if slack := file.config.approvals.slack:
+        report["cautions"] += _cannot_decide(slack.approvers)
     learning = pipeline.config.learning
     report["learning"] = {"serving": report["outcomes"].pop("serving", None) or "bundled", "auto": learning.auto}
     report["learning"]["exploration_rate"] = learning.explore.rate
@@ -114,6 +119,23 @@ def _keyless(callers: Mapping[str, str]) -> list[str]:
         for name, caller in callers.items()
         if caller.startswith("key:") and caller not in active
     ]
+
+
+def _cannot_decide(approvers: Mapping[str, str]) -> list[str]:
+    """The Slack users whose clicks would be refused. Without a log, as in CI, that cannot be told."""
+    from rsta.store.database import opened_if_any
+    from rsta.store.keys import Keys
+
+    try:
+        with opened_if_any() as database:
+            return [
+                f"The Slack user {user} decides as {name}, who has no active approver's key. "
+                f"`rsta keys create {name} --role approver` makes one."
+                for user, name in approvers.items()
+                if database and not Keys(database).approver_named(name, time.time())
+            ]
+    except (StoreError, OSError):
+        return []  # the coverage names the trouble
 
 
 def _print_coverage(found: JsonObject) -> None:

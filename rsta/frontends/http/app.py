@@ -30,6 +30,7 @@ from rsta.frontends.http.rates import Rates
 from rsta.frontends.http.routes import router, status_of
 from rsta.frontends.http.shutdown import Traffic
 from rsta.frontends.http.sites import Sites
+from rsta.frontends.http.slack import slack_routes
 from rsta.frontends.http.tokens import RESOURCE_METADATA, Tokens
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
@@ -78,6 +79,7 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(router(service, front.pools))
     app.include_router(probe_routes(service, front.traffic))
     app.include_router(approval_routes(service.approval_queue))
+    app.include_router(slack_routes(service))
     app.include_router(outcome_routes(service))
     app.include_router(attribution_routes(Log(service.database)))
     app.include_router(memory_routes(service))

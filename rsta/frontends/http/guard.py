@@ -22,9 +22,10 @@ from rsta.frontends.http.tokens import RESOURCE_METADATA, Tokens, Unauthenticate
 logger = logging.getLogger("rsta.requests")
 
 PROBES = ("/healthz", "/readyz")
+SLACK_PATH = "/slack/actions"
 MAX_BODY, _MAX_FORM = 16 * 2**20, 2**20
 _BODY_SECONDS = 60
-_ROUTE_START = re.compile(r"/(?:mcp|a2a|console|confirm|v1/(?:run/)?[a-z]{1,20})\b")
+_ROUTE_START = re.compile(r"/(?:mcp|a2a|console|confirm|slack|v1/(?:run/)?[a-z]{1,20})\b")
 _OPEN_PATHS = (
     *PROBES,
     "/.well-known/agent-card.json",
@@ -118,7 +119,7 @@ def _route(scope: Scope) -> str | None:
 
 def _is_a_page(path: str) -> bool:
     """These check who is there by themselves."""
-    return path == "/console" or path.startswith(("/console/", "/confirm/"))
+    return path in ("/console", SLACK_PATH) or path.startswith(("/console/", "/confirm/"))
 
 
 async def _body(scope: Scope, headers: Headers, receive: Receive) -> bytes | _Refusal | None:

@@ -1,0 +1,1 @@
+"""Tells people of new requests: by webhook, through Apprise, and in Slack."""
