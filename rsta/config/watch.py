@@ -14,7 +14,7 @@ from rsta.core.telemetry.metrics import note_config_status
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS, _RETRY_SECONDS = 0.5, 2.0
+_LOOK_SECONDS, _FIRST_RETRY, _LONGEST_RETRY = 0.5, 2.0, 60.0
 
 
 class ConfigWatch:
@@ -24,7 +24,7 @@ class ConfigWatch:
         self.file = file
         """The configuration in force."""
         self._apply, self._reloader = apply, Reloader(self._read, self._report, file.stamp)
-        self._seen, self._retry_at = file.stamp, 0.0
+        self._seen, self._reported_at, self._retry_at = file.stamp, 0.0, 0.0
         self._reported: tuple[tuple[int, ...], str] | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._work, name="rsta-config", daemon=True)
@@ -89,14 +89,15 @@ class ConfigWatch:
             logger.warning("%s %s", edited.path, _needs_restart(edited))
 
     def _report(self, error: BaseException) -> None:
-        self._retry_at = time.monotonic() + _RETRY_SECONDS
+        now = time.monotonic()
         if self._reported != (self._seen, str(error)):
-            self._reported = self._seen, str(error)
+            self._reported, self._reported_at = (self._seen, str(error)), now
             logger.error(
                 "An edit of the configuration is NOT in force, and the last good one stays. %s",
                 error,
                 exc_info=None if isinstance(error, RstaError) else error,
             )
+        self._retry_at = now + min(max(_FIRST_RETRY, now - self._reported_at), _LONGEST_RETRY)
 
 
 def _needs_restart(file: ConfigFile) -> str:

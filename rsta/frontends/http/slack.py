@@ -63,7 +63,8 @@ def slack_routes(service: Service) -> APIRouter:
         # Slack wants a 200 for whatever it sends, such as a click on the link, and within 3 seconds.
         if (click := _click_in(body)) and click.actions[0].action_id in _ANSWERS:
             standing, note = await run_in_threadpool(_decide, service, app, click)
-            afterwards.add_task(_reply, app, click, standing and Notice(standing, service.announcer.address), note)
+            notice = Notice(standing, service.announcer.address) if standing else None
+            afterwards.add_task(_reply, app, click, notice, note)
         return Response()
 
     return routes
