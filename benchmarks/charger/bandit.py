@@ -31,7 +31,7 @@ class Settings:
     estimator: str = "mtr"
     optimiser: str = "--learning_rate 0.1"
     crosses: str = "-q an"
-    """Namespaces: s is the situation, a the step's kind, n its numbers, i its ids, f the bundled model's features."""
+    """Namespaces: s is the state, a the step's kind, n its numbers, i its ids, f the bundled model's features."""
     ignores: str = "--ignore f"
     to_go: bool = True
     """A step is rewarded with what followed it, and not with the whole trajectory's utility."""
@@ -74,7 +74,7 @@ def _lines(moment: Moment) -> list[str]:
     """All that rsta's own models see, and what the bundled model and the operator's knowledge make of each step."""
     ranking = moment.decision.ranking
     decision_features = DecisionFeatures(ranking, moment.decision.state, {})
-    lines = [f"shared |s {_features(decision_features.situation())}"]
+    lines = [f"shared |s {_features(decision_features.before_choice())}"]
     for place, at in enumerate(moment.steps):
         step, score = ranking.inventory[at], ranking.scores[at]
         row = decision_features.step(step) | {"score": score.utility, "p": score.p, "q": score.q, "fit": step.fit}

@@ -67,7 +67,7 @@ class LearnedReranker:
     costs: Costs
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
-        decision_features = self.learned.scene(ranking, context.state, self.scored_by)
+        decision_features = self.learned.describe(ranking, context.state, self.scored_by)
         return replace(self.learned.rerank(decision_features, self.weights, self.costs), chances=ranking.chances)
 
 

@@ -76,12 +76,12 @@ def test_taking_whatever_is_shown_first_teaches_nothing():
     assert lead(fit, decision_features("do it")) == "op_a"
 
 
-def test_the_trees_are_not_shown_what_habits_remember_of_the_same_task():
+def test_the_trees_are_not_shown_what_the_linear_model_remembers_of_the_same_task():
     """Each word is shared by two tasks and means nothing, so only a leak can favour the tool that was called."""
     called = [Random(task).randrange(2) for task in range(200)]
     cues = [{f"said:{task // 2}": 3.0} for task in range(200)]
     choices = Choices([2] * 200, called, [1.0] * 200)
-    habits, unseen = train_linear(choices, np.zeros(400), TOOLS[:2] * 200, cues, [f"{n:03}" for n in range(200)])
-    seen = np.concatenate([habits.added(own, TOOLS[:2]) for own in cues])
+    linear, unseen = train_linear(choices, np.zeros(400), TOOLS[:2] * 200, cues, [f"{n:03}" for n in range(200)])
+    seen = np.concatenate([linear.added(own, TOOLS[:2]) for own in cues])
     assert choices.chances(seen)[choices.called].mean() > 0.6
     assert choices.chances(unseen)[choices.called].mean() == 0.5

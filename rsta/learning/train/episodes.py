@@ -29,7 +29,7 @@ _UNKNOWN = Ending(None, None, 0.0, frozenset())
 class Sample:
     """One step that was taken, as the features that the value model trains on."""
 
-    situation: Row
+    state: Row
     step: Row
     mishap: bool | None
     selection: float
@@ -114,7 +114,12 @@ def _sample(move: TakenStep, risk_signals: Mapping[str, bool]) -> Sample:
     ran = move.mishap is False or move.step.mode not in CALLING_MODES
     selection = min(1 / chance, _MOST_WEIGHT)
     return Sample(
-        decision_features.situation(), decision_features.step(move.step), move.mishap, selection, ran, _advised(move)
+        decision_features.before_choice(),
+        decision_features.step(move.step),
+        move.mishap,
+        selection,
+        ran,
+        _advised(move),
     )
 
 

@@ -46,7 +46,7 @@ class Expectation:
             self.steps(task),
             decision_features.ranking.inventory,
         )
-        usual = float(state.predict([decision_features.situation()])[0]) if state else 0.0
+        usual = float(state.predict([decision_features.before_choice()])[0]) if state else 0.0
         added = (
             value.predict([decision_features.step(inventory[at]) for at in positions])
             if value
@@ -102,13 +102,13 @@ def mark(
 def _ranked(
     decision: LoggedDecision, models: Sequence[Learned], settings: tuple[Weights, Costs]
 ) -> tuple[DecisionFeatures, list[Ranking]]:
-    """By each model; and the scene of the last, which is the one under test."""
+    """By each model; and the features of the last, which is the one under test."""
     features_by_view: dict[str, DecisionFeatures] = {}
     rankings: dict[object, Ranking] = {}
     keys = []
     for model in models:
         view = f"{model.base.hash} {model.risk_signals}"
-        decision_features = features_by_view[view] = features_by_view.get(view) or model.scene(
+        decision_features = features_by_view[view] = features_by_view.get(view) or model.describe(
             decision.ranking, decision.state, decision.model_hash
         )
         keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))

@@ -68,7 +68,7 @@ class Splits:
             whole = stops.to_the_end(record, moves)
             for move in whole or moves:
                 if move.decision:
-                    decision_features = self.bundled.scene(move.ranking, move.state, move.decision.model_hash)
+                    decision_features = self.bundled.describe(move.ranking, move.state, move.decision.model_hash)
                     examples.append(fit.example_of(move, decision_features, features, episode.task, 1.0))
                     ends += [stops.stop_example(move, decision_features, episode.task)] if whole else []
         return [example for example in examples if example], ends
@@ -135,7 +135,7 @@ class Splits:
         if block not in self._blind_models:
             self._blind_models[block] = train_steps(self._outside(self._credited, block), {}, of_state=True)
         model = self._blind_models[block]
-        guessed = model.predict(steps.situations) if model else 0.0
+        guessed = model.predict(steps.states) if model else 0.0
         # Where the state has nothing left to tell, 0 is the harder guess to beat.
         return guessed if steps.weight @ (steps.target - guessed) ** 2 < steps.weight @ steps.target**2 else 0.0
 

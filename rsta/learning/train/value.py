@@ -38,8 +38,8 @@ class Steps:
     weight: NDArray[np.float64]
 
     @property
-    def situations(self) -> list[Row]:
-        return [sample.situation for sample in self.samples]
+    def states(self) -> list[Row]:
+        return [sample.state for sample in self.samples]
 
     @property
     def rows(self) -> list[Row]:
@@ -90,7 +90,7 @@ def credited(episodes: Sequence[Episode], scale: Scale) -> tuple[Steps, dict[int
     for fold in range(_STATE_FOLDS):
         if model := train_steps(steps.only((folds != fold).tolist()), {}, of_state=True):
             models[fold] = model
-            usual[folds == fold] = model.predict(steps.only((folds == fold).tolist()).situations)
+            usual[folds == fold] = model.predict(steps.only((folds == fold).tolist()).states)
         else:
             usual[folds == fold] = steps.target[folds == fold]
     steps = replace(steps, target=steps.target - usual)
@@ -129,7 +129,7 @@ def train_steps(
     steps: Steps, risk_signals: Mapping[str, bool], *, of_state: bool = False, of_mishaps: bool = False
 ) -> StepModel | None:
     """With `of_state`, from what was known before the choice alone. None if there is nothing to learn."""
-    rows = steps.situations if of_state else steps.rows
+    rows = steps.states if of_state else steps.rows
     if len(rows) < _LEAST_ROWS or (of_mishaps and steps.target.sum() < _LEAST_MISHAPS):
         return None
     vocabulary = Vocabulary.of(rows)

@@ -117,7 +117,7 @@ class DecisionFeatures:
         """A write, or a read with a risk of its own, must not gain from a risk that it shares with its neighbours."""
         return {} if act.effect != "read" or own[RISK] else self.near
 
-    def situation(self) -> Row:
+    def before_choice(self) -> Row:
         """What is known before the choice. It must hold whatever both steers the choice and bears on the end."""
         row = self.context | self.near | {"done": self.ranking.chances.done}
         if self._acts:

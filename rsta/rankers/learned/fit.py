@@ -15,6 +15,8 @@ from rsta.rankers.model import softmax
 
 _WELL_KNOWN = 0.7
 """With this share of the bundled model's belief on tools that the log knows, the correction counts in full."""
+_LINEAR_KEY = "habits"
+"""Under which stored models have their linear part."""
 
 
 def prior_of(chances: Chances) -> Floats:
@@ -23,19 +25,19 @@ def prior_of(chances: Chances) -> Floats:
     return np.log(np.maximum(right / max(right.sum(), 1e-300), 1e-5)).astype(np.float32)
 
 
-def tool_rows(scene: DecisionFeatures) -> list[Row]:
+def tool_rows(decision: DecisionFeatures) -> list[Row]:
     """What only this service can know of each retrieved tool."""
-    ranking, steps = scene.ranking, scene.state.steps
+    ranking, steps = decision.ranking, decision.state.steps
     before_last = steps[-2][1].object if len(steps) > 1 else ""
     rows: list[Row] = [
-        scene.context | {"tool=": name, "before_last=": before_last} for name in ranking.features.objects
+        decision.context | {"tool=": name, "before_last=": before_last} for name in ranking.features.objects
     ]
     for act in sorted(ranking.inventory, key=lambda act: act.fit):
         if act.mode == "act" and act.row is not None and (act.signals or act.effect == "read"):
-            own = scene.signals_of(act)
+            own = decision.signals_of(act)
             # Tools share one softmax, so one of two that fell with a common risk would lift the other.
-            plain = {name: value for name, value in own.items() if name != RISK and not scene.stands_for_risk(name)}
-            rows[act.row] |= plain | scene.surroundings(act, own)
+            plain = {name: value for name, value in own.items() if name != RISK and not decision.stands_for_risk(name)}
+            rows[act.row] |= plain | decision.surroundings(act, own)
     return rows
 
 
@@ -52,36 +54,38 @@ def columns_of(features: Features, names: list[str]) -> Floats:
 class Fit:
     booster: lightgbm.Booster
     features: list[str]
-    """Those of the bundled model. In the matrix, the prior, the vocabulary's columns and the habits' follow them."""
+    """Those of the bundled model. In the matrix, the prior, the vocabulary and the linear model follow them."""
     vocabulary: Vocabulary
     tasks: dict[str, int]
     """By tool, in how many tasks it was expected or called."""
-    habits: LinearModel | None = None
-    """They correct the prior first, and the trees correct the result."""
+    linear: LinearModel | None = None
+    """It corrects the prior first, and the trees correct the result."""
     stops: Stops | None = None
     checks: frozenset[str] = frozenset()
-    """They get at most their bundled share: whether a declared risk is worth its check is not for habit to say."""
+    """They get at most their bundled share: whether a declared risk is worth its check is not for imitation to say."""
     served: frozenset[str] = frozenset()
     """See `after_all_served`. It is all that a log can tell of stopping if it shows no ends."""
 
-    def familiar(self, scene: DecisionFeatures, prior: Floats) -> float:
+    def familiar(self, decision: DecisionFeatures, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
-        tasks = np.array([self.tasks.get(name, 0) for name in scene.ranking.features.objects])
+        tasks = np.array([self.tasks.get(name, 0) for name in decision.ranking.features.objects])
         return min(1.0, float(np.exp(prior) @ (tasks / (tasks + 0.5))) / _WELL_KNOWN) ** 3
 
-    def correct(self, scene: DecisionFeatures) -> Chances:
-        chances, features = scene.ranking.chances, scene.ranking.features
-        chances = self.stops.correct(scene, chances) if self.stops else after_all_served(scene, chances, self.served)
+    def correct(self, decision: DecisionFeatures) -> Chances:
+        chances, features = decision.ranking.chances, decision.ranking.features
+        chances = (
+            self.stops.correct(decision, chances) if self.stops else after_all_served(decision, chances, self.served)
+        )
         if len(chances.right) < 2:
             return chances
         prior = prior_of(chances)
-        columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(scene))]
+        columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(decision))]
         added = np.zeros_like(prior)
-        if self.habits:
-            added = self.habits.added(cues_of(scene.state), features.objects)
+        if self.linear:
+            added = self.linear.added(cues_of(decision.state), features.objects)
             columns += [added, softmax(prior + added)]
         added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
-        share = softmax(prior + np.float32(self.familiar(scene, prior)) * added).astype(float)
+        share = softmax(prior + np.float32(self.familiar(decision, prior)) * added).astype(float)
         if (checks := np.array([name in self.checks for name in features.objects])).any() and share[~checks].any():
             share[checks] = np.minimum(share, np.exp(prior))[checks]
             share[~checks] *= max(0.0, 1 - share[checks].sum()) / share[~checks].sum()
@@ -89,7 +93,7 @@ class Fit:
 
     def as_json(self) -> JsonObject:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
-        stored |= {"habits": self.habits.weights} if self.habits else {}
+        stored |= {_LINEAR_KEY: self.linear.weights} if self.linear else {}
         stored |= {"stops": self.stops.as_json()} if self.stops else {}
         stored |= {name: sorted(names) for name, names in (("checks", self.checks), ("served", self.served)) if names}
         return stored | {"trees": self.booster.model_to_string()}
@@ -97,8 +101,8 @@ class Fit:
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Fit":
         booster = lightgbm.Booster(model_str=stored["trees"])
-        habits = LinearModel(stored["habits"]) if "habits" in stored else None
+        linear = LinearModel(stored[_LINEAR_KEY]) if _LINEAR_KEY in stored else None
         stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
         checks, served = (frozenset(stored.get(name, ())) for name in ("checks", "served"))
         vocabulary = Vocabulary(**stored["vocabulary"])
-        return cls(booster, stored["features"], vocabulary, stored["tasks"], habits, stops, checks, served)
+        return cls(booster, stored["features"], vocabulary, stored["tasks"], linear, stops, checks, served)

@@ -67,7 +67,7 @@ class Learned:
         learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
         return learned
 
-    def scene(self, ranking: Ranking, state: State, scored_by: str) -> DecisionFeatures:
+    def describe(self, ranking: Ranking, state: State, scored_by: str) -> DecisionFeatures:
         """`scored_by` is the hash of the model whose chances the ranking has."""
         if scored_by != self.base.hash and ranking.features.objects:
             names = self.base.step_features
@@ -75,13 +75,13 @@ class Learned:
             ranking = replace(ranking, chances=self.base.chances(own))
         return DecisionFeatures(ranking, state, self.risk_signals)
 
-    def rerank(self, scene: DecisionFeatures, weights: Weights, costs: Costs) -> Ranking:
+    def rerank(self, decision: DecisionFeatures, weights: Weights, costs: Costs) -> Ranking:
         """Only scores above 0 change, and stay above it, so a held call stays below the step that meets its rule."""
-        inventory = scene.ranking.inventory
-        chances = self.fit.correct(scene) if self.fit else scene.ranking.chances
+        inventory = decision.ranking.inventory
+        chances = self.fit.correct(decision) if self.fit else decision.ranking.chances
         scores = score(inventory, chances, weights, costs)
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
-        gains, mishaps = self._gains(scene, chances, {at: scores[at].p for at in wanted}), self._mishaps(scene)
+        gains, mishaps = self._gains(decision, chances, {at: scores[at].p for at in wanted}), self._mishaps(decision)
         # Steps share out the worth that they had, so scores keep their scale. That a tool does its own job well is
         # no reason to think that it fits another, so they take nothing from `abstain`.
         wanted = [at for at in wanted if inventory[at].mode != "abstain" or gains[at] != 1]
@@ -95,40 +95,40 @@ class Learned:
             mishap = max(mishap, mishaps.get(at, 0.0))
             scores[at] = Score(before.utility * gain * (1 - mishap), before.p, 1 - (1 - before.q) * (1 - mishap))
             explained[at] = _with_reason(step, gains[at], gain, mishap)
-        return replace(scene.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
+        return replace(decision.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
 
-    def _gains(self, scene: DecisionFeatures, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:
+    def _gains(self, decision: DecisionFeatures, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:
         """`wanted` gives each step's chance."""
         gains = dict.fromkeys(wanted, 1.0)
         if not (value := self.value):
             return gains
-        inventory, bundled = scene.ranking.inventory, scene.ranking.chances
-        known = [at for at in wanted if value.trust(scene.kind(inventory[at]))]
-        for at, edge in zip(known, value.edges([scene.step(inventory[at]) for at in known]), strict=True):
+        inventory, bundled = decision.ranking.inventory, decision.ranking.chances
+        known = [at for at in wanted if value.trust(decision.kind(inventory[at]))]
+        for at, edge in zip(known, value.edges([decision.step(inventory[at]) for at in known]), strict=True):
             step, power = inventory[at], max(_LEAST_POWER, min(_SHARPNESS * edge, _MOST_POWER))
             gains[at] = math.exp(power)
             if power > 0:
                 # Fit marks down what agents seldom do, which is no reason against a step that ends better.
                 row = (step if step.serves is None else inventory[step.serves]).row
                 lost = 1.0
-                if row is not None and scene.ranking.features.objects[row] != scene.lead:
+                if row is not None and decision.ranking.features.objects[row] != decision.lead:
                     lost = bundled.right[row] / max(fitted.right[row], 1e-12)
                 added = gains[at] * max(lost, 1.0) ** min(power, 1.0) - 1
-                room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * scene.item_match)
+                room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * decision.item_match)
                 gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
         return gains
 
-    def _mishaps(self, scene: DecisionFeatures) -> dict[int, float]:
+    def _mishaps(self, decision: DecisionFeatures) -> dict[int, float]:
         if not (model := self.mishap):
             return {}
         acts = {
             at: act
-            for at, act in enumerate(scene.ranking.inventory)
+            for at, act in enumerate(decision.ranking.inventory)
             if (act.mode == "act" or asks_for_a_value(act))
             and not act.ruled_out
             and model.trust({"action=": action_of(act)})
         }
-        return dict(zip(acts, model.predict([scene.step(act) for act in acts.values()]).tolist(), strict=True))
+        return dict(zip(acts, model.predict([decision.step(act) for act in acts.values()]).tolist(), strict=True))
 
 
 def _with_reason(step: Candidate, own: float, relative: float, mishap: float) -> Candidate:

@@ -23,24 +23,24 @@ def odds_of_stopping(chances: Chances) -> float:
     return log(chance / (1 - chance))
 
 
-def stop_row(scene: DecisionFeatures) -> Row:
-    row = scene.context | {"odds": odds_of_stopping(scene.ranking.chances)}
-    row["task_words"] = len(words_of(scene.state.said[0][1].text)) if scene.state.said else 0
+def stop_row(decision: DecisionFeatures) -> Row:
+    row = decision.context | {"odds": odds_of_stopping(decision.ranking.chances)}
+    row["task_words"] = len(words_of(decision.state.said[0][1].text)) if decision.state.said else 0
     return row
 
 
-def _familiar(scene: DecisionFeatures, known: frozenset[str]) -> float:
+def _familiar(decision: DecisionFeatures, known: frozenset[str]) -> float:
     """From 0 to 1: by the task's words and the latest, whichever are less known."""
-    said = (words_of(utterance.text) for _, utterance in scene.state.recent_turns(2))
+    said = (words_of(utterance.text) for _, utterance in decision.state.recent_turns(2))
     shares = [len(known.intersection(words)) / len(words) for words in said if words]
     return min(1.0, min(shares, default=0.0) / _WELL_KNOWN) ** 4
 
 
-def after_all_served(scene: DecisionFeatures, chances: Chances, words: frozenset[str]) -> Chances:
+def after_all_served(decision: DecisionFeatures, chances: Chances, words: frozenset[str]) -> Chances:
     """`words` are those of requests that the bundled model would have turned down, and that a call then served."""
-    if scene.state.steps or not words or not (going := sum(chances.right)):
+    if decision.state.steps or not words or not (going := sum(chances.right)):
         return chances
-    moved = _SERVED * _familiar(scene, words) * chances.nothing_fits
+    moved = _SERVED * _familiar(decision, words) * chances.nothing_fits
     right = [one * (1 + moved / going) for one in chances.right]
     return replace(chances, right=right, nothing_fits=chances.nothing_fits - moved)
 
@@ -52,12 +52,12 @@ class Stops:
     words: frozenset[str]
     """Those that several successful tasks had. A log holds few requests that nothing fits, so says nothing of them."""
 
-    def correct(self, scene: DecisionFeatures, chances: Chances) -> Chances:
+    def correct(self, decision: DecisionFeatures, chances: Chances) -> Chances:
         stopping, going = chances.done + chances.nothing_fits, sum(chances.right)
         if not (stopping and going):
             return chances
-        familiar = _familiar(scene, self.words)
-        raw = self.booster.predict(self.vocabulary.matrix([stop_row(scene)]), raw_score=True, num_threads=1)
+        familiar = _familiar(decision, self.words)
+        raw = self.booster.predict(self.vocabulary.matrix([stop_row(decision)]), raw_score=True, num_threads=1)
         chance = 1 / (1 + exp(-odds_of_stopping(chances) - float(np.asarray(raw)[0])))
         chance = familiar * chance + (1 - familiar) * stopping
         return replace(
