@@ -16,7 +16,7 @@ from rsta.core.ledger import Health
 from rsta.core.telemetry.spans import stage as span
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
-from rsta.oversight.stages import SignalStage, enforce_rules
+from rsta.oversight.stages import OversightStage, SignalStage, enforce_rules
 from rsta.principal.reranker import PrincipalReranker
 from rsta.rankers.model import Model
 from rsta.sources.signals.join import Signals
@@ -99,6 +99,10 @@ class LivePipeline(Pipeline):
     model: Model
     calls: CallProposer
     principal_reranker: PrincipalReranker
+
+    @property
+    def oversight(self) -> OversightStage:
+        return OversightStage(self.config, SignalStage(self.config, self.signals))
 
     def signals_for(
         self,

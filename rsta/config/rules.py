@@ -227,6 +227,8 @@ class Risk(Scoped):
     """A check that can reveal the harm. It is offered only if the loss is above 0."""
     detects: float = Field(default=0.9, ge=0, le=1)
     """The share of the harm that the check reveals."""
+    substitute: bool = True
+    """Whether the tool's next likeliest call moves up when the check fails. Right for an order, wrong for a payment."""
 
     @property
     def expressions(self) -> list[Expression]:

@@ -38,7 +38,7 @@ class ServiceParts:
         )
         self.handing = Handing(file, log, self.team, clock)
         self.executor = Executor(file, pipeline, log.database, self.loader.health, announcer, clock)
-        self.learned = ServingModel(file.config, log, pipeline.model)
+        self.learned = ServingModel(file.config, log, pipeline.model, pipeline.oversight.add_risks)
         self.serving = pipeline.then(*self._rerankers(log))
 
     def _rerankers(self, log: Log) -> list[Reranker]:

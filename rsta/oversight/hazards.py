@@ -28,7 +28,7 @@ def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
     act, state = call.act, call.rule_context.state
     for risk in call.rule_context.config.risks:
         if risk.covers(*names_of(act)):
-            _apply_risk(risk, call, checkers, findings)
+            apply_risk(risk, call, checkers, findings)
     if act.effect != "read" and (doubt := _doubt(call, checkers, findings)):
         findings.hazards.append(Hazard(doubt[0], doubt[1], default_loss(call)))
         findings.reasons.append(doubt[2])
@@ -41,9 +41,10 @@ def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
     return findings
 
 
-def with_next_best(acts: Sequence[Candidate]) -> list[Candidate]:
+def with_next_best(acts: Sequence[Candidate], risks: Sequence[Risk]) -> list[Candidate]:
     """Once a tool's likeliest call has failed a risk's check, its next likeliest is what is wanted."""
-    failed = [any(h.probability >= _FAILED_CHECK_HARM and h.name not in DOUBTS for h in act.hazards) for act in acts]
+    final = DOUBTS | {risk.name for risk in risks if not risk.substitute}
+    failed = [any(h.probability >= _FAILED_CHECK_HARM and h.name not in final for h in act.hazards) for act in acts]
     made = list(acts)
     for object in {act.object for act, out in zip(acts, failed, strict=True) if out}:
         own = [at for at, act in enumerate(acts) if act.object == object and not act.ruled_out]
@@ -99,7 +100,8 @@ def _probability(risk: Risk, call: CallContext, findings: Findings) -> float | N
     return min(1.0, max(found))
 
 
-def _apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
+def apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
+    """Adds a risk's hazard to the findings, and its check if that is due."""
     probability = _probability(risk, call, findings)
     if probability is None:
         return

@@ -55,7 +55,7 @@ class Overseer:
         acts = with_choices_made(acts, self._rule_context.state)
         examined = [None if act.ruled_out else self._examine(act) for act in acts]
         judged = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
-        self._inventory += with_next_best(judged)
+        self._inventory += with_next_best(judged, self._rule_context.config.risks)
         for position, pair in enumerate(examined):
             if pair:
                 self._inventory += list(self._oversight(position, *pair))

@@ -1,18 +1,20 @@
 """Oversight's places in the pipeline: it joins the signals, adds the checks, and has the last word on the order."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from rsta.candidates.context import Context
 from rsta.candidates.items.named import Basket
+from rsta.config.rules import Risk
 from rsta.config.schema import Config
 from rsta.core.inventory import UNCHECKED, Candidate, Inventory, Ranking, tool_of
 from rsta.core.ledger import HEALTH, Health
 from rsta.core.telemetry.spans import stage
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
+from rsta.oversight.added_risks import with_risks
 from rsta.oversight.asking import in_own_words
 from rsta.oversight.context import RuleContext
 from rsta.oversight.interventions import Overseer
@@ -73,6 +75,13 @@ class OversightStage:
                 steps = [in_own_words(step, self.config.questions) for step in steps]
             span.set_attribute("rsta.inventory.size", len(steps))
         return replace(inventory, candidates=steps, warnings=[*inventory.warnings, *signals.warnings()])
+
+    def add_risks(self, steps: Sequence[Candidate], risks: Sequence[Risk], context: Context) -> list[Candidate]:
+        """Applies learned risks to the steps that `apply` gave."""
+        state, rows = context.state_as_calls, self.joining.signals.by_key
+        rule_context = RuleContext(self.config, state, context.ledger, context.tools.tool, rows)
+        signals_for = partial(self.joining.of, principal=state.principal, health=context.ledger.health)
+        return with_risks(steps, risks, rule_context, signals_for)
 
 
 def _if_checkable(act: Candidate, context: Context) -> Candidate:

@@ -2,16 +2,20 @@
 
 import itertools
 import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeAlias
 
 from rsta.candidates.context import Context
+from rsta.config.rules import Risk
 from rsta.config.schema import Config
 from rsta.core.errors import RequestError, StoreError
-from rsta.core.inventory import Ranking
+from rsta.core.inventory import Candidate, Ranking
 from rsta.core.utility import Costs, Weights
 from rsta.rankers.exploration import draw, lead_chances, led_by, place_chances
 from rsta.rankers.learned.features import BUILT_IN_RISKS
+from rsta.rankers.learned.harm import Harm
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.model import Model
 from rsta.store.damage import DamagedRowError
@@ -19,6 +23,9 @@ from rsta.store.log import Log
 from rsta.store.registry import Registry
 
 logger = logging.getLogger(__name__)
+
+AddRisks: TypeAlias = Callable[[Sequence[Candidate], Sequence[Risk], Context], list[Candidate]]
+"""Oversight's way to apply further risks to an inventory."""
 
 _UNUSABLE = "The service's own model cannot be used, so this order is the bundled model's."
 
@@ -56,6 +63,24 @@ def usable_model(log: Log, name: str) -> int | None:
     return entry.id
 
 
+def serving_harm(log: Log) -> Harm:
+    """What the serving model knows of harm; `Harm.assess` judges a logged write by it. Empty if it knows nothing."""
+    hash = Registry(log.database).in_force().serving_hash
+    try:
+        return (hash and Models(log).learned(hash).harm) or Harm()
+    except Exception as error:  # JSON, zlib and LightGBM share no base class
+        logger.error("The model %s cannot be read (%s).", hash, error)
+        return Harm()
+
+
+def with_learned_risks(
+    ranking: Ranking, context: Context, harm: Harm | None, declared: Sequence[Risk], add_risks: AddRisks
+) -> Ranking:
+    """The ranking with these risks in its inventory, still to be scored. A declared risk holds in place of its like."""
+    risks = [risk.as_risk for risk in harm.risks if not risk.is_declared(declared)] if harm else []
+    return replace(ranking, inventory=add_risks(ranking.inventory, risks, context)) if risks else ranking
+
+
 @dataclass(frozen=True)
 class LearnedReranker:
     """Corrects a ranking by one trained model. The ranking keeps the bundled model's chances, for the log."""
@@ -65,8 +90,13 @@ class LearnedReranker:
     """The hash of the model whose chances the ranking has."""
     weights: Weights
     costs: Costs
+    add_risks: AddRisks | None = None
+    """None for a logged inventory, which has the learned risks in it already."""
+    declared: Sequence[Risk] = ()
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        if self.add_risks:
+            ranking = with_learned_risks(ranking, context, self.learned.harm, self.declared, self.add_risks)
         decision_features = self.learned.describe(ranking, context.state, self.scored_by)
         return replace(self.learned.rerank(decision_features, self.weights, self.costs), chances=ranking.chances)
 
@@ -74,8 +104,8 @@ class LearnedReranker:
 class ServingModel:
     """Reranks by whichever model is promoted now, and notes what the shadow model would have put first."""
 
-    def __init__(self, config: Config, log: Log, base: Model) -> None:
-        self._config, self._base = config, base
+    def __init__(self, config: Config, log: Log, base: Model, add_risks: AddRisks) -> None:
+        self._config, self._base, self._add_risks = config, base, add_risks
         self._registry, self._models = Registry(log.database), Models(log, base)
         self._risk_signals = {name: up for name, up in risk_signals(config).items() if name not in BUILT_IN_RISKS}
         self._broken: set[str] = set()
@@ -89,7 +119,7 @@ class ServingModel:
             ranking.policy,
             learned_hash=in_force.serving_hash if served else None,
             shadow_hash=in_force.shadow_hash if shadow else None,
-            shadow_lead=next(iter(shadow.order), None) if shadow else None,
+            shadow_lead=_lead_within(shadow, served or ranking) if shadow else None,
             risk_signals=self._risk_signals,
         )
         if in_force.serving_hash and not served:
@@ -107,8 +137,17 @@ class ServingModel:
             logger.error("The model %s cannot be read (%s). `rsta models rollback` restores another.", hash, error)
             self._broken.add(hash)
             return None
-        reranker = LearnedReranker(learned, self._base.hash, self._config.weights, self._config.costs)
+        config = self._config
+        reranker = LearnedReranker(
+            learned, self._base.hash, config.weights, config.costs, self._add_risks, config.risks
+        )
         return reranker.rerank(ranking, context)
+
+
+def _lead_within(shadow: Ranking, served: Ranking) -> int | None:
+    """The position of the shadow's first step in the served inventory, which may have other checks. None if absent."""
+    lead = shadow.inventory[shadow.order[0]].identity if shadow.order else None
+    return next((at for at in served.order if served.inventory[at].identity == lead), None)
 
 
 class Explorer:

@@ -130,8 +130,8 @@ def test_nothing_that_was_learned_outranks_a_rule(trained):
     [
         (0, 1, "no trajectory"),
         (1, 1, "a test needs 10"),
-        (40, 1, "All outcomes are equal"),
-        (40, 0, "All outcomes are equal"),
+        (40, 1, "all 40 outcomes are successes"),
+        (40, 0, "all 40 outcomes are failures"),
     ],
 )
 def test_training_declines_and_says_why(tmp_path, count, odds, why):
@@ -142,6 +142,7 @@ def test_training_declines_and_says_why(tmp_path, count, odds, why):
             service.report_outcome(slate.trajectory_id, bool(odds), taken=[slate.interventions[0].id])
     report = command(tmp_path / "state", "train")
     assert (report["promoted"], why in report["reason"]) == (False, True), report["reason"]
+    assert report["reason"].startswith("Nothing learned, because ")
 
 
 @pytest.mark.drill
@@ -160,14 +161,15 @@ def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it
     @settings(max_examples=8, deadline=None, derandomize=True, database=None)
     @given(rates=st.lists(st.floats(0, 1), min_size=2, max_size=2).map(sorted))
     def more_risk_never_favours_the_order(rates):
-        assert odds(rates[0]) >= odds(rates[1]) * (1 - 1e-6)
+        assert odds(rates[0]) >= odds(rates[1]) - 1e-6
 
     def odds(rate):
         Path("new.csv").write_text(f"sku,rate\nSKU-1,{rate:.6f}\n")
         Path("new.csv").replace("returns.csv")
         service.rank_actions("Order the product SKU-1")
-        scores = {(e["mode"], e["object"]): e["score"] for e in command(tmp_path / "state", "explain")["inventory"]}
-        return scores["act", "place_order"] / scores["act", "check_fit"]
+        steps = command(tmp_path / "state", "explain")["inventory"]
+        scores = {step["object"]: step["score"] for step in steps if step["mode"] in ("act", "verify")}
+        return scores["place_order"] / scores["check_fit"]
 
     with load(tmp_path / "state") as service:
         assert odds(0.02) > 1 > odds(0.7)
@@ -223,9 +225,23 @@ def test_a_mistyped_risk_field_stops_start_up(tmp_path, field, advice):
 
 
 @pytest.mark.drill
+@pytest.mark.parametrize("success", [0, 1])
+def test_one_sided_outcomes_teach_nothing_and_the_model_stays(trained, success):
+    import_runs(trained, twin_runs(300, success={"send_parcel": success, "book_courier": success}))
+    printed = CliRunner().invoke(app, ["train"], env={"RSTA_DATA_DIR": str(trained)}).stdout
+    assert f"Nothing learned, because all 300 outcomes are {'successes' if success else 'failures'}" in printed
+    assert printed.endswith("Model 1 still serves.\n")
+    with load(trained) as service:
+        assert leader(service, PARCEL).object == "book_courier"
+
+
+@pytest.mark.drill
 @pytest.mark.parametrize(("success", "successor"), [(0, "bundled"), (1, 3)])
 def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, successor):
-    import_runs(trained, twin_runs(300, success={"send_parcel": success, "book_courier": success}))
+    runs = list(twin_runs(300, success={"send_parcel": success, "book_courier": 0}))
+    for run in runs[1::50]:  # enough that the outcomes are not one-sided
+        run["outcome"] = {"success": True}
+    import_runs(trained, runs)
     assert "clearly the worse" in command(trained, "evaluate")["reason"]
     assert not command(trained, "train", "--no-promote")["promoted"]
     report = command(trained, "train")

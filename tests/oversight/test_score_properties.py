@@ -169,6 +169,6 @@ def test_a_chance_of_merely_failing_shrinks_a_calls_worth_and_never_turns_it_int
 def test_the_next_likeliest_call_takes_the_chance_of_one_that_failed_its_check_but_not_of_one_declined():
     def fits(hazard):
         acts = [Candidate("act", "wipe", hazards=(Hazard(hazard, 1, 1),)), Candidate("act", "wipe", fit=0.25)]
-        return [act.fit for act in with_next_best([*acts, Candidate("act", "edit", fit=0.25)])]
+        return [act.fit for act in with_next_best([*acts, Candidate("act", "edit", fit=0.25)], [])]
 
     assert (fits("declared"), fits(DOUBTED)) == ([1, 1, 0.25], [1, 0.25, 0.25])

@@ -56,12 +56,29 @@ def train(
         say(warning, "yellow")
     if report["model"]:
         print_comparison(report)
+    _print_harm(report)
     say(f"\n{_headline(report)}", "bold")
+
+
+def _print_harm(report: JsonObject) -> None:
+    from rsta.learning.train.findings import as_yaml
+
+    if not report["harm"]:
+        return
+    say("\nWhat does harm", "bold")
+    for finding in report["harm"]:
+        say(finding["says"])
+    if report["costs"]:
+        say(f"A check costs {report['costs']['verify']} of a completed task.")
+    say("\nTo keep this whichever model serves, add it to rsta.yaml:\n")
+    say(as_yaml(report))
 
 
 def _headline(report: JsonObject) -> str:
     if report["promoted"]:
         return f"{name_of(report['model']).capitalize()} now serves ({report['basis']}). {report['reason']}"
+    if report["reason"].startswith("Nothing learned"):
+        return f"{report['reason']} {name_of(report['against']).capitalize()} still serves."
     made = (
         "No model was made, and" if report["model"] in (None, "bundled") else f"Model {report['model']} is stored, but"
     )

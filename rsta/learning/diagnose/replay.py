@@ -14,6 +14,7 @@ from rsta.pipeline import FixedProposer, Pipeline
 from rsta.rankers.bundled import PredictStage, UtilityRanker
 from rsta.rankers.chat import headed_by
 from rsta.rankers.exploration import led_by
+from rsta.rankers.learned.harm import without_learned
 from rsta.rankers.model import Model
 from rsta.rankers.serving import LearnedReranker, Models
 from rsta.store.decisions import LoggedDecision
@@ -53,7 +54,8 @@ def replay(log: Log, slate_id: str | None) -> Replay:
     ranking, unlearned = pipeline.rank(context), None
     if policy.learned_hash:
         learned = LearnedReranker(models.learned(policy.learned_hash), model.hash, decision.weights, decision.costs)
-        ranking, unlearned = pipeline.then(learned).rank(context), ranking.scores
+        bare = FixedProposer(replace(inventory, candidates=without_learned(inventory.candidates)))
+        ranking, unlearned = pipeline.then(learned).rank(context), replace(pipeline, proposer=bare).rank(context).scores
     if policy.chat_head:
         ranking = enforce_rules(headed_by(ranking, policy.chat_head))
     return Replay(decision, model, led_by(ranking.order, _lead(decision)), unlearned)
@@ -83,7 +85,9 @@ def explanation(log: Log, slate_id: str | None) -> JsonObject:
     decision, ranking = replayed.decision, replayed.decision.ranking
     listed = inventory_of(ranking, decision.slate_id, decision.propensities)
     if replayed.unlearned:
-        places = {at: place for place, at in enumerate(order(ranking.inventory, replayed.unlearned), 1)}
+        places = {
+            at: place for place, at in enumerate(order(without_learned(ranking.inventory), replayed.unlearned), 1)
+        }
         for entry, at in zip(listed["inventory"], ranking.order, strict=True):
             before = replayed.unlearned[at]
             entry["before_learning"] = {"rank": places.get(at), "score": before.utility, "p": before.p, "q": before.q}

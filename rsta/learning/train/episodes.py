@@ -9,7 +9,11 @@ from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import digest
 from rsta.learning.train.labels import TakenStep, moves_of
+from rsta.learning.train.logged_tools import LoggedTools
+from rsta.learning.train.writes import Calls, calls_in
+from rsta.rankers.learned.conditions import Fields
 from rsta.rankers.learned.features import DecisionFeatures, action_of
+from rsta.rankers.learned.harm import LearnedCheck, latest_verdicts
 from rsta.rankers.learned.tables import Row
 from rsta.store.endings import Ending, endings
 from rsta.store.history import Heading, Recorded, headings, recorded
@@ -38,6 +42,8 @@ class Sample:
     """False for a call that went wrong or only waits, which therefore gets no credit for the end."""
     advised: bool
     """It was the best step by the model that served, or at least that step's call with other arguments."""
+    position: int
+    """How many calls came before it."""
 
 
 @dataclass(slots=True)
@@ -50,6 +56,8 @@ class Episode:
     samples: list[Sample]
     decisions: int
     explored: bool
+    calls: Calls
+    """Empty without an outcome."""
     key: str = field(init=False)
     """Changes with its utility, as when an outcome arrives, since that is news to a model trained before."""
 
@@ -59,7 +67,7 @@ class Episode:
 
 
 def read_episodes(
-    log: Log, weights: Weights, risk_signals: Mapping[str, bool], now: float, progress: Progress
+    log: Log, tools: LoggedTools, weights: Weights, risk_signals: Mapping[str, bool], now: float, progress: Progress
 ) -> list[Episode]:
     """Newest first."""
     ended = endings(log.database, weights)
@@ -67,10 +75,14 @@ def read_episodes(
     for done, record in enumerate(recorded(log, listed, now)):
         progress("Reading trajectories", done, len(listed))
         ending = ended.get(record.heading.id, _UNKNOWN)
-        samples = [_sample(move, risk_signals) for move in moves_of(record, ending.taken)]
+        moves = list(moves_of(record, ending.taken))
+        samples = [_sample(move, risk_signals) for move in moves]
+        calls = Calls() if ending.success is None else calls_in(record, moves, tools)
         explored = any(decision.policy.lead_chances for decision in record.decisions)
-        if samples or (explored and ending.utility is not None):
-            episodes.append(Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored))
+        if samples or calls.writes or (explored and ending.utility is not None):
+            episodes.append(
+                Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored, calls)
+            )
         if (steps := steps + len(samples)) >= MOST_STEPS:
             break
     # A service that does one job all day has one task, and its trajectories are then the units.
@@ -81,6 +93,17 @@ def read_episodes(
         for episode in episodes:
             episode.task = episode.heading.id
     return episodes
+
+
+def add_verdicts(episodes: Iterable[Episode], checks: Sequence[LearnedCheck]) -> None:
+    """Gives the samples the features of checks that were found only after the samples were read."""
+    for episode in episodes if checks else ():
+        calls = {write.position: (write.tool, Fields()) for write in episode.calls.writes}
+        calls |= {read.position: (read.tool, read.result) for read in episode.calls.reads}
+        for sample in episode.samples:
+            verdicts = latest_verdicts(checks, [calls[at] for at in sorted(calls) if at < sample.position])
+            sample.state.update(verdicts)
+            sample.step.update(verdicts)
 
 
 def revisit(log: Log, episodes: Sequence[Episode], now: float) -> Iterator[tuple[Episode, Recorded, list[TakenStep]]]:
@@ -120,6 +143,7 @@ def _sample(move: TakenStep, risk_signals: Mapping[str, bool]) -> Sample:
         selection,
         ran,
         _advised(move),
+        len(move.state.steps),
     )
 
 

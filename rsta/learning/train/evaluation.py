@@ -2,22 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rsta.candidates.context import Context
+from rsta.config.rules import Risk
+from rsta.config.schema import Config
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.utility import Costs, Weights
 from rsta.core.values import JsonObject, canonical
 from rsta.learning.train.episodes import Episode, Progress, revisit
 from rsta.learning.train.estimators import Comparison, EstimatedRun, LedSlate, compare, estimate, terms
 from rsta.learning.train.fit import called_row
 from rsta.learning.train.labels import TakenStep
+from rsta.learning.train.logged_tools import LoggedTools
 from rsta.learning.train.stops import stops, to_the_end
 from rsta.learning.train.value import Steps, state_fold
+from rsta.oversight.added_risks import with_risks
+from rsta.oversight.context import RuleContext
 from rsta.rankers.learned.features import DecisionFeatures, action_of
+from rsta.rankers.learned.harm import without_learned
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.value import StepModel
+from rsta.rankers.serving import with_learned_risks
+from rsta.sources.signals.sources import UNAVAILABLE
 from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
 
@@ -40,19 +48,44 @@ class Expectation:
     steps: Callable[[str], StepModel | None]
     scale: float
 
-    def after(self, task: str, decision_features: DecisionFeatures, positions: Sequence[int]) -> dict[int, float]:
-        state, value, inventory = (
-            self.states.get(state_fold(task)),
-            self.steps(task),
-            decision_features.ranking.inventory,
-        )
+    def after(self, task: str, decision_features: DecisionFeatures, steps: Sequence[Candidate]) -> list[float]:
+        state, value = self.states.get(state_fold(task)), self.steps(task)
         usual = float(state.predict([decision_features.before_choice()])[0]) if state else 0.0
-        added = (
-            value.predict([decision_features.step(inventory[at]) for at in positions])
-            if value
-            else np.zeros(len(positions))
-        )
-        return dict(zip(positions, (self.scale * (usual + added)).tolist(), strict=True))
+        added = value.predict([decision_features.step(step) for step in steps]) if value else np.zeros(len(steps))
+        return list((self.scale * (usual + added)).tolist())
+
+
+@dataclass(frozen=True)
+class Reranking:
+    """Ranks logged decisions again as other models would, under the operator's present weights, rules and risks."""
+
+    config: Config
+    tools: LoggedTools
+
+    def by(self, decision: LoggedDecision, models: Sequence[Learned]) -> tuple[DecisionFeatures, list[Ranking]]:
+        """The features of the last model, which is the one under test, and each model's ranking."""
+        bare = replace(decision.ranking, inventory=without_learned(decision.ranking.inventory))
+        features_by_view: dict[object, DecisionFeatures] = {}
+        rankings: dict[object, Ranking] = {}
+        keys = []
+        for model in models:
+            view = model.base.hash, str(model.risk_signals), id(model.checks), id(model.harm)
+            features = features_by_view[view] = features_by_view.get(view) or self._features(decision, bare, model)
+            keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
+            rankings[key] = rankings.get(key) or model.rerank(features, self.config.weights, self.config.costs)
+        return features, [rankings[key] for key in keys]
+
+    def _features(self, decision: LoggedDecision, ranking: Ranking, model: Learned) -> DecisionFeatures:
+        if model.harm:
+            context = Context(decision.state, self.tools.of(decision.catalog_hash))
+            ranking = with_learned_risks(ranking, context, model.harm, self.config.risks, self._add_risks)
+        return model.describe(ranking, decision.state, decision.model_hash)
+
+    def _add_risks(self, steps: Sequence[Candidate], risks: Sequence[Risk], context: Context) -> list[Candidate]:
+        """The log has no signals for a check that it never offered, so a rule that needs them holds that check."""
+        state, ledger = context.state_as_calls, context.ledger
+        rule_context = RuleContext(self.config, state, ledger, context.tools.tool, lambda *_: UNAVAILABLE)
+        return with_risks(steps, risks, rule_context, lambda *_: {})
 
 
 @dataclass
@@ -73,7 +106,7 @@ def mark(
     log: Log,
     episodes: Sequence[Episode],
     models: Sequence[ByTask],
-    settings: tuple[Weights, Costs],
+    reranking: Reranking,
     expectation: Expectation | None,
     now: float,
     progress: Progress,
@@ -86,7 +119,7 @@ def mark(
         moves = to_the_end(record, moves) or moves
         decisions = [move.decision for move in moves if move.decision] if utility is None else record.decisions
         own_models = [of_task(episode.task) for of_task in models]
-        ranked = {decision.slate_id: _ranked(decision, own_models, settings) for decision in decisions}
+        ranked = {decision.slate_id: reranking.by(decision, own_models) for decision in decisions}
         for side, own in enumerate(marks):
             own.tasks.append(episode.task)
             _mark_moves(episode, [(m, ranked[m.decision.slate_id][1][side]) for m in moves if m.decision], own)
@@ -97,23 +130,6 @@ def mark(
             for side, own in enumerate(marks):
                 own.runs.append(EstimatedRun(episode.task, utility, [of_models[side] for of_models in choices]))
     return marks
-
-
-def _ranked(
-    decision: LoggedDecision, models: Sequence[Learned], settings: tuple[Weights, Costs]
-) -> tuple[DecisionFeatures, list[Ranking]]:
-    """By each model; and the features of the last, which is the one under test."""
-    features_by_view: dict[str, DecisionFeatures] = {}
-    rankings: dict[object, Ranking] = {}
-    keys = []
-    for model in models:
-        view = f"{model.base.hash} {model.risk_signals}"
-        decision_features = features_by_view[view] = features_by_view.get(view) or model.describe(
-            decision.ranking, decision.state, decision.model_hash
-        )
-        keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
-        rankings[key] = rankings.get(key) or model.rerank(decision_features, *settings)
-    return decision_features, [rankings[key] for key in keys]
 
 
 def _mark_moves(episode: Episode, moves: Sequence[tuple[TakenStep, Ranking]], marks: Marks) -> None:
@@ -148,18 +164,20 @@ def _choices(
     inventory, led = decision.ranking.inventory, decision.ranking.order[0]
     chances = decision.policy.lead_chances or {led: 1.0}
     drawable = {identity(inventory[at]) for at in chances}
-    leads = [led if identity(inventory[r.order[0]]) == identity(inventory[led]) else r.order[0] for r in rankings]
-    expected = expectation.after(task, decision_features, list({led, *leads}))
+    leads = [identity(ranking.inventory[ranking.order[0]]) for ranking in rankings]
+    logged = identity(inventory[led])
+    steps = {lead: r.inventory[r.order[0]] for lead, r in zip(leads, rankings, strict=True)} | {logged: inventory[led]}
+    expected = dict(zip(steps, expectation.after(task, decision_features, list(steps.values())), strict=True))
     # An imported run may give only the chance of what it did, and then anything else was possible.
     open_ended = sum(chances.values()) < 1 - 1e-6
     return [
         LedSlate(
-            ratio=1 / chances.get(led, 1.0) if at == led else 0.0,
-            possible=open_ended or identity(inventory[at]) in drawable,
-            expected_as_logged=expected[led],
-            expected_as_wanted=expected[at],
+            ratio=1 / chances.get(led, 1.0) if lead == logged else 0.0,
+            possible=open_ended or lead in drawable,
+            expected_as_logged=expected[logged],
+            expected_as_wanted=expected[lead],
         )
-        for at in leads
+        for lead in leads
     ]
 
 

@@ -45,7 +45,7 @@ class Example:
     weight: float
     cues: Cues
     checks: frozenset[str] = frozenset()
-    """The tools that checked a declared risk here."""
+    """The tools that checked a declared or learned risk here."""
     turned_down: tuple[str, ...] = ()
     """The request's words, if this was its first call and the bundled model thought that nothing fits."""
 
@@ -70,10 +70,12 @@ def example_of(
     values = columns_of(ranking.features, features).astype(np.float16)
     prior = prior_of(decision_features.ranking.chances)
     checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
+    checks |= {check.tool for check in decision_features.checks}
     state, chances = decision_features.state, decision_features.ranking.chances
     words = words_of(state.latest_words) if not state.steps and chances.nothing_fits > chances.right[called] else ()
+    cues = cues_of(state, decision_features.verdicts)
     return Example(
-        task, tools, values, prior, tool_rows(decision_features), places, called, weight, cues_of(state), checks, words
+        task, tools, values, prior, tool_rows(decision_features), places, called, weight, cues, checks, words
     )
 
 

@@ -8,13 +8,20 @@ from rsta.learning.train.estimators import Comparison
 from rsta.store.registry import Basis
 
 _DOUBT = 0.01
-"""Each of four measures can earn a promotion, so chance alone does in under 5% of runs."""
+"""Each of five measures can earn a promotion, so chance alone does in at most 5% of runs."""
 _KEEP_DOUBT, _WORSE = 0.05, 0.8
-_NAMES = {"fit": "fit", "value": "value error", "mishap": "mishap error", "utility": "estimated utility"}
+_NAMES = {
+    "fit": "fit",
+    "value": "value error",
+    "mishap": "mishap error",
+    "harm": "harm error",
+    "utility": "estimated utility",
+}
 MEASURES = {
     "fit": "fit: reciprocal rank of the call made, in successes",
     "value": "value error",
     "mishap": "mishap error",
+    "harm": "harm error",
     "violations": "violations, where it leads with the step taken",
 }
 ESTIMATORS = {"ips": "IPS", "self_normalised": "self-normalised", "doubly_robust": "doubly robust"}

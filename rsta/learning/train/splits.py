@@ -7,13 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from rsta.core.utility import Costs, Weights
+from rsta.config.schema import Config
 from rsta.core.values import Floats, JsonObject
 from rsta.learning.train import evaluation, fit, stops
-from rsta.learning.train.episodes import Progress, newest, read_episodes, revisit
+from rsta.learning.train.episodes import Progress, add_verdicts, newest, read_episodes, revisit
 from rsta.learning.train.estimators import Comparison
+from rsta.learning.train.harm_splits import HarmSplits
+from rsta.learning.train.logged_tools import LoggedTools
 from rsta.learning.train.scale import Scale
 from rsta.learning.train.value import Steps, credited, mishaps, train_steps
+from rsta.rankers.learned.harm import Harm
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
@@ -29,8 +32,7 @@ class Setup:
     """The bundled model and the operator's settings that training starts from."""
 
     base: Model
-    weights: Weights
-    costs: Costs
+    config: Config
     risk_signals: Mapping[str, bool]
 
 
@@ -38,12 +40,24 @@ class Splits:
     """The log divided for training and testing, with the models trained on each part."""
 
     def __init__(
-        self, log: Log, setup: Setup, seen: frozenset[str], progress: Progress, only: Container[str] | None = None
+        self,
+        log: Log,
+        setup: Setup,
+        seen: frozenset[str],
+        progress: Progress,
+        only: Container[str] | None = None,
+        known: Harm | None = None,
     ) -> None:
-        """`seen` are the episodes that a model under test was trained on, so none of them is held out."""
+        """`seen` are the episodes that a model under test was trained on, so none of them is held out.
+
+        `known` is the harm that the serving model has learned.
+        """
         self._log, self._setup, self._progress, self._now = log, setup, progress, time.time()
         self.bundled = Learned(setup.base, risk_signals=setup.risk_signals)
-        self.episodes = read_episodes(log, setup.weights, setup.risk_signals, self._now, progress)
+        self._reranking = evaluation.Reranking(setup.config, LoggedTools(log))
+        self.episodes = read_episodes(
+            log, self._reranking.tools, setup.config.weights, setup.risk_signals, self._now, progress
+        )
         self.episodes = [episode for episode in self.episodes if only is None or episode.heading.id in only]
         fresh = [episode for episode in self.episodes if episode.key not in seen]
         # Tasks with an outcome are the scarce ones, so they are shared out among the blocks on their own.
@@ -53,7 +67,10 @@ class Splits:
         most = 1 if len(ended or others) >= _ONE_BLOCK_FROM else _BLOCKS
         self.blocks = {task: block for task, block in blocks.items() if block < most}
         self.held_out = [episode for episode in fresh if episode.task in self.blocks]
-        self._scale = Scale.of(self.episodes, setup.weights)
+        self.harm = HarmSplits(self.episodes, self.held_out, self.blocks, setup.config, setup.risk_signals, known)
+        self._untrained = replace(self.bundled, checks=self.harm.checks)
+        add_verdicts(self.episodes, self.harm.checks)
+        self._scale = Scale.of(self.episodes, setup.config.weights)
         self._credited, self._states = credited(self.episodes, self._scale)
         self._mishaps = mishaps(self.episodes)
         self._blind_models: dict[int, StepModel | None] = {}
@@ -68,7 +85,7 @@ class Splits:
             whole = stops.to_the_end(record, moves)
             for move in whole or moves:
                 if move.decision:
-                    decision_features = self.bundled.describe(move.ranking, move.state, move.decision.model_hash)
+                    decision_features = self._untrained.describe(move.ranking, move.state, move.decision.model_hash)
                     examples.append(fit.example_of(move, decision_features, features, episode.task, 1.0))
                     ends += [stops.stop_example(move, decision_features, episode.task)] if whole else []
         return [example for example in examples if example], ends
@@ -83,7 +100,7 @@ class Splits:
 
     def train(self, parts: Sequence[str], without: int | None = None) -> Learned:
         """On all but one block's tasks, or on all."""
-        setup, learned = self._setup, self.bundled
+        setup, learned = self._setup, self._untrained
         if "fit" in parts:
             held_out = {task for task, block in self.blocks.items() if block == without}
             examples, ends = self._examples
@@ -96,6 +113,8 @@ class Splits:
         if "mishap" in parts:
             calls = self._outside(self._mishaps, without)
             learned = replace(learned, mishap=train_steps(calls, setup.risk_signals, of_mishaps=True))
+        if "harm" in parts:
+            learned = replace(learned, harm=self.harm.train(without))
         return learned
 
     def mark(self, *models: evaluation.ByTask) -> list[evaluation.Marks]:
@@ -103,14 +122,12 @@ class Splits:
         expectation = evaluation.Expectation(
             self._states, lambda task: self._value(self.blocks[task]), self._scale.spread
         )
-        settings = self._setup.weights, self._setup.costs
         tested = newest(ended, evaluation.MOST_DECISIONS)
-        return evaluation.mark(self._log, tested, models, settings, expectation, self._now, self._progress)
+        return evaluation.mark(self._log, tested, models, self._reranking, expectation, self._now, self._progress)
 
     def fit_loss(self, before: evaluation.ByTask, after: evaluation.ByTask) -> Comparison | None:
         tested = newest((episode for episode in self.held_out if episode.ending.success), evaluation.MOST_DECISIONS)
-        settings = self._setup.weights, self._setup.costs
-        marks = evaluation.mark(self._log, tested, (before, after), settings, None, self._now, self._progress)
+        marks = evaluation.mark(self._log, tested, (before, after), self._reranking, None, self._now, self._progress)
         return evaluation.compare_marks(*marks).get("fit_loss")
 
     def errors(self, part: str, before: evaluation.ByTask, after: evaluation.ByTask) -> Comparison | None:
@@ -146,6 +163,7 @@ class Splits:
         found = evaluation.compare_marks(*marks) | {
             part: self.errors(part, before, after) for part in ("value", "mishap")
         }
+        found["harm"] = self.harm.errors(lambda task: before(task).harm, lambda task: after(task).harm)
         return {
             "trajectories": len(self.held_out),
             "tasks": len({episode.task for episode in self.held_out}),

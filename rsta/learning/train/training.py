@@ -5,10 +5,12 @@ import time
 from collections.abc import Container, Sequence
 
 from rsta.config.file import ConfigFile
+from rsta.config.schema import Config
 from rsta.core.errors import NotFoundError
 from rsta.core.values import JsonObject, compact, digest
 from rsta.learning.train import evaluation
 from rsta.learning.train.episodes import LEAST_TASKS, Episode, Progress
+from rsta.learning.train.findings import findings, shortcoming
 from rsta.learning.train.promotion import helps, verdict
 from rsta.learning.train.scale import FAR_OUT, far_out
 from rsta.learning.train.splits import Setup, Splits
@@ -20,6 +22,7 @@ from rsta.store.log import Log
 from rsta.store.registry import ModelEntry, Registry
 
 _NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
+_NO_PATTERN = "no pattern in the log holds on held-out tasks"
 
 
 def setup_of(log: Log, file: ConfigFile) -> Setup:
@@ -28,8 +31,10 @@ def setup_of(log: Log, file: ConfigFile) -> Setup:
     if file.path is None and (slate_id := log.latest_slate_id()):
         latest = log.decision(slate_id)
         base = Model(log.content(latest.model_hash))
-        return Setup(base, latest.weights, latest.costs, BUILT_IN_RISKS | latest.policy.risk_signals)
-    return Setup(Model.load(config.model), config.weights, config.costs, BUILT_IN_RISKS | risk_signals(config))
+        return Setup(
+            base, Config(weights=latest.weights, costs=latest.costs), BUILT_IN_RISKS | latest.policy.risk_signals
+        )
+    return Setup(Model.load(config.model), config, BUILT_IN_RISKS | risk_signals(config))
 
 
 def seen_by(log: Log, entries: Sequence[ModelEntry | None]) -> frozenset[str]:
@@ -42,15 +47,21 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     registry, setup = Registry(log.database), setup_of(log, file)
     serving = registry.find(str(registry.in_force().serving or "bundled"))
     started_at = time.time()
-    splits = Splits(log, setup, seen_by(log, [serving]), progress)
+    served = Models(log, setup.base).learned(serving.hash) if serving else None
+    splits = Splits(log, setup, seen_by(log, [serving]), progress, known=served.harm if served else None)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
     report |= {"log": _counts(splits.episodes), "warnings": _warnings(splits.episodes, setup)}
+    report |= findings(splits.harm)
     if len({episode.task for episode in splits.held_out}) < LEAST_TASKS:
         return report | {"reason": _too_few(splits, serving)}
-    incumbent = Models(log, setup.base).learned(serving.hash) if serving else splits.bundled
+    incumbent, lacks = served or splits.bundled, shortcoming(splits.episodes)
     parts, comparison = _tested(splits, incumbent, progress)
-    basis, reason = verdict(comparison, {*parts, *incumbent.parts})
-    reason = reason or _NO_BETTER + _hint(report["log"])
+    # Outcomes that cannot tell good from bad neither teach nor refute, though the calls in them may.
+    tested = {*parts, *incumbent.parts} - ({"value", "harm"} if lacks else set())
+    basis, reason = verdict(comparison, tested) if parts or not lacks else (None, None)
+    if lacks and basis:
+        report["warnings"].append(f"Nothing learned from outcomes, because {lacks}.")
+    reason = reason or _declined(parts, lacks)
     report |= {"parts": parts, "reason": reason, "basis": basis, "held_out": comparison}
     against = serving.id if serving else None
     if not parts:
@@ -82,7 +93,7 @@ def try_out(log: Log, file: ConfigFile, only: Container[str] | None = None) -> t
         return None, _too_few(splits, None)
     parts, comparison = _tested(splits, splits.bundled, lambda *_: None)
     basis, reason = verdict(comparison, set(parts))
-    return splits.train(parts) if basis and parts else None, reason or _NO_BETTER
+    return splits.train(parts) if basis and parts else None, reason or _declined(parts, shortcoming(splits.episodes))
 
 
 def _tested(splits: Splits, incumbent: Learned, progress: Progress) -> tuple[list[str], JsonObject]:
@@ -99,6 +110,8 @@ def _tested(splits: Splits, incumbent: Learned, progress: Progress) -> tuple[lis
     def kept(part: str) -> bool:
         if not any(getattr(model, part) for model in folds.values()):
             return False
+        if part == "harm":
+            return splits.harm.train() is not None  # each risk has had a test of its own
         if part == "fit":
             found = splits.fit_loss(with_only([]), with_only(["fit"]))
         else:
@@ -123,7 +136,7 @@ def _counts(episodes: Sequence[Episode]) -> JsonObject:
 
 
 def _warnings(episodes: Sequence[Episode], setup: Setup) -> list[str]:
-    if not (count := far_out(episodes, setup.weights)):
+    if not (count := far_out(episodes, setup.config.weights)):
         return []
     return [
         f"{count:,} trajectories differ from the usual utility by more than {FAR_OUT} completed tasks, and may "
@@ -131,23 +144,20 @@ def _warnings(episodes: Sequence[Episode], setup: Setup) -> list[str]:
     ]
 
 
-def _hint(counts: JsonObject) -> str:
-    if not counts["outcomes"]:
-        return " No trajectory with a known step has an outcome: report some, or add them with `rsta outcomes add`."
-    if counts["outcomes"] < LEAST_TASKS:
-        return f" Only {counts['outcomes']} of the trajectories with a known step have an outcome, which is too few."
-    return "" if counts["outcomes_differ"] else " All outcomes are equal, so they cannot tell good steps from bad."
+def _declined(parts: Sequence[str], lacks: str | None) -> str:
+    return _NO_BETTER if parts and not lacks else f"Nothing learned, because {lacks or _NO_PATTERN}."
 
 
 def _too_few(splits: Splits, serving: ModelEntry | None) -> str:
-    counts, new = _counts(splits.episodes), len({episode.task for episode in splits.held_out})
-    if not counts["trajectories"]:
+    if not splits.episodes:
         return (
-            "The log has no trajectory with an outcome or a call to learn from. Steps are known from the gateway, "
-            "`observed`, `taken` or `rsta import`."
+            "Nothing learned, because the log has no trajectory with an outcome or a call to learn from. Steps are "
+            "known from the gateway, `observed`, `taken` or `rsta import`."
         )
+    new = len({episode.task for episode in splits.held_out})
     since = f" that model {serving.id} has not seen" if serving else ""
-    return f"The log has {new} tasks{since}, and a test needs {LEAST_TASKS}.{'' if serving else _hint(counts)}"
+    tasks = "1 task" if new == 1 else f"{new} tasks"
+    return f"Nothing learned, because the log has {tasks}{since}, and a test needs {LEAST_TASKS}."
 
 
 def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], progress: Progress) -> JsonObject:

@@ -9,6 +9,8 @@ from rsta.core.ledger import HEALTH
 from rsta.core.locks import cached_property
 from rsta.core.state import State
 from rsta.core.values import Json
+from rsta.rankers.learned.conditions import fields_of
+from rsta.rankers.learned.harm import LEARNED, LearnedCheck, latest_verdicts
 from rsta.rankers.learned.tables import Row
 
 RISK = "risk"
@@ -49,8 +51,10 @@ def _plain(prefix: str, fields: Mapping[str, Json]) -> Iterator[tuple[str, float
 class DecisionFeatures:
     """`ranking.chances` must be the bundled model's, so that a row means the same whichever model was serving."""
 
-    def __init__(self, ranking: Ranking, state: State, risk_signals: Mapping[str, bool]) -> None:
-        self.ranking, self.state, self._risk_signals = ranking, state, risk_signals
+    def __init__(
+        self, ranking: Ranking, state: State, risk_signals: Mapping[str, bool], checks: Sequence[LearnedCheck] = ()
+    ) -> None:
+        self.ranking, self.state, self._risk_signals, self.checks = ranking, state, risk_signals, checks
         right = ranking.chances.right
         self._top = max(range(len(right)), key=right.__getitem__, default=None)
         self.lead = "" if self._top is None else ranking.features.objects[self._top]
@@ -62,6 +66,13 @@ class DecisionFeatures:
         ]
 
     @cached_property
+    def verdicts(self) -> dict[str, str]:
+        """How the learned checks have come out, which the name of the last call does not tell."""
+        named = {name for check in self.checks for name in (check.tool, check.guards)}
+        steps = (step for _, step in self.state.steps[-30:] if step.object in named and not step.failed)
+        return latest_verdicts(self.checks, [(step.object, fields_of(step.content)) for step in steps])
+
+    @cached_property
     def context(self) -> Row:
         """The same for every step, and free of signals."""
         steps = self.state.steps
@@ -71,7 +82,7 @@ class DecisionFeatures:
         row["last_failed"] = bool(steps and steps[-1][1].failed)
         for result in (step.content for _, step in steps[-10:] if isinstance(step.content, dict)):
             row |= _plain("result.", {name: value for name, value in result.items() if isinstance(value, bool)})
-        return row
+        return row | self.verdicts
 
     @cached_property
     def item_match(self) -> float:
@@ -89,7 +100,7 @@ class DecisionFeatures:
                     if riskier is None or (riskier and own and not isinstance(value, str)):
                         before = row.get(f"signals.{key}", value)
                         row[f"signals.{key}"] = value if isinstance(value, str) else max(float(before), value)
-        row[RISK] = 1 - prod(1 - hazard.probability for hazard in act.hazards)
+        row[RISK] = 1 - prod(1 - hazard.probability for hazard in act.hazards if not hazard.name.startswith(LEARNED))
         return row
 
     def stands_for_risk(self, name: str) -> bool:

@@ -82,7 +82,7 @@ class Fit:
         columns = [columns_of(features, self.features), prior, self.vocabulary.matrix(tool_rows(decision))]
         added = np.zeros_like(prior)
         if self.linear:
-            added = self.linear.added(cues_of(decision.state), features.objects)
+            added = self.linear.added(cues_of(decision.state, decision.verdicts), features.objects)
             columns += [added, softmax(prior + added)]
         added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
         share = softmax(prior + np.float32(self.familiar(decision, prior)) * added).astype(float)

@@ -1,6 +1,6 @@
 """Which tool goes with which words and which earlier calls on this service: the linear part of the fit model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeAlias
@@ -27,8 +27,8 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term for term in terms(text) if term.isalpha()))[:_MOST_WORDS]
 
 
-def cues_of(state: State) -> Cues:
-    """Not the agent's own words, which many agents never send."""
+def cues_of(state: State, verdicts: Mapping[str, str] = {}) -> Cues:
+    """The words, the calls and how their checks came out. Not the agent's own words, which many agents never send."""
     called = [step.object for _, step in state.steps[-_MOST_STEPS:]]
     this_turn = [step.object for step in state.steps_this_turn[-_MOST_STEPS:]]
     last, words = called[-1] if called else "", words_of(state.latest_words)
@@ -40,6 +40,7 @@ def cues_of(state: State) -> Cues:
         f"{phase} after": (0.7, [last]),
         "called": (1.0, list(dict.fromkeys(called))),
         "just called": (1.0, list(dict.fromkeys(this_turn))),
+        "checked": (2.0, [name + verdict for name, verdict in verdicts.items()]),
         "said": (2.0, words),
         f"{phase} said": (1.0, words),
     }

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from pydantic import TypeAdapter
+
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Candidate, Chances, Features, Ranking, Score, order
 from rsta.core.state import State
@@ -14,11 +16,13 @@ from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit, columns_of
+from rsta.rankers.learned.harm import Harm, LearnedCheck
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
 
-FORMAT = 1
-PARTS = ("fit", "value", "mishap")
+FORMAT = 2
+PARTS = ("fit", "value", "mishap", "harm")
+_HARM, _CHECKS = TypeAdapter(Harm), TypeAdapter(tuple[LearnedCheck, ...])
 _SHARPNESS = 10.0
 """Times a step's edge, in standard deviations of utility, is the logarithm of its gain. An edge is only what stands
 out from noise, so it can be trusted this far."""
@@ -38,18 +42,23 @@ class Learned:
     value: StepModel | None = None
     mishap: StepModel | None = None
     risk_signals: Mapping[str, bool] = field(default_factory=dict)
+    harm: Harm | None = None
+    checks: tuple[LearnedCheck, ...] = ()
+    """Those whose verdicts the other parts have as features, the checks of declared risks among them."""
 
     @property
     def parts(self) -> list[str]:
         return [name for name in PARTS if getattr(self, name)]
 
     def only(self, parts: Collection[str]) -> "Learned":
-        fit, value, mishap = (getattr(self, name) if name in parts else None for name in PARTS)
-        return replace(self, fit=fit, value=value, mishap=mishap)
+        fit, value, mishap, harm = (getattr(self, name) if name in parts else None for name in PARTS)
+        return replace(self, fit=fit, value=value, mishap=mishap, harm=harm)
 
     @cached_property
     def text(self) -> str:
-        parts = {name: getattr(self, name).as_json() for name in self.parts}
+        parts = {name: getattr(self, name).as_json() for name in self.parts if name != "harm"}
+        parts |= {"harm": _HARM.dump_python(self.harm, mode="json")} if self.harm else {}
+        parts["checks"] = _CHECKS.dump_python(self.checks, mode="json")
         return compact({"format": FORMAT, "base": self.base.hash, "risk_signals": self.risk_signals, **parts})
 
     @cached_property
@@ -63,7 +72,9 @@ class Learned:
             raise ConfigError(f"The learned model has format {stored['format']}, from a newer rsta. Upgrade rsta.")
         steps = [StepModel.from_json(stored[name]) if name in stored else None for name in ("value", "mishap")]
         fit = Fit.from_json(stored["fit"]) if "fit" in stored else None
-        learned = cls(base_of(stored["base"]), fit, steps[0], steps[1], stored["risk_signals"])
+        harm = _HARM.validate_python(stored["harm"]) if "harm" in stored else None
+        checks = _CHECKS.validate_python(stored.get("checks", ()))
+        learned = cls(base_of(stored["base"]), fit, steps[0], steps[1], stored["risk_signals"], harm, checks)
         learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
         return learned
 
@@ -73,13 +84,16 @@ class Learned:
             names = self.base.step_features
             own = Features(names, ranking.features.objects, columns_of(ranking.features, list(names)))
             ranking = replace(ranking, chances=self.base.chances(own))
-        return DecisionFeatures(ranking, state, self.risk_signals)
+        return DecisionFeatures(ranking, state, self.risk_signals, self.checks)
 
     def rerank(self, decision: DecisionFeatures, weights: Weights, costs: Costs) -> Ranking:
-        """Only scores above 0 change, and stay above it, so a held call stays below the step that meets its rule."""
+        """Scores the inventory again, which must have the learned risks in it already.
+
+        Value changes only scores above 0, and keeps them there, so a held call stays below its remedy.
+        """
         inventory = decision.ranking.inventory
         chances = self.fit.correct(decision) if self.fit else decision.ranking.chances
-        scores = score(inventory, chances, weights, costs)
+        scores = score(inventory, chances, weights, self.harm.costs(costs) if self.harm else costs)
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
         gains, mishaps = self._gains(decision, chances, {at: scores[at].p for at in wanted}), self._mishaps(decision)
         # Steps share out the worth that they had, so scores keep their scale. That a tool does its own job well is
@@ -116,7 +130,31 @@ class Learned:
                 added = gains[at] * max(lost, 1.0) ** min(power, 1.0) - 1
                 room = _MOST_LIFT * (sum(bundled.right) + bundled.nothing_fits * decision.item_match)
                 gains[at] = 1 + added / (1 + added * wanted[at] / max(room, 1e-12))
-        return gains
+        return gains | self._shared_with_checks(decision, gains, wanted)
+
+    def _shared_with_checks(
+        self, decision: DecisionFeatures, gains: dict[int, float], chances: dict[int, float]
+    ) -> dict[int, float]:
+        """A write and its learned check gain alike, so that the risk alone decides between them."""
+        inventory, shared = decision.ranking.inventory, {}
+        pairs = {(check.tool, check.guards) for check in self.checks}
+        checks = [
+            (at, step.serves)
+            for at in gains
+            if (step := inventory[at]).serves is not None and step.detects and step.unblocks is None
+            if (step.object, inventory[step.serves].tool or inventory[step.serves].object) in pairs
+        ]
+        likeliest = max((chances[at] for at, _ in checks), default=0.0)
+        for at, write in checks:
+            # What the log shows of the check is mostly its worth for the write that is about to be made.
+            shared[at] = (
+                max(gains.get(write, 1.0), gains[at]) if chances[at] == likeliest else min(gains.get(write, 1.0), 1.0)
+            )
+            if write in gains and chances[at] == likeliest:
+                shared[write] = shared[at]
+            if (own := inventory[at].own) is not None and own in gains:
+                shared[own] = min(gains[own], 1.0)
+        return shared
 
     def _mishaps(self, decision: DecisionFeatures) -> dict[int, float]:
         if not (model := self.mishap):

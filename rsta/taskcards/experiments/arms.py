@@ -6,8 +6,9 @@ from functools import partial
 from random import Random
 
 from rsta.candidates.context import Context
+from rsta.config.rules import Risk
 from rsta.core.errors import ConfigError
-from rsta.core.inventory import Inventory, Ranking
+from rsta.core.inventory import Candidate, Inventory, Ranking
 from rsta.core.state import State
 from rsta.pipeline import FixedProposer, LivePipeline, Ranker, Reranker
 from rsta.rankers.learned.model import Learned
@@ -54,7 +55,8 @@ class Arm:
             stages=() if self.oversight else (_WithoutOversight(),),
             rerankers=self._rerankers(pipeline, random),
         ).rank(context)
-        return ranking, [kept[at] for at in ranking.order]
+        own = (at if at < len(kept) else ranking.inventory[at].own for at in ranking.order)
+        return ranking, [kept[at] for at in own if at is not None]
 
     def _rerankers(self, pipeline: LivePipeline, random: Random) -> list[Reranker]:
         if isinstance(self.ranker, MomentRanker):
@@ -62,8 +64,22 @@ class Arm:
         if self.ranker is not None:
             return [_Unforgiving(self.name, self.ranker)]
         if self.learned:
-            return [LearnedReranker(self.learned, pipeline.model.hash, pipeline.config.weights, pipeline.config.costs)]
+            config, add_risks = pipeline.config, partial(self._add_risks, pipeline)
+            return [
+                LearnedReranker(
+                    self.learned, pipeline.model.hash, config.weights, config.costs, add_risks, config.risks
+                )
+            ]
         return []
+
+    def _add_risks(
+        self, pipeline: LivePipeline, steps: Sequence[Candidate], risks: Sequence[Risk], context: Context
+    ) -> list[Candidate]:
+        """A world plays only the inventory that all arms share, so a learned check must be one of its calls."""
+        added = pipeline.oversight.add_risks(steps, risks, context)
+        return added[: len(steps)] + [
+            check for check in added[len(steps) :] if self.oversight and check.own is not None
+        ]
 
 
 class _WithoutOversight:

@@ -56,7 +56,8 @@ def record(log: Log, world_service: WorldService, id: str, played: Played, k: in
     outcome = Outcome.model_validate(
         {"trajectory_id": id, "success": terms.pop("completion") >= 1, "taken": taken} | terms
     )
-    referred = {model.hash: ("model", model.text)}
+    tools = world_service.action_space
+    referred = {model.hash: ("model", model.text), tools.hash: ("catalog", tools.text)}
     trajectory = Trajectory(id, state=played.heard.state)
     add_run(log.database, trajectory, decisions, referred, file.redactor, started_at=at, task_key=id, outcome=outcome)
 

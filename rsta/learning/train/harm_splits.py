@@ -1,0 +1,132 @@
+"""Tests each learned risk on held-out tasks, and keeps those that hold."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import bdtr
+
+from rsta.config.schema import Config
+from rsta.learning.train.episodes import Episode
+from rsta.learning.train.estimators import Comparison, compare
+from rsta.learning.train.harm import Case, cases_of, check_cost, find_risks
+from rsta.learning.train.promotion import helps
+from rsta.rankers.learned.harm import Harm, LearnedRisk
+
+HarmByTask = Callable[[str], Harm | None]
+"""What was learned without the task."""
+
+_CLEARLY_BETTER = 6.0
+"""In log-likelihood."""
+
+
+class HarmSplits:
+    """The risks that the log shows, as learned from all of it and without each held-out block."""
+
+    def __init__(
+        self,
+        episodes: Sequence[Episode],
+        held_out: Sequence[Episode],
+        blocks: Mapping[str, int],
+        config: Config,
+        risk_signals: Mapping[str, bool],
+        known: Harm | None,
+    ) -> None:
+        self._episodes, self._held_out, self._blocks = episodes, held_out, blocks
+        self._config, self._risk_signals, self._known = config, risk_signals, known or Harm()
+        self._found, self.train = cache(self._find), cache(self._train)
+        self._proven = {risk.tool for risk in self._found(None).risks if self._holds_on_new_tasks(risk.tool)}
+        self.risks = self._risks(None)
+        """With those that the operator has declared already."""
+        self.checks = tuple(risk.check for risk in self.risks if risk.check)
+
+    def is_declared(self, risk: LearnedRisk) -> bool:
+        """Training may have no configuration, and then the log still names the signals of declared risks."""
+        declared = not self._config.risks and any(self._risk_signals.get(name) is False for name in risk.signals)
+        return declared or risk.is_declared(self._config.risks)
+
+    def check_cost(self, without: int | None = None) -> float | None:
+        measured = check_cost(self.risks, self._outside(without), self._config.weights)
+        return self._known.check_cost if measured is None else measured
+
+    def _outside(self, block: int | None) -> list[Episode]:
+        return [episode for episode in self._episodes if block is None or self._blocks.get(episode.task) != block]
+
+    def _find(self, without: int | None) -> Harm:
+        rising = [name for name, more_is_riskier in self._risk_signals.items() if more_is_riskier]
+        return Harm(tuple(find_risks(self._outside(without), self._config.weights, rising)))
+
+    def _holds_on_new_tasks(self, tool: str) -> bool:
+        found = self.errors(lambda _: None, lambda task: self._found(self._blocks[task]), [tool])
+        return helps(found, known=self._known.of(tool) is not None)
+
+    def _risks(self, without: int | None) -> list[LearnedRisk]:
+        found = self._found(without).risks if self._proven else ()
+        risks = {risk.tool: risk for risk in found if risk.tool in self._proven}
+        for known in self._known.risks:
+            if _still_holds(known, risks.get(known.tool), self._outside(without)):
+                risks[known.tool] = known
+        return list(risks.values())
+
+    def _train(self, without: int | None = None) -> Harm | None:
+        """The risks to serve. None if there are none that the operator has not declared."""
+        risks = tuple(risk for risk in self._risks(without) if not self.is_declared(risk))
+        return Harm(risks, self.check_cost(without)) if risks else None
+
+    def errors(self, before: HarmByTask, after: HarmByTask, tools: Sequence[str] = ()) -> Comparison | None:
+        """The log loss of the chance that a task goes wrong after a held-out write.
+
+        A model without a risk for the tool guesses its usual rate, so that none gets credit for knowing that.
+        """
+        tasks, values = [], []
+        for block in sorted(set(self._blocks.values())):
+            episodes = [episode for episode in self._held_out if self._blocks[episode.task] == block]
+            models = [of_task(episodes[0].task) or Harm() for of_task in (before, after)]
+            for tool in tools or sorted({risk.tool for model in models for risk in model.risks}):
+                others = cases_of(tool, None, self._outside(block))
+                usual = (sum(c.weight * c.harmed for c in others) + 0.5) / (sum(c.weight for c in others) + 1)
+                sides = [_chances(model.of(tool), episodes) for model in models]
+                for case in cases_of(tool, None, episodes):
+                    first, second = (
+                        _surprise(case, side.get((case.episode.key, case.position), usual)) for side in sides
+                    )
+                    tasks.append(case.episode.task)
+                    values.append((first, case.weight, second, case.weight))
+        return compare(tasks, np.array(values), more_is_better=False)
+
+
+def _surprise(case: Case, chance: float) -> float:
+    return -case.weight * float(np.log(chance if case.harmed else 1 - chance))
+
+
+def _chances(risk: LearnedRisk | None, episodes: Sequence[Episode]) -> dict[tuple[str, int], float]:
+    return {(case.episode.key, case.position): chance for case, chance in _judged(risk, episodes)} if risk else {}
+
+
+def _judged(risk: LearnedRisk, episodes: Sequence[Episode]) -> list[tuple[Case, float]]:
+    """The writes of a risk's tool whose signals are known, each with its chance that the task goes wrong."""
+    judged = []
+    for case in cases_of(risk.tool, risk.check, episodes):
+        if case.made and (case.signals is not None or not risk.signals):
+            harmful = risk.probability(case.signals or {})
+            harmful = risk.check.after(harmful, case.state(risk.check)) if risk.check else harmful
+            judged.append((case, min(max(risk.background + (1 - risk.background) * harmful, 1e-3), 1 - 1e-3)))
+    return judged
+
+
+def _still_holds(known: LearnedRisk, found: LearnedRisk | None, episodes: Sequence[Episode]) -> bool:
+    """Whether a serving risk stays in place of what was `found` now.
+
+    A harm that is averted no longer shows, so a risk stays until the writes that it fears turn out well.
+    """
+    writes = _judged(known, episodes)
+    if feared := [(case.harmed, chance) for case, chance in writes if chance >= known.background + 0.1]:
+        harmed, expected = np.sum(feared, axis=0)
+        if harmed < expected / 2 and bdtr(int(harmed), len(feared), expected / len(feared)) < 0.01:
+            return False
+    if found is None:
+        return True
+    if found.check or not known.check:
+        return False
+    old, new = (sum(_surprise(*one) for one in own) for own in (writes, _judged(found, episodes)))
+    return old - new < _CLEARLY_BETTER
