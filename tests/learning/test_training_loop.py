@@ -78,7 +78,10 @@ def test_models_roll_back_shadow_and_promote_under_a_running_service(trained):
 
 @pytest.mark.drill
 def test_a_model_is_evaluated_only_on_what_it_has_not_seen(trained):
-    assert command(trained, "evaluate")["from_training"]
+    forth, back = command(trained, "evaluate"), command(trained, "models", "compare", "1", "bundled")
+    assert (forth["from_training"], back["from_training"], "worse" in back["reason"]) == (True, True, True)
+    one, other = (report["held_out"]["measures"]["value"] for report in (forth, back))
+    assert (other["before"], other["after"], other["low"]) == (one["after"], one["before"], -one["high"])
     assert "has not seen" in command(trained, "train")["reason"]
     import_runs(trained, twin_runs(40, seed=1))
     found = command(trained, "models", "compare", "bundled", "1")

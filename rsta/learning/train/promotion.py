@@ -32,6 +32,18 @@ def helps(found: Comparison | None, *, known: bool) -> bool:
     return found is not None and (found.doubt <= _KEEP_DOUBT or (known and found.worse < _WORSE))
 
 
+def reversed_comparison(comparison: JsonObject) -> JsonObject:
+    """The same comparison, with the two models in each other's place."""
+    measures = {
+        name: one
+        | {"before": one["after"], "after": one["before"], "low": -one["high"], "high": -one["low"]}
+        | {"doubt": 1 - one["worse"], "worse": 1 - one["doubt"]}
+        for name, one in comparison["measures"].items()
+    }
+    estimates = {"before": comparison["estimates"]["after"], "after": comparison["estimates"]["before"]}
+    return comparison | {"measures": measures, "estimates": estimates}
+
+
 def verdict(comparison: JsonObject, parts: Collection[str]) -> tuple[Basis | None, str | None]:
     """On what basis the second model may serve, and why or why not. `parts` are those that either model has."""
     measures = {name: one for name, one in comparison["measures"].items() if one["tasks"] >= LEAST_TASKS}

@@ -11,7 +11,7 @@ from rsta.core.values import JsonObject, compact, digest
 from rsta.learning.train import evaluation
 from rsta.learning.train.episodes import LEAST_TASKS, Episode, Progress
 from rsta.learning.train.findings import findings, shortcoming
-from rsta.learning.train.promotion import helps, verdict
+from rsta.learning.train.promotion import helps, reversed_comparison, verdict
 from rsta.learning.train.scale import FAR_OUT, far_out
 from rsta.learning.train.splits import Setup, Splits
 from rsta.rankers.learned.features import BUILT_IN_RISKS
@@ -23,6 +23,8 @@ from rsta.store.registry import ModelEntry, Registry
 
 _NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
 _NO_PATTERN = "no pattern in the log holds on held-out tasks"
+_WORSE = "On held-out tasks it is clearly the worse of the two."
+_NEITHER = "Neither is clearly better on held-out tasks."
 
 
 def setup_of(log: Log, file: ConfigFile) -> Setup:
@@ -176,6 +178,11 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
         marks = splits.mark(*sides)
     elif after and after.report["against"] == names_of["against"]:
         return names_of | {key: after.report[key] for key in ("held_out", "basis", "reason")} | {"from_training": True}
+    elif before and before.report["against"] == names_of["model"]:
+        comparison = reversed_comparison(before.report["held_out"])
+        basis, reason = verdict(comparison, {*first.parts, *second.parts})
+        found = {"basis": basis, "reason": reason or (_WORSE if before.report["basis"] else _NEITHER)}
+        return names_of | {"held_out": comparison, "from_training": True} | found
     else:
         tested = [f"`rsta models compare {e.report['against']} {e.id}`" for e in (before, after) if e]
         raise NotFoundError(
@@ -185,6 +192,6 @@ def evaluate(log: Log, file: ConfigFile, names: tuple[str | None, str | None], p
     comparison, parts = splits.compare(*sides, marks), {*first.parts, *second.parts}
     basis, reason = verdict(comparison, parts)
     if not basis and verdict(splits.compare(sides[1], sides[0], marks[::-1]), parts)[0]:
-        reason = "On held-out tasks it is clearly the worse of the two."
-    found = {"basis": basis, "reason": reason or "Neither is clearly better on held-out tasks."}
+        reason = _WORSE
+    found = {"basis": basis, "reason": reason or _NEITHER}
     return names_of | {"held_out": comparison, "from_training": False} | found
