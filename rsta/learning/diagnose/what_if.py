@@ -1,6 +1,5 @@
 """Ranks a request as it stands and again with some signals changed. Nothing is logged, run or explored."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from rsta.oversight.stages import OversightStage, SignalStage
 from rsta.pipeline import Stage
 from rsta.service import Service
 from rsta.sources.signals.keys import keys_of
+from rsta.sources.tables.numerals import typed_numbers
 
 
 class SignalSetting(NamedTuple):
@@ -72,22 +72,31 @@ class _Changed(SignalStage):
 
 
 def _as_typed(text: str, like: Json, cell: SignalSetting) -> Json:
+    """A typed value, read as the same kind as the real one."""
     if not (text := text.strip()):
         return like if like == "" else None
     if isinstance(like, str):
         return like if text == like.strip() else text
     if text.lower() in ("true", "false") and (like is None or isinstance(like, bool)):
         return text.lower() == "true"
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if math.isfinite(number) and not isinstance(like, bool):
-        return like if like is not None and number == float(like) else number
+    name, meanings = f"{cell.signal}.{cell.column} of {cell.key}", _numbers_meant(text, like)
+    if len(meanings) > 1:
+        raise RequestError(
+            f"For {name}, {text} could mean {meanings[0]:.15g} or {meanings[1]:.15g}. Type one of those."
+        )
+    if meanings:
+        return like if like is not None and meanings[0] == float(like) else meanings[0]
     if like is None:
         return text
     wanted = "true or false" if isinstance(like, bool) else "a number, such as 0.25"
-    raise RequestError(f"{cell.signal}.{cell.column} of {cell.key} takes {wanted}, not {shorten(text, 40)!r}.")
+    raise RequestError(f"{name} takes {wanted}, not {shorten(text, 40)!r}.")
+
+
+def _numbers_meant(text: str, like: Json) -> list[float]:
+    """The numbers that someone may mean by a text, in a cell whose real value is `like`."""
+    numbers = [] if isinstance(like, bool) else typed_numbers(text)
+    holds_percentages = numbers and "%" in text and like is not None and abs(like) > 1
+    return [*numbers, round(100 * numbers[0], 12)] if holds_percentages and numbers[0] else numbers
 
 
 class WhatIf(NamedTuple):

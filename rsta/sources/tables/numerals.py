@@ -74,6 +74,14 @@ def read_number(text: str) -> NumeralReading | None:
     return NumeralReading(point, comma, _SAME_CURRENCY.get(unit, unit), telephone or article)
 
 
+def typed_numbers(text: str) -> list[float]:
+    """What someone may mean who types this beside numbers shown with a decimal point. Only a comma leaves doubt."""
+    if not (reading := read_number(text)):
+        return []
+    readings = [reading.point] if reading.point is not None and "," not in text else [reading.point, reading.comma]
+    return list(dict.fromkeys(float(number) for number in readings if number is not None))
+
+
 def _value(sign: str, digits: str, mark: Mark, shift: int | None) -> int | float | None:
     found = _DIGITS[mark].fullmatch(digits)
     if found is None:
