@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,10 @@ JsonObject: TypeAlias = dict[str, Any]
 Floats: TypeAlias = NDArray[np.float32]
 
 MAX_DEPTH = 64
+# Fillers and variation selectors, which Python counts as printable.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def canonical(value: Json) -> str:
@@ -42,7 +47,9 @@ def shorten(text: str, limit: int) -> str:
 
 def visible(text: str) -> str:
     """For someone who must decide on it: line breaks, invisible characters and changes of direction are spelt out."""
-    return "".join(letter if letter.isprintable() else json.dumps(letter)[1:-1] for letter in text)
+    if text.isprintable() and not _BLANK.search(text):
+        return text
+    return "".join(c if c.isprintable() and not _BLANK.match(c) else json.dumps(c)[1:-1] for c in text)
 
 
 def visible_json(value: Json) -> str:

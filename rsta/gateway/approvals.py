@@ -134,18 +134,15 @@ class ApprovalQueue:
             by = request.principal_id or "principal"
             decide(self._database, id, self._clock, yes=yes, by=by, channel="elicitation")
 
-    def linked(self, token: str) -> Approval:
-        """The confirmation that a link is for. Raises ConflictError unless it is pending."""
-        return _still_pending(self._by_link(token))
-
     def answer_link(self, token: str, *, yes: bool) -> Approval:
         """Only the first answer counts. A later one is kept, and raises ConflictError."""
-        request = self._by_link(token)
+        request = self.linked(token)
         by = request.principal_id or "principal"
         _still_pending(decide(self._database, request.id, self._clock, yes=yes, by=by, channel="link")[0])
         return find_request(self._database, request.id, self._clock())
 
-    def _by_link(self, token: str) -> Approval:
+    def linked(self, token: str) -> Approval:
+        """The confirmation that a link is for, answered or not."""
         note_expiry(self._database, self._clock())
         request = request_by_link(self._database, secret_hash(token), self._clock())
         if request is None:

@@ -51,7 +51,7 @@ def grant_from(
     return Grant(
         **request.model_dump(include={"object", "rules", "delegate", "caller_id", "principal_id", "trajectory_id"}),
         **terms.model_dump(include={"scope", "amount", "up_to", "most_calls"}),
-        id=f"g_{request.id.removeprefix('a_')}",
+        id=grant_id_for(request),
         status="active",
         approval_id=request.id,
         currencies=currencies(request.parameters) if terms.amount else [],
@@ -62,6 +62,11 @@ def grant_from(
         channel=channel,
         reason=reason or None,
     )
+
+
+def grant_id_for(request: Approval) -> str:
+    """The id of the grant that is made from a request, if one is."""
+    return f"g_{request.id.removeprefix('a_')}"
 
 
 def _check_amount(request: Approval, terms: GrantTerms) -> None:

@@ -1,5 +1,6 @@
-"""Reads a few trajectories of a log of any size. Each query keeps to an index."""
+"""Reads a few trajectories of a log of any size. Only a search for words reads beyond an index."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from rsta.store.messages import load_events
 from rsta.store.schema import approvals, slates, trajectories
 from rsta.store.transactions import reads
 
-_FIRST_MESSAGES = 4
+_FIRST_MESSAGES, _MOST_WORDS, _MOST_OWNERS = 4, 12, 200
+_PART_OF_AN_ID = re.compile(r"(?:[sa]_[0-9a-f]{3,}|[0-9a-f]{6,})(?:\.\d+)?")
 
 
 class Listed(NamedTuple):
@@ -29,17 +31,82 @@ class Listed(NamedTuple):
     imported: bool
 
 
+class Selection(NamedTuple):
+    """Which trajectories to list."""
+
+    words: str = ""
+    """Each must be part of the task, or of the id of the trajectory, its principal, caller, slates or requests."""
+    since: float | None = None
+    until: float | None = None
+
+
+class Interruptions(NamedTuple):
+    """The questions that led a slate of one trajectory, and the requests that the gateway opened in it."""
+
+    questions: int
+    requests: int
+
+
 @reads
-def newest(connection: sa.Connection, most: int, search: str = "", after: str = "") -> list[Listed]:
-    """`search` is the id of a trajectory, a slate or a principal; `after` that of the last one on the page before."""
-    query, place = sa.select(trajectories), sa.tuple_(trajectories.c.created_at, trajectories.c.id)
-    if search:
-        of_slate = connection.scalar(sa.select(slates.c.trajectory_id).where(slates.c.id == search.partition(".")[0]))
-        query = query.where((trajectories.c.id == (of_slate or search)) | (trajectories.c.principal_id == search))
+def newest(connection: sa.Connection, wanted: Selection, most: int, after: str = "") -> list[tuple[Listed, bool]]:
+    """Those that may be wanted, each with whether it is: SQL cannot read a task that is among the messages.
+
+    `after` is the id of the last one that was read before.
+    """
+    query, words = sa.select(trajectories).where(_within(wanted)), wanted.words.split()[:_MOST_WORDS]
+    if named := _named_by(connection, wanted.words):
+        query, words = query.where(trajectories.c.id == named), []
+    owners = {word: _owners(connection, word.lower()) for word in words}
+    # Databases fold only ASCII alike, and JSON escapes quotes.
+    for word in (word for word in words if word.isascii() and word.isprintable() and not set(word) & set('"\\')):
+        texts = (trajectories.c[name] for name in ("id", "principal_id", "caller_id", "memory"))
+        holds_it = sa.or_(*(text.icontains(word, autoescape=True) for text in texts))
+        has_no_task = trajectories.c.memory.startswith('{"task":"",')
+        query = query.where(holds_it | has_no_task | trajectories.c.id.in_(owners[word]))
     if after:
-        query = query.where(place < sa.tuple_(sa.literal(one_listed(connection, after).created_at), sa.literal(after)))
+        last = sa.tuple_(sa.literal(one_listed(connection, after).created_at), sa.literal(after))
+        query = query.where(sa.tuple_(trajectories.c.created_at, trajectories.c.id) < last)
     ordered = query.order_by(trajectories.c.created_at.desc(), trajectories.c.id.desc())
-    return _listed(connection, connection.execute(ordered.limit(most)).all())
+
+    def has_the_words(one: Listed) -> bool:
+        text = f"{one.id} {one.principal_id or ''} {one.caller_id} {one.task}".casefold()
+        return all(word.casefold() in text or one.id in owners[word] for word in words)
+
+    return [(one, has_the_words(one)) for one in _listed(connection, connection.execute(ordered.limit(most)).all())]
+
+
+@reads
+def count_begun(connection: sa.Connection, period: Selection) -> int:
+    """How many trajectories began in a period. Its words are not looked at."""
+    return connection.execute(sa.select(sa.func.count(trajectories.c.id)).where(_within(period))).scalar_one()
+
+
+def _within(period: Selection) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        sa.true() if period.since is None else trajectories.c.created_at >= period.since,
+        sa.true() if period.until is None else trajectories.c.created_at < period.until,
+    )
+
+
+def _named_by(connection: sa.Connection, id: str) -> str | None:
+    """The trajectory that a whole id belongs to: its own, or that of a slate, a step or a request."""
+    queries = (
+        sa.select(trajectories.c.id).where(trajectories.c.id == id),
+        sa.select(slates.c.trajectory_id).where(slates.c.id == id.partition(".")[0]),
+        sa.select(approvals.c.trajectory_id).where(approvals.c.id == id),
+    )
+    return next(filter(None, map(connection.scalar, queries)), None) if id else None
+
+
+def _owners(connection: sa.Connection, word: str) -> set[str]:
+    """The trajectories of the slates and requests whose id holds a word."""
+    found: set[str] = set()
+    for table in (slates, approvals) if _PART_OF_AN_ID.fullmatch(word) else ():
+        # The ids alone first, which their index holds.
+        ids = sa.select(table.c.id).where(table.c.id.contains(word.partition(".")[0], autoescape=True))
+        theirs = table.c.id.in_(connection.scalars(ids.limit(_MOST_OWNERS)).all())
+        found.update(connection.scalars(sa.select(table.c.trajectory_id).where(theirs)))
+    return found
 
 
 @reads
@@ -75,14 +142,15 @@ def _counts(connection: sa.Connection, table: sa.Table, ids: Sequence[str]) -> d
 @reads
 def sample(connection: sa.Connection, start: float, end: float, most: int) -> tuple[int, list[str]]:
     """How many began in the period, and some of them. Past its prefix an id is random, so its order is a fair draw."""
-    within = (trajectories.c.created_at >= start) & (trajectories.c.created_at < end)
-    drawn = sa.select(trajectories.c.id).where(within).order_by(sa.func.substr(trajectories.c.id, 3)).limit(most)
-    return connection.execute(sa.select(sa.func.count()).where(within)).scalar_one(), list(connection.scalars(drawn))
+    period = Selection(since=start, until=end)
+    drawn = sa.select(trajectories.c.id).where(_within(period)).order_by(sa.func.substr(trajectories.c.id, 3))
+    return count_begun(connection, period), list(connection.scalars(drawn.limit(most)))
 
 
 @reads
-def interruptions(connection: sa.Connection, ids: Sequence[str]) -> tuple[int, int]:
-    """The questions that led a slate, and the requests that the gateway opened."""
+def interruptions(connection: sa.Connection, ids: Sequence[str]) -> dict[str, Interruptions]:
+    """How often a person was asked something, by trajectory."""
     rows = connection.execute(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id.in_(ids)))
-    asked = sum(len(memory["questions"]) for memory in undamaged(connection, rows, memory_of))
-    return asked, sum(_counts(connection, approvals, ids).values())
+    questions = dict(undamaged(connection, rows, lambda row: (row.id, len(memory_of(row)["questions"]))))
+    requests = _counts(connection, approvals, ids)
+    return {id: Interruptions(questions.get(id, 0), requests.get(id, 0)) for id in ids}

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
@@ -24,6 +24,15 @@ ENOUGH_TO_TELL = 5
 """A rule is called always approved only after so many approvals."""
 _SEARCHED = (approvals.c.id, approvals.c.trajectory_id, approvals.c.request, approvals.c.decided_by, approvals.c.reason)
 _MOST_WORDS, _LONGEST_WORD = 10, 200
+_ANSWER = sa.case(
+    (approvals.c.grant_id.is_not(None), "granted"),
+    (approvals.c.status == "rejected", "rejected"),
+    (approvals.c.decided_at.is_(None), "unanswered"),
+    else_="approved",
+)
+
+Answer: TypeAlias = Literal["approved", "rejected", "unanswered", "granted", "asked"]
+"""How `RuleInterruptions` counts a request. `asked` is any but `granted`."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class RequestFilter:
     start: float | None = None
     """With `end`, when they were opened."""
     end: float | None = None
+    answer: Answer | None = None
 
 
 class RequestPage(NamedTuple):
@@ -94,6 +104,8 @@ def _conditions(wanted: RequestFilter, now: float) -> list[sa.ColumnElement[bool
         found.append(approvals.c.rules.contains(compact(wanted.rule), autoescape=True))
     if wanted.grant_id:
         found.append(approvals.c.grant_id == wanted.grant_id)
+    if wanted.answer:
+        found.append(approvals.c.grant_id.is_(None) if wanted.answer == "asked" else _ANSWER.in_([wanted.answer]))
     if wanted.start is not None:
         found.append(approvals.c.created_at >= wanted.start)
     if wanted.end is not None:
@@ -155,14 +167,8 @@ def _earlier(
 @reads
 def interruptions_by_rule(connection: sa.Connection, start: float, end: float) -> list[RuleInterruptions]:
     """Of the requests opened in a period; the rule with the most comes first."""
-    answer = sa.case(
-        (approvals.c.grant_id.is_not(None), "granted"),
-        (approvals.c.status == "rejected", "rejected"),
-        (approvals.c.decided_at.is_(None), "unanswered"),
-        else_="approved",
-    )
     within = (approvals.c.created_at >= start) & (approvals.c.created_at < end) & approvals.c.rules.is_not(None)
-    each = sa.select(approvals.c.rules, answer.label("answer")).where(within).subquery()
+    each = sa.select(approvals.c.rules, _ANSWER.label("answer")).where(within).subquery()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for rules, answered, count in connection.execute(sa.select(*each.c, sa.func.count()).group_by(*each.c)):
         for rule in json.loads(rules):

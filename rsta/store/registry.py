@@ -104,13 +104,26 @@ class Registry:
     def roll_back(self, now: float) -> int | None:
         """Undoes the latest promotion that is not yet undone."""
         with self._database.writing() as connection:
-            served: list[int | None] = [None]
-            for row in connection.execute(sa.select(promotions).order_by(promotions.c.id)).all():
-                served = served[:-1] if row.basis == "rollback" else served + [row.serving] * (row.basis != "shadow")
-            if len(served) < 2:
-                raise ConflictError("The bundled model serves, and no promotion is left to undo.")
-            _change(connection, served[-2], _in_force(connection).shadow, "rollback", now)
-            return served[-2]
+            previous = _previous(connection)
+            _change(connection, previous, _in_force(connection).shadow, "rollback", now)
+            return previous
+
+    def previous(self) -> int | None:
+        """The model that `roll_back` would bring back."""
+        with self._database.reading() as connection:
+            return _previous(connection)
+
+
+def _previous(connection: sa.Connection) -> int | None:
+    served: list[int | None] = [None]
+    for row in connection.execute(sa.select(promotions).order_by(promotions.c.id)).all():
+        if row.basis == "rollback":
+            served = served[:-1]
+        elif row.basis != "shadow":
+            served.append(row.serving)
+    if len(served) < 2:
+        raise ConflictError("The bundled model serves, and no promotion is left to undo.")
+    return served[-2]
 
 
 def _entry(row: sa.Row[*tuple[object, ...]]) -> ModelEntry:

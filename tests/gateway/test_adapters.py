@@ -201,11 +201,8 @@ def test_without_a_form_the_principal_gets_a_link_that_works_once(site):
     assert ("&lt;script&gt;" in page, "<script>" in page, close().json()["status"]) == (True, False, "held")
     assert site.send("manager", "POST", f"/v1/approvals/{held.json()['approval_id']}/approve").status_code == 403
     assert browser.post(link, data={"answer": "yes"}, headers={"origin": "https://evil.example"}).status_code == 403
-    assert [browser.post(target, data={"answer": "yes"}).status_code for target in (link + "x", link, link)] == [
-        404,
-        200,
-        410,
-    ]
+    assert [browser.post(target, data={"answer": "yes"}).status_code for target in (link + "x", link)] == [404, 200]
+    assert [browser.post(link, data={"answer": answer}).status_code for answer in ("yes", "no")] == [200, 409]
     assert [close().json()["status"] for _ in range(2)] == ["ran", "held"]
 
 

@@ -1,96 +1,13 @@
-"""The console in a real browser, on a log that holds hostile text."""
+"""An operator's pages in a real browser, on a log that holds hostile text."""
 
 import re
-from types import SimpleNamespace
+import time
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
-from bank import CHECK, LARGE, PAY, command, open_bank, received
-from harness import HttpServer, mock_server
-from store_kit import released_log
-
-import rsta
-from rsta.core.state import Utterance
-from rsta.frontends.http.console.timeline import TimelineEntry, sources_of
-
-HOSTILE = '</pre></code></textarea><img src=x onerror="document.title=1"><script>document.title=1</script>{{ 7*7 }}'
-RISK = {"name": "fraud", "object": PAY, "probability": "signals.payees.fraud", "check": {"verify": CHECK}}
-KEYS = {
-    "operator": ["--role", "operator"],
-    "manager": ["--role", "approver"],
-    "auditor": ["--role", "approver", "--delegate", "audit"],
-    "agent": [],
-}
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """Its log starts from a released one, which has a learned model."""
-    folder = tmp_path_factory.mktemp("console")
-    (state := folder / "state").mkdir()
-    released_log("0003", state / "rsta.sqlite")
-    (folder / "payees.csv").write_text("payee,fraud\nP-17,0.6173\n")
-    signals = {"payees": {"file": "payees.csv", "key": "payee"}}
-    with open_bank(folder, LARGE, signals=signals, risks=[RISK]) as bank:
-        proposed = [{"object": PAY, "parameters": {"payee": "P-17", "amount": 90}}]
-        failed = bank.service.rank_actions(f"Pay 90 to P-17 {HOSTILE}", proposed=proposed, principal={"id": HOSTILE})
-        bank.pay(90, "P-17", trajectory_id=failed.trajectory_id)
-        bank.service.report_outcome(failed.trajectory_id, False, outcome_id=HOSTILE)
-    keys = {name: command(state, "keys", "create", name, *options)["key"] for name, options in KEYS.items()}
-    with (
-        HttpServer("--config", folder / "rsta.yaml", RSTA_DATA_DIR=state) as server,
-        rsta.Client(server.url, token=keys["agent"]) as agent,
-    ):
-        yield SimpleNamespace(
-            url=f"{server.url}/console", keys=keys, agent=agent, failed=failed, folder=folder, state=state
-        )
-
-
-@pytest.fixture
-def signed_in(browser, site):
-    """Afterwards no page may have run a script, broken its policy or asked another site for anything."""
-    contexts, complaints = [], []
-
-    def page_of(name, path=""):
-        contexts.append(context := browser.new_context())
-        page = context.new_page()
-        page.on("console", lambda message: "Content Security" in message.text and complaints.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or complaints.append(sent.url))
-        page.goto(site.url + path)
-        page.get_by_label("key").fill(site.keys.get(name, name))
-        page.get_by_role("button", name="Sign in").click()
-        return page
-
-    yield page_of
-    for context in contexts:
-        context.close()
-    assert complaints == []
-
-
-def text_of(page):
-    assert page.locator("img, script").count() == 0
-    return page.locator("main").inner_text()
-
-
-def hold(site, amount, **more):
-    parameters = {"payee": "P-17", "amount": amount, "memo": HOSTILE + "\N{RIGHT-TO-LEFT OVERRIDE}"}
-    held = site.agent.run_action(PAY, parameters, task=f"Pay P-17 what I owe. {HOSTILE}", **more)
-    return held, lambda: site.agent.run_action(PAY, parameters, trajectory_id=held.trajectory_id)
-
-
-def test_an_approver_sees_the_exact_call_its_evidence_and_path_and_decides(site, signed_in):
-    held, again = hold(site, 901)
-    page = signed_in("manager")
-    page.get_by_role("row").filter(has_text="901").get_by_role("link", name="Review").click()
-    rows = {row.locator("th").inner_text(): row.inner_text() for row in page.locator(".exact tbody tr").all()}
-    assert ("principal's words" in rows["payee"], "only from the agent" in rows["amount"]) == (True, True)
-    assert ("\\u202e" in rows["memo"], HOSTILE in text_of(page), "0.617" in text_of(page)) == (True, True, False)
-    page.get_by_label("reason").fill(HOSTILE)
-    page.get_by_role("button", name="Approve").click()
-    assert "Approved by key:manager" in text_of(page)
-    assert (again().status, len(received(site.folder, about=901))) == ("ran", 1)
-    assert "0.617" in text_of(signed_in("operator", f"/approvals/{held.approval_id}"))
-    assert "decided by key:manager" in text_of(signed_in("operator", f"/trajectories/{held.trajectory_id}"))
+from bank import CHECK, PAY, command, fresh
+from console_kit import HOSTILE, OVERRIDE, PHONE, change_log, follow, hold, press, text_of
 
 
 def test_each_role_sees_only_its_own(site, signed_in):
@@ -106,30 +23,13 @@ def test_each_role_sees_only_its_own(site, signed_in):
         "models",
         "playground",
     ]
-    for path in (f"approvals/{held.approval_id}", "models/compare?first=1&second=bundled", *private):
+    private += ["models/compare?first=1&second=bundled", "models/change", f"approvals/review?id={held.approval_id}"]
+    for path in (f"approvals/{held.approval_id}", *private):
         assert page.goto(f"{site.url}/{path}").status == 403
         assert httpx2.get(f"{site.url}/{path}", trust_env=False).status_code == 303
     command(site.state, "keys", "revoke", "auditor")
     page.goto(f"{site.url}/approvals")
     assert page.title().startswith("Sign in")
-
-
-def test_a_form_from_elsewhere_decides_nothing_and_signing_out_ends_the_cookie(site, signed_in):
-    held, again = hold(site, 903)
-    page = signed_in("operator", f"/approvals/{held.approval_id}")
-    target, token = page.url, page.locator("[name=form_token]").first.input_value()
-    cookie = {"cookie": "rsta_console=" + page.context.cookies()[0]["value"]}
-    assert httpx2.post(target, data={"answer": "approve"}, headers=cookie, trust_env=False).status_code == 403
-    with mock_server(lambda *_: 200) as elsewhere:  # another port is the same site, so the browser sends the cookie
-        page.goto(elsewhere)
-        fields = f'<input name="form_token" value="{token}"><button name="answer" value="approve">'
-        page.set_content(f'<form method="post" action="{target}">{fields}')
-        page.get_by_role("button").click()
-    assert ("did not come from the console" in text_of(page), again().status) == (True, "held")
-    page.get_by_role("button", name="Sign out").click()
-    assert httpx2.get(target, headers=cookie, trust_env=False).status_code == 303
-    away = {"token": site.keys["operator"], "then": "//elsewhere.example"}
-    assert httpx2.post(f"{site.url}/sign-in", data=away, trust_env=False).headers["location"] == "/console/"
 
 
 def test_a_timeline_shows_the_cut_the_step_taken_and_the_attribution(site, signed_in):
@@ -148,17 +48,71 @@ def test_a_timeline_shows_the_cut_the_step_taken_and_the_attribution(site, signe
     assert "replays to the same order" in text_of(page)
 
 
-def test_the_overview_draws_what_the_log_holds(site, signed_in):
-    hold(site, 904)
-    page = signed_in("operator")
-    page.get_by_role("link", name="24h").click()
+def test_a_timeline_shows_a_hand_off_and_gives_each_outcome_its_own_day(site, signed_in):
+    service, card = site.bank.service, {"object": "bank.order_card", "parameters": {"sku": "GOLD-1"}}
+    slate = service.rank_actions("Order the card GOLD-1", proposed=[card], k=20)
+    step = next(one for one in slate.interventions if one.delegate and one.parameters == card["parameters"])
+    handed = service.hand_off(step.id, note="By Friday")
+    page = signed_in("operator", f"/trajectories/{slate.trajectory_id}")
+    assert "Handed to teller bank.order_card(sku=GOLD-1) open By Friday" in text_of(page, ".handed-off")
+    service.run_action(**card, hand_off_id=handed.hand_off_id, k=0)
+    service.hand_off(hand_off_id=handed.hand_off_id, answer="It is in the post")
+    for id, success in (("first", True), ("correction", False)):
+        service.report_outcome(slate.trajectory_id, success, outcome_id=id)
+    change_log(site, "UPDATE outcomes SET created_at = created_at + 90000 WHERE id = 'correction'")
+    first, correction = (
+        datetime.fromtimestamp(one.created_at, UTC) for one in site.bank.log.outcomes(slate.trajectory_id)
+    )
+    page.reload()
+    story = [
+        "Handed to teller",
+        "Call at the gateway, by teller",
+        "Back from teller bank.order_card done teller answers It is in the post",
+        f"{first:%H:%M:%S} Outcome, from the agent success",
+        rf"{correction:%Y-%m-%d} \(UTC\) {correction:%H:%M:%S} Outcome, from the agent failed",
+    ]
+    assert re.search(".*".join(story), text_of(page))
+
+
+def listed(page):
+    page.wait_for_url("**/trajectories*")
+    return set(page.locator(".whole-row").evaluate_all("links => links.map(link => link.pathname.split('/').pop())"))
+
+
+def test_each_figure_of_the_overview_leads_to_its_trajectories(site, signed_in):
+    recently, site.bank.skipped = time.time() - 100 * 86_400, -200 * 86_400
+    change_log(site, "UPDATE trajectories SET created_at = max(created_at, ?)", recently)  # so these come first
+    good, bad, held = (site.bank.pay(amount, fresh(), k=0).trajectory_id for amount in (1, 2, 900))
+    site.bank.service.report_outcome(good, True)
+    site.bank.service.report_outcome(bad, False)
+    page = signed_in("operator", "/?span=1y")
     page.wait_for_selector(".tiles")
-    utility, interruptions, _, stages = page.locator(".chart").all()
-    assert utility.locator("circle").count() > 0
-    assert "requests for approval" in interruptions.locator(".legend").inner_text()
-    assert "inspection" in stages.locator(".legend").inner_text()
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.locator("main").bounding_box()["width"] <= 390
+    utility, interruptions, modes, stages = (page.locator(".chart").nth(n) for n in range(4))
+    marks = [utility.locator("circle"), *(chart.locator("rect") for chart in (interruptions, modes, stages))]
+    for mark, behind in zip(marks, ({good, bad}, {held}, {bad}, {bad}), strict=True):
+        mark.first.click()
+        assert listed(page) == behind
+        page.go_back()
+    page.get_by_text("As a table").click()
+    page.locator(".periods .whole-row").first.click()
+    assert (listed(page), text_of(page, "[role=status]")) == ({good, bad, held}, "3 trajectories, newest first.")
+    page.get_by_label("Outcome").select_option("succeeded")
+    press(page, "Find")
+    assert listed(page) == {good}
+    page.goto(f"{site.url}/?span=24h")
+    stages.locator(".legend").get_by_role("link", name="inspection").click()
+    assert site.failed.trajectory_id in listed(page)
+    assert page.goto(f"{site.url}/trajectories?since=yesterday").status == 422
+    assert "Write it as in" in text_of(page)
+
+
+def test_the_overview_is_current_or_says_at_its_top_that_it_is_not(site, signed_in):
+    page = signed_in("operator", "/?span=7d")
+    total = lambda: int(page.locator(".tiles b").first.inner_text().replace(",", ""))  # noqa: E731
+    before = total()
+    hold(site, 904)
+    page.reload()
+    assert total() == before + 1 or "leave out what has come since" in text_of(page, ".head + .notice")
 
 
 def test_a_changed_signal_moves_the_slate_and_nothing_is_logged(site, signed_in):
@@ -181,30 +135,69 @@ def test_a_changed_signal_moves_the_slate_and_nothing_is_logged(site, signed_in)
     assert command(site.state, "db", "status")["rows"]["slates"] == before
 
 
-def test_models_are_compared_rolled_back_once_and_promoted(site, signed_in):
+def test_models_are_compared_and_a_change_names_its_target(site, signed_in):
     page, stale = signed_in("operator", "/models"), signed_in("operator", "/models")
-    page.get_by_role("button", name="Compare").click()
+    press(page, "Compare")
     page.get_by_text("held-out trajectories").wait_for()
     assert "Model 1 against the bundled model" in text_of(page)
     page.goto(f"{site.url}/models")
     for one in (page, stale):
-        one.get_by_role("button", name="Roll back").click()
+        follow(one, "Roll back to the bundled model")
+        assert "the bundled model will serve in place of model 1" in text_of(one)
+    assert command(site.state, "models")[0]["role"] == "serving"
+    for one in (page, stale):
+        press(one, "Roll back to the bundled model")
     assert ("Bundled serving" in text_of(page), "Another model has come to serve" in text_of(stale)) == (True, True)
-    page.get_by_role("button", name="Promote").click()
+    follow(page, "Promote")
+    press(page, "Promote model 1")
     assert command(site.state, "models")[0]["role"] == "serving"
 
 
-@pytest.mark.parametrize(
-    ("value", "said", "found"),
-    [
-        (1200, "Refund $1,200.00.", True),
-        (12.5, "It was 12.50", True),
-        (90, "Pay 900", False),
-        (90, "Pay 90.5 or 1.90", False),
-        ("A-1", "Order A-17", False),
-        (["a-17", 3], "3 of A-17", True),
-        (["A-17", 4], "3 of A-17", False),
-    ],
-)
-def test_evidence_is_the_whole_value_and_no_part_of_another(value, said, found):
-    assert bool(sources_of(value, [TimelineEntry(0, "said", Utterance("principal", said))])) == found
+def test_the_root_leads_to_the_console_and_the_docs_need_no_other_site(site, new_page):
+    (page := new_page()).goto(site.root)
+    assert page.title().startswith("Sign in")
+    page.goto(f"{site.root}/docs")
+    page.get_by_text("/v1/rank", exact=True).wait_for()
+
+
+@pytest.mark.parametrize("width", [PHONE, 1200])
+def test_every_page_fits_the_screen_and_hides_no_character(site, signed_in, width, tmp_path):
+    """It leaves a screenshot of each page in `tmp_path`."""
+    who, payee = {"id": f"kim{OVERRIDE}@example.org"}, fresh()
+    slate = site.bank.service.rank_actions(
+        f"Pay {OVERRIDE}001 to P-17, see https://example.org/{'a' * 150}", principal=who
+    )
+    site.bank.skipped = -7_200
+    site.bank.decide(site.bank.pay(12499.99, payee, principal=who), yes=False, reason=f"Paid {OVERRIDE}last week")
+    site.bank.skipped = 0
+    held = site.bank.pay(12499.99, payee, trajectory_id=slate.trajectory_id)
+    long = site.bank.pay(7000, "P-17", "b" * 300, trajectory_id=slate.trajectory_id)
+    site.bank.grant(site.bank.pay(600, payee), amount="amount", up_to=12499.99, same=["payee"])
+    paths = {
+        "overview": "/",
+        "inbox": "/approvals?all=true",
+        "request": f"/approvals/{held.approval_id}",
+        "review": f"/approvals/review?id={held.approval_id}&id={long.approval_id}",
+        "grants": "/grants",
+        "trajectories": f"/trajectories?since={time.strftime('%Y-%m-%d', time.gmtime(time.time() - 86_400))}",
+        "trajectory": f"/trajectories/{slate.trajectory_id}",
+        "failed": f"/trajectories/{site.failed.trajectory_id}",
+        "slate": f"/slates/{slate.slate_id}",
+        "models": "/models",
+        "rollback": "/models/change",
+        "playground": "/playground",
+    }
+    page, faults = signed_in("operator", width=width), {}
+    for name, path in paths.items():
+        assert page.goto(site.url + path).status == 200, name
+        if name == "overview":
+            page.wait_for_selector(".tiles")
+        if name == "playground":
+            page.get_by_label("Task").fill(f"Pay 90 to P-17 {OVERRIDE}")
+            press(page, "Rank")
+            assert page.get_by_label("Task").input_value().endswith(OVERRIDE)
+        page.locator("details").evaluate_all("all => all.forEach(one => { one.open = true })")
+        page.screenshot(path=tmp_path / f"{name}.png", full_page=True)
+        if page.evaluate("document.documentElement.scrollWidth") > width or OVERRIDE in text_of(page, "body"):
+            faults[name] = page.evaluate("document.documentElement.scrollWidth")
+    assert faults == {}

@@ -11,6 +11,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
@@ -20,9 +21,10 @@ from rsta.core.errors import ConfigError, MissingRoleError, RequestError, StoreE
 from rsta.core.requests import UNREADABLE, HandOffRequest, Outcome, RankRequest, RunRequest, advice
 from rsta.frontends.http.approvals import Decision, approval_routes
 from rsta.frontends.http.attribution import attribution_routes
+from rsta.frontends.http.confirmations import confirmation_routes
 from rsta.frontends.http.console.app import build_console
 from rsta.frontends.http.console.pages import ROOT, see
-from rsta.frontends.http.guard import MAX_BODY, PROBES, Guard, replaying
+from rsta.frontends.http.guard import DOCS_FILES, MAX_BODY, PROBES, Guard, replaying
 from rsta.frontends.http.memory import memory_routes
 from rsta.frontends.http.outcomes import outcome_routes
 from rsta.frontends.http.probes import probe_routes
@@ -68,24 +70,27 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
         async with server.session_manager.run():
             yield
 
-    app = FastAPI(
+    app = FastAPIOffline(
         title="rsta",
         summary="Tells an acting agent what to do next.",
         version=version("rsta"),
         lifespan=lifespan,
         redoc_url=None,
+        static_url=DOCS_FILES,
         telemetry={"exclude": _untraced, "operation_spans": False, "logs": False},
     )
     app.include_router(router(service, front.pools))
     app.include_router(probe_routes(service, front.traffic))
     app.include_router(approval_routes(service.approval_queue))
     app.include_router(slack_routes(service))
+    app.include_router(confirmation_routes(service))
     app.include_router(outcome_routes(service))
     app.include_router(attribution_routes(Log(service.database)))
     app.include_router(memory_routes(service))
     if service.config.http.a2a:
         app.router.routes.extend(_a2a_routes(service, front))
-    app.get(ROOT, include_in_schema=False)(lambda: see("/"))
+    for path in ("/", ROOT):
+        app.get(path, include_in_schema=False)(lambda: see("/"))
     app.mount(ROOT, build_console(service, tokens, front.pools, address))
     if tokens.auth:
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):

@@ -23,6 +23,8 @@ logger = logging.getLogger("rsta.requests")
 
 PROBES = ("/healthz", "/readyz")
 SLACK_PATH = "/slack/actions"
+DOCS_FILES = "/docs/files"
+"""The script and style of the page at /docs, so that it needs no other site."""
 MAX_BODY, _MAX_FORM = 16 * 2**20, 2**20
 _BODY_SECONDS = 60
 _ROUTE_START = re.compile(r"/(?:mcp|a2a|console|confirm|slack|v1/(?:run/)?[a-z]{1,20})\b")
@@ -118,8 +120,8 @@ def _route(scope: Scope) -> str | None:
 
 
 def _is_a_page(path: str) -> bool:
-    """These check who is there by themselves."""
-    return path in ("/console", SLACK_PATH) or path.startswith(("/console/", "/confirm/"))
+    """These check who is there by themselves, or hold nothing private."""
+    return path in ("/", "/console", SLACK_PATH) or path.startswith(("/console/", "/confirm/", f"{DOCS_FILES}/"))
 
 
 async def _body(scope: Scope, headers: Headers, receive: Receive) -> bytes | _Refusal | None:

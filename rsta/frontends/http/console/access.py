@@ -30,6 +30,10 @@ class Visitor:
     def is_operator(self) -> bool:
         return "operator" in self.caller.roles
 
+    def require_token(self, form_token: str) -> None:
+        if not hmac.compare_digest(form_token.encode("utf-8", "replace"), self.form_token.encode()):
+            raise ForbiddenError(_FORGED)
+
 
 class Access:
     """Signs visitors in to the console, and checks that a form came from one of its pages."""
@@ -89,8 +93,7 @@ def _own_form(
     request: Request, visitor: Annotated[Visitor, Depends(_visitor)], form_token: Annotated[str, Form()] = ""
 ) -> None:
     access_of(request).require_own_page(request)
-    if not hmac.compare_digest(form_token.encode("utf-8", "replace"), visitor.form_token.encode()):
-        raise ForbiddenError(_FORGED)
+    visitor.require_token(form_token)
 
 
 Approver = Annotated[Visitor, Depends(_visitor)]

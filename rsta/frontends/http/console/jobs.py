@@ -4,37 +4,48 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 _T = TypeVar("_T")
-_PATIENCE, _MOST_KEPT = 0.05, 32
+_MOST_KEPT = 32
+
+
+@dataclass(frozen=True)
+class Finished(Generic[_T]):
+    """A job's result, with when it was begun and how many seconds it took."""
+
+    begun: float
+    took: float
+    outcome: Future[_T]
 
 
 class Jobs(Generic[_T]):
-    """Runs the console's slow work in the background, and keeps the results.
+    """Runs the console's slow work in the background, one job at a time, and keeps the results.
 
-    One runs at a time.
+    A page waits for `patience` seconds. `kept_for` says how long a result lasts, given how long it took to make.
     """
 
-    def __init__(self, fresh_for: float) -> None:
-        self._fresh_for, self._lock = fresh_for, threading.Lock()
-        self._done: dict[Hashable, tuple[float, Future[_T]]] = {}
+    def __init__(self, patience: float, kept_for: Callable[[float], float]) -> None:
+        self._patience, self._kept_for, self._lock = patience, kept_for, threading.Lock()
+        self._done: dict[Hashable, Finished[_T]] = {}
         self._running: Future[_T] | None = None
 
     def result(self, key: Hashable, work: Callable[[], _T]) -> tuple[float, _T] | None:
         """With the time at which it was begun. An old one stands in while a new one is made. An error is told once."""
         with self._lock:
-            stale = key not in self._done or time.time() - self._done[key][0] > self._fresh_for
+            last = self._done.get(key)
+            stale = last is None or time.time() - last.begun >= self._kept_for(last.took)
             if stale and not self._running:
                 self._running = Future()
                 threading.Thread(target=self._run, args=(key, work, self._running), daemon=True).start()
             running = self._running
-        if stale and running:
-            wait([running], _PATIENCE)
+        if stale and running and (last is None or last.took <= self._patience):
+            wait([running], self._patience)
         with self._lock:
-            if (found := self._done.get(key)) and found[1].exception():
+            if (found := self._done.get(key)) and found.outcome.exception():
                 del self._done[key]
-        return found and (found[0], found[1].result())
+        return (found.begun, found.outcome.result()) if found else None
 
     def _run(self, key: Hashable, work: Callable[[], _T], running: Future[_T]) -> None:
         begun, settle = time.time(), running.set_result
@@ -44,5 +55,5 @@ class Jobs(Generic[_T]):
             outcome, settle = error, running.set_exception  # type: ignore[assignment]
         with self._lock:
             settle(outcome)
-            self._done = dict([*self._done.items(), (key, (begun, running))][-_MOST_KEPT:])
+            self._done = dict([*self._done.items(), (key, Finished(begun, time.time() - begun, running))][-_MOST_KEPT:])
             self._running = None

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Form, Request, Response
 from rsta.core.errors import ConflictError, RequestError
 from rsta.core.values import JsonObject
 from rsta.frontends.http.console.access import OPERATORS, OWN_FORM
+from rsta.frontends.http.console.filters import behind
 from rsta.frontends.http.console.jobs import Jobs
 from rsta.frontends.http.console.pages import page, see
 from rsta.learning.train.promotion import ESTIMATORS, MEASURES
@@ -26,11 +27,13 @@ _LISTED, _COMPARING_SECONDS = 100, 1_800
 def model_pages(service: Service) -> APIRouter:
     """The pages on which models are compared, promoted and rolled back."""
     routes, registry = APIRouter(dependencies=[OPERATORS]), Registry(service.database)
-    comparisons = Jobs[JsonObject](fresh_for=300)
+    comparisons = Jobs[JsonObject](patience=0.05, kept_for=lambda took: 300)
 
     @routes.get("/models")
     def listing(request: Request) -> Response:
-        return page(request, "models", entries=registry.entries()[::-1][:_LISTED], in_force=registry.in_force())
+        entries, in_force = registry.entries()[::-1][:_LISTED], registry.in_force()
+        previous = registry.previous() if in_force.serving else None
+        return page(request, "models", entries=entries, in_force=in_force, previous=previous, behind=behind)
 
     @routes.get("/models/compare")
     def compare(request: Request, first: str, second: str) -> Response:
@@ -40,13 +43,25 @@ def model_pages(service: Service) -> APIRouter:
         found = comparisons.result(tuple(names), lambda: _compared(service, names))
         return page(request, "comparison", names=names, found=found, measures=MEASURES, estimators=ESTIMATORS)
 
-    @routes.post("/models", dependencies=[OWN_FORM])
-    def change(serving: Annotated[str, Form()], promote: Annotated[str, Form()] = "") -> Response:
-        """Without `promote` it rolls back."""
-        if serving != str(registry.in_force().serving or "bundled"):  # a second click must not roll back twice
+    def change_of(promote: str) -> tuple[str, str]:
+        """The model that serves, and the one that would. Without `promote` the change is a rollback."""
+        target = usable_model(Log(service.database), promote) if promote else registry.previous()
+        return str(registry.in_force().serving or "bundled"), str(target or "bundled")
+
+    @routes.get("/models/change")
+    def ask(request: Request, promote: str = "") -> Response:
+        serving, target = change_of(promote)
+        return page(
+            request, "model_change", serving=serving, target=target, promote=promote, entry=registry.find(target)
+        )
+
+    @routes.post("/models/change", dependencies=[OWN_FORM])
+    def change(serving: Annotated[str, Form()], target: Annotated[str, Form()], promote: str = "") -> Response:
+        # A second click must not roll back twice.
+        if serving != str(registry.in_force().serving or "bundled") or target != change_of(promote)[1]:
             raise ConflictError("Another model has come to serve since that page was shown. Look at the list again.")
         if promote:
-            registry.promote(usable_model(Log(service.database), promote), time.time())
+            registry.promote(None if target == "bundled" else int(target), time.time())
         else:
             registry.roll_back(time.time())
         return see("/models")

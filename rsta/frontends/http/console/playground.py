@@ -11,6 +11,7 @@ from rsta.core.inventory import Ranking
 from rsta.core.requests import RankRequest, parse
 from rsta.core.values import JsonObject, canonical
 from rsta.frontends.http.console.access import OPERATORS, OWN_FORM
+from rsta.frontends.http.console.drafts import Draft
 from rsta.frontends.http.console.pages import page
 from rsta.gateway.thread_pools import ThreadPool
 from rsta.learning.diagnose.replay import inventory_of
@@ -26,7 +27,7 @@ def playground_pages(service: Service, pool: ThreadPool) -> APIRouter:
 
     @routes.get("/playground")
     def empty(request: Request) -> Response:
-        return page(request, "playground", form={}, found=None, problem="")
+        return page(request, "playground", form=Draft.kept_for(request).fields, found=None, problem="")
 
     @routes.post("/playground", dependencies=[OWN_FORM])
     async def ranked(request: Request) -> Response:

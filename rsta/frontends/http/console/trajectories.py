@@ -7,32 +7,38 @@ from fastapi import APIRouter, Query, Request, Response
 
 from rsta.core.values import JsonObject
 from rsta.frontends.http.console.access import OPERATORS
+from rsta.frontends.http.console.filters import TrajectoryFilters
 from rsta.frontends.http.console.pages import page
 from rsta.frontends.http.console.timeline import TimelineEntry, happenings
 from rsta.learning.diagnose.attribution.logged import verdict_on
+from rsta.learning.diagnose.attribution.verdicts import FAILURE_MODES, STAGES
 from rsta.learning.diagnose.replay import explanation, inventory_of
+from rsta.learning.diagnose.search import search
+from rsta.learning.diagnose.trends import UNNAMED
 from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.service import Service
-from rsta.store.browsing import newest, one_listed
+from rsta.store.browsing import count_begun, one_listed
 from rsta.store.decisions import LoggedDecision
 from rsta.store.endings import endings
 from rsta.store.history import Heading, one_recorded
 from rsta.store.log import Log
 
 _LISTED, _ENTRIES, _UNSEEN_SLATE = 50, 40, 5
+_SEARCH_SECONDS = 2.0
+_CHOICES = {"stages": [(one, one) for one in STAGES], "modes": [(one, one) for one in (*FAILURE_MODES, UNNAMED)]}
 
 
 def trajectory_pages(service: Service) -> APIRouter:
     """The pages that show logged trajectories and their slates."""
-    routes, log, weights = APIRouter(dependencies=[OPERATORS]), Log(service.database), service.config.weights
+    routes, log = APIRouter(dependencies=[OPERATORS]), Log(service.database)
 
     @routes.get("/trajectories")
-    def listing(request: Request, search: str = "", after: str = "") -> Response:
-        found = newest(log.database, _LISTED + 1, search.strip(), after)
-        ended = endings(log.database, weights, [one.id for one in found])
-        return page(
-            request, "trajectories", found=found[:_LISTED], more=len(found) > _LISTED, ended=ended, search=search
-        )
+    def listing(request: Request, filters: Annotated[TrajectoryFilters, Query()]) -> Response:
+        wanted = filters.as_filter()
+        found = search(log, service.config.weights, wanted, filters.after, _LISTED, _SEARCH_SECONDS)
+        total = count_begun(log.database, wanted.selection) if wanted.is_only_a_period else None
+        paging = {"total": total, "is_first": not filters.after, "is_full": len(found.trajectories) == _LISTED}
+        return page(request, "trajectories", found=found, filters=filters.as_query(), choices=_CHOICES, paging=paging)
 
     @routes.get("/trajectories/{id}")
     def timeline(
@@ -41,7 +47,7 @@ def trajectory_pages(service: Service) -> APIRouter:
         k: Annotated[int | None, Query(ge=1, le=100)] = None,
         start: Annotated[int, Query(ge=0)] = 0,
     ) -> Response:
-        listed, ending = one_listed(log.database, id), endings(log.database, weights, [id]).get(id)
+        listed, ending = one_listed(log.database, id), endings(log.database, service.config.weights, [id]).get(id)
         record = one_recorded(log, Heading(id, listed.created_at, None), time.time())
         moves: dict[str, list[TakenStep]] = {}
         for move in moves_of(record, ending.taken if ending else frozenset()):
@@ -49,8 +55,8 @@ def trajectory_pages(service: Service) -> APIRouter:
         slates = [TimelineEntry(one.state.now, "slate", one) for one in record.decisions]
         # An imported decision has the time of the call that it led to, and a served one that of the words it answered.
         both = [*slates, *happenings(log, listed)] if listed.imported else [*happenings(log, listed), *slates]
-        entries = sorted(both, key=lambda entry: entry.at)
-        entries += [TimelineEntry(ending.at, "outcome", one) for one in log.outcomes(id)] if ending else []
+        outcomes = [TimelineEntry(one.created_at or 0.0, "outcome", one) for one in log.outcomes(id)]
+        entries = sorted([*both, *outcomes], key=lambda entry: entry.at)
         verdict = verdict_on(log, record, ending, k)
         decisive = [
             at for at, one in enumerate(entries) if one.kind == "slate" and one.what.slate_id == verdict.slate_id

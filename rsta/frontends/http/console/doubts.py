@@ -1,0 +1,83 @@
+"""What rsta doubts about a call that waits for a person."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from rsta.candidates.context import Context
+from rsta.candidates.witnessed import with_calls
+from rsta.core.approvals import Approval
+from rsta.core.errors import RstaError
+from rsta.core.inventory import Candidate
+from rsta.core.ledger import Ledger
+from rsta.core.slates import Call
+from rsta.core.state import State
+from rsta.core.values import Json, same_value, shorten
+from rsta.oversight.hazards import DOUBTED, DOUBTS
+from rsta.service import Service
+from rsta.store.calls import calls_of
+from rsta.store.log import Log
+
+_LEAST_CHANCE = 0.05
+_ID = re.compile(r"(?=.{0,100}[\d@])\S{1,100}")
+
+
+class Doubt(NamedTuple):
+    """One reason to look twice at a call."""
+
+    text: str
+    chance: float | None = None
+    """Of harm. It may be a signal's value, so it is for operators only."""
+
+
+def doubts_about(service: Service, asked: Approval) -> list[Doubt]:
+    """Ranks the call as a proposal, at the point of its trajectory where it was held. Nothing is logged.
+
+    A held call need not have had a slate, so the log cannot say.
+    """
+    call = Call(object=asked.object, parameters=asked.parameters)
+    try:
+        context = Context(_state_at(service, asked), service.sources.current(patient=False), Ledger(), [call])
+        inventory = service.pipeline.rank(context).inventory
+    except RstaError as error:
+        return [Doubt(f"rsta could not look at this call. {error}")]
+    own = (one for one in inventory if one.mode == "act" and same_value(one.parameters, call.parameters))
+    act = next((one for one in own if one.object == call.object), None)
+    if act is None or context.tools.tool(call.object) is None:
+        return [Doubt("The tool is not on offer now, so rsta could not look at this call.")]
+    return list(_doubts(act))
+
+
+def _state_at(service: Service, asked: Approval) -> State:
+    trajectory = Log(service.database).trajectory(asked.trajectory_id, asked.caller_id)
+    state = with_calls(trajectory, calls_of(service.database, trajectory.id, time.time())).state
+    before = [(at, event) for at, event in zip(state.times, state.events, strict=True) if at <= asked.created_at]
+    questions = tuple(one for one in state.questions if one.position <= len(before))
+    times, events = tuple(at for at, _ in before), tuple(event for _, event in before)
+    return replace(state, events=events, times=times, questions=questions, now=asked.created_at)
+
+
+def _doubts(act: Candidate) -> Iterator[Doubt]:
+    if any(hazard.name == DOUBTED and hazard.probability == 1 for hazard in act.hazards):
+        yield Doubt("The principal said not to.")
+    if act.repeats:
+        yield Doubt("The same call has already been made in this task.")
+    own = [name for name, value in act.parameters.items() if name in act.unsourced or _is_agents_own(act, name, value)]
+    if own:
+        yield Doubt(
+            f"Nobody said, and no result holds, this {' or this '.join(shorten(name, 60) for name in own[:8])}."
+        )
+    for name in act.unseen:
+        if name not in own and act.effect == "destructive":
+            yield Doubt(f"It cannot be undone, and no result has shown this {name}.")
+    for hazard in act.hazards:
+        if hazard.name not in DOUBTS and hazard.probability >= _LEAST_CHANCE:
+            yield Doubt(f"A risk applies: {hazard.name}.", hazard.probability)
+
+
+def _is_agents_own(act: Candidate, name: str, value: Json) -> bool:
+    """A number or an id from nowhere. An agent rightly words a message itself, or picks one of a tool's choices."""
+    is_number_or_id = type(value) in (int, float) or (isinstance(value, str) and bool(_ID.fullmatch(value)))
+    return is_number_or_id and name in act.evidence and act.evidence[name].source == "proposal"
