@@ -113,6 +113,7 @@ def _beside_an_empty_one(folder: Path, full: str, empty: str) -> None:
         )
         start, paths = time.monotonic(), ["", "approvals", "trajectories", "models", "playground", f"slates/{slate}"]
         paths += [f"trajectories/{trajectory}", f"trajectories?search={slate}", f"trajectories?after={trajectory}"]
+        paths += ["trajectories?search=nowhere", "trajectories?outcome=failed", "trajectories?stage=ranking"]
         first_view = load("/console/")[0]
         until(lambda: "Reading the log" not in load("/console/")[1], 300)
         found = {"database": full.partition(":")[0], "first_charts_s": round(time.monotonic() - start, 1)}
