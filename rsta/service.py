@@ -99,6 +99,7 @@ class Service:
             note_redaction_key(self.database, file.redactor.key)
         pipeline = self._rebuild(file, before.pipeline)
         self._in_force.parts = ServiceParts(file, pipeline, self._log, self.announcer, self._clock, before)
+        self.sources.amend(file.config.descriptions, file.config.effects)
         self.announcer.use(routes)
 
     @property

@@ -129,7 +129,6 @@ def rebuild_pipeline(file: ConfigFile, before: LivePipeline) -> LivePipeline:
     config = file.config
     _check_names(file, before.sources)
     signals = build_signals(file, before=before.signals)
-    before.sources.amend(config.descriptions, config.effects)
     checkers, is_dry_run = _rules_in_proposals(config)
     calls = replace(before.calls, checkers_for=checkers, is_dry_run=is_dry_run)
     own_stages = [stage for stage in before.stages if isinstance(stage, OwnStage)]
