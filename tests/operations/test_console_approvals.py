@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import httpx2
 from bank import PAY, fresh, received
 from console_kit import HOSTILE, OVERRIDE, PHONE, change_log, follow, hold, press, sign_in, text_of
-from harness import mock_server
+from harness import eventually, mock_server
 
 from rsta.store.approvals import announce_at
 from rsta.store.keys import secret_hash
@@ -158,8 +158,7 @@ def test_the_overview_names_the_rules_that_are_always_approved_and_leads_to_thei
         assert page.locator(".inbox li").count() == count
         page.go_back()
     site.bank.decide(waiting, yes=False)
-    page.reload()
-    assert row.inner_text().split() == ["frozen", "6", "5", "1", "0", "0"]
+    assert eventually(lambda: page.reload() and row.inner_text().split() == ["frozen", "6", "5", "1", "0", "0"])
 
 
 def test_after_a_sign_in_ends_the_reason_is_kept_and_the_page_comes_back(site, signed_in):

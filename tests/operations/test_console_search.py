@@ -1,19 +1,24 @@
 """What the console finds and reads, without a browser."""
 
+import random
 import threading
 import time
 from pathlib import Path
 
 import pytest
 from bank import LARGE, PAY
+from fastapi import Request, Response
+from harness import eventually
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from starlette.datastructures import QueryParams
 
 from rsta.core.errors import RequestError
 from rsta.core.requests import RankRequest
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import visible
+from rsta.frontends.http.console.drafts import Draft
 from rsta.frontends.http.console.jobs import Jobs
 from rsta.frontends.http.console.pages import render
 from rsta.frontends.http.console.timeline import TimelineEntry, sources_of
@@ -95,11 +100,33 @@ def test_a_number_in_the_playground_is_read_as_meant_or_asked_about(replica):
             read(column, text)
 
 
-def test_a_slow_count_leaves_the_last_one_standing_with_its_own_time():
-    jobs, may_end = Jobs(0.5, kept_for=lambda took: 0), threading.Event()
-    begun, first = jobs.result("key", lambda: 1)
-    assert jobs.result("key", lambda: may_end.wait(60)) == (begun, first)
+def test_a_quick_count_is_made_anew_and_a_slow_one_leaves_the_last_standing_with_its_own_time():
+    quick, slow, may_end = Jobs(60, lambda took: 0), Jobs(0, lambda took: 0), threading.Event()
+    eventually(lambda: quick.result("key", lambda: "old"))
+    asked_at = time.time()
+    begun, figures = quick.result("key", lambda: "new")
+    assert (figures, begun >= asked_at) == ("new", True) or (figures, begun < asked_at) == ("old", True)
+    assert quick.result("key", lambda: "new")[1] == "new"
+    eventually(lambda: slow.result("key", lambda: "old"))
+    asked_at = time.time()
+    begun, figures = slow.result("key", lambda: may_end.wait(60))
     may_end.set()
+    assert (figures, begun < asked_at) == ("old", True)
+
+
+@pytest.mark.parametrize(("length", "is_kept"), [(200, True), (2_000, False)])
+def test_a_draft_fits_a_cookie_or_says_that_it_did_not(length, is_kept):
+    reason = "".join(random.Random(0).choices([chr(n) for n in range(0x4E00, 0x9FFF)], k=length))
+    Draft(QueryParams({"back": "/approvals/a_1", "answer": "reject", "reason": reason})).keep(sent := Response(), "/c")
+    cookie = sent.headers["set-cookie"].partition(";")[0].encode()
+
+    def kept_on(path):
+        scope = {"type": "http", "method": "GET", "root_path": "/c", "path": path, "headers": [(b"cookie", cookie)]}
+        return Draft.kept_for(Request(scope))
+
+    draft = kept_on("/c/approvals/a_1")
+    assert (draft.what, len(cookie) < 4_096, bool(kept_on("/c/approvals/a_2"))) == ("rejection", True, False)
+    assert (draft.fields.get("reason") == reason, "too_long" not in draft.fields) == (is_kept, is_kept)
 
 
 def shown(text):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 _T = TypeVar("_T")
-_MOST_KEPT = 32
+_FIRST_WAIT, _MOST_KEPT = 0.05, 32
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Finished(Generic[_T]):
 class Jobs(Generic[_T]):
     """Runs the console's slow work in the background, one job at a time, and keeps the results.
 
-    A page waits for `patience` seconds. `kept_for` says how long a result lasts, given how long it took to make.
+    A page waits for a job that took at most `patience` seconds the last time, and for that long.
+    `kept_for` says how long a result lasts, given how long it took to make.
     """
 
     def __init__(self, patience: float, kept_for: Callable[[float], float]) -> None:
@@ -41,7 +42,7 @@ class Jobs(Generic[_T]):
                 threading.Thread(target=self._run, args=(key, work, self._running), daemon=True).start()
             running = self._running
         if stale and running and (last is None or last.took <= self._patience):
-            wait([running], self._patience)
+            wait([running], self._patience if last else _FIRST_WAIT)
         with self._lock:
             if (found := self._done.get(key)) and found.outcome.exception():
                 del self._done[key]
