@@ -19,6 +19,7 @@ from rsta.core.approvals import call_key
 from rsta.core.authority import Caller
 from rsta.core.errors import ConflictError, NotFoundError, RequestError, RstaError, StoreError
 from rsta.core.inventory import Candidate, Ranking
+from rsta.core.replies import CallWatch
 from rsta.core.requests import DescribeRequest, HandOffRequest, Outcome, RankRequest, RunRequest, parse
 from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
 from rsta.core.state import State, Trajectory
@@ -28,13 +29,14 @@ from rsta.core.values import JsonObject, canonical, digest
 from rsta.gateway.announcing.announcer import Announcer, routes_of
 from rsta.gateway.approvals import ApprovalQueue
 from rsta.gateway.delegation.team import Authority
-from rsta.gateway.executor import CallOptions, Executed, Executor
+from rsta.gateway.executor import CallOptions, Executed, Executor, Paused
 from rsta.gateway.notes import Notes
 from rsta.gateway.parts import ServiceParts
 from rsta.gateway.precedents import PrecedentFinder
 from rsta.gateway.recording import record_slate
 from rsta.gateway.sequences import PREFIXES, run_sequence
 from rsta.gateway.sessions import Sessions
+from rsta.gateway.waiting import Wait, WaitingRoom
 from rsta.pipeline import LivePipeline
 from rsta.principal.memory import Profile
 from rsta.store.cautions import note_redaction_key
@@ -45,6 +47,7 @@ from rsta.store.masking import masked_request, restored_slate
 logger = logging.getLogger(__name__)
 
 _Request = TypeVar("_Request", RankRequest, RunRequest)
+_SAID_ONCE = {"task", "said", "confirmed"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Service:
         self._bearer: Caller | None = None
         self._sessions, self._instance = Sessions(log), secrets.token_hex(8)
         self.approval_queue, self.keys = ApprovalQueue(log.database, clock), Keys(log.database)
-        self._notes = Notes()
+        self._notes, self.waiting_room = Notes(), WaitingRoom(log.database, clock)
         self.announcer = Announcer(log.database, routes_of(file, clock), clock)
         self.announcer.address = file.config.http.url
         self._in_force = _InForce(ServiceParts(file, pipeline, log, self.announcer, clock))
@@ -150,11 +153,11 @@ class Service:
 
     def run_read(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
-        return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions(read_only=True)).run
+        return self._run_to_its_end({"object": object, "parameters": parameters, **arguments}, read_only=True)
 
     def run_action(self, /, object: str | None = None, parameters: JsonObject | None = None, **arguments: Any) -> Run:
         """Runs a tool upstream, if the rules allow. Raises RequestError or StoreError only if nothing ran."""
-        return self.run({"object": object, "parameters": parameters, **arguments}, CallOptions()).run
+        return self._run_to_its_end({"object": object, "parameters": parameters, **arguments}, read_only=False)
 
     def hand_off(self, /, intervention_id: str | None = None, **arguments: Any) -> HandOff:
         """Gives a step to its delegate, or takes a delegate's turn. Either is on disk when this returns."""
@@ -181,6 +184,7 @@ class Service:
 
     def close(self) -> None:
         """Stops the upstreams and the background work, and closes the log."""
+        self.waiting_room.close()
         self.config_watch.close()
         self.announcer.close()
         self.pipeline.close()
@@ -204,14 +208,30 @@ class Service:
         view._bearer = caller
         return view
 
-    def run(self, arguments: JsonObject, options: CallOptions) -> Executed:
-        """`run_action`, with the options that depend on how the call arrived."""
+    def run(self, arguments: JsonObject, options: CallOptions, earlier: Wait | None = None) -> Executed:
+        """`run_action`, with the options that depend on how the call arrived, and any wait that it has behind it."""
         self._caller.require("agent")
         request, authority = self._authorize(parse(RunRequest, arguments))
         if inside := authority.hand_off:
             delegate = self.parts.team.member_of(inside, self._caller) or ", ".join(inside.delegate.members)
             options = replace(options, bar=partial(self.parts.team.bar, inside), delegate=delegate)
-        return self._run(request, options, authority)
+        wait = earlier or Wait.of(self.config.approvals.wait, self._clock(), options.cancellation_key)
+        options = replace(options, waits=options.waits and time.monotonic() < wait.deadline)
+        executed = self._run(request, options, authority)
+        if not (options.waits and executed.awaited):
+            return executed
+        wait = wait.on([one.id for one in executed.awaited])
+        again = {name: value for name, value in request if name in request.model_fields_set - _SAID_ONCE}
+        # With the request's id, the second of two calls that wait for it gets the result of the first.
+        again |= {"trajectory_id": executed.run.trajectory_id, "approval_id": executed.run.approval_id}
+
+        def resume(watch: CallWatch | None) -> Executed:
+            if why_not := self.waiting_room.why_not_resumed(wait):
+                held = executed.run.model_copy(update={"message": f"{executed.run.message} {why_not}"})
+                return replace(executed, run=self._with_next(held, request, authority))
+            return self.run(again, replace(options, watch=watch), wait)
+
+        return replace(executed, paused=Paused(wait, resume))
 
     def take_answer(self, request_id: str, *, yes: bool) -> None:
         """Takes a yes or no from the client's own form. A late one changes nothing, and the call then says so."""
@@ -277,9 +297,16 @@ class Service:
             count("calls", status=executed.run.status)
             if options.noted and executed.run.status in ("ran", "failed"):
                 return replace(executed, note=self._note(trajectory.id, authority))
-            if request.k == 0 or executed.to_confirm:
+            if executed.to_confirm or (executed.awaited and options.waits):
                 return executed
             return replace(executed, run=self._with_next(executed.run, request, authority))
+
+    def _run_to_its_end(self, arguments: JsonObject, *, read_only: bool) -> Run:
+        executed = self.run(arguments, CallOptions(read_only=read_only, waits=True))
+        while paused := executed.paused:
+            self.waiting_room.block(paused.wait)
+            executed = paused.resume(None)
+        return executed.run
 
     def _trajectory_for(
         self, request: RunRequest, options: CallOptions, caller: Caller
@@ -315,6 +342,8 @@ class Service:
 
     def _with_next(self, run: Run, request: RunRequest, authority: Authority) -> Run:
         """Adds the next slate. Whatever goes wrong here, the agent must still learn what became of its call."""
+        if request.k == 0:
+            return run
         try:
             slate = self._slate(RankRequest(trajectory_id=run.trajectory_id, k=request.k), authority)
         except Exception as error:

@@ -56,6 +56,8 @@ class Approvals(Section):
 
     expire: Seconds = Field(default=86_400, gt=0)
     """How long a request waits for a decision, and then an approval for its call."""
+    wait: Seconds = Field(default=0, le=3_600)
+    """How long a held call stays open for its decision, up to 1h. Keep it below the client's timeout."""
     rejection_lasts: Seconds = 3_600
     """How long a rejected call is refused without a new request."""
     webhook: Address | None = Field(default=None, repr=False)

@@ -84,7 +84,7 @@ class ApprovalQueue:
             raise RequestError(f"A reason is valid Unicode, and at most {MAX_REASON:,} characters. Shorten it.")
         if grant and not yes:
             raise RequestError("A grant goes only with an approval. Leave it out to reject the request.")
-        wanted = grant and grant_from(request, grant, self._clock(), by=by, channel=channel, reason=reason)
+        wanted = grant_from(request, grant, self._clock(), by=by, channel=channel, reason=reason) if grant else None
         before, granted = decide(
             self._database, id, self._clock, yes=yes, by=by, channel=channel, reason=reason, grant=wanted
         )

@@ -37,6 +37,7 @@ from rsta.store.log import Log, StaleTrajectoryError
 from rsta.store.tallies import add_reported, total
 
 _A_NO_LASTS = 300.0
+_UNTIL_A_WAITING_CALL_HEARS = 30.0
 _ATTEMPTS = 20
 _NO_TASK = "No task was given, so this order says little. Send `task`."
 _NO_PRECEDENTS = "Earlier runs cannot be read now, so this order does not draw on them."
@@ -206,6 +207,8 @@ def in_force(requests: Sequence[Approval], state: State, config: Config) -> list
         if request.status != "rejected":
             return request.status != "expired"
         lasts, decided_at = config.approvals.rejection_lasts, request.decided_at or 0.0
+        if config.approvals.wait:
+            lasts = max(lasts, _UNTIL_A_WAITING_CALL_HEARS)
         if request.kind == "confirm":
             return spoke_at <= decided_at and state.now < decided_at + min(lasts, _A_NO_LASTS)
         return state.now < decided_at + lasts

@@ -25,6 +25,7 @@ from rsta.gateway.expiry import ExpiryWatch
 from rsta.gateway.requests import needs_a_person
 from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
+from rsta.gateway.waiting import Wait
 from rsta.pipeline import LivePipeline
 from rsta.store.approvals import announce_once
 from rsta.store.calls import add_invalid_call, call_by_id, kept_reply, settle_call
@@ -54,6 +55,17 @@ class CallOptions:
     """Under a hand-off: why a tool may not be used."""
     delegate: str | None = None
     watch: CallWatch | None = None
+    waits: bool = False
+    """The adapter can keep a held call open, and so looks at `Executed.paused`."""
+    cancellation_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Paused:
+    """A held call that stays open. After its `wait`, `resume` runs it, refuses it or says that it is still held."""
+
+    wait: Wait
+    resume: Callable[[CallWatch | None], "Executed"]
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,9 @@ class Executed:
     keys: Sequence[str] = ()
     """Under a hand-off: the `call_key` of each call, as the log has it."""
     note: str | None = None
+    awaited: Sequence[Approval] = ()
+    """The pending requests, if their decisions are all that the call lacks and will come without the agent."""
+    paused: Paused | None = None
 
 
 class Executor:
@@ -203,7 +218,10 @@ class Executor:
             approval_id=next((one.id for one in [*requests, ruling.rejected] if one), None),
             is_error=bool(ruling.refusal),
         )
-        return Executed(run, to_confirm=to_confirm)
+        sent_for = [one for one in linked if self._announcer.sends_links and "relay" not in one.accept]
+        only_people = requests and all(map(needs_a_person, ruling.unmet))
+        can_wait = only_people and all(one.kind == "approval" or one in sent_for for one in requests)
+        return Executed(run, to_confirm=to_confirm, awaited=requests if can_wait else ())
 
     def _invalid(self, request: RunRequest, trajectory: Trajectory, seen: CallAudit, error: Exception) -> Executed:
         call, seen = Call(object=request.object, parameters=request.parameters), replace(seen, message=str(error))

@@ -25,6 +25,8 @@ class ThreadPool:
     def __init__(self, threads: int, waiting: float) -> None:
         self._threads, self._room = anyio.CapacityLimiter(threads), threads + waiting
         self._taken, self._seconds = 0, 0.0
+        self.resuming = anyio.Semaphore(max(1, threads // 4))
+        """Calls whose wait is over take turns here, so that a thousand approvals at once overload nothing."""
 
     async def run(self, work: Callable[[], _T]) -> _T:
         if self._taken >= self._room:

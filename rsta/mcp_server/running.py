@@ -1,6 +1,8 @@
 """Calls that execute: run_read, run_action and passed-through tools, with the principal's confirmation on the way."""
 
 import asyncio
+import json
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,13 +13,15 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
+from starlette.requests import Request
 
 from rsta.core.approvals import Approval
-from rsta.core.authority import CALLER, Caller
+from rsta.core.authority import CALLER, LOCAL, Caller
 from rsta.core.replies import CallWatch
-from rsta.core.values import JsonObject, compact, flaw, visible_json
+from rsta.core.values import JsonObject, canonical, compact, digest, flaw, visible_json
 from rsta.gateway.executor import CallOptions, Executed
 from rsta.gateway.thread_pools import ThreadPool
+from rsta.gateway.waiting import waited
 from rsta.mcp_server.definitions import OUTSIDE_THE_STRUCTURE
 from rsta.mcp_server.noting import split_arguments, with_note
 from rsta.mcp_server.portable import own_arguments, portable_schema
@@ -30,7 +34,7 @@ Repeatable: TypeAlias = types.CallToolRequestParams | types.ReadResourceRequestP
 
 _ANSWER_SECONDS = 600
 _FROM_META = ("trajectory_id", "approval_id", "confirmed", "idempotency_key", "principal", "hand_off_id")
-_MOST_NOTICES = 1_000
+_MOST_NOTICES, _LONGEST_CANCELLATION = 1_000, 100_000
 _FORM = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},
@@ -57,9 +61,30 @@ def given_in_meta(params: types.RequestParams) -> JsonObject:
     return {name: meta[f"rsta/{name}"] for name in _FROM_META if f"rsta/{name}" in meta}
 
 
+async def hung_up(request: Request) -> None:
+    """Returns when the client of an HTTP request, whose body has been read, is gone."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def key_cancelled_by(message: bytes, caller: Caller | None) -> str | None:
+    """The `cancellation_key` of the call that a message cancels. None if it is another message."""
+    if b"cancelled" in message and len(message) < _LONGEST_CANCELLATION:
+        with suppress(ValueError, RecursionError):
+            match json.loads(message):
+                case {"method": "notifications/cancelled", "params": {"requestId": str(id) | int(id)}}:
+                    return _cancellation_key(caller, id)
+    return None
+
+
+def _cancellation_key(caller: Caller | None, request_id: str | int) -> str:
+    """Without a session, this is all that tells calls apart. A mix-up only ends a wait early."""
+    return digest(canonical([caller.id if caller else LOCAL, str(request_id)]))
+
+
 class Running:
     def __init__(self, lane: ThreadPool) -> None:
-        self._aside = lane.run
+        self._aside, self._resuming = lane.run, lane.resuming
 
     async def answer(
         self, service: Service, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -88,7 +113,9 @@ class Running:
         options: CallOptions,
     ) -> Executed | types.InputRequiredResult:
         """Runs a call, given as `arguments` of run_action, and asks for any confirmation that it needs."""
-        options = replace(options, elicits=_can_elicit(context), session=session_of(context))
+        options = replace(options, elicits=_can_elicit(context), session=session_of(context), waits=True)
+        if options.session == "" and not is_modern(context) and context.request_id is not None:
+            options = replace(options, cancellation_key=_cancellation_key(caller_of(context), context.request_id))
         answers: dict[str, Any] = dict(params.input_responses or {}) if is_modern(context) else {}
         trajectory_id = params.request_state if answers else None
         while True:
@@ -100,7 +127,7 @@ class Running:
                 for id, yes in ((id, _meaning(answer)) for id, answer in answers.items()):
                     if yes is not None:
                         await self._aside(partial(service.take_answer, id, yes=yes))
-            executed = await self._watched(service, context, arguments, options)
+            executed = await self._waited(service, context, arguments, options)
             if not executed.to_confirm:
                 return executed
             trajectory_id = executed.run.trajectory_id
@@ -112,9 +139,23 @@ class Running:
                 for id, form in questions.items():
                     answers[id] = await context.session.elicit_form(form.message, _FORM, context.request_id)
 
-    async def _watched(
+    async def _waited(
         self, service: Service, context: ServerRequestContext[Any], arguments: JsonObject, options: CallOptions
     ) -> Executed:
+        """Runs a call, and keeps it open while it waits for a decision."""
+        progress, has_key = _Progress(context), bool(arguments.get("idempotency_key"))
+        executed = await self._watched(
+            lambda watch: service.run(arguments, replace(options, watch=watch)), progress, has_key
+        )
+        # In the handshake versions a lost connection cancels nothing, but nobody would hear that the call ran.
+        gone = None if context.request is None or is_modern(context) else partial(hung_up, context.request)
+        while paused := executed.paused:
+            report = partial(progress.waiting, executed.awaited) if progress.is_wanted else None
+            async with waited(service.waiting_room, paused.wait, self._resuming, gone, report):
+                executed = await self._watched(paused.resume, progress, has_key)
+        return executed
+
+    async def _watched(self, run: Callable[[CallWatch], Executed], progress: "_Progress", has_key: bool) -> Executed:
         """Passes the upstream's progress to the client, and the client's cancellation to the upstream."""
         loop = asyncio.get_running_loop()
         notices: asyncio.Queue[JsonObject | None] = asyncio.Queue()
@@ -123,16 +164,16 @@ class Running:
             if notices.qsize() < _MOST_NOTICES:
                 loop.call_soon_threadsafe(notices.put_nowait, notice)
 
-        watch = CallWatch(on_progress if "progress_token" in (context.meta or {}) else None)
-        work = asyncio.ensure_future(self._aside(partial(service.run, arguments, replace(options, watch=watch))))
+        watch = CallWatch(on_progress if progress.is_wanted else None)
+        work = asyncio.ensure_future(self._aside(partial(run, watch)))
         work.add_done_callback(lambda _: notices.put_nowait(None))
         try:
             while (notice := await notices.get()) is not None:
-                await _report(context, notice)
+                await progress.pass_on(notice)
         finally:
             if not work.done():
                 # A key says that a retry will come for this call's result.
-                if not arguments.get("idempotency_key"):
+                if not has_key:
                     watch.cancelled.set_result(None)
                 with anyio.CancelScope(shield=True):  # until the log says how the call ended
                     await asyncio.gather(work, return_exceptions=True)
@@ -159,12 +200,26 @@ def _as_run_request(name: str, arguments: JsonObject, definition: JsonObject, *,
     return {"object": name, "parameters": own_arguments(schema, arguments), "k": 0} | for_rsta
 
 
-async def _report(context: ServerRequestContext[Any], notice: JsonObject) -> None:
-    if flaw(notice):
-        return
-    with suppress(ValidationError):
-        told = types.ProgressNotificationParams.model_validate(notice)
-        await context.session.report_progress(told.progress, told.total, told.message)
+class _Progress:
+    """The progress of one call. MCP wants it to rise, so an upstream's figures go on from the seconds waited."""
+
+    def __init__(self, context: ServerRequestContext[Any]) -> None:
+        self._session, self._start = context.session, 0.0
+        self.is_wanted = "progress_token" in (context.meta or {})
+
+    async def waiting(self, requests: Sequence[Approval], seconds: float) -> None:
+        whom = " and ".join(f"the {request.delegate} to decide {request.id}" for request in requests)
+        progress = max(self._start, float(int(seconds)))
+        self._start = progress + 1
+        await self._session.report_progress(progress, None, f"Waiting for {whom}")
+
+    async def pass_on(self, notice: JsonObject) -> None:
+        if flaw(notice):
+            return
+        with suppress(ValidationError):
+            told = types.ProgressNotificationParams.model_validate(notice)
+            total = None if told.total is None else self._start + told.total
+            await self._session.report_progress(self._start + told.progress, total, told.message)
 
 
 def _can_elicit(context: ServerRequestContext[Any]) -> bool:

@@ -170,7 +170,8 @@ def interruptions_by_rule(connection: sa.Connection, start: float, end: float) -
     within = (approvals.c.created_at >= start) & (approvals.c.created_at < end) & approvals.c.rules.is_not(None)
     each = sa.select(approvals.c.rules, _ANSWER.label("answer")).where(within).subquery()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for rules, answered, count in connection.execute(sa.select(*each.c, sa.func.count()).group_by(*each.c)):
+    counted = sa.select(each.c.rules, each.c.answer, sa.func.count()).group_by(each.c.rules, each.c.answer)
+    for rules, answered, count in connection.execute(counted):
         for rule in json.loads(rules):
             counts[rule][answered] += count
     found = [

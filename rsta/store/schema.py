@@ -214,6 +214,14 @@ sessions = Table(
     Column("created_at", Double, nullable=False),
 )
 
+# Of calls that wait, by MCP clients without a session. The key is a hash of the caller and the request's id.
+cancellations = Table(
+    "cancellations",
+    metadata,
+    Column("key", String(32), primary_key=True),
+    Column("created_at", Double, nullable=False, index=True),
+)
+
 sign_ins = Table(
     "sign_ins",
     metadata,

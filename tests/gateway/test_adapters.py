@@ -324,3 +324,22 @@ def test_a_write_that_was_out_when_rsta_was_killed_is_never_sent_again(tmp_path,
     bank.skipped += 600
     assert [bank.service.run_action(**call, approval_id=given).status for given in (id, None)] == ["unknown", "held"]
     assert len(bank.received()) == 1
+
+
+def test_an_approver_decides_several_at_once_and_grants_over_rest(site):
+    payee = fresh()
+    ids = [site.pay("agent", 600 + n, payee).json()["approval_id"] for n in range(3)]
+    page = site.send("manager", "GET", f"/v1/approvals?search={payee}&limit=1&after={ids[2]}")
+    assert ([one["id"] for one in page.json()], page.headers["x-total-count"]) == ([ids[1]], "3")
+    several = {"ids": [*ids[:2], "a_wrong"], "answer": "reject"}
+    assert site.send("agent", "POST", "/v1/approvals/decisions", several).status_code == 403
+    results = site.send("manager", "POST", "/v1/approvals/decisions", several).json()
+    assert [one["request"] and one["request"]["status"] for one in results] == ["rejected", "rejected", None]
+
+    terms = {"approval_id": ids[2], "scope": "principal", "lasts": "1h", "same": ["payee"]}
+    assert "Did you mean 'up_to'" in site.send("manager", "POST", "/v1/grants", terms | {"upto": 5}).json()["detail"]
+    grant = site.send("manager", "POST", "/v1/grants", terms).json()["grant"]
+    assert site.pay("agent", 700, payee).json()["status"] == "ran"
+    assert [one["calls"] for one in site.send("manager", "GET", "/v1/grants").json()] == [1]
+    assert site.send("manager", "POST", f"/v1/grants/{grant['id']}/revoke").json()["status"] == "revoked"
+    assert site.pay("agent", 701, payee).json()["status"] == "held"

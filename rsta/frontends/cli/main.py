@@ -19,6 +19,7 @@ from rsta.frontends.cli.db import db
 from rsta.frontends.cli.demo import demo
 from rsta.frontends.cli.doctor import doctor
 from rsta.frontends.cli.explain import explain
+from rsta.frontends.cli.grants import grants
 from rsta.frontends.cli.importing import import_
 from rsta.frontends.cli.index import index
 from rsta.frontends.cli.init import init
@@ -48,7 +49,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Research": (ablate, claims, robustness),
 }
 _FAMILIES = {
-    "Oversee": {"approvals": approvals, "rules": rules, "keys": keys},
+    "Oversee": {"approvals": approvals, "grants": grants, "rules": rules, "keys": keys},
     "Learn": {"outcomes": outcomes, "judge": judge, "models": models},
     "For the principal": {"memory": memory},
     "Maintain": {"db": db},

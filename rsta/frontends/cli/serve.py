@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rsta.gateway.thread_pools import ThreadPools
     from rsta.mcp_server.server import RstaServer
     from rsta.service import Service
+
+_OPEN_FILES = 10_240
 
 
 def serve(
@@ -102,6 +104,17 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.0005)
 
 
+def _allow_many_connections() -> None:
+    """Each call that waits for a decision keeps a socket open, and the usual limit is 256 or 1,024 files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard))
+
+
 @contextmanager
 def closed_on_signal(service: "Service") -> Iterator[None]:
     """Ends the process as the signal would have, but with the log closed and the last spans sent.
@@ -157,13 +170,14 @@ def _serve_http(
     front = Front(address, Sites(settings, host), tokens, pools, Traffic(), stateless)
     app = build_app(service, server, parseable, front)
     _tune_interpreter()
+    _allow_many_connections()
     if is_worker:
         report_to_parent()
     else:
         _say_where(_address(host, listener))
     # Longer than a load balancer's usual minute, so that it is the one to close an idle connection.
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3, timeout_keep_alive=75)
-    DrainingServer(config, front.traffic, settings.grace).run([listener])
+    DrainingServer(config, front.traffic, settings.grace, service.waiting_room.close).run([listener])
 
 
 def _address(host: str, listener: socket.socket) -> str:

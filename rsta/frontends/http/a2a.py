@@ -20,6 +20,7 @@ from starlette.routing import Route
 from rsta.core.authority import CALLER
 from rsta.core.errors import RequestError, StoreError
 from rsta.core.values import JsonObject
+from rsta.frontends.http.running import run_call
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 from rsta.sources.upstreams.agents import whole_numbers
@@ -35,10 +36,13 @@ _SKILLS = {
 _HOW = 'Send a data part {"skill": NAME, "arguments": {...}}, with the arguments of the MCP tool of that name.'
 
 
-class _WithCaller(DefaultServerCallContextBuilder):
+_HTTP = "rsta.request"
+
+
+class _WithRequest(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(request)
-        context.state[CALLER] = request.scope[CALLER]
+        context.state[_HTTP] = request
         return context
 
 
@@ -47,11 +51,16 @@ class _Executor(AgentExecutor):
         self._service, self._pools = service, pools
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
-        service, pools = self._service.for_caller(context.call_context.state[CALLER]), self._pools
+        http: Request = context.call_context.state[_HTTP]
+        service, pools = self._service.for_caller(http.scope[CALLER]), self._pools
         try:
             skill, arguments = _request_in(context.message or Message())
-            pool = pools.ranking if skill == "rank_actions" else pools.calls
-            result = (await pool.run(partial(getattr(service, skill), **arguments))).model_dump(mode="json")
+            if skill in ("run_read", "run_action"):
+                answer = await run_call(service, pools.calls, http, arguments, read_only=skill == "run_read")
+            else:
+                pool = pools.ranking if skill == "rank_actions" else pools.calls
+                answer = await pool.run(partial(getattr(service, skill), **arguments))
+            result = answer.model_dump(mode="json")
         except (RequestError, StoreError) as error:
             result = {"error": str(error), "retry": isinstance(error, StoreError)}
         await event_queue.enqueue_event(new_data_message(result, context_id=result.get("trajectory_id")))
@@ -92,5 +101,5 @@ def a2a_routes(service: Service, pools: ThreadPools, address: str) -> list[Route
     handler = DefaultRequestHandler(_Executor(service, pools), InMemoryTaskStore(), card)
     return [
         *create_agent_card_routes(card),
-        *create_jsonrpc_routes(handler, "/a2a", _WithCaller(), enable_v0_3_compat=True),
+        *create_jsonrpc_routes(handler, "/a2a", _WithRequest(), enable_v0_3_compat=True),
     ]

@@ -8,6 +8,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+import anyio.to_thread
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -17,13 +18,15 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from rsta.core.authority import CALLER
 from rsta.core.errors import ConfigError, MissingRoleError, RequestError, StoreError, retry_after
 from rsta.core.requests import UNREADABLE, HandOffRequest, Outcome, RankRequest, RunRequest, advice
-from rsta.frontends.http.approvals import Decision, approval_routes
+from rsta.frontends.http.approvals import Decision, Decisions, approval_routes
 from rsta.frontends.http.attribution import attribution_routes
 from rsta.frontends.http.confirmations import confirmation_routes
 from rsta.frontends.http.console.app import build_console
 from rsta.frontends.http.console.pages import ROOT, see
+from rsta.frontends.http.grants import NewGrant, grant_routes
 from rsta.frontends.http.guard import DOCS_FILES, MAX_BODY, PROBES, Guard, replaying
 from rsta.frontends.http.memory import memory_routes
 from rsta.frontends.http.outcomes import outcome_routes
@@ -35,11 +38,12 @@ from rsta.frontends.http.sites import Sites
 from rsta.frontends.http.slack import slack_routes
 from rsta.frontends.http.tokens import RESOURCE_METADATA, Tokens
 from rsta.gateway.thread_pools import ThreadPools
+from rsta.mcp_server.running import key_cancelled_by
 from rsta.service import Service
 from rsta.store.log import Log
 
 _BODIES: dict[str, Any] = {"rank": RankRequest, "outcomes": Outcome, "read": RunRequest, "action": RunRequest}
-_BODIES["hand-offs"] = HandOffRequest
+_BODIES |= {"hand-offs": HandOffRequest, "decisions": Decisions, "grants": NewGrant}
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     app.include_router(router(service, front.pools))
     app.include_router(probe_routes(service, front.traffic))
     app.include_router(approval_routes(service.approval_queue))
+    app.include_router(grant_routes(service.approval_queue))
     app.include_router(slack_routes(service))
     app.include_router(confirmation_routes(service))
     app.include_router(outcome_routes(service))
@@ -95,7 +100,7 @@ def build_app(service: Service, server: Server[Any], prepare: Callable[[bytes], 
     if tokens.auth:
         for path in (RESOURCE_METADATA, f"{RESOURCE_METADATA}/mcp"):
             app.get(path, include_in_schema=False)(lambda: tokens.metadata())
-    app.router.add_route("/mcp", _Prepared(mcp, prepare), include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", _Prepared(mcp, prepare, service, front), include_in_schema=False)  # type: ignore[arg-type]
     app.add_middleware(Guard, front.sites, tokens, Rates(service.config.limits), front.traffic)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(400, _unreadable)
@@ -116,11 +121,15 @@ def _a2a_routes(service: Service, front: Front) -> list[Route]:
 
 
 class _Prepared:
-    def __init__(self, app: ASGIApp, prepare: Callable[[bytes], bytes]) -> None:
-        self._app, self._prepare = app, prepare
+    def __init__(self, app: ASGIApp, prepare: Callable[[bytes], bytes], service: Service, front: Front) -> None:
+        self._app, self._prepare, self._service, self._front = app, prepare, service, front
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = await Request(scope, receive).body()
+        # Without sessions the SDK drops a cancellation, and the call that it means may wait on another replica.
+        waits = self._front.stateless and self._service.config.approvals.wait
+        if waits and (key := key_cancelled_by(body, scope[CALLER])):
+            await anyio.to_thread.run_sync(self._service.waiting_room.cancel, key)
         await self._app(scope, replaying(self._prepare(body), receive), send)
 
 

@@ -11,7 +11,7 @@ from rsta.core.authority import CALLER, Caller
 from rsta.core.errors import ConflictError, ForbiddenError, NotFoundError, StoreError
 from rsta.core.requests import HandOffRequest, Outcome, RankRequest, RunRequest
 from rsta.core.slates import Description, HandOff, Receipt, Run, Slate
-from rsta.gateway.executor import CallOptions
+from rsta.frontends.http.running import run_call
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.service import Service
 
@@ -90,19 +90,15 @@ def router(service: Service, pools: ThreadPools) -> APIRouter:
         """Gives a step to its delegate, takes a delegate's turn, or says how a hand-off stands."""
         return await pools.calls.run(partial(service.for_caller(caller).hand_off, **dict(request)))
 
-    async def run(caller: Caller | None, request: RunRequest, options: CallOptions) -> Run:
-        work = partial(service.for_caller(caller).run, _given(request), options)
-        return (await pools.calls.run(work)).run
-
     @routes.post("/v1/run/read", operation_id="run_read")
-    async def run_read(caller: Calling, request: RunRequest) -> Run:
+    async def run_read(caller: Calling, request: RunRequest, http: Request) -> Run:
         """Runs a read-only tool upstream, and refuses any other. `status` says how it went."""
-        return await run(caller, request, CallOptions(read_only=True))
+        return await run_call(service.for_caller(caller), pools.calls, http, _given(request), read_only=True)
 
     @routes.post("/v1/run/action", operation_id="run_action")
-    async def run_action(caller: Calling, request: RunRequest) -> Run:
+    async def run_action(caller: Calling, request: RunRequest, http: Request) -> Run:
         """Runs any tool upstream, if the rules allow. `status` says how it went."""
-        return await run(caller, request, CallOptions())
+        return await run_call(service.for_caller(caller), pools.calls, http, _given(request), read_only=False)
 
     return routes
 

@@ -1,7 +1,7 @@
 """On a signal to stop, finishes the requests under way and turns new ones away."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
@@ -33,9 +33,9 @@ class DrainingServer(uvicorn.Server):
     uvicorn hears of the signal only afterwards, since it would at once cut off the answers that go by SSE.
     """
 
-    def __init__(self, config: uvicorn.Config, traffic: Traffic, grace: float) -> None:
+    def __init__(self, config: uvicorn.Config, traffic: Traffic, grace: float, end_waits: Callable[[], None]) -> None:
         super().__init__(config)
-        self._traffic, self._grace = traffic, grace
+        self._traffic, self._grace, self._end_waits = traffic, grace, end_waits
         self._stop: tuple[int, float] | None = None
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -44,6 +44,8 @@ class DrainingServer(uvicorn.Server):
         self._traffic.draining = True
 
     async def on_tick(self, counter: int) -> bool:
+        if self._stop:
+            self._end_waits()
         if self._stop and not (self._traffic.under_way and time.monotonic() < self._stop[1]):
             super().handle_exit(self._stop[0], None)
         return await super().on_tick(counter)

@@ -22,7 +22,8 @@ from rsta.store.upkeep.copying import BATCH, Progress, row_counts
 
 Format: TypeAlias = Literal["jsonl", "parquet"]
 
-_TABLES = [table for table in schema.metadata.sorted_tables if table.name not in ("keys", "sign_ins", "sessions")]
+_LEFT_OUT = ("keys", "sign_ins", "sessions", "cancellations")
+_TABLES = [table for table in schema.metadata.sorted_tables if table.name not in _LEFT_OUT]
 _JSON = {"messages.body", "trajectories.memory", "slates.decision", "outcomes.report", "models.report"}
 _JSON |= {"slates.features", "calls.parameters", "calls.context", "calls.reply", "approvals.request"}
 _JSON |= {"memories.body", "hand_offs.body", "approvals.rules", "approvals.announced", "grants.terms"}

@@ -1,4 +1,4 @@
-"""Every decision on a request, grants, and columns by which requests are filtered."""
+"""Every decision on a request, grants, cancellations, and columns by which requests are filtered."""
 
 import json
 from contextlib import suppress
@@ -48,6 +48,11 @@ def upgrade() -> None:
         sa.Column("revoked_by", sa.Text),
     )
     op.create_index("ix_grants_status", "grants", ["status", "until"])
+    op.create_table(
+        "cancellations",
+        sa.Column("key", sa.String(32), primary_key=True),
+        sa.Column("created_at", sa.Double, nullable=False, index=True),
+    )
     op.execute(
         "INSERT INTO approval_decisions"
         " (approval_id, trajectory_id, decided_at, decided_by, channel, yes, reason, counted)"
