@@ -41,7 +41,7 @@ class Selection(NamedTuple):
 
 
 class Interruptions(NamedTuple):
-    """The questions that led a slate of one trajectory, and the requests that the gateway opened in it."""
+    """The questions that led a slate of one trajectory, and the requests that were put to a person in it."""
 
     questions: int
     requests: int
@@ -134,8 +134,10 @@ def _listed(connection: sa.Connection, rows: Sequence[sa.Row[*tuple[object, ...]
     ]
 
 
-def _counts(connection: sa.Connection, table: sa.Table, ids: Sequence[str]) -> dict[str, int]:
-    query = sa.select(table.c.trajectory_id, sa.func.count()).where(table.c.trajectory_id.in_(ids))
+def _counts(
+    connection: sa.Connection, table: sa.Table, ids: Sequence[str], *only: sa.ColumnElement[bool]
+) -> dict[str, int]:
+    query = sa.select(table.c.trajectory_id, sa.func.count()).where(table.c.trajectory_id.in_(ids), *only)
     return {row[0]: row[1] for row in connection.execute(query.group_by(table.c.trajectory_id))}
 
 
@@ -152,5 +154,5 @@ def interruptions(connection: sa.Connection, ids: Sequence[str]) -> dict[str, In
     """How often a person was asked something, by trajectory."""
     rows = connection.execute(sa.select(trajectories.c.id, trajectories.c.memory).where(trajectories.c.id.in_(ids)))
     questions = dict(undamaged(connection, rows, lambda row: (row.id, len(memory_of(row)["questions"]))))
-    requests = _counts(connection, approvals, ids)
+    requests = _counts(connection, approvals, ids, approvals.c.grant_id.is_(None))
     return {id: Interruptions(questions.get(id, 0), requests.get(id, 0)) for id in ids}

@@ -2,10 +2,14 @@
 
 import asyncio
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
 
 import anyio
 import httpx2
@@ -31,7 +35,7 @@ def aside():
 def pending(bank, count=1):
     """As the `run` that `bank.decide` takes."""
     requests = eventually(lambda: len(found := bank.requests()) == count and found)
-    return [type("Held", (), {"approval_id": one.id}) for one in reversed(requests)]
+    return [SimpleNamespace(approval_id=one.id) for one in reversed(requests)]
 
 
 @pytest.mark.parametrize(("yes", "status"), [(True, "ran"), (False, "refused")])
@@ -134,6 +138,27 @@ def test_waiting_calls_hold_no_thread_and_no_connection_and_all_run_when_approve
     assert len(bank.received()) == count
 
 
+@pytest.mark.drill
+def test_an_upstreams_progress_goes_on_rising_after_the_wait(serve):
+    library = {"command": sys.executable, "args": [str(Path(__file__).with_name("library_server.py")), "town"]}
+    servers = {"town": library | {"timeout": PATIENCE}}
+    bank, heard = serve({"name": "all", "require": "approval"}, approvals=WAITS, mcpServers=servers), []
+    server = RstaServer(bank.service, ThreadPools(bank.service.config.limits, sheds=False))
+
+    async def on_progress(progress, total, message):
+        heard.append((progress, total))
+        if len(heard) == 1:
+            bank.decide(*pending(bank))
+
+    async def scenario():
+        async with Client(server, mode="legacy") as client:
+            await client.call_tool("run_read", {"object": "town.count_books"}, progress_callback=on_progress)
+
+    anyio.run(scenario)
+    assert all(before[0] < after[0] for before, after in pairwise(heard))
+    assert [total - progress for progress, total in heard[-2:]] == [1, 0]
+
+
 class Replicas:
     """One server with sessions and two without, on one log."""
 
@@ -162,8 +187,7 @@ def replicas(tmp_path_factory):
         config = write_config(folder, LARGE, server={"expose": "passthrough"}, **settings)
         return HttpServer("--config", config.rename(folder / f"{stateless}.yaml"), RSTA_DATA_DIR=folder / "state")
 
-    starting = [server(False), server(True), server(True)]
-    with starting[0] as sessions, starting[1] as stateless, starting[2] as other:
+    with server(False) as sessions, server(True) as stateless, server(True) as other:
         yield Replicas(folder, {"sessions": sessions, "stateless": stateless, "other": other})
 
 
