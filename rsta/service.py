@@ -220,7 +220,7 @@ class Service:
         executed = self._run(request, options, authority)
         if not (options.waits and executed.awaited):
             return executed
-        wait = wait.on([one.id for one in executed.awaited])
+        wait = wait.on(executed.awaited)
         again = {name: value for name, value in request if name in request.model_fields_set - _SAID_ONCE}
         # With the request's id, the second of two calls that wait for it gets the result of the first.
         again |= {"trajectory_id": executed.run.trajectory_id, "approval_id": executed.run.approval_id}

@@ -5,6 +5,7 @@ has ended, nothing is left that could run it.
 """
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
@@ -13,28 +14,29 @@ from concurrent.futures import wait as wait_for_futures
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
+from rsta.core.approvals import Approval
 from rsta.core.errors import StoreError
 from rsta.store.database import Database
 from rsta.store.waiting import News, add_cancellation, news_mark, news_of
 
-MOST_WAITING = 5_000
+MOST_WAITING = 2_000
 """In one process. Further held calls are answered at once."""
-_POLL, _THOROUGH_POLL = 0.2, 2.0
+_POLL, _THOROUGH_POLL = 0.2, 30.0
 _CLOCK_SKEW = 1.0
 _LONGEST_SILENCE = 10.0
 
 
 @dataclass(eq=False)
 class Wait:
-    """One held call that waits for its requests. Times are those of `time.monotonic`, except `arrived_at`."""
+    """One held call that waits for its requests. `began` and `deadline` are by `time.monotonic`."""
 
     began: float
     deadline: float
     arrived_at: float
-    """Seconds since the epoch."""
     cancellation_key: str | None = None
     """For a call whose cancellation may reach another replica."""
     requests: Sequence[str] = ()
+    expires_at: float = math.inf
     grants_tried: set[str] = field(default_factory=set)
     woken: Future[None] = field(default_factory=Future)
     given_up: bool = False
@@ -44,9 +46,10 @@ class Wait:
         """For a call that has just come."""
         return cls(began := time.monotonic(), began + seconds, arrived_at, cancellation_key)
 
-    def on(self, requests: Sequence[str]) -> "Wait":
+    def on(self, requests: Sequence[Approval]) -> "Wait":
         """The rest of the time, for these requests."""
-        return replace(self, requests=requests, woken=Future())
+        expires_at = min(request.expires_at for request in requests)
+        return replace(self, requests=[request.id for request in requests], expires_at=expires_at, woken=Future())
 
     def wake(self) -> None:
         with suppress(InvalidStateError):
@@ -80,7 +83,8 @@ class WaitingRoom:
         self._database, self._clock = database, clock
         self._waits: set[Wait] = set()
         self._lock, self._closed = threading.Lock(), threading.Event()
-        self._is_polling = self._has_newcomers = False
+        self._newcomers: list[Wait] = []
+        self._is_polling = False
 
     def block(self, wait: Wait) -> None:
         """Waits on the caller's own thread."""
@@ -95,7 +99,7 @@ class WaitingRoom:
                 wait.give_up()
             else:
                 self._waits.add(wait)
-                self._has_newcomers = True
+                self._newcomers.append(wait)
                 if not self._is_polling:
                     self._is_polling = True
                     threading.Thread(target=self._poll, name="rsta-waiting", daemon=True).start()
@@ -139,19 +143,24 @@ class WaitingRoom:
         mark, looked_at = None, 0.0
         while not self._closed.wait(_POLL):
             with self._lock:
-                if not self._waits:
+                waits, due, self._newcomers = list(self._waits), self._newcomers, []
+                if not waits:
                     self._is_polling = False
                     return
-                waits, has_newcomers, self._has_newcomers = list(self._waits), self._has_newcomers, False
-            with suppress(StoreError):  # it has been reported, and the calls wait on
-                latest = news_mark(self._database)
-                # Expiry moves no mark.
-                if has_newcomers or latest != mark or time.monotonic() - looked_at > _THOROUGH_POLL:
-                    news = self._news(waits)
-                    mark, looked_at = latest, time.monotonic()
-                    for wait in waits:
-                        if wait.is_cancelled(news) or wait.has_expired(news) or wait.is_decided(news):
-                            wait.wake()
+            try:
+                # A request that lapses, because its call ran without it, moves no mark.
+                if (latest := news_mark(self._database)) != mark or time.monotonic() - looked_at > _THOROUGH_POLL:
+                    mark, looked_at, due = latest, time.monotonic(), waits
+                now = self._clock()
+                self._wake_if_over([*due, *(wait for wait in waits if wait.expires_at <= now)])
+            except StoreError:  # it has been reported, and the calls wait on
+                mark = None
+
+    def _wake_if_over(self, waits: Sequence[Wait]) -> None:
+        news = self._news(waits) if waits else News()
+        for wait in waits:
+            if wait.is_cancelled(news) or wait.has_expired(news) or wait.is_decided(news):
+                wait.wake()
 
     def _news(self, waits: Sequence[Wait]) -> News:
         ids = {id for wait in waits for id in wait.requests}

@@ -1,7 +1,7 @@
 """Requests for approval. Each change of state is one guarded update, so two processes cannot both make it."""
 
 import json
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -147,18 +147,17 @@ def announce_once(connection: sa.Connection, ids: Sequence[str], now: float) -> 
 
 
 @reads
-def announced(connection: sa.Connection, id: str) -> JsonObject:
-    """By destination, what `note_announced` has kept of a request."""
-    text = connection.scalar(sa.select(approvals.c.announced).where(approvals.c.id == id))
-    with decoding(approvals, id):
-        return {**json.loads(text or "{}")}
+def not_yet_told(connection: sa.Connection, id: str, destinations: Iterable[str]) -> list[str]:
+    """Those of these destinations that have not taken a request."""
+    told = connection.scalar(sa.select(approvals.c.announced).where(approvals.c.id == id)) or ""
+    return [one for one in destinations if digest(id + one) not in told]
 
 
 @writes
-def note_announced(connection: sa.Connection, id: str, receipts: JsonObject) -> None:
-    """Keeps that these destinations have been told of a request. The keys are exported, so none may be a secret."""
-    text = compact(announced(connection, id) | receipts)
-    connection.execute(approvals.update().where(approvals.c.id == id), {"announced": text})
+def note_told(connection: sa.Connection, id: str, destination: str) -> None:
+    """Keeps only a hash, since a destination's address is often a secret."""
+    told = sa.func.coalesce(approvals.c.announced, "") + f"{digest(id + destination)} "
+    connection.execute(approvals.update().where(approvals.c.id == id).values(announced=told))
 
 
 def claim_announcement(

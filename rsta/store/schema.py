@@ -121,7 +121,7 @@ approvals = Table(
     Column("delegate", Text),
     Column("principal_id", Text),
     Column("rules", Text),
-    # Who has been told of it, as a JSON object by destination, so that a retry tells nobody twice.
+    # Hashes of the destinations that have taken it, so that a retry tells nobody twice.
     Column("announced", Text),
     # No foreign key, since a grant may be pruned before the calls that it let through.
     Column("grant_id", String(32), index=True),

@@ -13,7 +13,7 @@ _CANCELLATIONS_LAST = 7_200.0
 _NEWEST = sa.select(
     *(
         sa.select(sa.func.max(column)).scalar_subquery()
-        for column in (approval_decisions.c.id, cancellations.c.created_at)
+        for column in (approval_decisions.c.id, grants.c.created_at, cancellations.c.created_at)
     )
 )
 
@@ -32,7 +32,7 @@ class News:
 
 @reads
 def news_mark(connection: sa.Connection) -> tuple[object, ...]:
-    """Changes with each decision and cancellation. Far cheaper than `news_of`."""
+    """Changes with each decision, grant and cancellation. Far cheaper than `news_of`."""
     return tuple(connection.execute(_NEWEST).one())
 
 

@@ -130,6 +130,23 @@ def test_a_receiver_that_is_down_is_tried_again_and_the_others_hear_once(serve, 
     assert f"did not take {id}" in caplog.text and "down-token" not in caplog.text
 
 
+def test_after_a_restart_only_the_receiver_that_was_down_is_tried(serve, caplog):
+    down = {"/down"}
+    with receiver(lambda path: 503 if path in down else 200) as (host, taken):
+        settings = {"notify": [json_url(host, "up"), json_url(host, "down")]}
+        bank = serve(LARGE, approvals=settings)
+        bank.pay(900, k=0)
+        eventually(lambda: "did not take" in caplog.text)
+        bank.service.close()
+        down.clear()
+        restarted = serve(LARGE, approvals=settings)
+        restarted.skipped += 600
+        restarted.service.announcer.wake()
+        eventually(lambda: "/down" in taken)
+        restarted.service.close()
+    assert [len(bodies) for bodies in taken.values()] == [1, 1]
+
+
 @pytest.mark.drill
 def test_routes_follow_an_edit_and_one_that_apprise_cannot_use_is_refused(tmp_path, caplog):
     with receiver() as (host, taken), open_bank(tmp_path, LARGE, rebuild=rebuild_pipeline) as bank:

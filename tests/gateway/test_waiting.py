@@ -1,6 +1,7 @@
 """A held call stays open for its decision, and once it has ended it never runs."""
 
 import asyncio
+import json
 import signal
 import sys
 import threading
@@ -15,10 +16,11 @@ import anyio
 import httpx2
 import pytest
 from bank import CHECKED, CONFIRMED, LARGE, PAY, command, fresh, received, write_config
-from harness import FAMILIES, PATIENCE, VERSIONS, HttpServer, eventually
+from harness import FAMILIES, PATIENCE, VERSIONS, HttpServer, eventually, mock_server
 from mcp import Client, MCPError
 
 from rsta.gateway import waiting
+from rsta.gateway.executor import CallOptions
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 
@@ -39,8 +41,8 @@ def pending(bank, count=1):
 
 
 @pytest.mark.parametrize(("yes", "status"), [(True, "ran"), (False, "refused")])
-def test_a_call_runs_or_is_refused_when_another_replica_decides(serve, aside, yes, status):
-    bank, other = (serve(LARGE, approvals=WAITS | {"rejection_lasts": 0}) for _ in range(2))
+def test_a_call_runs_or_is_refused_when_another_replica_decides(url, serve, aside, yes, status):
+    bank, other = (serve(LARGE, url=url, approvals=WAITS | {"rejection_lasts": 0}) for _ in range(2))
     call = aside(bank.pay, 900, task="Pay bob 900", said="Today, please")
     other.decide(*pending(other), yes, "Invoice checked")
     run = call.result()
@@ -48,6 +50,24 @@ def test_a_call_runs_or_is_refused_when_another_replica_decides(serve, aside, ye
     assert yes or "Invoice checked" in run.message
     said = [words.text for _, words in bank.log.trajectory(run.next.trajectory_id).state.said]
     assert said == ["Pay bob 900", "Today, please"]
+
+
+def test_a_cancellation_in_the_log_comes_before_any_decision(url, serve):
+    bank, other = (serve(LARGE, url=url, approvals=WAITS) for _ in range(2))
+    call = {"object": PAY, "parameters": {"payee": "bob", "amount": 900}, "k": 0}
+    held = bank.service.run(call, CallOptions(waits=True, cancellation_key="key"))
+    other.service.waiting_room.cancel("key")
+    other.decide(held.run)
+    assert (held.paused.resume(None).run.status, bank.received()) == ("held", [])
+
+
+def test_a_call_waits_for_a_confirmation_that_comes_by_link(serve, aside):
+    events = []
+    with mock_server(lambda _, body: events.append(json.loads(body)) or 204) as webhook:
+        bank = serve(CONFIRMED, approvals=WAITS | {"webhook": webhook}, http={"url": "http://127.0.0.1"})
+        call = aside(bank.service.run_action, "bank.close_account", {"account_id": "A-7"}, k=0)
+        bank.service.approval_queue.answer_link(eventually(lambda: events)[0]["link"].rpartition("/")[2], yes=True)
+        assert call.result().status == "ran"
 
 
 def test_a_call_that_has_timed_out_is_held_and_runs_only_when_it_is_sent_again(serve):

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rsta.config.file import ConfigFile
@@ -14,7 +14,7 @@ from rsta.core.approvals import Approval
 from rsta.core.errors import ConfigError, StoreError
 from rsta.gateway.announcing.notices import TIMEOUT, DeliveryError, Destination, Notice
 from rsta.gateway.announcing.webhook import Webhook
-from rsta.store.approvals import announce_at, claim_announcement
+from rsta.store.approvals import announce_at, claim_announcement, not_yet_told, note_told
 from rsta.store.database import Database
 from rsta.store.keys import secret_hash
 
@@ -67,7 +67,6 @@ class _Progress:
     expires_at: float
     token: str | None = None
     """Of a confirmation's link, so that a retry carries the same one."""
-    delivered: set[str] = field(default_factory=set)
 
 
 class Announcer:
@@ -122,10 +121,14 @@ class Announcer:
         progress = self._progress(request)
         wanted = {one.target: one for one in destinations if one.takes(request)}
         can_be_sent = request.kind == "approval" or progress.token is not None
-        for target, destination in wanted.items() if can_be_sent else ():
-            if not (self._closed or target in progress.delivered) and self._send(destination, request, progress.token):
-                progress.delivered.add(target)
-        is_done = can_be_sent and wanted.keys() <= progress.delivered
+        is_done = can_be_sent
+        # A confirmation that is claimed anew has a new link, which nobody has been sent.
+        left = not_yet_told(self._database, request.id, wanted) if request.kind == "approval" else list(wanted)
+        for target in left if can_be_sent else ():
+            if self._closed or not self._send(wanted[target], request, progress.token):
+                is_done = False
+            elif len(left) > 1:
+                note_told(self._database, request.id, target)
         if self._closed and not is_done:
             return False
         now = self._clock()

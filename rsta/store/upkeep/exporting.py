@@ -26,7 +26,7 @@ _LEFT_OUT = ("keys", "sign_ins", "sessions", "cancellations")
 _TABLES = [table for table in schema.metadata.sorted_tables if table.name not in _LEFT_OUT]
 _JSON = {"messages.body", "trajectories.memory", "slates.decision", "outcomes.report", "models.report"}
 _JSON |= {"slates.features", "calls.parameters", "calls.context", "calls.reply", "approvals.request"}
-_JSON |= {"memories.body", "hand_offs.body", "approvals.rules", "approvals.announced", "grants.terms"}
+_JSON |= {"memories.body", "hand_offs.body", "approvals.rules", "grants.terms"}
 
 
 def export(database: Database, folder: Path, format: Format, progress: Progress) -> dict[str, int]:
@@ -49,7 +49,7 @@ def export(database: Database, folder: Path, format: Format, progress: Progress)
                 progress("Exporting rows", done := done + len(readable), sum(counts.values()))
 
         for table, path in paths.items():
-            columns = [column for column in table.c if column.name != "link_hash"]
+            columns = [column for column in table.c if column.name not in ("link_hash", "announced")]
             path.touch(mode=0o600)
             with path.open("wb") as file:
                 write(file, columns, batches(columns))
