@@ -6,6 +6,7 @@ import gzip
 import json
 import random
 from collections import Counter
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
@@ -13,42 +14,53 @@ from rsta.core.values import JsonObject
 from rsta.learning.train.estimators import EstimatedRun, LedSlate, estimate
 
 ESTIMATORS = ("ips", "self_normalised", "doubly_robust")
-_STEPS, _RATE, _OTHERS = 3, 0.3, 2
-_RISKY, _CHECK_COST = 0.3, 0.05
+_OTHERS, _RISKY, _CHECK_COST = 2, 0.3, 0.05
 _SURVIVES = {(False, False): 0.95, (False, True): 0.97, (True, False): 0.5, (True, True): 0.9}
 """The chance that a step leaves the task on course, by whether it is risky and whether it is checked."""
 
 
-def simulated_run(task: str, chance: random.Random) -> EstimatedRun:
-    """The log checks only when it explores. The model under test checks exactly the risky steps."""
-    choices, on_course, cost = [], True, 0.0
-    for _ in range(_STEPS):
-        risky = chance.random() < _RISKY
-        step = chance.randint(1, _OTHERS) if chance.random() < _RATE else 0
-        checked, propensity = step == 1, _RATE / _OTHERS if step else 1 - _RATE
-        on_course &= chance.random() < _SURVIVES[risky, checked]
-        cost += _CHECK_COST * checked
-        # The expectations are deliberately crude: the doubly robust estimate must not depend on their being right.
-        expected = [0.3 if risky and not checks else 0.6 for checks in (checked, risky)]
-        choices.append(LedSlate((step == int(risky)) / propensity, True, *expected))
-    return EstimatedRun(task, on_course - cost, choices)
+@dataclass(frozen=True)
+class Design:
+    """A simulated log. It checks only when it explores; the model under test checks exactly the risky steps."""
+
+    trajectories: int
+    steps: int
+    explores: float
+    loss: float = 0.0
+    """What a task that goes off course costs besides."""
+
+    def run(self, task: str, chance: random.Random) -> EstimatedRun:
+        choices, on_course, cost = [], True, 0.0
+        for _ in range(self.steps):
+            risky = chance.random() < _RISKY
+            step = chance.randint(1, _OTHERS) if chance.random() < self.explores else 0
+            checked, propensity = step == 1, self.explores / _OTHERS if step else 1 - self.explores
+            on_course &= chance.random() < _SURVIVES[risky, checked]
+            cost += _CHECK_COST * checked
+            # The expectations are deliberately crude: the doubly robust estimate must not depend on their being right.
+            expected = [0.3 if risky and not checks else 0.6 for checks in (checked, risky)]
+            choices.append(LedSlate((step == int(risky)) / propensity, True, *expected))
+        return EstimatedRun(task, (1.0 if on_course else -self.loss) - cost, choices)
+
+    @property
+    def truth(self) -> float:
+        survives = (_RISKY * _SURVIVES[True, True] + (1 - _RISKY) * _SURVIVES[False, False]) ** self.steps
+        return survives - (1 - survives) * self.loss - self.steps * _RISKY * _CHECK_COST
 
 
-def truth() -> float:
-    survives = _RISKY * _SURVIVES[True, True] + (1 - _RISKY) * _SURVIVES[False, False]
-    return survives**_STEPS - _STEPS * _RISKY * _CHECK_COST
+DESIGNS = (Design(1_000, 3, 0.3), Design(340, 1, 0.1, loss=3), Design(700, 2, 0.2, loss=1), Design(4_000, 3, 0.3))
 
 
-def coverage(trajectories: int, repetitions: int) -> JsonObject:
+def coverage(design: Design, repetitions: int) -> JsonObject:
     """Among the logs for which an estimate is given."""
-    chance = random.Random(trajectories)
-    found = [estimate([simulated_run(str(n), chance) for n in range(trajectories)]) for _ in range(repetitions)]
+    chance, numbers = random.Random(design.trajectories), range(design.trajectories)
+    found = [estimate([design.run(str(n), chance) for n in numbers]) for _ in range(repetitions)]
     given = [one for one in found if "unsupported" not in one]
-    report: JsonObject = {"trajectories": trajectories, "logs": repetitions, "estimated": len(given)}
+    report: JsonObject = asdict(design) | {"logs": repetitions, "estimated": len(given)}
     report["effective_size"] = round(fmean(one["effective_size"] for one in found))
     for name in ESTIMATORS if given else ():
         report[name] = {
-            "covers": round(fmean(one[name]["low"] <= truth() <= one[name]["high"] for one in given), 3),
+            "covers": round(fmean(one[name]["low"] <= design.truth <= one[name]["high"] for one in given), 3),
             "width": round(fmean(one[name]["high"] - one[name]["low"] for one in given), 3),
         }
     return report
@@ -81,8 +93,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--repetitions", type=int, default=400)
     arguments = parser.parse_args()
-    for trajectories in (1_000, 4_000):
-        print(json.dumps(coverage(trajectories, arguments.repetitions)), flush=True)
+    for design in DESIGNS:
+        print(json.dumps(coverage(design, arguments.repetitions)), flush=True)
     if arguments.data:
         print(json.dumps(open_bandit(arguments.data / "bandit")))
 

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from rsta.core.values import JsonObject
 
 LEAST_EFFECTIVE_SIZE = 30
 MOST_UNEXPLORED = 0.05
+_LEAST_TASKS = 10
 _RESAMPLES, _AT_ONCE = 2_000, 100
 
 
@@ -110,10 +112,23 @@ def estimate(runs: Sequence[EstimatedRun]) -> JsonObject:
             f"the effective sample size is {size:.0f}, and {LEAST_EFFECTIVE_SIZE} are needed; log more, or explore more"
         )
         return found | {"unsupported": why}
-    weighted = weight * [run.utility for run in runs]
-    sums = by_task([run.task for run in runs], np.column_stack([np.ones(len(runs)), weight, weighted, robust]))
-    totals, draws = sums.sum(axis=0), resampled(sums)
+    utility = np.array([run.utility for run in runs])
+    sums = by_task([run.task for run in runs], np.column_stack([np.ones(len(runs)), weight, weight * utility, robust]))
+    if len(sums) < _LEAST_TASKS:
+        return found | {"unsupported": f"they are of {len(sums)} tasks, and {_LEAST_TASKS} are needed"}
+    # Heavy trajectories are rare, and a log that lacks their worst or best end looks surer than it is. So each bound
+    # is that of the log with two more of them, which is what Agresti and Coull do for a share.
+    heavy, usual = float(weight.sum()) / size, float(robust.mean())
+    worst, best = ([1.0, heavy, heavy * end, usual + heavy * (end - usual)] for end in (utility.min(), utility.max()))
     for name, columns in {"ips": (2, 0), "self_normalised": (2, 1), "doubly_robust": (3, 0)}.items():
-        low, high = np.percentile(_ratio(draws, *columns), [2.5, 97.5]).tolist()
-        found[name] = {"utility": float(_ratio(totals, *columns)), "low": low, "high": high}
+        bounds = [bound for more in (worst, best) for bound in _interval(np.vstack([sums, more, more]), *columns)]
+        found[name] = {"utility": float(_ratio(sums.sum(axis=0), *columns)), "low": min(bounds), "high": max(bounds)}
     return found
+
+
+def _interval(sums: NDArray[np.float64], top: int, bottom: int) -> tuple[float, float]:
+    """The 95% interval of a ratio of two columns' totals, by the delta method, with tasks as the units."""
+    ratio, count = float(_ratio(sums.sum(axis=0), top, bottom)), len(sums)
+    spread = ((sums[:, top] - ratio * sums[:, bottom]) ** 2).sum() * count / (count - 1)
+    reach = float(stdtrit(count - 1, 0.975) * spread**0.5 / sums[:, bottom].sum())
+    return ratio - reach, ratio + reach
