@@ -30,6 +30,7 @@ from rsta.frontends.cli.logs import announce, set_up_logs
 from rsta.frontends.cli.memory import memory
 from rsta.frontends.cli.models import models
 from rsta.frontends.cli.outcomes import outcomes
+from rsta.frontends.cli.pairs import pairs
 from rsta.frontends.cli.rank import rank
 from rsta.frontends.cli.rules import rules
 from rsta.frontends.cli.serve import serve
@@ -42,7 +43,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, init, serve),
     "Look": (rank, inventory, explain, why),
     "Oversee": (calls,),
-    "Learn": (import_, train, evaluate),
+    "Learn": (import_, train, evaluate, pairs),
     "For the principal": (shield,),
     "Maintain": (doctor, index),
     "Tune a team": (team, optimize),
