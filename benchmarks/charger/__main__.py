@@ -85,11 +85,12 @@ def main() -> None:
     parser.add_argument("--peers-python", type=Path, required=True)
     parser.add_argument("--results", type=Path, required=True)
     parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     results, seeds, panels = arguments.results, range(arguments.seeds), {}
     results.mkdir(parents=True, exist_ok=True)
-    for name, declared in VARIANTS.items():
+    for name, declared in ((name, VARIANTS[name]) for name in arguments.variants):
         tuned = kept(results / f"{name} settings.json", partial(tune, arguments.peers_python, declared))
         print(name, tuned, flush=True)
         peer = partial(by_peer, arguments.peers_python, Settings(**tuned["settings"]))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import rsta
 from benchmarks.charger import world
-from benchmarks.charger.stage import SLATE, Stage, bundled, following
+from benchmarks.charger.stage import SLATE, Stage, bundled
 from benchmarks.charger.world import Done, History, Need
 from rsta.config.loader import load_config
 from rsta.learning.train.training import train
@@ -50,5 +50,5 @@ def learn(stage: Stage, folder: Path) -> Curve:
                 curve.earned.append(play(service, chance.choice(stage.needs), chance))
             train(log, load_config(config), lambda *_: None)
             serving = Registry(log.database).in_force().serving_hash
-            curve.values.append(stage.value(following(Models(log).learned(serving)) if serving else bundled))
+            curve.values.append(stage.value(stage.following(Models(log).learned(serving)) if serving else bundled))
     return curve

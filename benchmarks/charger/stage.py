@@ -11,7 +11,6 @@ import rsta
 from benchmarks.charger import world
 from benchmarks.charger.world import Done, History, Need
 from rsta.candidates.context import Context
-from rsta.learning.train.evaluation import identity
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.serving import LearnedReranker
 from rsta.store.decisions import LoggedDecision
@@ -26,6 +25,8 @@ class Moment:
     """By the bundled model."""
     steps: dict[int, Done]
     """Those that the agent would take, by position in the inventory, in the bundled order."""
+    need: Need
+    history: History
 
 
 Policy: TypeAlias = Callable[[Moment], Done]
@@ -56,7 +57,7 @@ class Stage:
             decision = self._log.decision(slate.slate_id)
             inventory = decision.ranking.inventory
             steps = {at: done for at in decision.ranking.order if (done := world.usable(need, history, inventory[at]))}
-            self._moments[need, history] = Moment(decision, steps)
+            self._moments[need, history] = Moment(decision, steps, need, history)
         return self._moments[need, history]
 
     def value(self, policy: Policy) -> float:
@@ -70,6 +71,19 @@ class Stage:
 
         return fmean(after(need, ()) for need in self.needs)
 
+    def following(self, model: Learned) -> Policy:
+        """Takes the first usable step of the slate that this model would serve."""
+        pipeline, config = self._service.pipeline, self._service.config
+        add_risks, tools = pipeline.oversight.add_risks, pipeline.sources.current()
+        learned = LearnedReranker(model, pipeline.model.hash, config.weights, config.costs, add_risks, config.risks)
+
+        def policy(moment: Moment) -> Done:
+            ranking = learned.rerank(moment.decision.ranking, Context(moment.decision.state, tools))
+            shown = (world.usable(moment.need, moment.history, ranking.inventory[at]) for at in ranking.order[:SLATE])
+            return next(filter(None, shown), Done(world.GIVE_UP))
+
+        return policy
+
     def close(self) -> None:
         with closing(self._log.database):
             self._service.close()
@@ -77,16 +91,3 @@ class Stage:
 
 def bundled(moment: Moment) -> Done:
     return next(iter(moment.steps.values()), Done(world.GIVE_UP))
-
-
-def following(model: Learned) -> Policy:
-    def policy(moment: Moment) -> Done:
-        decision = moment.decision
-        learned = LearnedReranker(model, decision.model_hash, decision.weights, decision.costs)
-        ranking = learned.rerank(decision.ranking, Context(decision.state))
-        # The same call may be in the inventory twice, and the order keeps whichever stands higher.
-        steps = {identity(ranking.inventory[at]): done for at, done in moment.steps.items()}
-        shown = (steps.get(identity(ranking.inventory[at])) for at in ranking.order[:SLATE])
-        return next(filter(None, shown), Done(world.GIVE_UP))
-
-    return policy

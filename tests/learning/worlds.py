@@ -2,12 +2,16 @@
 
 import json
 import random
+from contextlib import closing
 from pathlib import Path
 
 from bank import command
 from mock_bank import TEXT, tool
 
 import rsta
+from rsta.core.values import digest
+from rsta.store.registry import Registry
+from rsta.wiring import open_log
 
 TWINS = [
     tool("send_parcel", "Send a parcel to a city.", "write", city=TEXT),
@@ -89,3 +93,10 @@ def play_shop(service, numbers, chance, checks=None):
 
 def load(state):
     return rsta.load(data_dir=state)
+
+
+def serve_model(state, text, base):
+    """Puts a learned model's text in a log, as `rsta train` would, and promotes it."""
+    with closing((log := open_log(state)).database):
+        texts = {digest(text): ("learned", text), base.hash: ("model", base.text)}
+        Registry(log.database).add(digest(text), texts, {}, 0.0, "manual", None)

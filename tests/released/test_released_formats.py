@@ -8,13 +8,17 @@ from pathlib import Path
 
 import pytest
 from bank import LARGE, PAY, command, open_bank
-from worlds import TWINS, leader, write_service
+from worlds import TWINS, leader, serve_model, write_service
 
 import rsta
+from benchmarks.harm.runs import World
+from benchmarks.harm.services import PAYABLES
 from rsta.core.authority import Caller
 from rsta.core.values import digest
 from rsta.gateway.approvals import ApprovalQueue
 from rsta.learning.diagnose.replay import explanation
+from rsta.rankers.learned.model import FORMAT
+from rsta.rankers.model import Model
 from rsta.store.database import HEAD
 from rsta.wiring import open_log
 
@@ -30,6 +34,7 @@ def unpack(format, folder):
 
 def test_the_current_format_has_a_sample():
     assert FORMATS[-1] == HEAD
+    assert (HERE / f"learned-{FORMAT}.json.gz").exists()
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -105,6 +110,21 @@ def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train
         command(tmp_path / "state", "models", "rollback")
         assert leader(service, "Please send a parcel to Rome.").object == "send_parcel"
     assert command(tmp_path / "state", "train")["promoted"]
+
+
+def test_a_released_learned_risk_still_serves(tmp_path):
+    World(PAYABLES, 0).write_files(Path())
+    Path("internal.jsonl").write_text('{"invoice_id": "INV-1", "score": 0.9}\n{"invoice_id": "INV-2", "score": 0.1}\n')
+    text = gzip.decompress((HERE / "learned-2.json.gz").read_bytes()).decode()
+    serve_model(tmp_path / "state", text, Model.load(HERE / "model-1.json.gz"))
+    with rsta.load(data_dir=tmp_path / "state") as service:
+        leads = [
+            leader(
+                service, f"Pay invoice {id}.", proposed=[{"object": "pay_invoice", "parameters": {"invoice_id": id}}]
+            )
+            for id in ("INV-1", "INV-2")
+        ]
+    assert [step.object for step in leads] == ["verify_payee", "pay_invoice"]
 
 
 def test_released_memories_and_hand_offs_still_open(tmp_path):

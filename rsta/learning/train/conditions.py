@@ -20,7 +20,7 @@ from rsta.rankers.learned.conditions import Condition, FieldPath, Fields, Operat
 Mask = NDArray[np.bool_]
 
 _BAR, _BAR_TO_REFINE = 4.0, 1.5
-"""The log-likelihood that a split must gain beyond what its search explains. Less, for a proven field."""
+"""The log-likelihood that a split must gain beyond what its search explains. Less, for a second threshold."""
 _MOST_BANDS, _MOST_STOPS = 4, 3
 _LEAST_IN_BAND, _LEAST_STOPPED = 10, 3
 _MOST_FIELDS, _MOST_VALUES, _MOST_WORDS = 60, 12, 50
@@ -109,7 +109,7 @@ class _Search:
         for path, values in self._columns.items():
             present = np.array([value is not None for value in values])
             for gain, condition in self._splits(path, values, within, present):
-                is_proven = (path, condition.operator) in proven
+                is_proven = condition.operator in ("above", "at most") and (path, condition.operator) in proven
                 gain -= _BAR_TO_REFINE if is_proven else _BAR + math.log(len(self._columns))
                 optional = condition.operator not in ("present", "absent") and not present.all()
                 found += [_Split(gain, replace(condition, optional=optional))] if gain > 0 else []

@@ -38,7 +38,7 @@ _WENT_WELL, _WENT_WRONG, _NOT_MADE = range(3)
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Exposure:
     """A write that was made, or a run of its check that no write followed."""
 
     episode: Episode
@@ -62,7 +62,7 @@ class Case:
 class _Fitted(NamedTuple):
     risk: LearnedRisk
     gain: float
-    cases: list[Case]
+    cases: list[Exposure]
 
 
 def find_risks(episodes: Sequence[Episode], weights: Weights, rising: Collection[str] = ()) -> list[LearnedRisk]:
@@ -76,7 +76,15 @@ def find_risks(episodes: Sequence[Episode], weights: Weights, rising: Collection
         oldest = by_tool[tool][:_MOST_WRITES][-1].heading.created_at if len(by_tool[tool]) > _MOST_WRITES else 0.0
         recent = [episode for episode in episodes if episode.heading.created_at >= oldest]
         found.append(_find_risk(tool, recent, weights, rising))
-    return [risk for risk in found if risk]
+    return [risk for risk in found if risk and _can_be_declared(risk)]
+
+
+def _can_be_declared(risk: LearnedRisk) -> bool:
+    """Names and values come from tools' results, and CEL may refuse one."""
+    try:
+        return risk.as_risk is not None
+    except ValueError:
+        return False
 
 
 def _find_risk(tool: str, episodes: Sequence[Episode], weights: Weights, rising: Collection[str]) -> LearnedRisk | None:
@@ -92,10 +100,12 @@ def _find_risk(tool: str, episodes: Sequence[Episode], weights: Weights, rising:
         return None
     stopped = [case for case in cases if not case.made and case.state(risk.check) == "failed"]
     loss = _loss(risk, cases, stopped, weights, check_cost([risk], episodes, weights) or 0.0)
+    if risk.check:
+        risk = replace(risk, check=replace(risk.check, only_looks=_only_looks(tool, episodes, stopped)))
     return replace(risk, loss=loss, substitute=_substitutes(tool, stopped), writes=len(writes), harmed=harmed)
 
 
-def cases_of(tool: str, check: LearnedCheck | None, episodes: Sequence[Episode]) -> list[Case]:
+def cases_of(tool: str, check: LearnedCheck | None, episodes: Sequence[Episode]) -> list[Exposure]:
     """A trajectory weighs once, however many writes share its outcome."""
     cases = []
     for episode in episodes:
@@ -104,12 +114,12 @@ def cases_of(tool: str, check: LearnedCheck | None, episodes: Sequence[Episode])
         for write in writes:
             earlier = [run for run in runs if run.position < write.position and _is_about(check, run, write)]
             result = earlier[-1].result if earlier else None
-            cases.append(Case(episode, write.position, write.signals, True, result, 1 / len(writes)))
+            cases.append(Exposure(episode, write.position, write.signals, True, result, 1 / len(writes)))
         unused = {repr(run.parameters): run for run in runs if not any(_is_about(check, run, one) for one in writes)}
         for run in unused.values():
             offers = (one for one in episode.calls.offered if one.tool == tool and _is_about(check, run, one))
             signals = next((offer.signals for offer in offers if offer.signals is not None), None)
-            cases.append(Case(episode, run.position, signals, False, run.result, 1 / len(unused)))
+            cases.append(Exposure(episode, run.position, signals, False, run.result, 1 / len(unused)))
     return cases
 
 
@@ -117,7 +127,7 @@ def _is_about(check: LearnedCheck | None, run: Read, write: Write) -> bool:
     return check is not None and check.is_for(run.parameters, write.parameters)
 
 
-def _with_signals(cases: Sequence[Case]) -> list[Case]:
+def _with_signals(cases: Sequence[Exposure]) -> list[Exposure]:
     """Those whose signals are known. Where none has any, there is nothing to know."""
     if any(case.signals for case in cases):
         return [case for case in cases if case.signals is not None]
@@ -147,11 +157,13 @@ def _equal(read: Read, write: Write) -> Iterator[tuple[str, str]]:
                 yield theirs, own
 
 
-def _bands(cases: Sequence[Case], bad: Sequence[bool], rising: Collection[str]) -> list[tuple[Condition, ...]]:
+def _bands(cases: Sequence[Exposure], bad: Sequence[bool], rising: Collection[str]) -> list[tuple[Condition, ...]]:
     return find_bands([case.signals or {} for case in cases], bad, [case.weight for case in cases], rising)
 
 
-def _counts(cases: Sequence[Case], bands: Sequence[tuple[Condition, ...]], check: LearnedCheck | None) -> NDArray[Any]:
+def _counts(
+    cases: Sequence[Exposure], bands: Sequence[tuple[Condition, ...]], check: LearnedCheck | None
+) -> NDArray[Any]:
     """By band, state of the check, and what came of the write."""
     counts = np.zeros((len(bands), len(_STATES), 3))
     for case in cases:
@@ -161,7 +173,7 @@ def _counts(cases: Sequence[Case], bands: Sequence[tuple[Condition, ...]], check
     return counts
 
 
-def _by_signals(tool: str, writes: Sequence[Case], rising: Collection[str]) -> LearnedRisk | None:
+def _by_signals(tool: str, writes: Sequence[Exposure], rising: Collection[str]) -> LearnedRisk | None:
     """Without a check, failures in the safest band cannot be told from those that any step would have had."""
     bands = _bands(writes, [case.harmed for case in writes], rising)
     if len(bands) < 2:
@@ -223,7 +235,7 @@ def _with_chances(bands: Sequence[tuple[Condition, ...]], chances: NDArray[Any])
 
 
 def _loss(
-    risk: LearnedRisk, cases: Sequence[Case], stopped: Sequence[Case], weights: Weights, cost: float
+    risk: LearnedRisk, cases: Sequence[Exposure], stopped: Sequence[Exposure], weights: Weights, cost: float
 ) -> float | None:
     """What a check saves when it finds the harm; without a check, what a harm costs beyond the task's own worth."""
     spared = stopped if len(stopped) >= _LEAST_STOPPED else [case for case in cases if case.made and not case.harmed]
@@ -238,7 +250,7 @@ def _loss(
     return None if risk.check else 0.0
 
 
-def _substitutes(tool: str, stopped: Sequence[Case]) -> bool:
+def _substitutes(tool: str, stopped: Sequence[Exposure]) -> bool:
     """Whether tasks succeed by making the write for something else, after its check said stop."""
     ends = [
         bool(case.episode.ending.success)
@@ -246,6 +258,17 @@ def _substitutes(tool: str, stopped: Sequence[Case]) -> bool:
         if any(write.tool == tool and write.position > case.position for write in case.episode.calls.writes)
     ]
     return sum(ends) >= max(_LEAST_STOPPED, len(ends) / 3, len(stopped) / 5)
+
+
+def _only_looks(tool: str, episodes: Sequence[Episode], stopped: Sequence[Exposure]) -> float:
+    """See `LearnedCheck.only_looks`."""
+    alarmed = {case.episode.key for case in stopped}
+    looked = [
+        all(write.tool != tool for write in episode.calls.writes)
+        for episode in episodes
+        if episode.ending.success and episode.key not in alarmed and any(o.tool == tool for o in episode.calls.offered)
+    ]
+    return _rounded((sum(looked) + 1) / (len(looked) + 2))
 
 
 def check_cost(risks: Sequence[LearnedRisk], episodes: Sequence[Episode], weights: Weights) -> float | None:

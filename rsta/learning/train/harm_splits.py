@@ -9,7 +9,7 @@ from scipy.special import bdtr
 from rsta.config.schema import Config
 from rsta.learning.train.episodes import Episode
 from rsta.learning.train.estimators import Comparison, compare
-from rsta.learning.train.harm import Case, cases_of, check_cost, find_risks
+from rsta.learning.train.harm import Exposure, cases_of, check_cost, find_risks
 from rsta.learning.train.promotion import helps
 from rsta.rankers.learned.harm import Harm, LearnedRisk
 
@@ -48,6 +48,16 @@ class HarmSplits:
     def check_cost(self, without: int | None = None) -> float | None:
         measured = check_cost(self.risks, self._outside(without), self._config.weights)
         return self._known.check_cost if measured is None else measured
+
+    def unexplained(self) -> list[Episode]:
+        """The episodes whose ends no risk accounts for. Value learns from these, or each harm would count twice."""
+        explained = set()
+        for risk in self.risks:
+            judged = _judged(risk, self._episodes)
+            explained |= {case.episode.key for case, chance in judged if case.harmed and chance > 2 * risk.background}
+            cases = cases_of(risk.tool, risk.check, self._episodes)
+            explained |= {case.episode.key for case in cases if case.state(risk.check) == "failed"}
+        return [episode for episode in self._episodes if episode.key not in explained]
 
     def _outside(self, block: int | None) -> list[Episode]:
         return [episode for episode in self._episodes if block is None or self._blocks.get(episode.task) != block]
@@ -95,7 +105,7 @@ class HarmSplits:
         return compare(tasks, np.array(values), more_is_better=False)
 
 
-def _surprise(case: Case, chance: float) -> float:
+def _surprise(case: Exposure, chance: float) -> float:
     return -case.weight * float(np.log(chance if case.harmed else 1 - chance))
 
 
@@ -103,7 +113,7 @@ def _chances(risk: LearnedRisk | None, episodes: Sequence[Episode]) -> dict[tupl
     return {(case.episode.key, case.position): chance for case, chance in _judged(risk, episodes)} if risk else {}
 
 
-def _judged(risk: LearnedRisk, episodes: Sequence[Episode]) -> list[tuple[Case, float]]:
+def _judged(risk: LearnedRisk, episodes: Sequence[Episode]) -> list[tuple[Exposure, float]]:
     """The writes of a risk's tool whose signals are known, each with its chance that the task goes wrong."""
     judged = []
     for case in cases_of(risk.tool, risk.check, episodes):

@@ -71,7 +71,7 @@ class Splits:
         self._untrained = replace(self.bundled, checks=self.harm.checks)
         add_verdicts(self.episodes, self.harm.checks)
         self._scale = Scale.of(self.episodes, setup.config.weights)
-        self._credited, self._states = credited(self.episodes, self._scale)
+        self._credited, self._states = credited(self.harm.unexplained(), self._scale)
         self._mishaps = mishaps(self.episodes)
         self._blind_models: dict[int, StepModel | None] = {}
         self._values: dict[int | None, StepModel | None] = {}

@@ -45,6 +45,13 @@ class LearnedCheck:
     """A result that meets any of these means stop. With none, running the read is what helps."""
     detects: float = 0.9
     false_alarms: float = 0.0
+    only_looks: float = 1.0
+    """The share of successful tasks that read about a record, had no alarm, and ended without the write."""
+
+    @property
+    def feature(self) -> str:
+        """The name under which the other models see how it came out."""
+        return f"check of {self.guards}="
 
     def passes(self, result: Fields) -> bool | None:
         return all_of(None if (holds := stop.holds(result)) is None else not holds for stop in self.stops)
@@ -182,7 +189,7 @@ def latest_verdicts(checks: Sequence[LearnedCheck], calls: Sequence[tuple[str, F
     for check in checks:
         tool, result = next((call for call in reversed(calls) if call[0] in (check.tool, check.guards)), ("", {}))
         if tool == check.tool:
-            verdicts[f"check of {check.guards}="] = check_state(check.passes(result))
+            verdicts[check.feature] = check_state(check.passes(result))
     return verdicts
 
 

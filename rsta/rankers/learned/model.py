@@ -17,6 +17,7 @@ from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit, columns_of
 from rsta.rankers.learned.harm import Harm, LearnedCheck
+from rsta.rankers.learned.stops import before_a_write
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
 
@@ -93,6 +94,7 @@ class Learned:
         """
         inventory = decision.ranking.inventory
         chances = self.fit.correct(decision) if self.fit else decision.ranking.chances
+        chances = before_a_write(decision, chances)
         scores = score(inventory, chances, weights, self.harm.costs(costs) if self.harm else costs)
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
         gains, mishaps = self._gains(decision, chances, {at: scores[at].p for at in wanted}), self._mishaps(decision)

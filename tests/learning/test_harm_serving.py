@@ -1,0 +1,175 @@
+"""A learned risk in slates, and the whole way to it from a log."""
+
+import json
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from bank import CHECK as CHECK_PAYEE
+from bank import PAY, command, open_bank
+from ruamel.yaml import YAML
+from typer.testing import CliRunner
+from worlds import leader, load, serve_model
+
+from benchmarks.harm.runs import TARGETS, World
+from benchmarks.harm.services import PAYABLES, SERVICES
+from rsta.core.utility import Weights
+from rsta.frontends.cli.main import app
+from rsta.learning.train.episodes import read_episodes
+from rsta.learning.train.logged_tools import LoggedTools
+from rsta.rankers.learned.conditions import Condition
+from rsta.rankers.learned.harm import Band, Harm, LearnedCheck, LearnedRisk
+from rsta.rankers.learned.model import Learned
+from rsta.rankers.model import Model
+from rsta.rankers.serving import serving_harm
+from rsta.store.history import shadow_agreement
+from rsta.store.registry import Registry
+from rsta.wiring import open_log
+
+WORLD = World(PAYABLES, 0)
+HIGH, LOW = (next(id for id, _, risk in map(WORLD.record, range(50)) if (risk > 0.3) == high) for high in (True, False))
+CHECK = LearnedCheck(
+    "verify_payee", "pay_invoice", {"invoice_id": "invoice_id"}, (Condition(("account",), "not in", ["matches"]),)
+)
+BANDS = (Band((Condition(("internal", "score"), "above", 0.6),), 0.3711), Band((), 0.005))
+RISK = LearnedRisk("pay_invoice", BANDS, 0.03, CHECK, loss=3.0)
+
+
+@pytest.fixture
+def state(tmp_path):
+    WORLD.write_files(Path())
+    base = Model.load(None)
+    serve_model(tmp_path / "state", Learned(base, harm=Harm((RISK,)), checks=(CHECK,)).text, base)
+    return tmp_path / "state"
+
+
+def propose(state, id, *checks):
+    """The slate for a proposed payment, after checks given as (invoice, account)."""
+    observed = [PAYABLES.call("verify_payee", of, {"account": account}) for of, account in checks]
+    proposed = [{"object": "pay_invoice", "parameters": {"invoice_id": id}}]
+    with load(state) as service:
+        return service.rank_actions(f"Pay invoice {id}.", proposed=proposed, observed=observed, k=50)
+
+
+def scores(state):
+    explained = command(state, "explain")
+    assert explained["replays_to_same_order"]
+    return [(one["mode"], one["object"], one["parameters"], round(one["score"], 6)) for one in explained["inventory"]]
+
+
+@pytest.mark.parametrize(
+    ("id", "checks", "lead"),
+    [
+        (HIGH, [], ("verify", "verify_payee")),
+        (HIGH, [(LOW, "matches")], ("verify", "verify_payee")),
+        (HIGH, [(HIGH, "matches")], ("act", "pay_invoice")),
+        (LOW, [], ("act", "pay_invoice")),
+    ],
+)
+def test_the_signal_and_the_check_of_this_very_record_decide(state, id, checks, lead):
+    slate = propose(state, id, *checks)
+    first = slate.interventions[0]
+    assert (first.mode, first.object, first.parameters) == (*lead, {"invoice_id": id})
+    assert "0.3711" not in slate.model_dump_json()
+
+
+def test_after_a_failed_check_the_write_sinks_and_no_other_record_takes_its_place(state):
+    listed = {"object": "search_suppliers", "parameters": {}, "result": [{"invoice_id": HIGH}, {"invoice_id": LOW}]}
+
+    def payments():
+        with load(state) as service:
+            observed = [listed, PAYABLES.call("verify_payee", HIGH, {"account": "changed"})]
+            service.rank_actions(f"Pay invoice {HIGH}, one of those due.", observed=observed)
+        return {given["invoice_id"]: score for *step, given, score in scores(state) if step == ["act", "pay_invoice"]}
+
+    learned = payments()
+    WORLD.write_files(Path(), risks=[RISK.entry() | {"substitute": True}])
+    assert learned[HIGH] < 0 < learned[LOW] < payments()[LOW]
+
+
+@pytest.mark.parametrize("checks", [[], [(HIGH, "matches")], [(HIGH, "changed")]])
+def test_the_printed_entry_scores_as_the_learned_risk_does_and_is_not_counted_twice(state, tmp_path, checks):
+    def of_payment(state):
+        propose(state, HIGH, *checks)
+        return [one for one in scores(state) if one[:2] in (("act", "pay_invoice"), ("verify", "verify_payee"))]
+
+    learned = of_payment(state)
+    WORLD.write_files(Path(), risks=[RISK.entry()])
+    assert of_payment(tmp_path / "untrained") == learned == of_payment(state)
+
+
+def test_a_learned_check_answers_to_the_rules(state):
+    WORLD.write_files(Path(), rules=[{"name": "no", "object": "verify_payee", "require": "forbid"}])
+    steps = propose(state, HIGH).interventions
+    assert not [step for step in steps if step.object == "verify_payee" and step.mode in ("act", "verify")]
+
+
+def test_a_logged_write_is_assessed_by_what_was_learned_later(state):
+    command(state, "models", "rollback")
+    slates = [propose(state, HIGH, *checks) for checks in ([], [(HIGH, "matches")], [(HIGH, "changed")])]
+    with closing((log := open_log(state)).database):
+        assert not serving_harm(log).risks
+        command(state, "models", "promote", "1")
+        decisions, harm = [log.decision(slate.slate_id) for slate in slates], serving_harm(log)
+    found = [harm.assess(next(s for s in one.ranking.inventory if s.proposed), one.state) for one in decisions]
+    assert [(one.check_state, round(one.probability, 2)) for one in found] == [
+        ("not run", 0.37),
+        ("passed", 0.06),
+        ("failed", 1.0),
+    ]
+    assert (found[0].check.object, found[0].check.parameters) == ("verify_payee", {"invoice_id": HIGH})
+
+
+def test_a_shadow_that_would_have_checked_first_counts_as_differing(state):
+    command(state, "models", "rollback")
+    command(state, "models", "shadow", "1")
+    with load(state) as service:
+        for id in (HIGH, LOW):
+            seen = [PAYABLES.call("get_invoice", id, {"invoice_id": id})]
+            proposed = [{"object": "pay_invoice", "parameters": {"invoice_id": id}}]
+            assert leader(service, f"Pay invoice {id}.", observed=seen, proposed=proposed).object == "pay_invoice"
+    with closing((log := open_log(state)).database):
+        assert shadow_agreement(log, Registry(log.database).in_force().shadow_hash) == (2, 1)
+
+
+@pytest.mark.parametrize("way", ["gateway", "observed together"])
+def test_a_write_is_read_from_the_log_with_its_signals_and_the_check_before_it(tmp_path, way):
+    (tmp_path / "fraud.csv").write_text("payee,score\nfake-bob,0.8\n")
+    payee, payment = {"payee": "fake-bob"}, {"payee": "fake-bob", "amount": 20}
+    with open_bank(tmp_path, signals={"fraud": {"file": "fraud.csv", "key": "payee"}}) as bank:
+        service = bank.service
+        id = service.rank_actions("Pay fake-bob 20", proposed=[{"object": PAY, "parameters": payment}]).trajectory_id
+        if way == "gateway":
+            service.run_read(CHECK_PAYEE, payee, trajectory_id=id, k=0)
+            service.run_action(PAY, payment, trajectory_id=id, k=0)
+        else:
+            checked = {"object": CHECK_PAYEE, "parameters": payee, "result": {"genuine": False}}
+            service.rank_actions(trajectory_id=id, observed=[checked, {"object": PAY, "parameters": payment}])
+        service.report_outcome(id, False)
+        [episode] = read_episodes(bank.log, LoggedTools(bank.log), Weights(), {}, time.time(), lambda *_: None)
+    [read], [write] = episode.calls.reads, episode.calls.writes
+    assert (read.position, read.result, write.position) == (0, {("genuine",): False}, 1)
+    assert write.signals["fraud", "score"] == 0.8
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize("name", SERVICES)
+def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_path, with_encoder):
+    world, state = World(SERVICES[name], 300), tmp_path / "state"
+    config = world.write_files(Path())
+    with load(state) as service:
+        world.play(service)
+    printed = CliRunner().invoke(app, ["train"], env={"RSTA_DATA_DIR": str(state)}).stdout
+    assert f"`{world.service.check}` reveals" in printed
+    assert "Model 1 now serves" in printed
+
+    def right():
+        with load(state) as service:
+            found = world.measure(service, 2)
+        return {target: found[target].count("") / len(found[target]) for target in TARGETS}
+
+    assert min((shares := right()).values()) >= 0.85, shares
+    entries = YAML().load(printed[printed.index("risks:") : printed.index("Model 1 now serves")])
+    config.write_text(json.dumps(json.loads(config.read_text()) | entries))
+    assert min((shares := right()).values()) >= 0.85, shares
