@@ -25,7 +25,7 @@ from rsta.rankers.learned.harm import Band, CheckState, LearnedCheck, LearnedRis
 
 LEAST_OF_EACH = 8
 """Writes of one tool after which the task went wrong, and after which it did not."""
-_MOST_TOOLS, _MOST_WRITES, _MOST_READS = 30, 5_000, 8
+_MOST_TOOLS, _MOST_EPISODES, _MOST_READS = 30, 10_000, 8
 _LEAST_CHECKED, _LEAST_STOPPED = 8, 3
 _CHECK_BAR, _BAR_WITHOUT_STOPS = 4.0, 6.0
 """The log-likelihood of outcomes that a read must add to what the signals explain."""
@@ -71,11 +71,8 @@ def find_risks(episodes: Sequence[Episode], weights: Weights, rising: Collection
     for episode in episodes:
         for tool in dict.fromkeys(write.tool for write in episode.calls.writes):
             by_tool[tool].append(episode)
-    found = []
-    for tool in sorted(by_tool, key=lambda tool: (-len(by_tool[tool]), tool))[:_MOST_TOOLS]:
-        oldest = by_tool[tool][:_MOST_WRITES][-1].heading.created_at if len(by_tool[tool]) > _MOST_WRITES else 0.0
-        recent = [episode for episode in episodes if episode.heading.created_at >= oldest]
-        found.append(_find_risk(tool, recent, weights, rising))
+    commonest = sorted(by_tool, key=lambda tool: (-len(by_tool[tool]), tool))[:_MOST_TOOLS]
+    found = (_find_risk(tool, by_tool[tool][:_MOST_EPISODES], episodes, weights, rising) for tool in commonest)
     return [risk for risk in found if risk and _can_be_declared(risk)]
 
 
@@ -87,12 +84,18 @@ def _can_be_declared(risk: LearnedRisk) -> bool:
         return False
 
 
-def _find_risk(tool: str, episodes: Sequence[Episode], weights: Weights, rising: Collection[str]) -> LearnedRisk | None:
-    writes = _with_signals(cases_of(tool, None, episodes))
+def _find_risk(
+    tool: str, written: Sequence[Episode], every: Sequence[Episode], weights: Weights, rising: Collection[str]
+) -> LearnedRisk | None:
+    """`written` are the episodes that called the tool. Others may have run its check."""
+    writes = _with_signals(cases_of(tool, None, written))
     harmed = sum(case.harmed for case in writes)
     if min(harmed, len(writes) - harmed) < LEAST_OF_EACH:
         return None
-    fits = filter(None, (_with_check(check, episodes, rising) for check in _possible_checks(tool, episodes)))
+    checks = list(_possible_checks(tool, written))
+    names = {tool, *(check.tool for check in checks)}
+    episodes = [one for one in every if not names.isdisjoint(one.calls.tools)][:_MOST_EPISODES]
+    fits = filter(None, (_with_check(check, episodes, rising) for check in checks))
     # A read whose result tells is a better reason than one that careful agents merely make.
     best = max(fits, key=lambda fit: (bool(fit.risk.check and fit.risk.check.stops), fit.gain), default=None)
     risk, cases = (best.risk, best.cases) if best else (_by_signals(tool, writes, rising), writes)
@@ -274,15 +277,14 @@ def _only_looks(tool: str, episodes: Sequence[Episode], stopped: Sequence[Exposu
 def check_cost(risks: Sequence[LearnedRisk], episodes: Sequence[Episode], weights: Weights) -> float | None:
     """What one run of these risks' checks adds to a task's `cost` and `delay`, by least squares. None if unclear."""
     checks = {risk.check.tool for risk in risks if risk.check}
-    ended = [episode for episode in episodes if episode.ending.success is not None][:_MOST_WRITES]
+    ended = [episode for episode in episodes if episode.ending.success is not None][:_MOST_EPISODES]
     terms = (episode.ending.terms for episode in ended)
     spent = np.array([weights.cost * own.get("cost", 0) + weights.delay * own.get("delay", 0) for own in terms])
     if not (checks and weights.cost and spent.any()):
         return None
     rows = []
     for episode in ended:
-        tools = [one.tool for one in episode.calls.reads] + [one.tool for one in episode.calls.writes]
-        row = Counter("check" if tool in checks else f"call {tool}" for tool in tools)
+        row = Counter("check" if tool in checks else f"call {tool}" for tool in episode.calls.tools)
         row.update(mode for s in episode.samples if (mode := str(s.step["action="]).partition(" ")[0]) != "call")
         rows.append(row + Counter(always=1, failed=int(not episode.ending.success)))
     common = Counter(name for row in rows for name in row).most_common(_MOST_TOOLS)

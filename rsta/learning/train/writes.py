@@ -47,6 +47,11 @@ class Calls:
     offered: Sequence[Write] = ()
     """They give the signals of a write that a check averted."""
 
+    @property
+    def tools(self) -> list[str]:
+        """Of each call that was made."""
+        return [read.tool for read in self.reads] + [write.tool for write in self.writes]
+
 
 def calls_in(record: Recorded, moves: Sequence[TakenStep], tools: LoggedTools) -> Calls:
     """The reads and writes of a trajectory, also those that were reported several at a time."""
