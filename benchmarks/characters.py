@@ -122,7 +122,7 @@ def replay(service: Service, served: Service, moves: Sequence[Move], portal: Blo
             return replace(instance, clients={server: cast(Client, meter)}, tools=[{"name": tool}])
 
         if through_rsta:
-            _list_again_when_up(instance, list(service.servers))
+            list_again_when_up(instance, list(service.servers))
             for seed in service.seed_calls:
                 metered(Episode(tasks_of(service)[0]), Tally(), seed.tool).call(seed.tool, seed.args)
         for move in moves:
@@ -131,7 +131,7 @@ def replay(service: Service, served: Service, moves: Sequence[Move], portal: Blo
         return tallies
 
 
-def _list_again_when_up(instance: Instance, servers: Sequence[str]) -> None:
+def list_again_when_up(instance: Instance, servers: Sequence[str]) -> None:
     """On a busy machine rsta's first list lacks the slow servers. Asking for any tool of one waits for it."""
     client = instance.clients["rsta"]
     for server in servers:
