@@ -20,6 +20,7 @@ from datetime import date
 from pathlib import Path
 from random import Random
 
+from rsta.candidates.grounding.facts import facts_of
 from rsta.candidates.transcript import read_messages
 from rsta.config.loader import load_config
 from rsta.core.errors import RstaError
@@ -126,6 +127,10 @@ _WORDS = (
 )
 PARSERS = {
     "requests": Parser(_requests, _WORDS),
+    "results": Parser(
+        lambda text, _: facts_of(Step("list_notes", {"path": "notes"}, text)),
+        ("Found:\n- id: a1\n  title: 'B' (2 KB)\n| k | v |\n|---|---|\n| a | 1 |", "[{'id': 1, 'at': Decimal('2')}]"),
+    ),
     "wishes": Parser(_wishes, _WORDS),
     "masks": Parser(_masks, ("IBAN: DE89 3704, card 4111111111111111", '{"iban": "DE893704", "a": ["s3cret-value"]}')),
     "numbers": Parser(lambda text, _: read_number(text), ("$1,200.50", "(1.200,5 €)", "-12 345e3 %")),

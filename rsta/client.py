@@ -69,12 +69,14 @@ class Client:
         principal: _Object | None = None,
         k: int | None = None,
         hand_off_id: str | None = None,
+        intent: str | None = None,
     ) -> Slate:
         """The best next steps, best first."""
         body = _given(
             task=task,
             trajectory_id=trajectory_id,
             said=said,
+            intent=intent,
             observed=observed,
             messages=messages,
             proposed=proposed,
@@ -140,6 +142,7 @@ class Client:
         principal: _Object | None = None,
         k: int | None = None,
         hand_off_id: str | None = None,
+        intent: str | None = None,
     ) -> Run:
         """Like `run_action`, but refuses a tool that is not read-only."""
         body = _given(
@@ -148,6 +151,7 @@ class Client:
             trajectory_id=trajectory_id,
             task=task,
             said=said,
+            intent=intent,
             confirmed=confirmed,
             intervention_id=intervention_id,
             approval_id=approval_id,
@@ -174,6 +178,7 @@ class Client:
         principal: _Object | None = None,
         k: int | None = None,
         hand_off_id: str | None = None,
+        intent: str | None = None,
     ) -> Run:
         """Gives a `Run` however the call went. Raises RequestError or StoreError only if nothing ran."""
         body = _given(
@@ -182,6 +187,7 @@ class Client:
             trajectory_id=trajectory_id,
             task=task,
             said=said,
+            intent=intent,
             confirmed=confirmed,
             intervention_id=intervention_id,
             approval_id=approval_id,

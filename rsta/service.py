@@ -345,7 +345,9 @@ class Service:
         if request.k == 0:
             return run
         try:
-            slate = self._slate(RankRequest(trajectory_id=run.trajectory_id, k=request.k), authority)
+            slate = self._slate(
+                RankRequest(trajectory_id=run.trajectory_id, k=request.k, intent=request.intent), authority
+            )
         except Exception as error:
             cause = str(error) if isinstance(error, RequestError) else "The server's log has the cause."
             if not isinstance(error, RstaError):

@@ -33,6 +33,7 @@ def acts_of(catalog: Catalog, state: State, retrieved: Retrieved, groundings: li
                 reasons=(*reasons, "Already called with these parameters") if call.repeat else reasons,
                 missing=call.missing,
                 evidence=call.evidence,
+                unsure=call.unsure,
                 row=row,
                 fit=call.fit * trust,
             )

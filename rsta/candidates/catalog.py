@@ -14,7 +14,7 @@ from rsta.core.retrieved import By
 from rsta.core.text.lexical import LexicalIndex
 from rsta.core.text.vectors import Embedding
 from rsta.core.text.words import spoken, terms
-from rsta.core.tools import SetAside, Tool
+from rsta.core.tools import SetAside, Tool, server_of
 from rsta.core.values import Floats, compact
 from rsta.sources.tools.tool_lists import item_title
 
@@ -81,8 +81,8 @@ class Catalog:
 
     @cached_property
     def servers(self) -> NDArray[np.intp] | None:
-        """A number for each tool's server, the part of its name before the last dot; None if there are no two."""
-        names = [tool.name.rsplit(".", 1)[0] if tool.kind == "tool" else tool.name for tool in self.tools]
+        """A number for each tool's server; None if there are no two."""
+        names = [(tool.kind == "tool" and server_of(tool.name)) or tool.name for tool in self.tools]
         distinct, numbers = np.unique(names, return_inverse=True)
         return numbers if 1 < len(distinct) < len(names) else None
 

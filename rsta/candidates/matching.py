@@ -8,7 +8,7 @@ import numpy as np
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.grounding.spans import Form, form_of
-from rsta.core.retrieved import By, UtteranceMatch, blend
+from rsta.core.retrieved import ROLES, By, UtteranceMatch, blend
 from rsta.core.state import State
 from rsta.core.text.clauses import clauses, refused_terms
 from rsta.core.text.encoder import Encoder
@@ -44,7 +44,19 @@ class Matcher:
             if len(self._recent) * len(self._catalog.tools) > _REMEMBERED_MATCHES:
                 self._recent.clear()
             matches = self._recent[key] = self._match(text)
-        return UtteranceMatch(position, text, matches[0], matches[1:])
+        vectors = self._encoder.encode_all(clauses(text)) if self._encoder and self._vectors is not None else None
+        return UtteranceMatch(position, text, matches[0], matches[1:], self._roles(vectors))
+
+    def tool_roles(self, rows: Sequence[int]) -> Floats | None:
+        """Each tool's likeness to each of `ROLES`, by its description and by its name."""
+        return self._roles(None if self._vectors is None else self._vectors[:, rows].mean(axis=0))
+
+    def _roles(self, vectors: Floats | None) -> Floats | None:
+        """Less the mean, since a text that is like all roles has none in particular."""
+        if vectors is None or self._encoder is None:
+            return None
+        likeness = np.einsum("tw,rw->tr", vectors, np.array([self._encoder.encode(text) for text in ROLES.values()]))
+        return np.asarray(likeness - likeness.mean(axis=1, keepdims=True), dtype=np.float32)
 
     def _match(self, text: str) -> Floats:
         """The whole text, then each clause."""

@@ -56,6 +56,8 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
     roles = _NEVER_MADE_UP if tool.effect == "destructive" else (Role.IDENTIFIER,)
     identifiers = [p.name for p in tool.parameters if call.parameters.get(p.name) and slot_of(p).role in roles]
     grounded = next((act for act in acts if act.row == row), None)
+    if grounded:
+        missing = {name: grounded.missing.get(name, plain) for name, plain in missing.items()}
     stated = [
         name
         for name, value in (grounded.parameters.items() if grounded else ())

@@ -49,21 +49,22 @@ class CallProposer:
     def propose(self, context: Context, choose_items: Callable[[], ItemChoice] | None = None) -> Inventory:
         """`choose_items` stands in for the plain search of the items."""
         catalog, state, proposed = context.tools.catalog, context.state_as_calls, context.proposed
-        progress = state.without_dry_runs(self.is_dry_run)
+        progress, intent = state.without_dry_runs(self.is_dry_run), context.intent or ""
 
         with stage("retrieve") as span:
             encoder, no_encoder = self.indexer.encoder_for(catalog)
             items = choose_items() if choose_items else self._search_items(context)
             action_space, found = items.action_space, items.found
             wanted = [*(call.object for call in proposed), *(action_space.item_tools if found or proposed else ())]
-            retrieval = Retrieval(catalog, progress, encoder, context.k, wanted)
+            retrieval = Retrieval(catalog, progress, encoder, context.k, wanted, intent)
             span.set_attributes({"rsta.catalog.size": len(catalog.tools), "rsta.encoder.used": encoder is not None})
 
         with stage("ground"):
             names = [tool.name for tool in retrieval.tools]
             guarded = [*names, *(str(one.item["id"]) for one in found), *wanted]
             checkers = [action_space.tool(name) for name in self.checkers_for(guarded) if name not in names]
-            groundings = items.reground(self.ground([*retrieval.tools, *filter(None, checkers)], progress))
+            tools = [*retrieval.tools, *filter(None, checkers)]
+            groundings = items.reground(ground(tools, progress, self.score_values, context.precedents, intent))
             by_name = {grounding.tool.name: grounding for grounding in groundings}
             groundings = groundings[: len(names)]
             retrieved = retrieval.finish()

@@ -3,6 +3,7 @@
 import re
 import weakref
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from rsta.core.state import State, Step
 from rsta.core.text.clauses import bounded
 from rsta.core.text.encoder import Encoder
 from rsta.core.text.words import terms
-from rsta.core.values import compact
+from rsta.core.values import Floats, compact
 
-RETRIEVED, TAKEN_WHOLE = 24, 48
+RETRIEVED, TAKEN_WHOLE = 24, 72
+_NEIGHBOURS, _ONE_SERVICE, _FOR_THE_INTENT = 28, 300, 8
 _TURNS = 6
 _LEADERS = 3
 _NAME = re.compile(r"(?<![\w./-])[\w./-]*\w")
@@ -25,21 +27,32 @@ _dependencies: weakref.WeakKeyDictionary[Catalog, Dependencies] = weakref.WeakKe
 
 
 class Retrieval:
-    """A small catalog whole; of a large one the best `RETRIEVED` or `least` tools, and the `wanted` ones.
+    """A small catalog whole; of a large one the best `RETRIEVED` or `least` tools, their neighbours, and the
+    `wanted` ones.
 
     `tools` is known at once. `finish` may have to wait for the encoder, which works while the tools are grounded.
     """
 
     def __init__(
-        self, catalog: Catalog, state: State, encoder: Encoder | None, least: int, wanted: Iterable[str]
+        self,
+        catalog: Catalog,
+        state: State,
+        encoder: Encoder | None,
+        least: int,
+        wanted: Iterable[str],
+        intent: str = "",
     ) -> None:
-        self._catalog, self._state = catalog, state
+        self._catalog, self._state, self._intent = catalog, state, intent
         self._graph, self._matcher = dependencies_of(catalog), Matcher(catalog, encoder)
         self._matcher.start(state.latest_words)
         self._rows = list(range(len(catalog.tools)))
         cap = max(RETRIEVED, least)
         if len(self._rows) > max(cap, TAKEN_WHOLE):
             chosen = _choose(catalog, self._graph, state, self._turns, cap)
+            chosen += _neighbours(catalog, self._matcher, state, self._turns, chosen)
+            if intent.strip():
+                intended = self._matcher.turn(len(state.events), intent)
+                chosen += _best(blend(intended.whole) + blend(intended.clauses[-1]), _FOR_THE_INTENT)
             self._rows = sorted({*chosen, *(catalog.rows[name] for name in wanted if name in catalog.rows)})
         self.tools = [catalog.tools[row] for row in self._rows]
 
@@ -47,12 +60,17 @@ class Retrieval:
     def _turns(self) -> list[UtteranceMatch]:
         return [self._matcher.turn(at, utterance.text) for at, utterance in self._state.recent_turns(_TURNS)]
 
+    def match(self, text: str) -> UtteranceMatch | None:
+        """Of the agent's sentence with the retrieved tools."""
+        return _among(self._matcher.turn(len(self._state.events), text), self._rows) if text.strip() else None
+
     def finish(self) -> Retrieved:
         catalog, state, rows = self._catalog, self._state, self._rows
         places = {row: at for at, row in enumerate(rows)}
         mentions = [(at, self._graph.profile(row).mentions) for row, at in places.items()]
         last = state.steps[-1][1] if state.steps else None
         last_row = catalog.rows.get(last.object) if last else None
+        last_roles = None if last_row is None else self._matcher.tool_roles([last_row])
         agent = bounded(state.agent_words)
         return Retrieved(
             tools=self.tools,
@@ -62,8 +80,15 @@ class Retrieval:
             supplies=self._graph.among(rows, state),
             mentions=[(at, places[row]) for at, named in mentions for row in named if row in places],
             likeness=self._matcher.likeness(rows),
-            turns=[UtteranceMatch(t.position, t.text, t.whole[:, rows], t.clauses[:, :, rows]) for t in self._turns],
+            turns=[_among(turn, rows) for turn in self._turns],
+            roles=self._matcher.tool_roles(rows),
+            last_roles=None if last_roles is None else last_roles[0],
+            intent=self.match(self._intent),
         )
+
+
+def _among(match: UtteranceMatch, rows: list[int]) -> UtteranceMatch:
+    return replace(match, whole=match.whole[:, rows], clauses=match.clauses[:, :, rows])
 
 
 def dependencies_of(catalog: Catalog) -> Dependencies:
@@ -102,3 +127,27 @@ def _choose(catalog: Catalog, graph: Dependencies, state: State, turns: list[Utt
         needed += [*(row for row, strength in producers[:2] if strength >= 0.6), *graph.profile(leader).mentions[:2]]
     head = cap * 2 // 3
     return list(dict.fromkeys([*named, *ranked[:head], *called, *needed, *ranked[head:]]))[:cap]
+
+
+def _neighbours(
+    catalog: Catalog, matcher: Matcher, state: State, turns: list[UtteranceMatch], chosen: list[int]
+) -> list[int]:
+    """The plain tools of the servers in play. A goal starts with a look, which may share no word with it."""
+    called = [catalog.rows[step.object] for _, step in state.steps[-6:] if step.object in catalog.rows]
+    if (servers := catalog.servers) is not None:
+        near = np.isin(servers, servers[[*called, *chosen[:_LEADERS]]])
+    else:
+        near = np.full(len(catalog.tools), len(catalog.tools) <= _ONE_SERVICE)
+    near[chosen] = False
+    rows = np.flatnonzero(near).tolist()
+    if len(rows) <= _NEIGHBOURS:
+        return rows
+    match = np.max([blend(turn.clauses).max(axis=0) for turn in turns], axis=0)[rows]
+    tools = [catalog.tools[row] for row in rows]
+    plain = [0.2 * (tool.effect == "read") - 0.03 * sum(p.required for p in tool.parameters) for tool in tools]
+    like_last = 0.3 * blend(matcher.tool(called[-1], rows)) if called else 0.0
+    return [rows[at] for at in _best(match + np.array(plain) + like_last, _NEIGHBOURS)]
+
+
+def _best(scores: Floats, count: int) -> list[int]:
+    return [int(at) for at in np.argsort(-scores, kind="stable")[:count]]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rsta.core.ledger import HEALTH
 from rsta.core.retrieved import Grounding, Matched
 from rsta.core.slates import Call, Conflict, Delegate, Evidence, Intervention, Missing, Mode, Part
 from rsta.core.tools import Effect, Kind, Tool
-from rsta.core.values import Floats, JsonObject, compact
+from rsta.core.values import Floats, JsonObject, compact, json_type
 
 UNCHECKED = "The gateway cannot check this"
 OVER_BUDGET = "Over the principal's budget"
@@ -91,28 +92,47 @@ class Candidate:
     """For another delegate's way of doing an act, that act's position. `fit` is then its share of the act's worth."""
     hand_off_id: str | None = None
     """The hand-off within which it was offered."""
+    unsure: dict[str, Missing] = field(default_factory=dict)
+    """Parameters whose value is one of several, with nothing to tell which is meant. A slate shows them as guesses."""
+    doubted: bool = False
+    """A write that may not be wanted. A slate shows its values as guesses, so that it cannot be run unread."""
+    confidence: float | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether a rule, a signal or a delegate bears on this very call, which is then shown with all its values."""
+        return bool(self.requires or self.delegate or self.signals.keys() - {HEALTH})
 
     @property
     def identity(self) -> Hashable:
         """Equal for two candidates that are the same step to the agent."""
         # Running a check is the same call whether or not it is named a check.
         mode = "act" if self.mode == "verify" else self.mode
-        parameters = compact(sorted(self.parameters.items())) if self.parameters else ""
-        return mode, self.object, self.tool, parameters, self.delegate
+        sure = [item for item in self.parameters.items() if self.is_exact or item[0] not in self.unsure]
+        return mode, self.object, self.tool, compact(sorted(sure)) if sure else "", self.delegate
+
+    def _withheld(self) -> dict[str, Missing]:
+        if self.is_exact:
+            return {}
+        doubted = self.parameters.items() if self.doubted else ()
+        return {name: Missing(type=json_type(value), guesses=[value]) for name, value in doubted} | self.unsure
 
     def public(self, id: str) -> Intervention:
+        """What an agent sees of it."""
+        withheld = self._withheld()
         return Intervention(
             id=id,
             mode=self.mode,
             object=self.object,
-            parameters=self.parameters,
+            parameters={name: value for name, value in self.parameters.items() if name not in withheld},
             delegate=self.delegate,
             kind=self.kind,
             effect=self.effect,
             reasons=list(self.reasons),
+            confidence=self.confidence,
             tool=self.tool,
-            missing=self.missing,
-            evidence=self.evidence,
+            missing=self.missing | withheld,
+            evidence={name: source for name, source in self.evidence.items() if name not in withheld},
             requires=list(self.requires),
             guards=self.guards,
             question=self.question,
@@ -131,6 +151,9 @@ class Features:
     objects: tuple[str, ...]
     values: Floats
 
+    def column(self, name: str) -> Floats:
+        return self.values[:, self.names.index(name)]
+
 
 @dataclass(frozen=True, slots=True)
 class Chances:
@@ -142,6 +165,10 @@ class Chances:
     """By row: that, if so, the principal has to answer something first."""
     nothing_fits: float
     done: float
+    wanted: list[float] = field(default_factory=list)
+    """By row: that the task calls for the tool at all, now or later. Older models do not say."""
+    stop_bar: float = 0.0
+    """The least chance with which `finish` or `abstain` may lead."""
 
 
 @dataclass(frozen=True, slots=True)

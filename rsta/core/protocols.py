@@ -1,12 +1,20 @@
 """What a source of tools or signals must do. The pipeline's own Protocols are in `rsta.pipeline`."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Protocol
 
+from rsta.core.retrieved import Usage
 from rsta.core.values import Floats, JsonObject
 
-ValueScorer: TypeAlias = Callable[[Floats], Floats]
-"""For each row of features, the chance that the value is right for the parameter."""
+
+class ValueScorer(Protocol):
+    """What a model knows of arguments."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        """For each row of features, the chance that the value is right for the parameter."""
+
+    def usage(self, terms: tuple[str, ...]) -> Usage:
+        """How agents use a parameter that has these terms."""
 
 
 class Source(Protocol):

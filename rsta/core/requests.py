@@ -17,6 +17,7 @@ MAX_TEXT = 200_000
 MAX_MESSAGES = 5_000
 MAX_TOOLS = 20_000
 MAX_PROPOSED = 50
+_INTENT_READ = 1_000  # of a long intent only the end counts, where an agent says what it will do
 UNREADABLE = (
     f"The request cannot be read. Send a JSON object in UTF-8, nested at most {MAX_DEPTH} levels deep, "
     "with very long numbers as text."
@@ -38,6 +39,7 @@ def _has_plain_budget(principal: dict[str, Any]) -> dict[str, Any]:
 
 Principal = Annotated[dict[str, Any], AfterValidator(_has_plain_budget)]
 _Text = Annotated[str, Field(max_length=MAX_TEXT)]
+_Intent = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(lambda text: text.strip()[-_INTENT_READ:])]
 _Id = Annotated[str, Field(min_length=1, max_length=200)]
 _Term = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 
@@ -89,6 +91,8 @@ class RankRequest(Checked):
     """From an earlier slate. The service remembers that trajectory's task, steps, tools and principal."""
     said: _Text | None = None
     """The principal's latest words, verbatim. They count as coming after `observed`."""
+    intent: _Intent | None = None
+    """What you mean to do next, in a sentence. It steers this slate only."""
     observed: list[Observed] = Field(default=[], max_length=MAX_MESSAGES)
     """Calls made since the last slate, oldest first, each with its result."""
     messages: list[dict[str, Any]] | None = Field(default=None, max_length=MAX_MESSAGES)
@@ -126,6 +130,8 @@ class RunRequest(Checked):
     """With the first call: all that the principal wants, in their words."""
     said: _Text | None = None
     """The principal's words since the last call, verbatim."""
+    intent: _Intent | None = None
+    """What you mean to do after this call, in a sentence. It steers `next` only."""
     confirmed: Annotated[bool, Field(strict=True)] = False
     """True only if you have asked the principal about this very call, and they agreed."""
     intervention_id: _Id | None = None

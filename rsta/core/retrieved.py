@@ -1,5 +1,6 @@
 """What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
 
+import math
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -25,6 +26,26 @@ class By(IntEnum):
     NAME_MEANING = 6
 
 
+ROLES = {
+    "list": "list all available items",
+    "search": "search or find by keyword",
+    "read": "read or get the contents",
+    "describe": "describe the structure, schema or metadata",
+    "status": "check the current status",
+    "history": "show the history or log of changes",
+    "analyse": "count, analyse or calculate statistics",
+    "query": "run a query",
+    "open": "open, load or connect",
+    "create": "create or add a new one",
+    "update": "update, edit or change an existing one",
+    "delete": "delete, remove or cancel",
+    "move": "move, rename or copy",
+    "send": "send a message",
+    "save": "save, export or commit",
+    "configure": "configure settings and administer permissions",
+}
+"""What tools commonly do. The encoder says how like each phrase a tool or a request is, in whatever words."""
+
 _WEIGHTS = np.array([[0.18, 0.04, 0, 0.1, 0.3, 0.85, 0.15], [0.36, 0.15, 0, 0.15, 0.3, 0, 0]], dtype=np.float32)
 
 
@@ -44,6 +65,8 @@ class UtteranceMatch:
     text: str
     whole: Floats
     clauses: Floats
+    roles: Floats | None = None
+    """Each clause's likeness to each of `ROLES`."""
 
 
 class Supply(NamedTuple):
@@ -68,6 +91,35 @@ class Retrieved:
     """Pairs of tools where the first one's description names the second."""
     likeness: Floats
     """Of each pair of tools, up to 1."""
+    roles: Floats | None = None
+    """Each tool's likeness to each of `ROLES`."""
+    last_roles: Floats | None = None
+    intent: UtteranceMatch | None = None
+
+
+class Usage(NamedTuple):
+    """How agents use a parameter like this one. Each field is a chance, or NaN under a model that has none."""
+
+    given: float = math.nan
+    copied: float = math.nan
+    """Its value stands word for word in the conversation."""
+    looked_up: float = math.nan
+    """Its value comes from a result, and nobody said it."""
+    written: float = math.nan
+    """Its value is a query, a text or an edit."""
+    kept: float = math.nan
+    """It has the value that an earlier call gave it, as a repository's path does."""
+    looks: tuple[float, ...] = ()
+    """For each way in which a value may look, such as "has a digit", the chance that its values do."""
+
+    @classmethod
+    def of(cls, chances: tuple[float, ...]) -> "Usage":
+        given, copied, looked_up, written, kept, *looks = chances
+        return cls(given, copied, looked_up, written, kept, tuple(looks))
+
+    @property
+    def is_written(self) -> bool:
+        return self.written >= 0.5
 
 
 class Fill(NamedTuple):
@@ -92,6 +144,9 @@ class Fill(NamedTuple):
     """How many words the principal has used of the record that the value names."""
     record_fits: int = 0
     """How many words of the tool's name describe that record, as "pending" may an order."""
+    usage: Usage = Usage()
+    carried: bool = False
+    """An earlier call gave this parameter the same value."""
 
 
 class Coverage(NamedTuple):
@@ -124,6 +179,8 @@ class GroundedCall:
     fit: float
     repeat: bool
     """This very call has been made before."""
+    unsure: dict[str, Missing] = field(default_factory=dict)
+    """Parameters whose value is one of several that a result lists, with nothing to tell which is meant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +191,10 @@ class Grounding:
     calls: list[GroundedCall]
     fills: list[Fill]
     coverage: Coverage = field(default_factory=Coverage)
+    repeats: bool = False
+    """With its likeliest values, sure or not, the call has been made before."""
+    continues: bool = False
+    """Its first call fetches the page after the one that it last returned."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,8 +44,16 @@ class Delegate(_Frozen):
 
 
 class Missing(_Frozen):
+    """A parameter that is not filled in."""
+
     type: str
     choices: list[Any] = Field(default=[], exclude_if=_empty)
+    agent_writes: bool = Field(default=False, exclude_if=_empty)
+    """It is a query, a text or an edit, which the agent composes and nobody is asked for."""
+    value_schema: dict[str, Any] = Field(default={}, exclude_if=_empty)
+    """The JSON Schema of a nested value, in short."""
+    guesses: list[Any] = Field(default=[], exclude_if=_empty)
+    """Values that may be right but are too unsure to fill in, the likeliest first."""
 
 
 class Evidence(_Frozen):

@@ -29,6 +29,8 @@ class Parameter:
     """For an object or an array of objects, the names of the properties."""
     format: str = ""
     examples: tuple[Json, ...] = ()
+    parts: tuple["Parameter", ...] = ()
+    """For an object or an array of objects, its first properties, the required ones foremost, to a limited depth."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,6 +69,11 @@ class Tool:
         filled = {p.name: p.default for p in self.parameters if p.default is not None} | arguments
         nested = (name for name, value in filled.items() if isinstance(value, dict | list))
         return filled | {name: schema.field(name).with_defaults(filled[name]) for name in nested}
+
+
+def server_of(name: str) -> str:
+    """The server that a tool's name shows, as in `git.log` or `mcp__git__log`. Empty if it shows none."""
+    return name.rpartition("." if "." in name else "__")[0]
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,3 +97,9 @@ def same_value(left: Json, right: Json) -> bool:
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same_value, left, right))
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def json_type(value: Json) -> str:
+    """The name that JSON Schema has for the value's type."""
+    names = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+    return names.get(type(value), "null")

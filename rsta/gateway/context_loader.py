@@ -113,6 +113,7 @@ class ContextLoader:
             tools=action_space,
             ledger=ledger,
             proposed=request.proposed or waiting_calls(recalled.calls, ledger.approvals, trajectory.state, is_dry_run),
+            intent=request.intent,
             caller=authority.caller,
             hand_off=authority.hand_off,
             k=request.k,

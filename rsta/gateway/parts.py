@@ -12,6 +12,7 @@ from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.stages.explaining import Explainer
 from rsta.principal.stages.remembering import Profiles
 from rsta.rankers.chat import ChatReranker
+from rsta.rankers.confidence import Confidence
 from rsta.rankers.serving import Explorer, ServingModel
 from rsta.store.log import Log
 
@@ -51,4 +52,4 @@ class ServiceParts:
         rerankers.append(Explorer(config, log))
         if config.explanations:
             rerankers.append(Explainer(config.explanations, self.pipeline.principal_reranker))
-        return rerankers
+        return [*rerankers, Confidence()]

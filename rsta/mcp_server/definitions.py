@@ -10,11 +10,13 @@ from rsta.mcp_server.portable import portable_schema
 
 _RANK = """\
 Get the best next steps for a task, best first, with parameters filled in from what was said and seen. {loop} \
-Follow each step's `mode`: act = call `object` (for an item, `tool`) with `parameters`, adding any `missing`; \
+Follow each step's `mode`: act = call `object` (for an item, `tool`) with `parameters`, adding any `missing` \
+(its `guesses` are unchecked); \
 verify = run this check first, for the call in `guards`; ask = put `question` to the user; \
 escalate = {escalate}; sandbox = make this dry run; defer = wait `wait_seconds`; \
 abstain = say that it cannot or may not be done; finish = stop. A step with `steps` is those calls, in order. \
-Never make an `act` that lists `requires`. If no step suits, raise `k`, or name your own call in `proposed`. """
+`confidence` is how often such a step is right: below 0.5, trust your own plan. Never make an `act` that lists \
+`requires`. If no step suits, say your `intent`, or name your own call in `proposed`. """
 _ADVISING = {
     "loop": "Call it before each step: first with `task`; then with the returned `trajectory_id`, the calls you made "
     "in `observed`, and the user's new words in `said`. You make the calls yourself.",

@@ -12,7 +12,7 @@ from rsta.core.slates import Intervention, Missing, Slate
 def masked_request(request: RankRequest, masks: Masks) -> RankRequest:
     """The request with its words, calls, items and tools masked."""
     calls = [*request.observed, *request.proposed]
-    given = {"task": request.task, "said": request.said, "messages": request.messages}
+    given = {"task": request.task, "said": request.said, "intent": request.intent, "messages": request.messages}
     given_calls = [call.model_dump(include={"parameters", "result"}) for call in calls]
     words, hidden_calls = masks.hide([[*given.values()], given_calls])
     calls = [call.model_copy(update=hidden) for call, hidden in zip(calls, hidden_calls, strict=True)]

@@ -1,60 +1,123 @@
 """Assembles each tool's likeliest calls from the scored options."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
 from rsta.candidates.grounding.coverage import RequestCoverage
+from rsta.candidates.grounding.nested import assembled, inner_tools, schema_of
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
+from rsta.candidates.grounding.paging import next_page
 from rsta.candidates.grounding.seen import SEEN_FEATURES
-from rsta.candidates.grounding.slots import Role, Slot
+from rsta.candidates.grounding.slots import Role, Slot, slot_of
+from rsta.core.precedents import Precedents
 from rsta.core.protocols import ValueScorer
-from rsta.core.retrieved import Fill, GroundedCall, Grounding
+from rsta.core.retrieved import Fill, GroundedCall, Grounding, Usage
 from rsta.core.slates import Evidence, Missing, ValueSource
 from rsta.core.state import State, Step
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Parameter, Tool
-from rsta.core.values import JsonObject, same_value
+from rsta.core.values import Json, JsonObject, same_value
 
 MAX_CALLS_PER_TOOL = 10
-_SURE_ENOUGH = {True: 0.25, False: 0.45}  # by `required`: a wrong optional value does more harm than an absent one
+_PLAUSIBLE = {True: 0.25, False: 0.45}  # by `required`: a wrong optional value does more harm than an absent one
+_SURE_FOR_A_READ, _SURE_FOR_A_WRITE, _SURE_IF_OPTIONAL = 0.6, 0.65, 0.8
+_WORTH_A_GUESS, _MOST_GUESSES = 0.08, 4
 _RIVAL_SHARE = 0.4
 _REPEAT_FIT = 0.2
 _SHOWN_CHOICES = 20
-_COVERS, _SIBLINGS = SEEN_FEATURES.index("key_covers"), SEEN_FEATURES.index("siblings")
+_COVERS, _SIBLINGS = SEEN_FEATURES.index("context_covers"), SEEN_FEATURES.index("siblings")
+_NO_PRECEDENTS = Precedents()
 
 
-def ground(tools: Sequence[Tool], state: State, score: ValueScorer) -> list[Grounding]:
-    pool, request = Pool(state), RequestCoverage(state)
-    tables = [pool.rows(tool) for tool in tools]
-    rows = [row for table in tables for _, _, slot_rows in table for row in slot_rows]
-    chances = iter(score(np.array(rows, dtype=np.float32)).tolist() if rows else ())
+def ground(
+    tools: Sequence[Tool], state: State, model: ValueScorer, precedents: Precedents = _NO_PRECEDENTS, intent: str = ""
+) -> list[Grounding]:
+    """For each tool, the calls that the trajectory supplies values for."""
+    pool, request = Pool(state, precedents, intent), RequestCoverage(state)
+    tables = {one: pool.rows(one, model) for tool in tools for one in (tool, *inner_tools(tool).values())}
+    rows = [row for table in tables.values() for entry in table for row in entry.rows]
+    chances = iter(model(np.array(rows, dtype=np.float32)).tolist() if rows else ())
+    corrections = Corrections(state, ((entry.slot, entry.options) for table in tables.values() for entry in table))
+    ranked = {
+        tool: corrections.apply(tool, {e.slot: [Choice(next(chances), option) for option in e.options] for e in table})
+        for tool, table in tables.items()
+    }
     made: dict[str, list[Step]] = {}
     for _, step in state.steps:
         made.setdefault(step.object, []).append(step)
-    corrections = Corrections(state, ((slot, options) for table in tables for slot, options, _ in table))
     groundings = []
-    for tool, table in zip(tools, tables, strict=True):
-        ranked = {slot: [Choice(next(chances), option) for option in options] for slot, options, _ in table}
-        groundings.append(_ground(tool, corrections.apply(tool, ranked), made.get(tool.name, []), pool, request))
+    for tool in tools:
+        for slot, inner in inner_tools(tool).items():
+            parts = _assign(_plausible_of(inner, ranked[inner]), {})
+            if whole := assembled(slot.parameter, inner, ranked[inner], parts):
+                ranked[tool][slot] = sorted([*ranked[tool][slot], whole], key=lambda choice: -choice.chance)
+        usages = {entry.slot: entry.usage for entry in tables[tool]}
+        groundings.append(_ground(tool, ranked[tool], usages, made.get(tool.name, []), pool, request))
     return groundings
 
 
 def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:
-    return {p.name: _missing(p) for p in tool.parameters if p.required and p.name not in arguments}
+    return {p.name: missing_value(p) for p in tool.parameters if p.required and p.name not in arguments}
 
 
 @lru_cache(maxsize=20_000)
-def _missing(parameter: Parameter) -> Missing:
-    return Missing(type=parameter.type, choices=list(parameter.choices[:_SHOWN_CHOICES]))
+def missing_value(parameter: Parameter, written: bool = False) -> Missing:
+    """How a slate describes a parameter that it does not fill."""
+    return Missing(
+        type=parameter.type,
+        choices=list(parameter.choices[:_SHOWN_CHOICES]),
+        agent_writes=written or slot_of(parameter).role == Role.QUERY,
+        value_schema=schema_of(parameter) if parameter.parts else {},
+    )
 
 
-def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool, request: RequestCoverage) -> Grounding:
-    plausible = {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
+def _ground(
+    tool: Tool, ranked: Ranked, usages: dict[Slot, Usage], made: list[Step], pool: Pool, request: RequestCoverage
+) -> Grounding:
+    plausible = _plausible_of(tool, ranked)
     best = _assign(plausible, {})
+    unfilled = {slot.parameter.name: _with_guesses(slot, usages[slot], choices) for slot, choices in ranked.items()}
+    calls: list[GroundedCall] = []
+    for fit, assignment in _variants(plausible, best):
+        call = _call(tool, assignment, plausible, unfilled, fit, made)
+        if not any(call.parameters == other.parameters for other in calls):
+            calls.append(call)
+    calls.sort(key=lambda call: -call.fit)
+    if paged := made and next_page(tool, made[-1]):
+        evidence = dict.fromkeys(paged[1], _evidence_of("call", "as for the last page"))
+        evidence[paged[0]] = _evidence_of("result", f"{tool.name}: the next page")
+        others = (call for call in calls if call.parameters != paged[1])
+        calls = [GroundedCall(paged[1], evidence, {}, calls[0].fit, False), *others]
+    # The best call stands for the tool. Each further one is less likely to be the one that is wanted.
+    calls = [
+        replace(call, fit=call.fit / calls[0].fit / (1 + at)) for at, call in enumerate(calls[:MAX_CALLS_PER_TOOL])
+    ]
+    tried, words = pool.tried.get(tool.name, set()), name_terms(tool.name)
+    fills = [
+        _fill(slot, usages[slot], choices, plausible.get(slot, []), best.get(slot), tried, words)
+        for slot, choices in ranked.items()
+    ]
+    likeliest = {slot.parameter.name: _value(slot, choices) for slot, choices in best.items()}
+    repeats = any(same_value(step.parameters, likeliest) for step in made) and (len(calls) == 1 or calls[0].repeat)
+    return Grounding(tool, calls, fills, request.coverage(tool, fills), repeats and not paged, bool(paged))
+
+
+def _with_guesses(slot: Slot, usage: Usage, choices: list[Choice]) -> Missing:
+    missing = missing_value(slot.parameter, usage.is_written)
+    # A nested value that lacks a part has no chance as it is, but is worth completing.
+    likely = [c for c in choices if c.chance >= _WORTH_A_GUESS or (slot.parameter.parts and not c.option.features)]
+    if missing.agent_writes or not likely:
+        return missing
+    return missing.model_copy(update={"guesses": [choice.option.offer.value for choice in likely[:_MOST_GUESSES]]})
+
+
+def _variants(plausible: Ranked, best: Ranked) -> list[tuple[float, Ranked]]:
+    """The likeliest assignment, and those that differ from it in one value, each with its relative chance."""
     variants = [(1.0, best)]
     for slot, choices in plausible.items():
         if slot in best and slot.parameter.type != "array":
@@ -67,23 +130,7 @@ def _ground(tool: Tool, ranked: Ranked, made: list[Step], pool: Pool, request: R
             if slot.role == Role.CHOICE and slot.parameter.default not in (None, lead.option.offer.value):
                 # A wish such as express shipping may be refused, so the plain form stays on offer.
                 variants.append((0.5, {other: chosen for other, chosen in best.items() if other is not slot}))
-    calls: list[GroundedCall] = []
-    for fit, assignment in sorted(variants, key=lambda variant: -variant[0])[: 2 * MAX_CALLS_PER_TOOL]:
-        call = _call(tool, assignment, fit, made)
-        if not any(call.parameters == other.parameters for other in calls):
-            calls.append(call)
-    calls.sort(key=lambda call: -call.fit)
-    # The best call stands for the tool. Each further one is less likely to be the one that is wanted.
-    calls = [
-        GroundedCall(call.parameters, call.evidence, call.missing, call.fit / calls[0].fit / (1 + at), call.repeat)
-        for at, call in enumerate(calls[:MAX_CALLS_PER_TOOL])
-    ]
-    tried = pool.tried.get(tool.name, set())
-    words = name_terms(tool.name)
-    fills = [
-        _fill(slot, choices, plausible.get(slot, []), best.get(slot), tried, words) for slot, choices in ranked.items()
-    ]
-    return Grounding(tool, calls, fills, request.coverage(tool, fills))
+    return sorted(variants, key=lambda variant: -variant[0])[: 2 * MAX_CALLS_PER_TOOL]
 
 
 def _listed(slot: Slot, option: Option) -> bool:
@@ -94,10 +141,14 @@ def _listed(slot: Slot, option: Option) -> bool:
     )
 
 
+def _plausible_of(tool: Tool, ranked: Ranked) -> Ranked:
+    return {slot: kept for slot, choices in ranked.items() if (kept := _plausible(tool, slot, choices))}
+
+
 def _plausible(tool: Tool, slot: Slot, choices: list[Choice]) -> list[Choice]:
     if not choices:
         return []
-    needed = _SURE_ENOUGH[slot.parameter.required]
+    needed = _PLAUSIBLE[slot.parameter.required]
     if choices[0].chance < needed:
         # Doubt about which of the listed values is meant is no doubt that one of them is.
         choices = [choice for choice in choices if _listed(slot, choice.option)]
@@ -131,17 +182,30 @@ def _assign(plausible: Ranked, fixed: Ranked) -> Ranked:
     return chosen
 
 
-def _call(tool: Tool, assignment: Ranked, fit: float, made: list[Step]) -> GroundedCall:
-    picked = {slot.parameter.name: (slot, choices) for slot, choices in assignment.items()}
+def _value(slot: Slot, choices: list[Choice]) -> Json:
+    values = [choice.option.offer.value for choice in choices]
+    return values if slot.parameter.type == "array" and slot.role != Role.STRUCTURE else values[0]
+
+
+def _call(
+    tool: Tool, assignment: Ranked, plausible: Ranked, unfilled: dict[str, Missing], fit: float, made: list[Step]
+) -> GroundedCall:
+    """Takes the values that are likely right, and those of which a result lists several and one is likely right."""
+    bar = _SURE_FOR_A_READ if tool.effect == "read" else _SURE_FOR_A_WRITE
+    picked, unsure = {}, {}
+    for slot, choices in assignment.items():
+        name = slot.parameter.name
+        least = bar if slot.parameter.required else _SURE_IF_OPTIONAL
+        if sure := [choice for choice in choices if choice.chance >= least]:
+            picked[name] = slot, sure
+        elif slot.parameter.required and _is_one_of_several(choices[0], plausible[slot]):
+            picked[name], unsure[name] = (slot, choices), unfilled[name]
     arguments: JsonObject = {}
     evidence = {}
     for parameter in tool.parameters:
         name = parameter.name
         if name in picked:
-            slot, choices = picked[name]
-            values = [choice.option.offer.value for choice in choices]
-            arguments[name] = values if parameter.type == "array" and slot.role != Role.STRUCTURE else values[0]
-            evidence[name] = _evidence(choices[0].option)
+            arguments[name], evidence[name] = _value(*picked[name]), _evidence(picked[name][1][0].option)
         elif parameter.required and parameter.default is not None:
             arguments[name], evidence[name] = (
                 parameter.default,
@@ -155,9 +219,14 @@ def _call(tool: Tool, assignment: Ranked, fit: float, made: list[Step]) -> Groun
         arguments = {name: value for name, value in arguments.items() if name not in problems and name not in optional}
         evidence = {name: evidence[name] for name in arguments}
     repeat = any(same_value(step.parameters, arguments) for step in made)
-    return GroundedCall(
-        arguments, evidence, missing_from(tool, arguments), fit * (_REPEAT_FIT if repeat else 1), repeat
-    )
+    missing = {name: unfilled.get(name, plain) for name, plain in missing_from(tool, arguments).items()}
+    unsure = {name: value for name, value in unsure.items() if name in arguments}
+    return GroundedCall(arguments, evidence, missing, fit * (_REPEAT_FIT if repeat else 1), repeat, unsure)
+
+
+def _is_one_of_several(choice: Choice, plausible: list[Choice]) -> bool:
+    rivals = [other for other in plausible if other.option.seen and other.option.seen.source == "result"]
+    return len(rivals) > 1 and choice in rivals
 
 
 def _evidence(option: Option) -> Evidence:
@@ -174,6 +243,7 @@ def _evidence_of(source: ValueSource, label: str) -> Evidence:
 
 def _fill(
     slot: Slot,
+    usage: Usage,
     ranked: list[Choice],
     plausible: list[Choice],
     chosen: list[Choice] | None,
@@ -182,7 +252,7 @@ def _fill(
 ) -> Fill:
     role = slot.role.name.lower()
     if not chosen:
-        return Fill(slot.parameter, role, ranked[0].chance if ranked else 0.0)
+        return Fill(slot.parameter, role, ranked[0].chance if ranked else 0.0, usage=usage)
     option = chosen[0].option
     return Fill(
         slot.parameter,
@@ -197,4 +267,6 @@ def _fill(
         in_list=_listed(slot, option),
         record_said=option.record_said,
         record_fits=max((len(record.states.intersection(words)) for record in option.records), default=0),
+        usage=usage,
+        carried=option.carried,
     )

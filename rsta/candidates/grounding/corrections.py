@@ -11,7 +11,7 @@ from rsta.core.text.clauses import corrects
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 
-_SURE, _DOUBTED = 0.6, 0.1
+_SURE, _DOUBTED = 0.7, 0.1
 
 
 class Choice(NamedTuple):

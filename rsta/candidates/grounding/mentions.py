@@ -111,9 +111,8 @@ def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0
     cues = named, just_before, follows, described, lead
     features = span.quoted, span.part, *cues, mention.rivals, mention.order, option_said, mention.money
     source: ValueSource = "enum" if slot.role == Role.CHOICE else "principal"
-    return Offer(
-        value, identity(value), span.form, prior, features, source, mention.label, mention.nearby, None, mention.names
-    )
+    offer = Offer(value, identity(value), span.form, prior, features, source, mention.label, mention.nearby)
+    return offer._replace(names=mention.names, start=span.start)
 
 
 def _could_identify(mention: Mention, slot: Slot) -> bool:
@@ -122,6 +121,8 @@ def _could_identify(mention: Mention, slot: Slot) -> bool:
     if span.form in (Form.EMAIL, Form.URL, Form.DATE, Form.TIME) or _QUANTITY.fullmatch(span.value):
         return "id" in before[:2] or span.form.name.lower() in slot.description
     if span.form in WORDY:
+        if span.form == Form.WORD and (span.part or "-" in span.value):
+            return True
         return "id" in before[:2] or (span.form == Form.NAME and not slot.cues.isdisjoint(before[:1]))
     introduced = span.part == 3 or "id" in before[:3] or mention.names in slot.cues
     return span.form != Form.NUMBER or ("." not in span.value and (introduced or len(span.value) > 3))

@@ -1,6 +1,8 @@
 """A value that an utterance or a result offers for a parameter."""
 
+import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from rsta.candidates.grounding.facts import Record, identity
@@ -9,9 +11,23 @@ from rsta.candidates.grounding.spans import Form
 from rsta.core.slates import ValueSource
 from rsta.core.values import Json
 
-_PER_EVENT = 16
+_PER_EVENT = 60
 _SLOTS_REMEMBERED = 500
 _NUMERAL = re.compile(r"[-+]?(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:,\d{3}){1,5})(?:\.\d{1,17})?")
+_LOOKS = [
+    re.compile(pattern)
+    for pattern in (
+        r"^[-\d.]*\d$",
+        r"\d",
+        " ",
+        r"\w\.[A-Za-z]\w{0,4}$",
+        r"/|^\.$",
+        "@",
+        r"^\d{4}-\d\d",
+        "^[A-Z]",
+        "[a-z]",
+    )
+]
 WORDY = frozenset({Form.WORD, Form.NAME, Form.PHRASE})
 _EXPECTED = {
     Role.IDENTIFIER: {Form.CODE, Form.NUMBER, Form.ACRONYM},
@@ -30,6 +46,7 @@ _EXPECTED = {
     Role.MONEY: {Form.NUMBER},
     Role.NUMBER: {Form.NUMBER},
 }
+SPELLING_FEATURES = ("length", "digits", "capitalised", "absolute", "slashes", "has_extension", "joined")
 STRICT_ROLES = (Role.EMAIL, Role.URL, Role.DATE)
 
 
@@ -46,6 +63,10 @@ class Offer(NamedTuple):
     record: Record | None = None
     names: str = ""
     """The sort of thing that the words introduce it as."""
+    start: int = -1
+    """Where it stands in its utterance."""
+    tool: str = ""
+    """Whose call or result holds it."""
 
 
 class OfferSource:
@@ -68,6 +89,30 @@ class OfferSource:
 
 def fits_form(slot: Slot, form: Form) -> bool:
     return form in slot.example_forms or form in _EXPECTED.get(slot.role, ())
+
+
+@lru_cache(maxsize=50_000)
+def spelling(text: str) -> tuple[float, ...]:
+    """In the order of `SPELLING_FEATURES`."""
+    start = text[:100]
+    digits = sum(map(str.isdigit, start)) / max(1, len(start))
+    as_path = start.startswith("/"), start.count("/"), "." in start[-6:]
+    return len(start), digits, start[:1].isupper(), *as_path, "-" in start or "_" in start
+
+
+@lru_cache(maxsize=50_000)
+def looks_of(text: str) -> tuple[bool, ...]:
+    """Whether the value has each of the looks that `Usage.looks` gives a chance for."""
+    return tuple(bool(pattern.search(text[:200])) for pattern in _LOOKS)
+
+
+@lru_cache(maxsize=100_000)
+def kind_fit(expected: tuple[float, ...], looks: tuple[bool, ...]) -> tuple[float, float]:
+    """How likely a parameter's value is to look so: in all respects together as a logarithm, and in the worst one."""
+    if not expected:
+        return math.nan, math.nan
+    chances = [chance if has else 1 - chance for chance, has in zip(expected, looks, strict=True)]
+    return sum(math.log(chance + 0.01) for chance in chances), min(chances)
 
 
 def typed(slot: Slot, value: Json) -> Json:

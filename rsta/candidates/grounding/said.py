@@ -13,7 +13,8 @@ from rsta.core.values import Json
 
 _FOLDER = frozenset(name_terms("folder directory"))
 _PLACE_LEADS = ("in", "at")
-_MAX_SPANS = 120
+_MAX_SPANS, _MOST_OFFERS = 120, 16
+_CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 
 _Plain = list[tuple[Mention, Json, Offer | None]]
 """The spans that suit a sort of parameter, each with its typed value and what it offers if no word points to it."""
@@ -40,13 +41,14 @@ class Said(OfferSource):
         if slot.role == Role.STRUCTURE:
             return ()
         named = self._flag(slot) if slot.role == Role.FLAG else self._choices(slot)
+        named += self._currencies(slot) if "currenc" in slot.name else []
         plain = self._plain_offers(slot)
         if slot.type in ("string", "any") and slot.role != Role.CHOICE and slot.role not in STRICT_ROLES:
             named += [(word, word.value, 0.0) for word in self._words_near_name(slot)]
         offers = [offer_of(self._mention(span), slot, value, share) for span, value, share in named]
         cues = slot.cues | slot.description
         offers += [offer if cues.isdisjoint(m.close) else offer_of(m, slot, value) for m, value, offer in plain]
-        return best([offer for offer in offers if offer])
+        return best([offer for offer in offers if offer])[:_MOST_OFFERS]
 
     def _mention(self, span: TextSpan) -> Mention:
         return self._mentions.get(span) or self._mentions.setdefault(span, mention_of(span, self._reading))
@@ -90,6 +92,13 @@ class Said(OfferSource):
             after = words[at + 1 : at + 2]
             near |= {w.start: w for w in after if w.form == Form.WORD and w.value.lower() not in STOP_WORDS}
         return list(near.values())
+
+    def _currencies(self, slot: Slot) -> list[tuple[TextSpan, Json, float]]:
+        """A sign such as € says the currency, in the spelling of the parameter's choices or examples."""
+        spellings = {str(known).upper(): known for known in (*sorted(slot.examples), *slot.parameter.choices)}
+        found = [(code, self._reading.text.find(sign)) for sign, code in _CURRENCY_SIGNS.items()]
+        values = [(typed(slot, spellings.get(code, code)), at) for code, at in found if at >= 0]
+        return [(TextSpan(value, Form.ACRONYM, at, at + 1), value, 1.0) for value, at in values if value]
 
     def _last_words(self, wanted: tuple[str, ...]) -> list[TextSpan]:
         """Each term's last occurrence, since people correct themselves."""

@@ -159,6 +159,31 @@ def slots_of(tool: Tool) -> tuple[tuple[Slot, int, int], ...]:
     return tuple((slot, roles[:at].count(slot.role), roles.count(slot.role)) for at, slot in enumerate(slots))
 
 
+@lru_cache(maxsize=50_000)
+def usage_terms(tool: Tool, slot: Slot) -> tuple[str, ...]:
+    """What the model of a parameter's usage goes by. Each term is marked with the place where it stands."""
+    parameter = slot.parameter
+    name = name_terms(parameter.name)
+    return (
+        *(f"name {term}" for term in name),
+        *(f"last {term}" for term in name[-1:]),
+        *(f"text {term}" for term in terms(parameter.description[:120])[:12]),
+        *(f"part {term}" for part in parameter.fields[:6] for term in name_terms(part)),
+        *(f"{slot.role.name} of {term}" for term in name_terms(tool.name.rsplit(".", 1)[-1])[:4]),
+        f"role {slot.role.name}",
+        f"role {slot.role.name} of a {tool.effect}",
+        f"type {parameter.type} {parameter.element_type}",
+        "required" if parameter.required else "optional" if parameter.default is None else "has a default",
+    )
+
+
+@lru_cache(maxsize=20_000)
+def vocabulary_of(tool: Tool) -> frozenset[str]:
+    """The terms of its name, its description and its first parameters."""
+    parameters = " ".join(f"{p.name} {p.description[:100]}" for p in tool.parameters[:8])
+    return frozenset(terms(f"{tool.name} {tool.description[:300]} {parameters}"))
+
+
 def _role(parameter: Parameter, kind: str, name: tuple[str, ...]) -> Role:
     if parameter.choices:
         return Role.CHOICE

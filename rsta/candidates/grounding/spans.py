@@ -101,6 +101,7 @@ _TOPIC = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(r"(\d+(?:\.\d+)?)(?:-?[A-Za-z]{1,8})")
+_TWO_PARTS = re.compile(r"([\w-]+)/([\w-]+)")
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split())}
 _SHAPES = str.maketrans(
@@ -206,12 +207,18 @@ def _single_words(words: list[TextSpan]) -> Iterator[TextSpan]:
             yield TextSpan(word.value, Form.NAME, word.start, word.end)
         elif number := NUMBER_WORDS.get(word.value.lower()):
             yield TextSpan(number, Form.NUMBER, word.start, word.end, part=2)
+        elif word.form == Form.WORD and "-" in word.value:
+            yield word  # a slug, such as "dark-mode"
         elif word.form not in (Form.WORD, Form.NAME):
             yield word
             if word.form == Form.CODE and (measure := _MEASURE.fullmatch(word.value)):
                 yield TextSpan(measure[1], Form.NUMBER, word.start, word.end, part=1)
             elif word.value[0] in "#@":
                 yield TextSpan(word.value[1:], form_of(word.value[1:]), word.start, word.end, part=3)
+            elif word.form == Form.PATH and (halves := _TWO_PARTS.fullmatch(word.value)):
+                # "acme/site" may be an owner and a repository.
+                yield TextSpan(halves[1], form_of(halves[1]), word.start, word.end, part=1)
+                yield TextSpan(halves[2], form_of(halves[2]), word.start, word.end, part=3)
 
 
 def _topics(text: str) -> Iterator[TextSpan]:

@@ -17,6 +17,7 @@ _MAX_HOPS = 8
 _MOST_BRANCHES = 2_000
 _ON_THE_SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 _REFERENCE = re.compile(r'"\$ref":"([^"]*)"')
+_NESTING, _MOST_PARTS = 2, 10
 _LITERALS = ("const", "default", "enum", "examples")
 _DRAFTS = (jsonschema_rs.Draft7Validator, jsonschema_rs.Draft4Validator)
 _PYTHON_TYPES = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
@@ -105,13 +106,20 @@ def read_parameters(schema: JsonObject) -> tuple[Parameter, ...]:
     required = [name for name in top.get("required", ()) if isinstance(name, str)]
     properties = top.get("properties", {})
     properties = properties | {name: {} for name in required if name not in properties}
-    return tuple(_parameter(name, name in required, _outline(inner, schema)) for name, inner in properties.items())
+    # Some real operations have hundreds of optional objects, whose parts nothing would use.
+    outlines = {
+        name: _outline(inner, schema, _NESTING if name in required or len(properties) <= _MOST_PARTS else 0)
+        for name, inner in properties.items()
+    }
+    return tuple(_parameter(name, name in required, outline) for name, outline in outlines.items())
 
 
-def _outline(node: Json, root: JsonObject) -> str:
+def _outline(node: Json, root: JsonObject, depth: int) -> str:
     flat = _flatten(node, root, _MAX_HOPS)
     element = _flatten(flat.get("items"), root, _MAX_HOPS) if _type(flat) == "array" else flat
-    examples = flat.get("examples")
+    examples, properties = flat.get("examples"), element.get("properties", {})
+    required = element["required"] if isinstance(element.get("required"), list) else []
+    parts = sorted(properties, key=lambda name: name not in required)[:_MOST_PARTS] if depth else []
     return compact(
         {
             "type": _type(flat),
@@ -119,7 +127,8 @@ def _outline(node: Json, root: JsonObject) -> str:
             "choices": [c for c in element.get("enum", [element.get("const")]) if c is not None],
             "default": flat.get("default"),
             "element_type": "" if element is flat else _type(element),
-            "fields": list(element.get("properties", ())),
+            "fields": list(properties),
+            "parts": [(name, name in required, _outline(properties[name], root, depth - 1)) for name in parts],
             "format": str(element.get("format") or ""),
             "examples": examples[:5] if isinstance(examples, list) else [],
         }
@@ -131,6 +140,7 @@ def _parameter(name: str, required: bool, outline: str) -> Parameter:
     """Tools with the same parameter share one object, and with it the work of grounding it."""
     fields = json.loads(outline)
     fields |= {key: tuple(fields[key]) for key in ("choices", "fields", "examples")}
+    fields["parts"] = tuple(_parameter(*part) for part in fields["parts"])
     return Parameter(name=name, required=required, **fields)
 
 
