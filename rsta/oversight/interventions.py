@@ -128,13 +128,16 @@ class Overseer:
         }
         yield from (as_needed(step, supplies=True) for step in lookups.values())
         asked = answers(list(act.missing), state)
+        askable = [name for name, value in act.missing.items() if not value.agent_writes]
         if unknown := unknown_values(act, state):
             yield about(act, "abstain", f"The principal does not know the {unknown[0]}, and nothing here looks it up")
-        elif names := [name for name in act.missing if name not in lookups and name not in asked]:
+        elif names := [name for name in askable if name not in lookups and name not in asked]:
             step = value_question(act, names, held or f"No value yet for {', '.join(names[:3])}")
             yield as_needed(step, guards=step.guards if held else None)
         elif held and not lookups:
-            reason = f"The principal was asked for the {next(iter(asked))}: propose the call with it, or give it up"
+            name = next(iter(asked or act.missing))
+            lacks = f"The principal was asked for the {name}" if asked else f"The {name} is yours to write"
+            reason = f"{lacks}: propose the call with it, or give it up"
             yield about(act, "abstain", reason, requires=requires)
 
     def _choice(self, call: CallContext) -> Candidate | None:

@@ -22,7 +22,9 @@ class PredictStage:
         with stage("score"):
             features = inventory.features
             if matched := inventory.matched:
-                features = describe(matched.progress, matched.retrieved, matched.groundings)
+                features = describe(
+                    matched.progress, matched.retrieved, matched.groundings, context.precedents, self.model.words
+                )
             return replace(inventory, features=features, chances=self.model.chances(features))
 
 

@@ -16,7 +16,21 @@ _REFUSAL_SERVES = 0.7
 def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, costs: Costs) -> list[Score]:
     """One score for each candidate, in order."""
     scorer = _Scorer(inventory, chances, weights, costs)
-    return [scorer.score(position) for position in range(len(inventory))]
+    scores = [scorer.score(position) for position in range(len(inventory))]
+    # A wrong stop loses the task, while a needless look costs one call. So a stop leads only if it is likely right.
+    stops = [at for at, step in enumerate(inventory) if step.mode in ("finish", "abstain") and step.serves is None]
+    rivals = (one.utility for at, one in enumerate(scores) if at not in stops and not inventory[at].ruled_out)
+    best_rival = max(rivals, default=0.0)
+    if best_rival > 0 and sum(scores[at].p for at in stops) < chances.stop_bar:
+        for at in stops:
+            scores[at] = replace(scores[at], utility=min(scores[at].utility, best_rival * (1 + scores[at].p) / 2))
+    return scores
+
+
+def chances_of_being_right(inventory: Sequence[Candidate], chances: Chances, positions: Sequence[int]) -> list[float]:
+    """For each of these candidates, the chance that it is a right next step. No hazard or signal enters it."""
+    scorer = _Scorer(inventory, chances, Weights(), Costs())
+    return [scorer.chance(position) for position in positions]
 
 
 def _is_plain_question(candidate: Candidate) -> bool:
@@ -56,6 +70,15 @@ class _Scorer:
             return Score(chance * self._weights.completion, chance)
         act = self._inventory[candidate.serves]
         return Score(self._step(candidate, candidate.serves), self._p(act), _harm(act.hazards))
+
+    def chance(self, position: int) -> float:
+        step = self._inventory[position]
+        if step.mode == "act" and not step.parts and step.stands_for is None:
+            return self._p(step) * (1 - self._must_ask(position))
+        if step.serves is not None and _is_plain_question(step):
+            asking = self._p(self._inventory[step.serves]) * self._must_ask(step.serves)
+            return asking if step.own is None else max(asking, self.chance(step.own))
+        return self.score(position).p
 
     def _whole(self, whole: Candidate) -> Score:
         """Worth what its parts are, times the chance that they belong together. A held part holds it all."""

@@ -13,10 +13,13 @@ import numpy as np
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Chances, Features
 from rsta.core.protocols import ValueScorer
+from rsta.core.retrieved import Usage
+from rsta.core.text.classifier import TermClassifier
 from rsta.core.values import Floats, compact, digest
+from rsta.rankers.features import OPTIONAL
+from rsta.rankers.features.learned_words import WordModels
 
-FORMAT = 1
-PARTS = ("value", "step", "ask", "stop")
+FORMAT = 2
 STOPS = ("go_on", "nothing_fits", "done")
 _LEADERS = 3
 _OPENING_FEATURES = ("turns", "steps", "overall_behind")
@@ -27,8 +30,36 @@ def softmax(raw: Floats) -> Floats:
     return np.asarray(weights / weights.sum(), dtype=np.float32)
 
 
+class Trees:
+    """One LightGBM model, which finds its features by name."""
+
+    def __init__(self, text: str) -> None:
+        self.booster = lightgbm.Booster(model_str=text)
+        self.names = tuple(self.booster.feature_name())
+
+    def predict(self, features: Features, rows: Sequence[int] | slice = slice(None)) -> Floats:
+        # On so few rows, waking more threads costs more than it saves.
+        table = columns_of(features, self.names)[rows]
+        return np.asarray(self.booster.predict(table, num_threads=1), dtype=np.float32)
+
+
+class ArgumentModel:
+    """Scores values for parameters. `names` are the features of its rows, of which an older model knows only some."""
+
+    def __init__(self, trees: Trees, usage: TermClassifier | None, names: Sequence[str]) -> None:
+        require_features(trees.names, names)
+        self._trees, self._usage, self._names = trees, usage, tuple(names)
+        self.usage = lru_cache(maxsize=50_000)(self._usage_of)
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self._trees.predict(Features(self._names, (), rows))
+
+    def _usage_of(self, terms: tuple[str, ...]) -> Usage:
+        return Usage.of(self._usage.chances(terms)) if self._usage else Usage()
+
+
 class Model:
-    """`value` picks arguments, `step` picks the tool, `ask` says if a question comes first, `stop` if no call does."""
+    """What to expect of a step. `docs/model.md` describes each part; format 1 has only value, step, ask and stop."""
 
     def __init__(self, text: str) -> None:
         stored = json.loads(text)
@@ -37,15 +68,27 @@ class Model:
         self.text = text
         self.hash = digest(text)
         self.temperature = float(stored["temperature"])
-        # Absent from older models, whose decisions must replay as they were made.
+        self._value, self._step, self._ask, self._stop = (
+            Trees(stored[one]) for one in ("value", "step", "ask", "stop")
+        )
+        self.step_features = self._step.names
+        # The rest is absent from older models, whose decisions must replay as they were made.
         self._similarity = float(stored.get("similarity", 0.0))
-        self._value, self._step, self._ask, self._stop = (lightgbm.Booster(model_str=stored[part]) for part in PARTS)
-        self.step_features = tuple(self._step.feature_name())
+        self._stop_bar = float(stored.get("stop_bar", 0.0))
+        self._steer, self._wanted = (Trees(stored[one]) if one in stored else None for one in ("steer", "wanted"))
+        self._usage = TermClassifier(stored["usage"]) if "usage" in stored else None
+        self.words = WordModels.from_json(stored["words"]) if "words" in stored else None
 
     @classmethod
-    def of(cls, boosters: Mapping[str, lightgbm.Booster], temperature: float, similarity: float) -> "Model":
-        texts = {part: boosters[part].model_to_string() for part in PARTS}
-        return cls(compact({"format": FORMAT, "temperature": temperature, "similarity": similarity, **texts}))
+    def of(
+        cls,
+        boosters: Mapping[str, lightgbm.Booster],
+        usage: TermClassifier,
+        words: WordModels,
+        settings: Mapping[str, float],
+    ) -> "Model":
+        texts = {part: booster.model_to_string() for part, booster in boosters.items()}
+        return cls(compact({"format": FORMAT, **settings, **texts, "usage": usage.weights, "words": words.as_json()}))
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Model":
@@ -60,28 +103,29 @@ class Model:
         path.write_bytes(gzip.compress(self.text.encode(), mtime=0))
 
     def value_scorer(self, names: Sequence[str]) -> ValueScorer:
-        """For rows with these features, of which an older model may know only some."""
-        own = self._value.feature_name()
-        require_features(own, names)
-        columns = slice(None) if own == list(names) else [names.index(name) for name in own]
-        return lambda rows: _predict(self._value, np.ascontiguousarray(rows[:, columns]))
+        """For rows with these features."""
+        return ArgumentModel(self._value, self._usage, names)
 
     def chances(self, features: Features) -> Chances:
         if not features.objects:
             return Chances([], [], 1.0, 0.0)
-        values = self._own_columns(features)
-        raw = _predict(self._step, values)
-        share = self._shares(raw / self.temperature, features)
-        _, nothing_fits, done = _predict(self._stop, values[[int(raw.argmax())]])[0].astype(float)
+        require_features(self.step_features, features.names)
+        raw = self._step.predict(features) / self.temperature
+        if self._steer and is_steered(features):
+            raw = raw + self._steer.predict(with_shares(features, softmax(raw)))
+        share = self._shares(raw, features)
+        table = with_shares(features, softmax(raw)) if self.words else features
+        _, nothing_fits, done = self._stop.predict(table, [int(raw.argmax())])[0].astype(float)
         right = share.astype(float) * max(0.0, 1 - nothing_fits - done)
-        must_ask = _predict(self._ask, values)
-        return Chances(right.tolist(), must_ask.tolist(), float(nothing_fits), float(done))
+        wanted = self._wanted.predict(table).tolist() if self._wanted else []
+        must_ask = self._ask.predict(table).tolist()
+        return Chances(right.tolist(), must_ask, float(nothing_fits), float(done), wanted, self._stop_bar)
 
     def _shares(self, raw: Floats, features: Features) -> Floats:
         """Before the first call, the places behind the leaders go to what the rest of the task sounds like."""
         shares = softmax(raw)
         if self._similarity:
-            turns, steps, similar = (features.values[:, features.names.index(name)] for name in _OPENING_FEATURES)
+            turns, steps, similar = (features.column(name) for name in _OPENING_FEATURES)
             if turns[0] == 1 and steps[0] == 0:
                 rest = np.argsort(-raw, kind="stable")[_LEADERS:]
                 mixed = raw[rest] + self._similarity * similar[rest]
@@ -90,13 +134,45 @@ class Model:
 
     def contributions(self, features: Features) -> Floats:
         """What each of `step_features` adds to each tool's raw score; the last column is the base."""
-        return np.asarray(self._step.predict(self._own_columns(features), pred_contrib=True), dtype=np.float32)
+        table = columns_of(features, self.step_features)
+        return np.asarray(self._step.booster.predict(table, pred_contrib=True), dtype=np.float32)
 
-    def _own_columns(self, features: Features) -> Floats:
-        if features.names == self.step_features:
-            return features.values
-        require_features(self.step_features, features.names)
-        return features.values[:, [features.names.index(name) for name in self.step_features]]
+
+def is_steered(features: Features) -> bool:
+    """Whether the decision has an intent or precedents."""
+    return any(name.startswith(OPTIONAL) for name in features.names)
+
+
+def with_shares(features: Features, share: Floats) -> Features:
+    """Adds what the model of the next tool concluded, for the models that come after it."""
+    writes, called = features.column("effect") > 0, features.column("calls_this_turn") > 0
+    columns = {
+        "tool_share": share,
+        "tool_log_share": np.log(share + 1e-6),
+        "lead_share": share.max(),
+        "share_of_writes": share[writes].sum(),
+        "share_of_new_writes": share[writes & ~called].sum(),
+        "share_of_called": share[called].sum(),
+        "share_among_peers": share / np.where(writes, share[writes].sum(), share[~writes].sum()).clip(1e-9),
+    }
+    added = np.empty((len(share), len(columns)), dtype=np.float32)
+    for at, column in enumerate(columns.values()):
+        added[:, at] = column
+    return Features((*features.names, *columns), features.objects, np.hstack([features.values, added]))
+
+
+def columns_of(features: Features, names: Sequence[str]) -> Floats:
+    """A feature that the decision lacks is absent, as LightGBM understands NaN."""
+    if features.names == tuple(names):
+        return features.values
+    padded = np.column_stack([features.values, np.full(len(features.values), np.nan, dtype=np.float32)])
+    return np.ascontiguousarray(padded[:, _places(features.names, tuple(names))])
+
+
+@lru_cache(maxsize=256)
+def _places(available: tuple[str, ...], names: tuple[str, ...]) -> np.typing.NDArray[np.intp]:
+    places = {name: at for at, name in enumerate(available)}
+    return np.array([places.get(name, -1) for name in names], dtype=np.intp)
 
 
 @lru_cache(maxsize=1)
@@ -106,13 +182,8 @@ def _unpacked(stored: bytes) -> Model:
 
 
 def require_features(needed: Sequence[str], available: Sequence[str]) -> None:
-    if unknown := [name for name in needed if name not in available]:
+    if unknown := sorted(set(needed).difference(available)):
         raise ConfigError(
             f"The model needs features that this rsta does not compute ({', '.join(unknown[:5])}). "
             "Use the rsta that trained it, or train it again."
         )
-
-
-def _predict(booster: lightgbm.Booster, rows: Floats) -> Floats:
-    # On so few rows, waking more threads costs more than it saves.
-    return np.asarray(booster.predict(rows, num_threads=1), dtype=np.float32)

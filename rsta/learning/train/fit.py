@@ -16,9 +16,10 @@ from rsta.learning.train.linear import train_linear
 from rsta.learning.train.stops import common_words
 from rsta.oversight.hazards import DOUBTS
 from rsta.rankers.learned.features import DecisionFeatures, directions
-from rsta.rankers.learned.fit import Fit, columns_of, prior_of, tool_rows
+from rsta.rankers.learned.fit import Fit, prior_of, tool_rows
 from rsta.rankers.learned.linear import Cues, cues_of, words_of
 from rsta.rankers.learned.tables import Row, Vocabulary
+from rsta.rankers.model import columns_of
 
 MOST_DECISIONS = 12_000
 _LEAST_EXAMPLES = 10

@@ -5,16 +5,38 @@ from collections.abc import Sequence
 import numpy as np
 
 from rsta.core.inventory import Features
+from rsta.core.precedents import Precedents
 from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State
+from rsta.rankers.features.columns import Columns
+from rsta.rankers.features.findings import argument_features, result_features
 from rsta.rankers.features.fitting import fitting_features
+from rsta.rankers.features.learned_words import Cues, WordModels, cues_of, intent_word_features, word_features
 from rsta.rankers.features.parts import part_features
+from rsta.rankers.features.precedents import precedent_features
 from rsta.rankers.features.progress import moment_features, progress_features
 from rsta.rankers.features.readiness import readiness_features, supply_features
+from rsta.rankers.features.surroundings import (
+    intent_features,
+    kinship_features,
+    role_features,
+    server_features,
+    subject_features,
+)
 from rsta.rankers.features.wording import wording_features
 
+OPTIONAL = ("intent_", "precedent_")
+"""How the names begin of the features that only a decision with an intent, or with precedents, has."""
 
-def describe(state: State, retrieved: Retrieved, groundings: Sequence[Grounding]) -> Features:
+
+def describe(
+    state: State,
+    retrieved: Retrieved,
+    groundings: Sequence[Grounding],
+    precedents: Precedents,
+    words: WordModels | None,
+) -> Features:
+    """`words` are the model's own. Training leaves them out at first, and adds their features once it has them."""
     if not retrieved.tools:
         return Features((), (), np.zeros((0, 0), dtype=np.float32))
     columns = wording_features(state, retrieved)
@@ -24,12 +46,28 @@ def describe(state: State, retrieved: Retrieved, groundings: Sequence[Grounding]
     columns |= moment_features(state, retrieved)
     columns |= part_features(state, retrieved)
     columns |= fitting_features(retrieved, groundings)
-    values = np.empty((len(columns), len(retrieved.tools)), dtype=np.float32)
+    columns |= role_features(retrieved)
+    columns |= server_features(state, retrieved, columns)
+    columns |= kinship_features(state, retrieved, columns)
+    columns |= subject_features(state, retrieved, groundings, columns)
+    columns |= result_features(state, retrieved)
+    columns |= argument_features(groundings)
+    columns |= intent_features(retrieved, groundings)
+    columns |= precedent_features(state, retrieved, precedents)
+    if words:
+        intent = retrieved.intent.text if retrieved.intent else ""
+        columns |= learned_columns(words, cues_of(state, retrieved.tools), intent, columns)
+    return as_features(columns, tuple(tool.name for tool in retrieved.tools))
+
+
+def learned_columns(words: WordModels, cues: Cues, intent: str, known: Columns) -> Columns:
+    """The features that the models of words add to the `known` ones."""
+    return word_features(words, cues, known) | (intent_word_features(words, intent, cues, known) if intent else {})
+
+
+def as_features(columns: Columns, objects: tuple[str, ...]) -> Features:
+    values = np.empty((len(columns), len(objects)), dtype=np.float32)
     for at, column in enumerate(columns.values()):
         values[at] = column
     # Half precision is what the log stores, so a replay sees exactly what the model saw.
-    return Features(
-        tuple(columns),
-        tuple(tool.name for tool in retrieved.tools),
-        values.T.astype(np.float16).astype(np.float32, order="C"),
-    )
+    return Features(tuple(columns), objects, values.T.astype(np.float16).astype(np.float32, order="C"))

@@ -27,3 +27,11 @@ def rank(column: Column) -> Column:
 def shares(column: Column, temperature: float) -> Column:
     weights = np.exp(behind(column) / temperature)
     return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def best_in_group(column: Column, groups: Column) -> Column:
+    return np.where(groups[:, None] == groups[None, :], column, -np.inf).max(axis=1)
+
+
+def behind_in_group(column: Column, groups: Column) -> Column:
+    return column - best_in_group(column, groups)

@@ -79,7 +79,7 @@ def _readiness(grounding: Grounding) -> tuple[float, ...]:
         min(max((fill.untried for fill in filled), default=0), 5),
         any(fill.in_list for fill in filled),
         sum(fill.in_agent_words for fill in filled) / len(filled) if filled else math.nan,
-        grounding.calls[0].repeat,
+        grounding.repeats,
         sum(not fill.parameter.required for fill in filled),
         min(len(grounding.fills) - len(required), 3),
         max((fill.record_said for fill in ids), default=math.nan),

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, replace
 import lightgbm
 import numpy as np
 
-from rsta.core.inventory import Chances, Features
+from rsta.core.inventory import Chances
 from rsta.core.values import Floats, JsonObject
 from rsta.rankers.learned.features import RISK, DecisionFeatures
 from rsta.rankers.learned.linear import LinearModel, cues_of
 from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
-from rsta.rankers.model import softmax
+from rsta.rankers.model import columns_of, softmax
 
 _WELL_KNOWN = 0.7
 """With this share of the bundled model's belief on tools that the log knows, the correction counts in full."""
@@ -39,15 +39,6 @@ def tool_rows(decision: DecisionFeatures) -> list[Row]:
             plain = {name: value for name, value in own.items() if name != RISK and not decision.stands_for_risk(name)}
             rows[act.row] |= plain | decision.surroundings(act, own)
     return rows
-
-
-def columns_of(features: Features, names: list[str]) -> Floats:
-    """A feature that an older decision lacks is absent, as LightGBM understands NaN."""
-    if list(features.names) == names:
-        return features.values
-    places = {name: at for at, name in enumerate(features.names)}
-    padded = np.column_stack([features.values, np.full(len(features.objects), np.nan, dtype=np.float32)])
-    return np.ascontiguousarray(padded[:, [places.get(name, -1) for name in names]])
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
-from rsta.rankers.learned.fit import Fit, columns_of
+from rsta.rankers.learned.fit import Fit
 from rsta.rankers.learned.harm import Harm, LearnedCheck
 from rsta.rankers.learned.stops import before_a_write
 from rsta.rankers.learned.value import StepModel
-from rsta.rankers.model import Model
+from rsta.rankers.model import Model, columns_of
 
 FORMAT = 2
 PARTS = ("fit", "value", "mishap", "harm")

@@ -1,0 +1,32 @@
+"""Says how sure each step of a slate is, and keeps a doubtful write from being handed over ready to run."""
+
+from dataclasses import dataclass, replace
+
+from rsta.candidates.context import Context
+from rsta.core.inventory import Candidate, Ranking
+from rsta.rankers.expected_utility import chances_of_being_right
+
+_WANTED = 0.7
+"""A write comes filled in only if the task is this likely to call for its tool."""
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """The last reranker. It changes no order, so a decision replays without it."""
+
+    def rerank(self, ranking: Ranking, context: Context) -> Ranking:
+        steps, shown = list(ranking.inventory), ranking.order[: context.k]
+        # The ranking's chances are the bundled model's, which has seen no signal.
+        for at, chance in zip(shown, chances_of_being_right(steps, ranking.chances, shown), strict=True):
+            doubted = _is_doubtful_write(steps[at], ranking, at)
+            steps[at] = replace(steps[at], confidence=round(min(chance, 1.0), 2), doubted=doubted)
+        return replace(ranking, inventory=steps)
+
+
+def _is_doubtful_write(step: Candidate, ranking: Ranking, at: int) -> bool:
+    if step.mode != "act" or step.kind != "tool" or step.effect == "read" or step.proposed:
+        return False
+    if step.row is None or not ranking.chances.wanted:
+        return False
+    # The service's own model may be surer than the bundled one.
+    return max(ranking.chances.wanted[step.row], ranking.scores[at].p) < _WANTED
