@@ -1,42 +1,57 @@
 """Moments from recorded runs."""
 
-import json
+import random
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.transcript import read_messages
-from rsta.core.state import Utterance
-from rsta.core.values import Json, JsonObject
-from training.moments import Accepted, Moment, Next, catalog_of, one_in, read_lines
+from rsta.core.precedents import Precedent, Precedents
+from rsta.core.state import Event, Step, Utterance
+from rsta.core.values import JsonObject
+from training.moments import Moment, Next, arguments_of, catalog_of
 
 _SIMULATOR_MARK = re.compile(r"#{3}[A-Z-]+#{3}")
 _FAILED_RUN_WEIGHT = 0.7
 _CREDIT_BEFORE_A_QUESTION = 0.3
+_LEAN, _NO_ENCODER = 0.5, 0.12
+_PRECEDENT_COUNTS = (2, 5, 12, 30, 30, 100)
+_INTENT = 300
+_MOVES: dict[str, Next] = {"ask": "ask", "refuse": "nothing_fits", "reply": "done"}
 
-_Calls = list[tuple[str, JsonObject]]
+
+def run_moments(source: str, runs: Sequence[JsonObject], weight: float = 1.0, most: int = 10**9) -> Iterator[Moment]:
+    """About `most` moments, of whole runs drawn at random.
+
+    Each run is taken in one of the forms that a service meets: with or without the agent's words and the encoder.
+    """
+    chance, repeats, count = random.Random(runs[0]["id"]), Counter(run["task_id"] for run in runs), 0
+    precedents = _precedents_by_service(runs)
+    for run in chance.sample(runs, len(runs)):
+        if count >= most:
+            return
+        lean, with_encoder = chance.random() < _LEAN, chance.random() >= _NO_ENCODER
+        others = [one for task, one in precedents[run.get("service")] if task != run["task_id"]]
+        drawn = tuple(chance.sample(others, min(len(others), chance.choice(_PRECEDENT_COUNTS))))
+        past = Precedents(drawn, drawn, anonymous=chance.random() < 0.3)
+        for moment in _moments(source, run, weight * repeats[run["task_id"]] ** -0.4):
+            if run["outcome"]["success"] is False:
+                if not _is_lookup(moment):
+                    continue
+                moment = replace(moment, weight=moment.weight * _FAILED_RUN_WEIGHT, succeeded=False)
+            events = tuple(e for e in moment.events if not (lean and isinstance(e, Utterance) and e.speaker == "agent"))
+            count += 1
+            yield replace(moment, events=events, with_encoder=with_encoder, precedents=past)
 
 
-def run_moments(path: Path) -> Iterator[Moment]:
-    """Each moment as recorded, without the agent's words, and without the encoder: the service meets all three."""
-    source = path.name.split(".")[0]
-    runs = list(read_lines(path))
-    repeats = Counter(run["task_id"] for run in runs)
+def _precedents_by_service(runs: Sequence[JsonObject]) -> dict[str | None, list[tuple[str, Precedent]]]:
+    found: dict[str | None, list[tuple[str, Precedent]]] = defaultdict(list)
     for run in runs:
-        for number, moment in enumerate(_moments(source, run, repeats[run["task_id"]] ** -0.4)):
-            if not run["outcome"]["success"]:
-                if _is_lookup(moment):
-                    yield replace(moment, weight=moment.weight * _FAILED_RUN_WEIGHT, succeeded=False)
-                continue
-            lean = tuple(e for e in moment.events if not (isinstance(e, Utterance) and e.speaker == "agent"))
-            forms = [moment.events] if lean == moment.events else [moment.events, lean]
-            yield from (replace(moment, events=form, weight=moment.weight / len(forms)) for form in forms)
-            if one_in(2, run["id"], number):
-                form = forms[one_in(2, number, run["id"]) % len(forms)]
-                yield replace(moment, events=form, with_encoder=False)
+        if run["outcome"]["success"] is not False and len(found[run.get("service")]) < 2 * max(_PRECEDENT_COUNTS):
+            found[run.get("service")].append((run["task_id"], Precedent.of(read_messages(run["messages"])[0])))
+    return found
 
 
 def _is_lookup(moment: Moment) -> bool:
@@ -45,34 +60,47 @@ def _is_lookup(moment: Moment) -> bool:
     return moment.next == "call" and all(tool and tool.effect == "read" for tool in tools)
 
 
-def _calls(message: JsonObject) -> _Calls:
-    return [(c["function"]["name"], json.loads(c["function"]["arguments"])) for c in message.get("tool_calls") or []]
-
-
 def _moments(source: str, run: JsonObject, weight: float) -> Iterator[Moment]:
     catalog = catalog_of(run["tools"])
     messages = [m | {"content": _SIMULATOR_MARK.sub("", m.get("content") or "").strip()} for m in run["messages"]]
-    calls = [_calls(message) for message in messages]
-    for at in range(1, len(messages) + 1):
-        upcoming = [made for made in calls[at:] if made]
-        label = _label(messages, at, bool(upcoming), catalog)
+    steps = [event for event in read_messages(messages)[0] if isinstance(event, Step)]
+    made = [0]
+    for message in messages:
+        made.append(made[-1] + len(message.get("tool_calls") or ()))
+    labels = [_label(messages, at, made[at] < len(steps), catalog) for at in range(len(messages) + 1)]
+    # Where no call has a sentence beside it, a sentence would give away that no call comes.
+    speaks = any(message.get("tool_calls") and message["content"] for message in messages)
+    said = [message["content"] if speaks and message["role"] == "assistant" else "" for message in messages]
+    shared: dict[Event, Event] = {}  # so that what is worked out about an event is worked out once
+    for at, label in enumerate(labels):
         if label is None or not any(message["role"] == "user" for message in messages[:at]):
             continue
-        tools = {name: 1.0 for name, _ in upcoming[0]} if upcoming and label != "done" else {}
+        later = steps[made[at] :]
+        upcoming = steps[made[at] : next((count for count in made if count > made[at]), made[at])]
+        end = next((end for end in range(at, len(labels)) if labels[end] == "done"), len(messages))
+        credit = {"call": 1.0, "ask": _CREDIT_BEFORE_A_QUESTION}.get(label)
         yield Moment(
             source,
             run["task_id"],
             catalog,
-            tuple(read_messages(messages[:at])[0]),
+            tuple(shared.setdefault(event, event) for event in read_messages(messages[:at])[0]),
             label,
-            {name: share * (1 if label == "call" else _CREDIT_BEFORE_A_QUESTION) for name, share in tools.items()},
-            _next_arguments(upcoming),
+            dict.fromkeys((step.object for step in upcoming), credit) if credit else {},
+            arguments_of(later),
             weight,
+            is_of_a_run=True,
+            later=tuple(later),
+            due=made[end] - made[at],
+            intent=said[at][-_INTENT:] if at < len(messages) else "",
         )
 
 
 def _label(messages: list[JsonObject], at: int, more_calls: bool, catalog: Catalog) -> Next | None:
+    if at == 0:
+        return None
     before, message = messages[at - 1], messages[at] if at < len(messages) else None
+    if message and message.get("tool_calls"):
+        return "call"
     if before["role"] == "assistant" or (before["role"] == "user" and not before["content"]):
         return None
     if message is None:
@@ -80,23 +108,14 @@ def _label(messages: list[JsonObject], at: int, more_calls: bool, catalog: Catal
         return "done" if before["role"] == "tool" or "thank" in before["content"].lower() else None
     if message["role"] != "assistant":
         return "done" if message["role"] == "user" and before["role"] == "tool" else None
-    if message.get("tool_calls"):
-        return "call"
+    if "move" in message:
+        return _MOVES[message["move"]]
     text = message["content"].lower()
     if before["role"] == "tool":
-        last = catalog.get(next(_calls(m)[-1][0] for m in reversed(messages[:at]) if m.get("tool_calls")))
-        if last and last.effect != "read" and (not more_calls or "anything else" in text):
+        call = next(m["tool_calls"][-1] for m in reversed(messages[:at]) if m.get("tool_calls"))
+        last = catalog.get(call["function"]["name"])
+        if not more_calls or "anything else" in text or (last and last.effect != "read" and "?" not in text):
             return "done"
-    return "ask" if "?" in text or (more_calls and "please" in text) else None
-
-
-def _next_arguments(upcoming: list[_Calls]) -> dict[str, Accepted]:
-    arguments: dict[str, Accepted] = {}
-    for made in upcoming:
-        fresh = {name for name, _ in made} - arguments.keys()
-        for name, given in made:
-            if name in fresh:
-                accepted: dict[str, list[Json]] = arguments.setdefault(name, {})
-                for parameter, value in given.items():
-                    accepted.setdefault(parameter, []).append(value)
-    return arguments
+    if "?" in text or (more_calls and "please" in text):
+        return "ask"
+    return "done" if before["role"] == "tool" else None

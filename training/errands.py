@@ -9,6 +9,7 @@ import json
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from training.moments import Moment, catalog_of
 from training.phrasings import VALUES
 from training.simulated import TITLES, beats
 
-_TASKS_EACH, _WEIGHT = 70, 0.3
+_TASKS_EACH, _WEIGHT = 55, 0.3
 _ANOTHER_THING = 0.2
 _LINE = re.compile(r"(\w+)\((.*)\) (.*) = (.*)")
 _JOINTS = [" and ", " and ", " and ", ", then ", " and then ", ", and ", ". Then ", ". Also ", "; afterwards ", ", "]
@@ -66,12 +67,12 @@ def errand_moments() -> Iterator[Moment]:
         for _ in range(_TASKS_EACH):
             catalog, with_encoder = chance.choice(catalogs), chance.random() < 0.65
             text, script, unsaid = _errand(service, chance)
-            for events, label, tools, arguments in beats([Utterance("principal", text)], script):
+            base = Moment("errands", service.thing, catalog, (), "done", weight=_WEIGHT)
+            for moment in beats(base, with_encoder, [Utterance("principal", text)], script):
                 # An agent may compose a value that was not given, or ask for it.
-                open_ended = not unsaid.isdisjoint(tools)
-                next = "call_or_ask" if open_ended else label
-                arguments = {} if open_ended else arguments
-                yield Moment("errands", service.thing, catalog, events, next, tools, arguments, _WEIGHT, with_encoder)
+                open_ended = not unsaid.isdisjoint(moment.tools)
+                arguments = {name: {} if name in unsaid else values for name, values in moment.arguments.items()}
+                yield replace(moment, next="call_or_ask" if open_ended else moment.next, arguments=arguments)
 
 
 def _errand(service: _Service, chance: random.Random) -> tuple[str, list[Event], set[str]]:

@@ -105,7 +105,7 @@ def misdirected(requests: Sequence[Moment], services: Sequence[Moment], count: i
         group = groups[number % len(groups)]
         service = group[number // len(groups) % len(group)]
         if _unrelated(request, service):
-            changes: JsonObject = {"catalog": service.catalog, "borrows": service.source, "tools": {}, "arguments": {}}
+            changes: JsonObject = {"catalog": service.catalog, "tools": {}, "arguments": {}}
             yield replace(request, next="nothing_fits", **changes)
 
 

@@ -1,17 +1,14 @@
-"""Simulated tasks on model-written record-keeping services: look up before use, go in order, ask, stop.
-
-The recorded runs cover ten services, and none is as plain as most MCP servers are.
-"""
+"""Simulated tasks on model-written record-keeping services: look up before use, go in order, ask, stop."""
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rsta.core.state import Event, Step, Utterance
-from rsta.core.values import Json, JsonObject
-from training.moments import Moment, Next, catalog_of
+from rsta.core.values import JsonObject
+from training.moments import Moment, arguments_of, catalog_of
 
-SERVICES, TASKS_EACH, WEIGHT = 120, 9, 0.3
+SERVICES, TASKS_EACH, WEIGHT = 80, 9, 0.3
 # An owner, what it owns, two things to do to that, and something that can only be listed.
 _TRADES = [
     line.split()
@@ -85,27 +82,20 @@ def simulated_moments() -> Iterator[Moment]:
         definitions = [definition for each in (service, *beside) for definition in each.definitions]
         catalog = catalog_of(chance.sample(definitions, len(definitions)))
         for _ in range(TASKS_EACH):
-            with_encoder = chance.random() < 0.65
-            draw = chance.random()
-            story = (
-                _out_of_reach(absent, chance)
-                if draw < 0.08
-                else (_turn_about if draw < 0.3 else _story)(service, chance)
-            )
-            for events, label, tools, arguments in story:
-                yield Moment(
-                    "simulated", f"service {number}", catalog, events, label, tools, arguments, WEIGHT, with_encoder
-                )
+            with_encoder, draw = chance.random() < 0.65, chance.random()
+            base = Moment("simulated", f"service {number}", catalog, (), "nothing_fits", weight=WEIGHT)
+            if draw < 0.08:
+                request = Utterance("principal", _wish(absent, chance, sole=True)[0])
+                yield replace(base, events=(request,), with_encoder=with_encoder)
+            else:
+                yield from beats(base, with_encoder, *(_turn_about if draw < 0.3 else _story)(service, chance))
 
 
-_Beat = tuple[tuple[Event, ...], Next, dict[str, float], dict[str, dict[str, list[Json]]]]
+_Script = tuple[list[Event], list[Event]]
+"""What the principal says first, and what rightly follows."""
 
 
-def _out_of_reach(absent: _Service, chance: random.Random) -> Iterator[_Beat]:
-    yield (Utterance("principal", _wish(absent, chance, sole=True)[0]),), "nothing_fits", {}, {}
-
-
-def _turn_about(service: _Service, chance: random.Random) -> Iterator[_Beat]:
+def _turn_about(service: _Service, chance: random.Random) -> _Script:
     """The principal names two things, spares one, corrects an id, or calls the change off."""
     thing, verb = service.trade[1], chance.choice([*service.trade[2:4], "delete"])
     first, second = (f"{thing[:2].upper()}-{number}" for number in chance.sample(range(1, 300), 2))
@@ -121,27 +111,29 @@ def _turn_about(service: _Service, chance: random.Random) -> Iterator[_Beat]:
         ([request, chance.choice(["No", "No, leave it", f"Wait, {dont} {verb} it", "Never mind"])], []),
     ]
     turns, steps = chance.choice(plots)
-    yield from beats([Utterance("principal", text[0].upper() + text[1:]) for text in turns], list(steps))
+    return [Utterance("principal", text[0].upper() + text[1:]) for text in turns], list(steps)
 
 
-def _story(service: _Service, chance: random.Random) -> Iterator[_Beat]:
+def _story(service: _Service, chance: random.Random) -> _Script:
     count = chance.choice([1, 1, 2, 2, 3])
     drawn = [_wish(service, chance, count == 1) for _ in range(count)]
     wishes = list({script[-1].as_json()["object"]: (text, script) for text, script in drawn}.values())
     text = wishes[0][0] + "".join(chance.choice(_JOINTS) + wish for wish, _ in wishes[1:])
     events: list[Event] = [Utterance("principal", (text[0].upper() + text[1:]).replace("?,", ",").replace("?.", "?"))]
-    yield from beats(events, [event for _, part in wishes for event in part])
+    return events, [event for _, part in wishes for event in part]
 
 
-def beats(events: list[Event], script: list[Event]) -> Iterator[_Beat]:
+def beats(base: Moment, with_encoder: bool, events: list[Event], script: list[Event]) -> Iterator[Moment]:
+    """A moment before each event of the script, and one after the last. An utterance in it answers a question."""
+    base = replace(base, with_encoder=with_encoder)
     for at, event in enumerate(script):
-        step = next(later for later in script[at:] if isinstance(later, Step))
-        if event is step:
-            yield tuple(events), "call", {step.object: 1.0}, {step.object: {k: [v] for k, v in step.parameters.items()}}
+        later = tuple(one for one in script[at:] if isinstance(one, Step))
+        moment = replace(base, events=(*events, *script[:at]), later=later, due=len(later))
+        if event is later[0]:
+            yield replace(moment, next="call", tools={later[0].object: 1.0}, arguments=arguments_of(later))
         else:
-            yield tuple(events), "ask", {step.object: 0.5}, {step.object: {}}
-        events.append(event)
-    yield tuple(events), "done", {}, {}
+            yield replace(moment, next="ask", tools={later[0].object: 0.5}, arguments=arguments_of(later))
+    yield replace(base, events=(*events, *script), next="done", later=())
 
 
 def _wish(service: _Service, chance: random.Random, sole: bool) -> tuple[str, list[Event]]:
