@@ -17,17 +17,16 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.quality import Scorer, report
 from rsta.core.values import JsonObject, digest
-from training.corpus import SERVICES
 from training.moments import FOLDS, fold_of, read_lines
 
 _RESAMPLES = 2_000
-_NEVER_SAW, _SAW = "never saw the service", "saw its other tasks"
+_NEVER_SAW = "never saw the service"
+_SERVICES = ("statebench", "apibank", "workbench")
 
 Hits = dict[str, list[float]]
 """By task, for each step: whether the tool that was called next came first."""
@@ -39,14 +38,13 @@ class Curve:
         self._scorer = Scorer(scorecard, scratch)
 
     def service(self, name: str, runs: list[JsonObject], folds: Sequence[int], sizes: Sequence[int]) -> JsonObject:
-        blind = self._models / f"without-{name}.json.gz"
+        blind = self._models / "left-out.json.gz"
         arms: dict[str, Hits] = defaultdict(dict)
         trainings: dict[str, list[str]] = defaultdict(list)
         for fold in folds:
             held_out = [run for run in runs if fold_of(run["task_id"]) == fold]
             others = sorted((run for run in runs if fold_of(run["task_id"]) != fold), key=lambda r: digest(r["id"]))
             arms[_NEVER_SAW] |= self._hits(blind, held_out)
-            arms[_SAW] |= self._hits(self._models / f"without-fold-{fold}.json.gz", held_out)
             log, points = self._scratch / f"{name}-{fold}", {}
             for size in sorted(sizes):
                 count, arm = min(size, len(others)), f"up to {size} runs"
@@ -78,8 +76,7 @@ class Curve:
 
     def _hits(self, model: Path, runs: list[JsonObject], state: Path | None = None) -> Hits:
         """Without a state, scorecard.py serves from an empty one."""
-        with patch.dict(os.environ, {"RSTA_DATA_DIR": str(state)} if state else {}):
-            return dict(self._scorer.score("next", [(model, runs)])[0]["hit@1"])
+        return dict(self._scorer.score("next", model, runs, state=state)[0]["hit@1"])
 
 
 def figures(arms: dict[str, Hits], arm: str) -> JsonObject:
@@ -91,8 +88,6 @@ def figures(arms: dict[str, Hits], arm: str) -> JsonObject:
     amounts = {"hit@1": sums[arm]}
     if arm != _NEVER_SAW:
         amounts["gain"] = sums[arm] - sums[_NEVER_SAW]
-    if arm not in (_NEVER_SAW, _SAW):
-        amounts["beside the model that saw it"] = sums[arm] - sums[_SAW]
     found: JsonObject = {}
     for name, amount in amounts.items():
         low, high = np.percentile(amount[drawn].sum(axis=1) / steps[drawn].sum(axis=1), [2.5, 97.5])
@@ -104,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "scorecard", "models"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--services", nargs="+", choices=SERVICES, default=SERVICES)
+    parser.add_argument("--services", nargs="+", choices=_SERVICES, default=_SERVICES)
     parser.add_argument("--folds", nargs="+", type=int, choices=range(FOLDS), default=range(FOLDS))
     parser.add_argument("--runs", nargs="+", type=int, default=[25, 100, 1_000], help="the points of the curve")
     options = parser.parse_args()
@@ -113,7 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         curve = Curve(options.scorecard, options.models, Path(scratch))
         for name in options.services:
-            runs = list(read_lines(options.data / "runs" / f"{name}.jsonl.gz"))
+            runs = list(read_lines(options.data / "services" / f"{name}.jsonl.gz"))
             report(name, curve.service(name, runs, options.folds, options.runs))
 
 
