@@ -7,13 +7,9 @@ from pathlib import Path
 import pytest
 
 import rsta
-from rsta.candidates.retrieval import Retrieval
-from rsta.core.state import State
-from training import rows
+from training import fit, rows
 from training.conversations import run_moments
-from training.corpus import apart_from, kept
-from training.fit import fit
-from training.moments import FOLDS
+from training.corpus import is_tested
 from training.omissions import without
 from training.requests import request_moments
 
@@ -42,17 +38,16 @@ def recorded(thing, number):
 
 
 def moments():
-    for source, thing in (("airline", "ticket"), ("retail", "parcel"), ("bfcl", "folder")):
-        with gzip.open(f"{source}.jsonl.gz", "wt") as file:
-            file.writelines(json.dumps(recorded(thing, number)) + "\n" for number in range(40))
-        yield from (replace(moment, with_encoder=True) for moment in run_moments(Path(f"{source}.jsonl.gz")))
+    for thing in ("ticket", "parcel", "folder", "invoice"):
+        yield from run_moments(thing, [recorded(thing, number) for number in range(40)])
 
 
+@pytest.mark.drill
 def test_a_trained_model_is_served_and_does_what_its_data_did(monkeypatch):
-    monkeypatch.setattr(rows, "_in_parallel", lambda job, count, title: [job(at) for at in range(count)])
-    corpus = list(moments())
-    retrieved = [Retrieval(moment.catalog, State(moment.events), None, 1, ()).finish() for moment in corpus]
-    fit(corpus, retrieved, rows.value_rows(corpus)).save(Path("own.json.gz"))
+    for module in (rows, fit):
+        monkeypatch.setattr(module, "in_parallel", lambda job, count, title: [job(at) for at in range(count)])
+    trainer = fit.Trainer(list(moments()), None, lambda moment: moment.source == "invoice")
+    trainer.model(with_tested=False).save(Path("own.json.gz"))
     Path("rsta.yaml").write_text("model: own.json.gz")
     unseen = recorded("invoice", 7)
     with rsta.load() as service:
@@ -61,12 +56,28 @@ def test_a_trained_model_is_served_and_does_what_its_data_did(monkeypatch):
     assert (called.interventions[0].object, list(called.interventions[0].parameters)) == ("get_invoice", ["invoice_id"])
 
 
-def test_holding_out_leaves_no_moment_of_that_task_or_service():
-    corpus = list(moments())
-    trained_on = [{m.task for m in corpus if kept(m, None, fold)} for fold in range(FOLDS)]
-    assert all(sum(moment.task in tasks for tasks in trained_on) == FOLDS - 1 for moment in corpus)
-    borrowed = replace(corpus[0], source="requests", borrows="retail")
-    assert {m.source for m in [*corpus, borrowed] if kept(m, "retail", None)} == {"airline", "bfcl"}
+def test_services_that_share_a_server_share_a_fold():
+    corpus = [replace(one, family="post") if one.source in ("ticket", "parcel") else one for one in moments()]
+    folds = {}
+    for moment, fold in zip(corpus, fit.folds_of(corpus), strict=True):
+        folds.setdefault(moment.source, set()).add(fold)
+    assert all(len(own) == 1 for own in folds.values())
+    assert folds["ticket"] == folds["parcel"]
+    assert folds["folder"] != folds["invoice"]
+
+
+def test_a_test_set_is_left_out_whole_and_a_known_service_by_task():
+    def tested(source):
+        return {is_tested(replace(moment, source=source)) for moment in moments()}
+
+    assert (tested("gitea"), tested("airline"), tested("consul")) == ({True}, {True, False}, {False})
+
+
+def test_no_run_is_its_own_precedent():
+    runs = [recorded(thing, 1) for thing in ("ticket", "parcel")]
+    for moment in run_moments("post", runs):
+        [precedent] = moment.precedents.everyone
+        assert {step.object for turn in precedent.turns for step in turn.steps}.isdisjoint(moment.catalog.rows)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +94,7 @@ def test_a_value_is_taken_out_however_it_was_spelt(value, left):
     assert without("Book two seats in NYC on March 3rd, 2025 at 7 pm for $20.", [value]) == left
 
 
-def test_training_stays_away_from_scored_requests_and_on_demand_from_their_tools():
+def test_training_stays_away_from_scored_requests():
     def case(text, name):
         return {"messages": [{"role": "user", "content": text}], "tools": [definition(name, "city")], "call": None}
 
@@ -93,4 +104,3 @@ def test_training_stays_away_from_scored_requests_and_on_demand_from_their_tools
         file.writelines(json.dumps(entry) + "\n" for entry in cases)
     corpus = list(request_moments(Path("requests.jsonl.gz"), scored))
     assert [moment.events[0].text for moment in corpus] == ["Will it rain?", "A taxi"]
-    assert apart_from(scored, corpus) == [False, True]

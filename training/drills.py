@@ -21,6 +21,16 @@ _CURSORS = [
 _EVERY = ["list all {}s", "show me every {}", "how many {}s are there?", "I need the complete list of {}s"]
 _CURRENCIES = [("$", "USD"), ("€", "EUR"), ("£", "GBP")]
 _VERBS = ["get", "list", "check", "export", "count", "describe"]
+_CHANGES = [
+    *(("delete", "deleted"), ("update", "updated"), ("cancel", "cancelled"), ("create", "created")),
+    *(("send", "sent"), ("close", "closed"), ("move", "moved"), ("approve", "approved"), ("rename", "renamed")),
+    *(("add", "added"), ("remove", "removed"), ("change", "changed"), ("publish", "published"), ("edit", "edited")),
+]
+_QUESTIONS = [
+    *("who {past} {it}", "when was {it} {past}", "why was {it} {past}", "has {it} been {past}", "was {it} {past}"),
+    *("did anyone {verb} {it}", "when did we {verb} {it}", "which user {past} {it}", "is {it} {past} yet"),
+]
+_WISHES = ["{verb} {it}", "can you {verb} {it}?", "could you {verb} {it}", "I want {it} {past}", "please {verb} {it}"]
 
 _Story = tuple[list[JsonObject], str, list[Event]]
 
@@ -28,7 +38,7 @@ _Story = tuple[list[JsonObject], str, list[Event]]
 def drill_moments() -> Iterator[Moment]:
     chance = random.Random(0)
     stories: list[Callable[[random.Random], _Story]] = [_pages, _payment, _order_lines, _named_tools, _two_parts, _move]
-    for story in stories:
+    for story in [*stories, _question_or_wish]:
         for number in range(_TASKS_EACH):
             tools, text, script = story(chance)
             request = Utterance("principal", chance.choice([text, text[0].upper() + text[1:]]))
@@ -169,3 +179,18 @@ def _move(chance: random.Random) -> _Story:
     tools = [_tool(name, **takes), _tool("read_file", path="string"), _tool("delete_file", path="string")]
     call = Step(name, dict(zip(takes, (source, target), strict=True)), "Moved.")
     return tools, f"{'move' if '/' in said else 'rename'} {source} to {said}", [call]
+
+
+def _question_or_wish(chance: random.Random) -> _Story:
+    """A question about a change shares its words with the tool that makes one, and still leads to a read."""
+    thing, changes = chance.choice(_THINGS), chance.sample(_CHANGES, 3)
+    (verb, past), id = changes[0], _id(thing, chance)
+    read = chance.choice(["get_{}", "get_{}_history", "show_{}", "{}_log", "list_{}_events"]).format(thing)
+    takes: JsonObject = {f"{thing}_id": "string"}
+    tools = [_tool(name, **takes) for name in (read, *(f"{one}_{thing}" for one, _ in changes))]
+    if chance.random() < 0.65:
+        text = chance.choice(_QUESTIONS) + chance.choice(["?", ""])
+        call = Step(read, {f"{thing}_id": id}, {"id": id, "status": past, "by": "a colleague", "on": "2026-03-02"})
+    else:
+        text, call = chance.choice(_WISHES), Step(f"{verb}_{thing}", {f"{thing}_id": id}, {"status": past})
+    return tools, text.format(verb=verb, past=past, it=f"{thing} {id}"), [call]

@@ -30,13 +30,16 @@ _COMMON = {
     "max_bin": 63,
     "extra_trees": True,
 }
-_STEP = _COMMON | {"learning_rate": 0.09, "num_leaves": 63, "min_data_in_leaf": 20, "lambda_l2": 2}
+_STEP = _COMMON | {"learning_rate": 0.07, "num_leaves": 63, "min_data_in_leaf": 30, "lambda_l2": 6}
 _SMALL = _COMMON | {"learning_rate": 0.1, "num_leaves": 31, "min_data_in_leaf": 20, "lambda_l2": 10}
-_STEP_TREES, _INNER_STEP_TREES, _SMALL_TREES = 500, 250, 200
+_STEP_TREES, _INNER_STEP_TREES, _SMALL_TREES = 600, 300, 200
+_NOT_OF_A_RUN = 0.6
+"""What a simulated moment or a single request counts towards the next tool, beside a moment of a run."""
 _SIMILARITY = 10.0
 """What plain similarity counts beside the raw score, among the runners-up of a task's first step."""
-_STOP_BAR = 0.6
+_STOP_BAR = 0.7
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
+_LESS_IS_BETTER = ("refused", "deprecated")
 _NOT_FEATURES = ("server_number",)
 _STEER_ALSO = ("effect", "steps", "steps_this_turn", "calls_this_turn", "callable", "repeat", "overall_behind")
 
@@ -131,7 +134,7 @@ def _fit_softmax(
         tables.append(columns_of(features, names)[rows].astype(np.float32))
         targets.append(credit[rows] / credit.sum())
         offsets.append((features.column(start)[rows] if start else 0.0) - np.log(chance[rows]))
-        weights.append(example.moment.weight * credit.max())
+        weights.append(example.moment.weight * credit.max() * (1.0 if example.moment.is_of_a_run else _NOT_OF_A_RUN))
     sizes = np.array([len(table) for table in tables])
     starts, weight = np.cumsum(sizes) - sizes, np.repeat(weights, sizes)
     target, offset = np.concatenate(targets), np.concatenate(offsets)
@@ -141,7 +144,7 @@ def _fit_softmax(
         return weight * (chance - target), weight * np.maximum(chance * (1 - chance), 1e-6)
 
     # A closer match never counts against a tool. Without this the trees learn to recognise tools by their scores.
-    rising = [-1 if name == "refused" else int(name.endswith(_MORE_IS_BETTER)) for name in names]
+    rising = [-1 if name in _LESS_IS_BETTER else int(name.endswith(_MORE_IS_BETTER)) for name in names]
     rising = [
         0 if start and name in ("tool_share", "tool_log_share", *_STEER_ALSO) else one
         for name, one in zip(names, rising, strict=True)

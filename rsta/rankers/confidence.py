@@ -6,7 +6,7 @@ from rsta.candidates.context import Context
 from rsta.core.inventory import Candidate, Ranking
 from rsta.rankers.expected_utility import chances_of_being_right
 
-_WANTED = 0.7
+_WANTED = 0.45
 """A write comes filled in only if the task is this likely to call for its tool."""
 
 
@@ -26,7 +26,8 @@ class Confidence:
 def _is_doubtful_write(step: Candidate, ranking: Ranking, at: int) -> bool:
     if step.mode != "act" or step.kind != "tool" or step.effect == "read" or step.proposed:
         return False
-    if step.row is None or not ranking.chances.wanted:
+    # One that lacks a value cannot be run unread anyway.
+    if step.row is None or not ranking.chances.wanted or step.missing or step.unsure:
         return False
     # The service's own model may be surer than the bundled one.
     return max(ranking.chances.wanted[step.row], ranking.scores[at].p) < _WANTED

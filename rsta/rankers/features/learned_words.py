@@ -15,7 +15,7 @@ from rsta.core.locks import cached_property
 from rsta.core.state import State, Step
 from rsta.core.text.classifier import TermClassifier
 from rsta.core.text.clauses import bounded, clauses
-from rsta.core.text.words import name_terms, terms
+from rsta.core.text.words import name_terms, terms, tokens
 from rsta.core.tools import Tool, server_of
 from rsta.core.values import Floats, JsonObject, compact
 from rsta.rankers.features.columns import Column, Columns, behind, behind_in_group, rank, shares
@@ -55,11 +55,23 @@ def cues_of(state: State, tools: Sequence[Tool]) -> Cues:
 
 @lru_cache(maxsize=1_024)
 def text_cues(text: str) -> tuple[str, ...]:
-    """Small words count here, and so do the word that opens each clause and a question mark."""
-    said = [f"said {term}" for term in terms(bounded(text), keep_stop_words=True) if term.isalpha()]
+    """Small words count here, and so do the word that opens each clause and a question mark.
+
+    A past form is a cue of its own: stemming would take "who deleted it" for a wish to delete.
+    """
+    said = [
+        f"{'past' if _is_past(word) else 'said'} {term}"
+        for word in tokens(bounded(text))
+        for term in terms(word, keep_stop_words=True)
+        if term.isalpha()
+    ]
     opens = [f"opens {term}" for clause in clauses(text) for term in terms(clause[:40], keep_stop_words=True)[:1]]
     marks = ["question mark"] if "?" in text or "？" in text else []
     return tuple(dict.fromkeys([*marks, *opens, *said]))[:_MOST_TERMS]
+
+
+def _is_past(word: str) -> bool:
+    return len(word) > 4 and word.endswith("ed") and not word.endswith("eed")
 
 
 def intent_cues(intent: str) -> tuple[str, ...]:
@@ -140,7 +152,7 @@ class Associations:
 
 def term_weight(term: str) -> float:
     """The many words of a text would drown the few that name a tool."""
-    return 0.4 if term.startswith(("said ", "text ", "result ", "before ", "takes ")) else 1.0
+    return 0.4 if term.startswith(("said ", "past ", "text ", "result ", "before ", "takes ")) else 1.0
 
 
 def _pooled(found: Sequence[str], rows: dict[str, int], vectors: Floats) -> Floats:

@@ -93,6 +93,7 @@ def kinship_features(state: State, retrieved: Retrieved, known: Columns) -> Colu
         "name_unsaid": [len(name - said) for name in names],
         "parameters": [min(len(tool.parameters), 12) for tool in tools],
         "description_length": [math.log2(1 + len(tool.description)) // 1 for tool in tools],
+        "deprecated": ["deprecated" in tool.description[:400].lower() for tool in tools],
         "exactly_named": named & (np.asarray(known["calls_this_turn"]) == 0),
         "exactly_named_left": min((named & (np.asarray(known["calls_this_turn"]) == 0)).sum(), 3),
         "like_called": retrieved.likeness[:, called].max(axis=1) if called else np.nan,
