@@ -16,7 +16,6 @@ from training.recorder.services import SERVICES, Service
 # The scratch folder's name goes into the commit, so each start gives it another hash.
 NOTES = """
 about: A repository with one commit.
-family: git
 programs: [git]
 setup: |
   git init -qb main

@@ -104,7 +104,6 @@ class Episode:
             "id": f"{service.name}/{self.task.id}",
             "task_id": f"{service.name}/{self.task.id}",
             "service": service.name,
-            "family": service.family,
             "kind": self.task.kind,
             "agent": "model",
             "tools": tools,

@@ -41,8 +41,6 @@ class Service(BaseModel):
 
     name: str
     about: str
-    family: str
-    """Services of one family share a kind of tool, so they are left out of training together."""
     pip: list[str] = []
     npm: list[str] = []
     conda: list[str] = []

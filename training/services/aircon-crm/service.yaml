@@ -1,5 +1,4 @@
 about: An air-conditioning firm's local CRM, with contacts, deals, stock and orders
-family: crm
 pip: [finamatik-ops-mcp==0.1.1]
 setup: python "$HERE/seed.py"
 servers:

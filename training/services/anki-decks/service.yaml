@@ -1,5 +1,4 @@
 about: A pupil's Anki flash cards
-family: flash-cards
 pip: [mousetail==0.1.5, "mcp<2"]
 setup: HOME="$ROOT" python "$HERE/seed.py"
 servers:

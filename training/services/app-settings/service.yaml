@@ -1,5 +1,4 @@
 about: A web app's JSON, YAML and TOML settings and its translation strings
-family: config-files
 pip: [mcp-json-yaml-toml==0.10.2]
 conda: [go-yq=4.53.2]
 setup: |

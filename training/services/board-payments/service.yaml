@@ -1,5 +1,4 @@
 about: A backend team's repository-local issue board, with workflows, checklists, milestones and releases
-family: tickets
 pip: [local-board==0.0.2]
 setup: |
   python "$HERE/seed.py"

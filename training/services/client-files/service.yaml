@@ -1,5 +1,4 @@
 about: A small law office's matter folders, with a tool for archives
-family: files
 pip: [mcp-filesystem-encoding==0.2.4, archive-mcp==0.2.4, "mcp<2"]
 setup: python "$HERE/seed.py"
 servers:

@@ -1,5 +1,4 @@
 about: A rowing club's rules, minutes and notices in Markdown, edited by section
-family: markdown-sections
 pip: [quantalogic-markdown-mcp==0.2.2, bridgemcp-server-filesystem==0.1.1, "fastmcp<3", "mcp<2"]
 setup: bash -e "$HERE/seed.sh"
 servers:

@@ -1,5 +1,4 @@
 about: The code-index server by johnhuang316 (MIT) beside the reference filesystem server (MIT), on a small booking application.
-family: code
 pip: [code-index-mcp==2.17.1, mcp<2]
 npm: ["@modelcontextprotocol/server-filesystem@2026.8.31"]
 setup: bash "$HERE/seed.sh"

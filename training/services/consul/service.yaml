@@ -1,5 +1,4 @@
 about: HashiCorp Consul 1.7 (MPL-2.0) over REST, with its key-value store, services and health checks, beside the reference time server (MIT).
-family: infrastructure
 conda: [consul=1.7.3]
 pip: [mcp-server-time==2026.10.19]
 programs: [curl]

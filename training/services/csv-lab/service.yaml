@@ -1,5 +1,4 @@
 about: A field ecology group's CSV data, in a dataframe editor
-family: dataframes
 pip: [csv-mcp-server==1.0.0, "mcp<2"]
 npm: ["@modelcontextprotocol/server-filesystem@2026.8.31"]
 setup: python "$HERE/seed.py"

@@ -1,5 +1,4 @@
 about: Draw.io diagrams of a web shop, a choir and a school project
-family: diagrams
 pip: [drawio-mcp==1.0.2, "mcp<2"]
 setup: python "$HERE/seed.py"
 servers:

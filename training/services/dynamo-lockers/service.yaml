@@ -1,5 +1,4 @@
 about: A parcel locker company's DynamoDB tables, on moto
-family: dynamodb
 pip: [awslabs.dynamodb-mcp-server==1.0.3, mcp==1.11.0, pydantic==2.11.7, "moto[dynamodb]==5.1.10", flask, flask-cors]
 setup: |
   . "$HERE/env.sh"

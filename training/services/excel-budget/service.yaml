@@ -1,5 +1,4 @@
 about: A finance team's Excel workbooks for budget, sales, expenses and pricing
-family: excel
 pip: [excel-mcp-server==2.2.2, openpyxl==3.1.5]
 setup: python "$HERE/seed.py"
 servers:

@@ -1,5 +1,4 @@
 about: An island ferry line's SQL database (MCP Alchemy on SQLite) and its networks as NetworkX graphs
-family: sqlite
 pip: [mcp-alchemy==2026.10.15.202659, iflow-mcp-brightliu-networkx-mcp-server==3.0.1, networkx==3.4.2, "bibtexparser<2"]
 setup: |
   python -c 'import sqlite3, sys; sqlite3.connect("ferries.db").executescript(sys.stdin.read())' < "$HERE/seed.sql"

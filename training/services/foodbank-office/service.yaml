@@ -1,5 +1,4 @@
 about: A food bank's donor database (DBHub on SQLite) and its expense book
-family: sqlite
 npm: ["@bytebase/dbhub@1.4.0"]
 conda: [nodejs=22]
 pip: [mseep-expense-tracker-mcp-server==0.1.0, fastmcp==2.12.4, pydantic==2.11.7]

@@ -1,5 +1,4 @@
 about: The git server by cyanheads (Apache-2.0), on an infrastructure repository whose remote is a local folder.
-family: git
 npm: ["@cyanheads/git-mcp-server@2.15.3"]
 programs: [git]
 setup: bash "$HERE/seed.sh"

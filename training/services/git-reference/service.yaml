@@ -1,5 +1,4 @@
 about: The reference git and filesystem servers of the Model Context Protocol project (MIT), on a small Python project.
-family: git
 pip: [mcp-server-git==2026.10.19]
 npm: ["@modelcontextprotocol/server-filesystem@2026.8.31"]
 programs: [git]

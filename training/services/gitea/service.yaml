@@ -1,5 +1,4 @@
 about: Gitea (MIT), a code forge, through the issue, pull request and repository operations of its own OpenAPI document.
-family: forge
 conda: [gitea=1.25.5]
 programs: [git, curl]
 setup: bash "$HERE/seed.sh"

@@ -1,5 +1,4 @@
 about: A retired teacher's home folder, with a memory of the people in her life and a clock
-family: files
 npm: ["@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/server-memory@2026.8.31"]
 pip: [mcp-server-time==2026.10.19]
 setup: python "$HERE/seed.py"

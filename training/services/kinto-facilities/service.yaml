@@ -1,5 +1,4 @@
 about: A depot's operations records in the Kinto document store, and a clock
-family: document-store
 pip: [kinto==26.5.0, mcp-server-time==2026.10.19]
 setup: |
   cat > kinto.ini <<INI

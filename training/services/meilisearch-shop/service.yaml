@@ -1,5 +1,4 @@
 about: The Meilisearch engine behind a tea shop's website
-family: search-engine
 pip: [meilisearch-mcp==0.7.0]
 conda: [meilisearch=1.5.1]
 setup: |

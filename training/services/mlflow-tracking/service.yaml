@@ -1,5 +1,4 @@
 about: A start-up's experiments and model registry, on an MLflow tracking server
-family: experiments
 pip: [mlflow-skinny==2.22.0, flask==3.1.3, "sqlalchemy<2.1", "alembic<2", "gunicorn<24"]
 programs: [curl]
 setup: |

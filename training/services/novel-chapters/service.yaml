@@ -1,5 +1,4 @@
 about: A novelist's books, kept as Markdown chapters
-family: markdown-book
 pip: [md-book==1.0.4, "mcp<2"]
 setup: bash -e "$HERE/seed.sh"
 servers:

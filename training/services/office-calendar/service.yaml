@@ -1,5 +1,4 @@
 about: A director's calendars and two meeting rooms, on a Radicale CalDAV server
-family: calendar
 pip: [cal-scheduler-mcp==1.1.3, radicale==3.9.0, mcp==2.0.0]
 setup: |
   python "$HERE/seed.py"

@@ -1,5 +1,4 @@
 about: A managing director's mailbox, on a local IMAP server, and a clock
-family: mail
 pip: [mcp-email-server==1.13.3, pymap==0.36.7, aiosmtpd==1.4.6, mcp-server-time==2025.9.25]
 setup: |
   pymap --host 127.0.0.1 --port $PORT --no-tls --no-service admin --no-service managesieve --no-service swim \

@@ -1,5 +1,4 @@
 about: A paralegal's folder of PDF contracts, forms and exhibits
-family: pdf
 pip: [mcp-pdf==2026.9.22]
 setup: python "$HERE/seed.py"
 servers:

@@ -1,5 +1,4 @@
 about: A town library's website at http://127.0.0.1:8000, in a browser that is signed in
-family: browser
 npm: ["@playwright/mcp@0.0.86"]
 programs: [chromium, curl]
 setup: |

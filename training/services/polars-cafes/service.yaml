@@ -1,5 +1,4 @@
 about: A cafe chain's CSV exports, loaded into Polars dataframes
-family: dataframes
 pip: [pac-pincers==1.3.8]
 setup: |
   python "$HERE/seed.py"

@@ -1,5 +1,4 @@
 about: A software firm's billing database in PostgreSQL
-family: postgres
 npm: ["@henkey/postgres-mcp-server@1.0.7"]
 programs: [initdb, postgres, psql, pg_isready]
 setup: |

@@ -1,5 +1,4 @@
 about: A consultant's PowerPoint decks
-family: slides
 pip: [office-powerpoint-mcp-server==2.0.7, "mcp<2"]
 setup: python "$HERE/seed.py"
 servers:

@@ -1,5 +1,4 @@
 about: The support tickets of a point-of-sale vendor, in a Roundup tracker
-family: tickets
 pip: [roundup==2.6.0]
 programs: [curl]
 setup: |

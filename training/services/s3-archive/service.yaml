@@ -1,5 +1,4 @@
 about: A housing charity's S3 buckets on moto, with one server for their contents and one for links and deletion
-family: object-store
 pip: [omni-fs-mcp==0.1.8, opendal==0.46.0, s3-mcp==0.1.0, fastmcp==2.12.4, pydantic==2.11.7, "moto[s3]==5.1.10", flask, flask-cors]
 setup: |
   . "$HERE/env.sh"

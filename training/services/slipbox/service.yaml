@@ -1,5 +1,4 @@
 about: A psychology student's slip-box of linked notes
-family: notes
 pip: [slipbox-mcp==1.5.4]
 setup: python "$HERE/seed.py"
 servers:

@@ -1,5 +1,4 @@
 about: A bicycle shop's SQLite database, its folder of supplier papers, and a clock
-family: sqlite
 pip: [mcp-server-time==2026.10.19]
 npm: [mcp-sqlite@1.0.9, "@modelcontextprotocol/server-filesystem@2026.8.31"]
 programs: [sqlite3]

@@ -1,5 +1,4 @@
 about: A software firm's customers, subscriptions and payments, on a local stand-in for Stripe
-family: payments
 pip: [localstripe==1.15.10]
 programs: [curl]
 setup: |

@@ -1,5 +1,4 @@
 about: An online tea shop's orders, products and customers on json-server, and its warehouse database
-family: shop
 pip: [mcp-server-sqlite==2025.4.25, "mcp<2"]
 npm: [json-server@0.17.4]
 programs: [curl]

@@ -1,5 +1,4 @@
 about: A translator's SDLXLIFF jobs, with glossaries and client notes beside them
-family: translation
 pip: [mcp-server-sdlxliff==1.1.0, iflow-mcp-safurrier-mcp-filesystem==0.2.0, "fastmcp<3", "mcp<2"]
 setup: python "$HERE/seed.py"
 servers:

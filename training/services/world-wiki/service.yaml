@@ -1,5 +1,4 @@
 about: The Markdown wiki of an invented world, for a novel and a role-playing group
-family: wiki
 pip: [llm-wiki-mcp==0.1.1]
 setup: bash -e "$HERE/seed.sh"
 servers:
