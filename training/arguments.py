@@ -33,11 +33,11 @@ _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.08,
     "num_leaves": 63,
-    "min_data_in_leaf": 60,
-    "lambda_l2": 20,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 10,
     "feature_fraction": 0.25,
 }
-_TREES = 260
+_TREES = 300
 _LATER_CALL_WEIGHT, _LATER_CALLS = 0.25, 2
 _NOT_GIVEN: tuple[float, ...] = (False, *[math.nan] * (4 + len(looks_of(""))))
 _WRITTEN = re.compile(r"\n|(?:\S+\s+){4}\S|\bselect\b.*\bfrom\b|^=|[(){}]", re.IGNORECASE)

@@ -18,6 +18,8 @@ _FAILED_RUN_WEIGHT = 0.7
 _CREDIT_BEFORE_A_QUESTION = 0.3
 _LEAN, _NO_ENCODER = 0.5, 0.12
 _PRECEDENT_COUNTS = (2, 5, 12, 30, 30, 100)
+_ONE_SIDED = 0.2
+"""A service may have met only one kind of task, many times over. That says little of another kind."""
 _INTENT = 300
 _MOVES: dict[str, Next] = {"ask": "ask", "refuse": "nothing_fits", "reply": "done"}
 
@@ -35,6 +37,8 @@ def run_moments(source: str, runs: Sequence[JsonObject], weight: float = 1.0, mo
         lean, with_encoder = chance.random() < _LEAN, chance.random() >= _NO_ENCODER
         others = [one for task, one in precedents[run.get("service")] if task != run["task_id"]]
         drawn = tuple(chance.sample(others, min(len(others), chance.choice(_PRECEDENT_COUNTS))))
+        if drawn and chance.random() < _ONE_SIDED:
+            drawn = drawn[: chance.choice((1, 2))] * chance.choice((5, 20, 60))
         past = Precedents(drawn, drawn, anonymous=chance.random() < 0.3)
         for moment in _moments(source, run, weight * repeats[run["task_id"]] ** -0.4):
             if run["outcome"]["success"] is False:

@@ -12,7 +12,7 @@ from training.drills import drill_moments
 from training.errands import errand_moments
 from training.moments import Moment, fold_of, read_lines
 from training.recorder.episodes import RUNS
-from training.requests import joined, misdirected, request_moments
+from training.requests import joined, misdirected, put_to_others, request_moments
 from training.scripts import FOLDER as IMAGINED
 from training.scripts import read_script
 from training.searches import dependency_moments, path_moments, search_moments
@@ -72,7 +72,8 @@ def repository_moments() -> list[Moment]:
         for name, written in groupby(read_script(path), key=lambda run: run["service"]):
             own = run_moments("imagined", list(written), _IMAGINED_WEIGHT)
             moments += (replace(moment, family=f"imagined {name}") for moment in own)
-    return [*moments, *simulated_moments(), *errand_moments(), *drill_moments()]
+    openings = [one for one in moments if one.source == "imagined" and len(one.events) == 1]
+    return [*moments, *put_to_others(openings, count=700), *simulated_moments(), *errand_moments(), *drill_moments()]
 
 
 def _families(recorded: dict[str, list[JsonObject]]) -> dict[str, str]:

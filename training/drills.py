@@ -31,6 +31,10 @@ _QUESTIONS = [
     *("did anyone {verb} {it}", "when did we {verb} {it}", "which user {past} {it}", "is {it} {past} yet"),
 ]
 _WISHES = ["{verb} {it}", "can you {verb} {it}?", "could you {verb} {it}", "I want {it} {past}", "please {verb} {it}"]
+_EDITS = [
+    *("tick off '{old}' in {path}", "change '{old}' to something clearer in {path}", "take '{old}' out of {path}"),
+    *("flag '{old}' as urgent in {path}", "correct the spelling in {path}", "add a line about {old} to {path}"),
+]
 
 _Story = tuple[list[JsonObject], str, list[Event]]
 
@@ -38,7 +42,7 @@ _Story = tuple[list[JsonObject], str, list[Event]]
 def drill_moments() -> Iterator[Moment]:
     chance = random.Random(0)
     stories: list[Callable[[random.Random], _Story]] = [_pages, _payment, _order_lines, _named_tools, _two_parts, _move]
-    for story in [*stories, _question_or_wish]:
+    for story in [*stories, _question_or_wish, _edit]:
         for number in range(_TASKS_EACH):
             tools, text, script = story(chance)
             request = Utterance("principal", chance.choice([text, text[0].upper() + text[1:]]))
@@ -111,6 +115,7 @@ def _payment(chance: random.Random) -> _Story:
             [look],
             part,
         ),
+        (f"{verb} a part of {thing} {id}", [Utterance("principal", said)], part),
         (f"{verb} {thing} {id}", [look], owed),
     ]
     text, before, value = chance.choice(plots)
@@ -194,3 +199,18 @@ def _question_or_wish(chance: random.Random) -> _Story:
     else:
         text, call = chance.choice(_WISHES), Step(f"{verb}_{thing}", {f"{thing}_id": id}, {"status": past})
     return tools, text.format(verb=verb, past=past, it=f"{thing} {id}"), [call]
+
+
+def _edit(chance: random.Random) -> _Story:
+    """A file is read before it is rewritten, and the quoted words are not its new content."""
+    noun, key = chance.choice(["file", "note", "page", "doc"]), chance.choice(["path", "file_path", "filename"])
+    read, write = (f"{chance.choice(verbs)}_{noun}" for verbs in (["read", "open", "get"], ["write", "put", "store"]))
+    path = f"{chance.choice(['lists', 'home', 'team/2026'])}/{chance.choice(['chores', 'plan', 'ideas'])}.md"
+    (old, *others), body = chance.sample(TITLES, 4), chance.choice(["content", "text", "body"])
+    where: JsonObject = {key: "string"}
+    tools = [_tool(read, **where), _tool(write, **where | {body: "string"}), _tool(f"delete_{noun}", **where)]
+    script: list[Event] = [
+        Step(read, {key: path}, "\n".join(f"- {line}" for line in (old, *others))),
+        Step(write, {key: path, body: "\n".join(f"- {line}" for line in others)}, "Saved."),
+    ]
+    return [*tools, _tool(f"list_{noun}s")], chance.choice(_EDITS).format(old=old, path=path), script

@@ -37,7 +37,7 @@ _NOT_OF_A_RUN = 0.6
 """What a simulated moment or a single request counts towards the next tool, beside a moment of a run."""
 _SIMILARITY = 10.0
 """What plain similarity counts beside the raw score, among the runners-up of a task's first step."""
-_STOP_BAR = 0.7
+_STOP_BAR = 0.75
 _MORE_IS_BETTER = ("_behind", "_behind_peers", "_lead", "_share", "_name", "_meaning", "_words", "_wanted")
 _LESS_IS_BETTER = ("refused", "deprecated")
 _NOT_FEATURES = ("server_number",)

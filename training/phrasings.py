@@ -14,7 +14,7 @@ from rsta.core.state import Utterance
 from rsta.core.values import Json
 from training.moments import Moment, catalog_of
 
-_DRAWS = 8
+_DRAWS, _WEIGHT = 8, 1.5
 VALUES: dict[str, tuple[str, list[Json]]] = {
     "file": (
         "string",
@@ -58,4 +58,4 @@ def phrasing_moments() -> Iterator[Moment]:
             }
             events = (Utterance("principal", chance.choice([text, f"Please {text}.", text[0].upper() + text[1:]])),)
             catalog = catalog_of([{"name": name, "inputSchema": schema}])
-            yield Moment("phrasings", name, catalog, events, "call", {name: 1.0}, {name: said}, weight=0.6)
+            yield Moment("phrasings", name, catalog, events, "call", {name: 1.0}, {name: said}, weight=_WEIGHT)

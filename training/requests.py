@@ -109,6 +109,23 @@ def misdirected(requests: Sequence[Moment], services: Sequence[Moment], count: i
             yield replace(request, next="nothing_fits", **changes)
 
 
+def put_to_others(openings: Sequence[Moment], count: int) -> Iterator[Moment]:
+    """The first words of tasks, each put to another service of these. A look there would be in vain."""
+    chance = random.Random(0)
+    for _ in range(count):
+        request, service = chance.sample(openings, 2)
+        if request.next == "call" and request.family != service.family and _unrelated(request, service):
+            yield Moment(
+                "misdirected",
+                request.task,
+                service.catalog,
+                request.events,
+                "nothing_fits",
+                weight=_WEIGHT,
+                with_encoder=request.with_encoder,
+            )
+
+
 def _unrelated(request: Moment, service: Moment) -> bool:
     wanted = {term for name in request.tools for term in request.catalog.title_terms[request.catalog.rows[name]][1:]}
     return not any(wanted.intersection(name[1:]) for name in service.catalog.title_terms)

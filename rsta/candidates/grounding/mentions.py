@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.offers import WORDY, Offer, fits_form
 from rsta.candidates.grounding.slots import Role, Slot
-from rsta.candidates.grounding.spans import Form, Reading, TextSpan, shapes
+from rsta.candidates.grounding.spans import HALVES, Form, Reading, TextSpan, shapes
 from rsta.core.slates import ValueSource
 from rsta.core.text.words import name_terms
 from rsta.core.values import Json, shorten
@@ -107,6 +107,7 @@ def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0
     prior = fits_form(slot, span.form) + named + just_before + follows + 2 * option_said + 0.7 * span.quoted
     prior += 0.2 * min(described, 2) - 0.3 * bool(span.part) - 0.2 * (span.form == Form.WORD)
     prior += 0.4 * (span.form in _DISTINCT or (slot.role == Role.PLACE and span.form == Form.WORD))
+    prior += 0.6 * (span.part in HALVES)
     lead = _LEADING_WORDS.get(before[0], 0) if before else 9
     cues = named, just_before, follows, described, lead
     features = span.quoted, span.part, *cues, mention.rivals, mention.order, option_said, mention.money

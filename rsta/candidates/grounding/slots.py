@@ -54,6 +54,7 @@ _ROLE_TERMS = [
     (Role.PLACE, _set("city location address country state place region street")),
     (Role.NAME, _set("name username user person author")),
 ]
+_HOLDS_FILES = _set("repo repository project root workspace")
 _ENDS_OF_A_TRIP = _set("origin destination")
 _PRODUCT = _set("sku product item")
 _MONEY = _set("price amount cost budget fee total")
@@ -196,6 +197,8 @@ def _role(parameter: Parameter, kind: str, name: tuple[str, ...]) -> Role:
         if ID_TERMS.intersection(name) or "id" in described:
             return Role.IDENTIFIER
         return Role.MONEY if _MONEY.intersection(name) else Role.NUMBER
+    if "path" in name and _HOLDS_FILES.intersection(name):
+        return Role.FOLDER
     for clue in (name_terms(parameter.format), name, described):
         for role, known in _ROLE_TERMS:
             if known.intersection(clue):

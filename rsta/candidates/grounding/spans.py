@@ -102,6 +102,8 @@ _TOPIC = re.compile(
 )
 _MEASURE = re.compile(r"(\d+(?:\.\d+)?)(?:-?[A-Za-z]{1,8})")
 _TWO_PARTS = re.compile(r"([\w-]+)/([\w-]+)")
+HALVES = (4, 5)
+"""The `part` of the names before and after a slash."""
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split())}
 _SHAPES = str.maketrans(
@@ -217,8 +219,8 @@ def _single_words(words: list[TextSpan]) -> Iterator[TextSpan]:
                 yield TextSpan(word.value[1:], form_of(word.value[1:]), word.start, word.end, part=3)
             elif word.form == Form.PATH and (halves := _TWO_PARTS.fullmatch(word.value)):
                 # "acme/site" may be an owner and a repository.
-                yield TextSpan(halves[1], form_of(halves[1]), word.start, word.end, part=1)
-                yield TextSpan(halves[2], form_of(halves[2]), word.start, word.end, part=3)
+                yield TextSpan(halves[1], Form.NAME, word.start, word.end, part=HALVES[0])
+                yield TextSpan(halves[2], Form.NAME, word.start, word.end, part=HALVES[1])
 
 
 def _topics(text: str) -> Iterator[TextSpan]:
