@@ -6,11 +6,11 @@ import jsonschema
 import pytest
 from harness import MALFORMED, TASK, TOOLS, RefusedError, rows, tool
 
-ALWAYS = {"id", "object", "parameters", "mode", "delegate", "kind", "effect", "reasons"}
+ALWAYS = {"id", "object", "parameters", "mode", "delegate", "kind", "effect", "reasons", "confidence"}
 IF_NOT_EMPTY = {"tool", "missing", "evidence", "requires", "guards", "question"}
 RANK_ARGUMENTS = {
     *("task", "messages", "trajectory_id", "said", "observed"),
-    *("tools", "items", "proposed", "principal", "k"),
+    *("tools", "items", "proposed", "principal", "k", "intent"),
 }
 OPERATIONS = {"rank_actions", "describe_action", "report_outcome"}
 LOOKUP = {"object": "get_order", "parameters": {"order_id": "W1001"}, "result": {"order_id": "W1001", "sku": "BOOT-42"}}
@@ -149,6 +149,10 @@ def test_the_openapi_document_describes_the_routes_and_their_answers(http):
         ("get", "/v1/approvals/{id}"): "get_approval",
         ("post", "/v1/approvals/{id}/approve"): "approve",
         ("post", "/v1/approvals/{id}/reject"): "reject",
+        ("post", "/v1/approvals/decisions"): "decide_approvals",
+        ("get", "/v1/grants"): "list_grants",
+        ("post", "/v1/grants"): "add_grant",
+        ("post", "/v1/grants/{id}/revoke"): "revoke_grant",
         ("get", "/healthz"): "health",
         ("get", "/readyz"): "readiness",
     }

@@ -41,7 +41,7 @@ class TextSpan(NamedTuple):
     end: int
     quoted: bool = False
     part: int = 0
-    """0 if it stands alone; 1, 2 or 3 if it is the start, middle or end of a longer span."""
+    """0 if it stands alone; 1, 2 or 3 if it is the start, middle or end of a longer span; or one of `HALVES`."""
 
 
 @dataclass(frozen=True, slots=True)
