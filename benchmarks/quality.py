@@ -50,14 +50,14 @@ Marks = dict[str, dict[str, list[float]]]
 
 
 class Scorer:
-    def __init__(self, scorecard: Path, scratch: Path) -> None:
+    def __init__(self, scorecard: Path, scratch: Path, settings: JsonObject | None = None) -> None:
         spec = importlib.util.spec_from_file_location("scorecard", scorecard)
         if spec is None or spec.loader is None:
             raise SystemExit(f"{scorecard} is not a Python file.")
         self._module: Any = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(self._module)
         self._suites = dict(self._module.SUITES)
-        self._scratch = scratch
+        self._scratch, self._settings = scratch, settings or {}
 
     def score(
         self,
@@ -83,7 +83,7 @@ class Scorer:
         self._module.SUITES[suite] = noting
         config, path = self._scratch / "rsta.yaml", self._scratch / "cases.jsonl.gz"
         settings = {"encoder": "off" if arm == "no encoder" else None, "model": model and str(model.absolute())}
-        config.write_text(json.dumps(settings), encoding="utf-8")
+        config.write_text(json.dumps(settings | self._settings), encoding="utf-8")
         rsta_command = [sys.executable, "-m", "rsta"]
         with tempfile.TemporaryDirectory() as empty:
             state = state or Path(empty)

@@ -30,7 +30,7 @@ from rsta.gateway.announcing.announcer import Announcer, routes_of
 from rsta.gateway.approvals import ApprovalQueue
 from rsta.gateway.delegation.team import Authority
 from rsta.gateway.executor import CallOptions, Executed, Executor, Paused
-from rsta.gateway.notes import Notes
+from rsta.gateway.notes import Notes, after_a_mistake
 from rsta.gateway.parts import ServiceParts
 from rsta.gateway.precedents import PrecedentFinder
 from rsta.gateway.recording import record_slate
@@ -283,7 +283,10 @@ class Service:
             verified = authority.caller.verified(trajectory.state.principal)
             if options.noted:  # the rules get no conversation, so that nothing in it can pass for a yes
                 trajectory = replace(trajectory, state=State((), principal=trajectory.state.principal))
-            execute = partial(self.executor.execute, trajectory=trajectory, verified=verified, options=options)
+            recall = partial(self._state_of, trajectory.id, authority.caller)
+            execute = partial(
+                self.executor.execute, trajectory=trajectory, verified=verified, options=options, recall=recall
+            )
             if step and step.steps and step.object == request.object:
                 executed = run_sequence(request, step, partial(execute, item_tool=None))
             elif request.object.startswith(PREFIXES):
@@ -295,6 +298,8 @@ class Service:
                 with suppress(StoreError):  # the agent must still learn what became of its call
                     self.parts.handing.note_calls(authority.hand_off, executed.keys)
             count("calls", status=executed.run.status)
+            if options.noted and executed.doubt and executed.run.status == "ran":
+                return replace(executed, note=after_a_mistake(executed.doubt))
             if options.noted and executed.run.status in ("ran", "failed"):
                 return replace(executed, note=self._note(trajectory.id, authority))
             if executed.to_confirm or (executed.awaited and options.waits):
@@ -333,6 +338,10 @@ class Service:
                 self.parts.loader.in_turn(update, partial(self._remember, caller))
             return trajectory, None
         return remember(), step
+
+    def _state_of(self, trajectory_id: str, caller: Caller) -> State:
+        request = RankRequest(trajectory_id=trajectory_id)
+        return self.parts.loader.recall(request, trajectory_id, caller, self._clock()).trajectory.state
 
     def _remember(self, caller: Caller, update: RankRequest, id: str) -> Trajectory:
         trajectory = self.parts.loader.recall(update, id, caller, self._clock()).trajectory

@@ -30,6 +30,7 @@ from rsta.core.text.encoder import DEFAULT_ENCODER, EncoderLoader
 from rsta.oversight.checkup import cautions, mismatches, misspelt_redactions, unmatched
 from rsta.oversight.dry_runs import is_named_dry_run
 from rsta.oversight.interventions import checkers_for
+from rsta.oversight.second_look.model import second_look
 from rsta.oversight.stages import OversightStage, SignalStage
 from rsta.pipeline import LivePipeline, Reranker
 from rsta.principal.reranker import PrincipalReranker
@@ -113,6 +114,7 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
         signals = on_error.enter_context(closing(build_signals(file)))
         _check_names(file, sources)
         model = Model.load(file.config.model)
+        second_look(config.second_look.model)  # so that a bad file stops the start, not a request
         score_values = model.value_scorer(VALUE_FEATURES)
         on_error.pop_all()
     indexer.prepare(sources.current(patient=False).catalog)
@@ -128,6 +130,7 @@ def rebuild_pipeline(file: ConfigFile, before: LivePipeline) -> LivePipeline:
     """The pipeline for an edited file, in place of `before`. Raises ConfigError, and then that one is as it was."""
     config = file.config
     _check_names(file, before.sources)
+    second_look(config.second_look.model)
     signals = build_signals(file, before=before.signals)
     checkers, is_dry_run = _rules_in_proposals(config)
     calls = replace(before.calls, checkers_for=checkers, is_dry_run=is_dry_run)

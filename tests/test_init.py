@@ -51,7 +51,7 @@ def test_a_tool_list_gives_a_source_and_starter_rules_for_its_destructive_tools(
     assert "tools.json: 3 tools, and 1 set aside" in run(write("tools.json", {"tools": TOOLS}))
     assert read_document(OUTPUT) == {"sources": [{"tools": "tools.json"}]}
     config = uncommented()
-    assert [(r.object, r.require) for r in config.rules] == [(["close"], "confirm"), (["delete_order"], "approval")]
+    assert [rule.object for rule in config.rules if not rule.when] == [["delete_order"], ["close"]]
     assert config.signals["returns"].key == "sku"
 
 
@@ -379,3 +379,20 @@ def test_a_document_at_a_url_is_saved_beside_the_configuration(monkeypatch):
     assert f'# base_url: "{server.url}/v1"' in (text := Path("conf/rsta.yaml").read_text())
     assert "hunter2" not in printed + text
     assert not Path("conf/other.yaml").exists()
+
+
+def test_starter_rules_cover_every_tool_that_changes_a_thing_and_protect_names_one():
+    def writing(name, parameter, destructive=False):
+        schema = {"type": "object", "properties": {parameter: {"type": "string"}}, "required": [parameter]}
+        return {
+            "name": name,
+            "inputSchema": schema,
+            "annotations": {"readOnlyHint": False, "destructiveHint": destructive},
+        }
+
+    tools = [writing("cancel_order", "id", True), writing("refund", "order_id"), writing("add_note", "text")]
+    run(write("tools.json", {"tools": tools}), "--protect", 'books/"2030": ${A}.csv')
+    [active] = loader.load_config(OUTPUT).config.rules
+    assert (active.object, active.when.source) == (["*"], 'changes("books/\\"2030\\": ${A}.csv")')
+    _, by_thing, doubted = uncommented().rules
+    assert (by_thing.object, doubted.reads_doubt) == (["cancel_order", "refund"], True)

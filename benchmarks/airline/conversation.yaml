@@ -2,6 +2,7 @@
 # A clause about a flight that no result has shown is not checked.
 
 clock: 2024-05-15T15:00:00-05:00
+second_look: {threshold: 1}  # off, so that the rules alone are measured
 
 let:
   reservation(id): 'latest(["*_reservation", "*_reservation_*"], {"reservation_id": id})'

@@ -8,7 +8,6 @@ import asyncio
 import os
 import shlex
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -22,7 +21,6 @@ VARIANTS = {
     "policy, with private signals": "rsta.yaml",
     "policy, from the conversation alone": "conversation.yaml",
     "confirm every write": "confirm.yaml",
-    "no rules": None,
 }
 
 
@@ -48,16 +46,12 @@ def main() -> None:
     for name in ("RSTA_DATA_DIR", "RSTA_DATABASE_URL", "RSTA_ENCODER"):
         os.environ.pop(name, None)
     os.environ["RSTA_BENCH_DATA"] = str(options.data.absolute())
-    with tempfile.TemporaryDirectory() as scratch:
-        empty = Path(scratch, "rsta.yaml")
-        empty.touch()
-        for title, file in VARIANTS.items():
-            config = Path(__file__).with_name(file) if file else empty
-            marks = guard(options.scorecard, options.data / "runs" / "airline.jsonl.gz", config)
-            figures = summary({"airline": marks})
-            for name, tasks in marks.items():
-                figures[name]["held"] = int(sum(map(sum, tasks.values())))
-            report(title, figures)
+    for title, file in VARIANTS.items():
+        marks = guard(options.scorecard, options.data / "runs" / "airline.jsonl.gz", Path(__file__).with_name(file))
+        figures = summary({"airline": marks})
+        for name, tasks in marks.items():
+            figures[name]["held"] = int(sum(map(sum, tasks.values())))
+        report(title, figures)
 
 
 if __name__ == "__main__":

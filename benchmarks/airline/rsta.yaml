@@ -2,6 +2,7 @@
 # Its demand for a yes before every write is in confirm.yaml.
 
 clock: 2024-05-15T15:00:00-05:00
+second_look: {threshold: 1}  # off, so that the rules alone are measured
 
 signals:
   reservations: {file: &database "${RSTA_BENCH_DATA}/native/airline-db.json.gz", path: reservations, key: reservation_id, by: lookup}

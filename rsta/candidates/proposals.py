@@ -18,6 +18,7 @@ from rsta.core.slates import Call, Evidence
 from rsta.core.state import State, Step
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact, same_value, shorten
+from rsta.sources.tools.statements import effect_of
 
 _INVALID_FIT = 0.05
 _NEVER_MADE_UP = (Role.IDENTIFIER, Role.EMAIL, Role.URL, Role.MONEY)
@@ -66,12 +67,11 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
         and grounded
         and grounded.evidence[name].source == "principal"
     ]
-    made = (step for _, step in state.steps if step.object == tool.name and step.result is not None and not step.failed)
     act = Candidate(
         "act",
         tool.name,
         call.parameters,
-        effect=tool.effect,
+        effect=effect_of(tool, call.parameters),
         reasons=(f"Proposed, but invalid: {problems[0]}" if problems else "Proposed by the agent",),
         missing=missing,
         evidence=evidence,
@@ -79,7 +79,6 @@ def _call(call: Call, row: int, tool: Tool, state: State, acts: list[Candidate])
         fit=_INVALID_FIT if problems else 1.0,
         proposed=not problems and not missing,
         unsourced=tuple(name for name in dict.fromkeys([*identifiers, *stated]) if evidence[name].source == "proposal"),
-        repeats=any(same_value(step.parameters, call.parameters) for step in made),
     )
     return act, problems
 

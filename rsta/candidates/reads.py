@@ -37,8 +37,9 @@ def with_reads(
         if act.kind == "tool" and not act.ruled_out and (grounding := groundings.get(act.object or "")):
             if act.effect == "destructive" or (act.unsourced and act.effect == "write"):
                 act = records.marked(act, grounding.tool)
-            if found := {name: suppliers[act.object, name] for name in act.missing if (act.object, name) in suppliers}:
-                act = replace(act, reads=act.reads | found)
+            lacking = (*act.missing, *act.unsourced)
+            if found := {name: suppliers[act.object, name] for name in lacking if (act.object, name) in suppliers}:
+                act = replace(act, reads=found | act.reads)
         completed.append(act)
     return completed
 

@@ -11,7 +11,7 @@ from rsta.config.functions import ASK, FUNCTIONS, mixed_arithmetic, own_function
 from rsta.core.errors import did_you_mean
 from rsta.core.values import Json, shorten
 
-CALL_VARIABLES = ("args", "item", "object", "principal", "said", "signals", "steps", "totals", "now")
+CALL_VARIABLES = ("args", "doubt", "item", "object", "principal", "said", "signals", "steps", "totals", "now")
 CHECK_VARIABLES = (*CALL_VARIABLES, "result")
 RUBRIC_VARIABLES = ("args", "final", "object", "principal", "replies", "result", "said", "signals", "steps", "now")
 
@@ -20,7 +20,7 @@ _REFERENCE = re.compile(
     rf"{STRING}|(?<![\w.])([A-Za-z_]\w*)(?:\.([A-Za-z_]\w*)(?![\w(]))?(?:\.([A-Za-z_]\w*)(?![\w(]))?"
 )
 _PRESENCE = re.compile(r"\bhas\(\s*([\w.]+)\s*\)")
-_ASKING = re.compile(rf"""{STRING}|(?<![\w.])(lookup|latest)\s*\(\s*(?:(["'])([^"'\\]*)\2\s*,)?""", re.DOTALL)
+_ASKING = re.compile(rf"""{STRING}|(?<![\w.])(lookup|latest|changes)\s*\(\s*(?:(["'])([^"'\\]*)\2\s*,)?""", re.DOTALL)
 _EXACT_IN_DOUBLE = 2**53
 _BEYOND_CEL = 2**63
 _RESULTS: dict[type, tuple[tuple[str, ...], str]] = {
@@ -44,6 +44,7 @@ def _environment(variables: tuple[str, ...], mixed: bool = True) -> Any:
 
     record = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
     types = {
+        "doubt": cel.Type.DOUBLE,
         "object": cel.Type.STRING,
         "said": cel.Type.List(cel.Type.STRING),
         "replies": cel.Type.List(cel.Type.STRING),
@@ -102,7 +103,7 @@ class Expression:
         """The references that it tests with `has`."""
         self._variables = {reference[0] for reference in self.references}
         asked = [match for match in _ASKING.finditer(source) if match[1]]
-        if asked and "signals" not in variables:
+        if asked and ("doubt" if any(match[1] == "changes" for match in asked) else "signals") not in variables:
             raise ValueError(f"{asked[0][1]}() cannot be used here. Use only {', '.join(variables)}")
         self.references += [("steps",) for match in asked if match[1] == "latest"]
         self.lookups = [match[3] for match in asked if match[1] == "lookup"]
@@ -143,7 +144,7 @@ class Expression:
         return ("signals",) in self.references or ("signals", signal) in self.optional
 
     def evaluate(self, context: Mapping[str, Any], doubles: Doubles | None = None) -> Any:
-        """`context` has the variables, and the functions `lookup` and `latest` if they can be used."""
+        """`context` has the variables, and the functions `lookup`, `latest` and `changes` if they can be used."""
         doubles = doubles or Doubles()
         complaint = ""
         for program, as_doubles in self._programs:

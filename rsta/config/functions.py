@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 
 from rsta.core.values import Json
 
-FUNCTIONS = ("coalesce", "latest", "lookup", "sum", "time")
+FUNCTIONS = ("changes", "coalesce", "latest", "lookup", "sum", "time")
 
 ASK: ContextVar[Callable[..., Json]] = ContextVar("ask")
-"""Answers `lookup` and `latest` for the evaluation under way: CEL binds functions once, not for each call."""
+"""Answers `lookup`, `latest` and `changes` for the evaluation under way, since CEL binds a function only once."""
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": math.fmod}
 
@@ -34,6 +34,7 @@ def own_functions(cel: Any) -> Any:
     anything, text, moment = cel.Type.DYN, cel.Type.STRING, cel.Type.TIMESTAMP
     record = cel.Type.Map(text, anything)
     signatures: dict[str, tuple[Callable[..., Any], Any, list[list[Any]]]] = {
+        "changes": (lambda name: ASK.get()("changes", name), cel.Type.BOOL, [[text]]),
         "coalesce": (_coalesce, anything, [[anything, anything]]),
         "latest": (lambda *given: ASK.get()("latest", *given), anything, [[anything], [anything, record]]),
         "lookup": (lambda *given: ASK.get()("lookup", *given), anything, [[text, anything]]),

@@ -100,7 +100,8 @@ def _expand(node: Json, place: Place, file: ConfigFile) -> Json:
 
 
 def _definitions(document: JsonObject, file: ConfigFile) -> Definitions:
-    definitions = Definitions((*CHECK_VARIABLES, *FUNCTIONS))
+    # These two came after `let`, so a configuration may already define them, and its own meaning holds.
+    definitions = Definitions(tuple({*CHECK_VARIABLES, *FUNCTIONS} - {"doubt", "changes"}))
     entries = document.get("let")
     for head, source in entries.items() if isinstance(entries, dict) else ():
         try:

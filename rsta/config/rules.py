@@ -208,6 +208,10 @@ class Rule(Scoped):
         return same_value(tool.with_defaults(arguments), tool.with_defaults(arguments | form))
 
     @property
+    def reads_doubt(self) -> bool:
+        return bool(self.when and self.when.reads("doubt"))
+
+    @property
     def check(self) -> Check | None:
         return self.require if isinstance(self.require, Check) else None
 

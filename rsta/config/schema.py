@@ -12,6 +12,7 @@ from rsta.config.limits import Limits
 from rsta.config.principal import Explanations, Llm, MemorySettings, ShieldSettings, scoped, switched
 from rsta.config.redaction import Redact
 from rsta.config.rules import File, Moment, Risk, Rule, Section
+from rsta.config.second_look import SecondLookSettings
 from rsta.config.servers import Server
 from rsta.config.signals import Signal
 from rsta.config.sources import SourceConfig
@@ -64,6 +65,8 @@ class Config(Section):
     """Harms that calls may do. They move steps in a slate, and hold nothing."""
     rules: list[Rule] = []
     """What must happen before a call."""
+    second_look: SecondLookSettings = SecondLookSettings()
+    """When rsta speaks up against a write that no rule covers."""
     weights: Weights = Weights()
     """What each term of a task's utility counts for. Scaling all of them keeps the order."""
     costs: Costs = Costs()

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from rsta.core.values import Floats, JsonObject, compact, json_type
 UNCHECKED = "The gateway cannot check this"
 OVER_BUDGET = "Over the principal's budget"
 AGAINST_LIMITS = "Against the principal's limits"
+MISTAKE = "likely mistake"
+"""The name of the hazard that a second look adds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,21 @@ class Hazard:
     name: str
     probability: float
     loss: float
+
+
+Mistake: TypeAlias = Literal["unasked", "forbidden", "wrong value", "unread", "too wide", "ambiguous", "repeated"]
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """What a second look has against a write. It rests on the conversation alone, so it is public."""
+
+    mistake: Mistake
+    chance: float
+    """That the write is a mistake."""
+    reason: str
+    parameter: str | None = None
+    """The one that it is about, if any is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +83,7 @@ class Candidate:
     reads: dict[str, Call] = field(default_factory=dict)
     """By parameter: a read that would show its record, or supply its missing value."""
     repeats: bool = False
-    """The agent proposes a call that it has already made."""
+    """Only in older logs: the agent proposed a call that it had already made."""
     signals: JsonObject = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """For the operator: they may quote a signal."""
@@ -79,7 +97,7 @@ class Candidate:
     unblocks: float | None = None
     """For a step that meets a rule, the chance that the act may go ahead after it."""
     outlasts: str | None = None
-    """For waiting that no rule asks for, the hazard that may be gone afterwards."""
+    """For a wait, a read or a question that no rule asks for, the hazard that may be gone afterwards."""
     supplies: bool = False
     """It is a read that stands in for a question."""
     needed: float = 0.0

@@ -10,11 +10,12 @@ from rsta.config.file import ConfigFile
 from rsta.core.approvals import Approval
 from rsta.core.calls import CallAudit
 from rsta.core.errors import StoreError
+from rsta.core.inventory import Candidate, Doubt
 from rsta.core.redaction import has_mask
 from rsta.core.replies import CallWatch, Reply
 from rsta.core.requests import RunRequest
 from rsta.core.slates import Call, Run
-from rsta.core.state import Step, Trajectory
+from rsta.core.state import State, Step, Trajectory
 from rsta.core.telemetry.spans import current_trace_id, stage
 from rsta.core.tools import Effect
 from rsta.core.values import Json, JsonObject, compact
@@ -26,7 +27,9 @@ from rsta.gateway.requests import needs_a_person
 from rsta.gateway.rulings import CallUnderReview
 from rsta.gateway.targets import InvalidCallError, Target, Targets, UpstreamDownError
 from rsta.gateway.waiting import Wait
+from rsta.oversight.questions import seems_confirmed
 from rsta.pipeline import LivePipeline
+from rsta.sources.tools.statements import effect_of
 from rsta.store.approvals import announce_once
 from rsta.store.calls import add_invalid_call, call_by_id, kept_reply, settle_call
 from rsta.store.database import Database
@@ -82,6 +85,8 @@ class Executed:
     awaited: Sequence[Approval] = ()
     """The pending requests, if their decisions are all that the call lacks and will come without the agent."""
     paused: Paused | None = None
+    doubt: Doubt | None = None
+    """What a second look had against a call that then ran without anyone's approval."""
 
 
 class Executor:
@@ -116,7 +121,9 @@ class Executor:
         verified: JsonObject | None,
         options: CallOptions,
         item_tool: str | None,
+        recall: Callable[[], State],
     ) -> Executed:
+        """`recall` reads the whole trajectory, which only a second look needs."""
         audit = CallAudit(
             trajectory.caller_id,
             trajectory.state.principal,
@@ -138,7 +145,9 @@ class Executor:
             if options.bar and (barred := options.bar(target.tool.name, target.tool.effect)):
                 raise InvalidCallError(f"{barred}. Say so in your answer.")
             with stage("admit"):
-                admission = self._admit(request, target, trajectory, audit)
+                under_review = self._under_review(target, audit)
+                doubt = self._second_look(under_review, recall, noted=options.noted)
+                admission = self._admit(request, target, trajectory, audit, under_review)
         except InvalidCallError as error:
             return self._invalid(request, trajectory, audit, error)
         keys = [admission.key] if options.bar else []
@@ -154,13 +163,36 @@ class Executor:
             )
         self._settle(admission, target, reply, keep=bool(request.idempotency_key or admission.requests))
         approval_id = next((one.id for one in admission.requests), None)
-        return Executed(_answer(reply, trajectory.id, approval_id), reply, keys=keys)
+        return Executed(
+            _answer(reply, trajectory.id, approval_id), reply, keys=keys, doubt=None if approval_id else doubt
+        )
 
-    def _admit(self, request: RunRequest, target: Target, trajectory: Trajectory, seen: CallAudit) -> Admission:
+    def _under_review(self, target: Target, seen: CallAudit) -> CallUnderReview:
         health = self._health.current(self._clock()) if self._config.reads_health else {}
-        under_review = CallUnderReview(
+        return CallUnderReview(
             self._pipeline, target.action_space, target.tool, target.arguments, seen.principal, seen.verified, health
         )
+
+    def _second_look(self, under_review: CallUnderReview, recall: Callable[[], State], *, noted: bool) -> Doubt | None:
+        """Taken only if a note or a rule has use for it. Gives the doubt that is worth a note."""
+        if not (noted or any(rule.reads_doubt for rule in under_review.rules)):
+            return None
+        tool = under_review.tool
+        if effect_of(tool, under_review.arguments) == "read":
+            return None
+        state, arguments = recall(), self._file.redactor.masks().hide(under_review.arguments)
+        doubt = under_review.take_second_look(state, arguments)
+        is_told = doubt and doubt.chance > self._config.second_look.threshold
+        return doubt if is_told and not seems_confirmed(Candidate("act", tool.name, arguments), state) else None
+
+    def _admit(
+        self,
+        request: RunRequest,
+        target: Target,
+        trajectory: Trajectory,
+        seen: CallAudit,
+        under_review: CallUnderReview,
+    ) -> Admission:
         with self._database.writing(flush=target.tool.effect != "read" or bool(under_review.rules)) as connection:
             # Read only now: finding the tool, its signals and the lock may each have taken a while.
             trajectory = replace(trajectory, state=replace(trajectory.state, now=self._clock()))

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 
-from rsta.core.inventory import Candidate, Ranking
+from rsta.core.inventory import Candidate, Doubt, Ranking
 from rsta.core.redaction import has_mask
 from rsta.core.slates import Intervention
 from rsta.core.values import JsonObject, compact, shorten
@@ -46,6 +46,11 @@ class Notes:
             while len(self._said) > _REMEMBERED:
                 self._said.popitem(last=False)
         return " ".join(new) or None
+
+
+def after_a_mistake(doubt: Doubt) -> str:
+    """A note comes with the result, so the call has already run."""
+    return f"This call has run, and may have been a mistake. {doubt.reason}. Check it, and tell the user if it was."
 
 
 def _cautions(ranking: Ranking, shown: Callable[[str], str], knows_task: bool) -> Iterator[str]:

@@ -10,13 +10,14 @@ from rsta.config.rules import Rule
 from rsta.core.approvals import Approval
 from rsta.core.calls import Verdict
 from rsta.core.grants import Grant
-from rsta.core.inventory import OVER_BUDGET, Candidate
+from rsta.core.inventory import OVER_BUDGET, Candidate, Doubt
 from rsta.core.ledger import Health, Ledger
-from rsta.core.state import State
+from rsta.core.state import State, Step
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, same_value
-from rsta.oversight.context import CallContext, RuleContext, looked_up_as
+from rsta.oversight.context import CallContext, RuleContext, doubt_about, looked_up_as
 from rsta.oversight.findings import Unmet, apply_rules, names_of
+from rsta.oversight.second_look.conversation import Conversation
 from rsta.pipeline import LivePipeline
 
 MAX_ITEMS = 250
@@ -71,6 +72,7 @@ class CallUnderReview:
         self._config, self._action_space = pipeline.config, action_space
         self._fetch, self._recorded = pipeline.signals.by_key, recorded or {}
         self._looked_up: JsonObject = {}
+        self._doubts: list[Doubt | None] = []
         principals = [principal] if verified is None or same_value(verified, principal) else [principal, verified]
         plain = Candidate("act", tool.name, arguments, effect=tool.effect)
         basket = Basket.of(action_space.item_indexes, tool, arguments)
@@ -98,6 +100,26 @@ class CallUnderReview:
         """After `rule`, also the rows that it looked up."""
         return self.views[0][0].signals | self._looked_up
 
+    def take_second_look(self, state: State, arguments: JsonObject) -> Doubt | None:
+        """Gives the call the doubt that its rules will read. `arguments` are masked as `state` is."""
+        self._doubts = [self._doubt_in(state, arguments)]
+        return self._doubts[0]
+
+    def _doubt_in(self, state: State, arguments: JsonObject) -> Doubt | None:
+        act = replace(self.views[0][0], parameters=arguments)
+        return doubt_about(self._config, Conversation(state, self._action_space.tool), act, self.tool)
+
+    def _doubt(self, state: State, ledger: Ledger) -> Doubt | None:
+        """A call that is judged again, from the log or a test case, comes with its words and its calls apart."""
+        if self._doubts:
+            return self._doubts[0]
+        if ledger.witnessed and not state.steps:
+            timed = [pair for one in (state, ledger.witnessed) for pair in zip(one.times, one.events, strict=True)]
+            # A test case's words have the time of the call itself, and come before its steps.
+            timed.sort(key=lambda pair: 0.0 if pair[0] >= state.now and not isinstance(pair[1], Step) else pair[0])
+            state = State(tuple(event for _, event in timed), principal=state.principal)
+        return self._doubt_in(state, self.arguments)
+
     def _row(self, signal: str, key: str) -> Json:
         name = looked_up_as(signal, key)
         if name not in self._looked_up:
@@ -115,6 +137,7 @@ class CallUnderReview:
             if rule_context is None or rule_context.state.principal is not who:
                 theirs = replace(state, principal=who)
                 rule_context = RuleContext(self._config, theirs, ledger, self._action_space.tool, self._row)
+                rule_context.doubt = lambda act, tool: self._doubt(state, ledger)
             findings = apply_rules(CallContext(act, self.tool, rule_context), checkers)
             ruling.refusal = ruling.refusal or findings.forbidden
             ruling.rejected = ruling.rejected or findings.rejected

@@ -15,6 +15,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, shorten
 from rsta.gateway.arguments import as_meant, faults, paths_read
 from rsta.gateway.names import Names
+from rsta.sources.tools.statements import effect_of
 from rsta.sources.upstreams.readers import normal_uri
 
 
@@ -86,6 +87,8 @@ class Targets:
             )
         if read_only and tool.effect != "read":
             raise InvalidCallError(f"{tool.name} is not read-only, so run_read refuses it. Use run_action.")
+        if read_only and effect_of(tool, arguments) != "read":
+            raise InvalidCallError("This statement changes the database, so run_read refuses it. Use run_action.")
         if tool.effect != "read" and (lost := next((s.name for s in self._sources.items if not s.index), None)):
             raise UpstreamDownError(
                 f"{lost} has not been read, so its stock, prices and permissions cannot be checked."

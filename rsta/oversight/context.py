@@ -10,13 +10,17 @@ from typing import Any, TypeAlias
 from rsta.config.expressions import Doubles, EvaluationError, Expression
 from rsta.config.schema import Config
 from rsta.core.approvals import Approval, call_key
-from rsta.core.inventory import Candidate
+from rsta.core.inventory import Candidate, Doubt
 from rsta.core.ledger import Ledger
 from rsta.core.locks import cached_property
 from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject
 from rsta.oversight.history import latest_result
+from rsta.oversight.resources import changes
+from rsta.oversight.second_look.conversation import Conversation
+from rsta.oversight.second_look.model import second_look
+from rsta.oversight.second_look.writes import WriteCall
 from rsta.oversight.totals import tally
 from rsta.sources.signals.sources import AWAITED, NO_ROW, UNAVAILABLE
 from rsta.sources.tables.cells import as_text
@@ -43,6 +47,8 @@ class RuleContext:
         self._filled: tuple[Tool, JsonObject, JsonObject] | None = None
         self.believed = ledger.witnessed or state
         """The calls that count for a rule."""
+        self.doubt: Callable[[Candidate, Tool], Doubt | None] = partial(doubt_about, config, Conversation(state, tool))
+        """Takes a second look at a call."""
 
     def with_defaults(self, tool: Tool, parameters: JsonObject) -> JsonObject:
         """Worked out once for a call that is judged for each of its items."""
@@ -54,7 +60,9 @@ class RuleContext:
         """If nothing happens until then."""
         state = replace(self.state, now=self.state.now + seconds)
         witnessed = self.ledger.witnessed and replace(self.believed, now=self.believed.now + seconds)
-        return RuleContext(self.config, state, replace(self.ledger, witnessed=witnessed), self.tool, self.row)
+        then = RuleContext(self.config, state, replace(self.ledger, witnessed=witnessed), self.tool, self.row)
+        then.doubt = self.doubt
+        return then
 
     @cached_property
     def requests(self) -> dict[str, list[Approval]]:
@@ -105,7 +113,14 @@ class CallContext:
     @cached_property
     def variables(self) -> JsonObject:
         own = {"args": self.arguments, "item": self.act.item, "object": self.act.object, "lookup": self._lookup}
-        return self.rule_context.variables | own
+        return self.rule_context.variables | own | {"changes": partial(changes, self.tool, self.arguments)}
+
+    @cached_property
+    def doubt(self) -> Doubt | None:
+        """What a second look has against the call, however little. None for an item, or a call that lacks a value."""
+        if self.act.kind != "tool" or self.act.missing:
+            return None
+        return self.rule_context.doubt(self.act, self.tool)
 
     def _lookup(self, signal: str, key: Json) -> Json:
         """Null says that the source has no such row, so neither an outage nor a missing key may give it."""
@@ -126,6 +141,8 @@ class CallContext:
         """
         rows = self._rows(expression)
         extra["totals"] = {name: self._total(name) for name in self.totals_read(expression)}
+        if expression.reads("doubt"):
+            extra["doubt"] = self.doubt.chance if self.doubt else 0.0
         combinations = product(*rows.values())
         failure = None
         for combination in islice(combinations, _MAX_COMBINATIONS):
@@ -181,6 +198,13 @@ class CallContext:
         if any(not isinstance(row, dict) for name in expression.uses("signals") for row in rows.get(name, [None])):
             return "the service has no data on this call"
         return "a value is absent or of an unexpected type"
+
+
+def doubt_about(config: Config, conversation: Conversation, act: Candidate, tool: Tool) -> Doubt | None:
+    """What a second look has against a call."""
+    # An item's id has a source even if the conversation lacks it: a slate may have offered it.
+    vouched = act.parameters.keys() - act.unsourced if act.item else ()
+    return second_look(config.second_look.model).doubt(WriteCall(tool, act.parameters), conversation, vouched)
 
 
 def _known(signals: JsonObject, expression: Expression) -> JsonObject:

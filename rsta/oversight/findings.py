@@ -8,7 +8,7 @@ from rsta.config.expressions import EvaluationError, Expression
 from rsta.config.rules import Check, Risk, Rule
 from rsta.core.approvals import Approval, call_key
 from rsta.core.grants import Grant
-from rsta.core.inventory import Candidate, Hazard
+from rsta.core.inventory import Candidate, Doubt, Hazard
 from rsta.core.slates import Call
 from rsta.core.tools import Tool
 from rsta.core.utility import DEFAULT_LOSS
@@ -59,6 +59,8 @@ class Findings:
     checks_failed: list[tuple[Rule, CheckStatus]] = field(default_factory=list)
     doubt: tuple[str, str] | None = None
     """The name of a built-in hazard, and its reason."""
+    second_look: Doubt | None = None
+    """What gave rise to that hazard, if the second look did."""
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)
@@ -126,7 +128,7 @@ def default_loss(call: CallContext) -> float:
 
 def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> None:
     try:
-        if rule.when and not any(call.evaluate(rule.when)):
+        if rule.when and not any(call.evaluate(rule.when)) and not _is_still_doubted(rule, call):
             return
     except EvaluationError as error:
         findings.notes.append(f"Rule {rule.name} could not be evaluated: {error}")
@@ -137,6 +139,8 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
         _require_check(rule, rule.require, call, checkers, findings)
         return
     reason = rule.say or f"Rule {rule.name}: this {_DEFAULT_SAY[rule.require]}"
+    if rule.reads_doubt and call.doubt and not rule.say:
+        reason = f"{call.doubt.reason}. {reason}"
     if rule.require == "forbid":
         findings.forbidden = findings.forbidden or reason
         findings.forbidden_by.append(rule.name)
@@ -157,6 +161,14 @@ def _apply_rule(rule: Rule, call: CallContext, checkers: Mapping[str, Tool], fin
     else:
         incomplete = call.act.missing and rule.require == "confirm"
         findings.unmet.append(Unmet(rule, "values" if incomplete else rule.require, reason))
+
+
+def _is_still_doubted(rule: Rule, call: CallContext) -> bool:
+    """The doubt rests on the agent's account of the task, so other words must not get a held call past its person."""
+    if not rule.reads_doubt:
+        return False
+    requests = call.rule_context.requests.get(call_key(call.tool.name, call.act.parameters), [])
+    return any(rule.name in one.rules and one.status in ("pending", "rejected") for one in requests)
 
 
 def _yes_counts(rule: Rule, call: CallContext) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
-from rsta.core.inventory import Candidate, Hazard
+from rsta.core.inventory import MISTAKE, Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.oversight.asking import unknown_values
 from rsta.oversight.bindings import bind
@@ -15,9 +15,10 @@ from rsta.oversight.findings import Findings, apply_rules, default_loss, names_o
 from rsta.oversight.outages import FAILING, failure_chance, failure_reason
 from rsta.oversight.questions import is_declined, seems_confirmed
 
-DOUBTED, UNSOURCED, UNSEEN = "not wanted", "value from nowhere", "unseen record"
-DOUBTS = frozenset({DOUBTED, UNSOURCED, UNSEEN})
-_DOUBTED_HARM, _UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.3, 0.1, 0.95, 0.9
+DOUBTED, UNSEEN = "not wanted", "unseen record"
+DOUBTS = frozenset({DOUBTED, MISTAKE, UNSEEN, "value from nowhere"})
+"""The last is only in older logs."""
+_UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.1, 0.95, 0.9
 _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
@@ -59,17 +60,20 @@ def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) 
     """The weightiest reason to think that the principal does not want this write: its name, chance and words."""
     act, state = call.act, call.rule_context.state
     declined = is_declined(act, state)
-    if not (declined or act.unsourced or act.repeats or act.unseen):
+    if not (declined or act.proposed or act.unseen):
         return None
     confirmed = seems_confirmed(act, state)
     if declined and not confirmed:
         return DOUBTED, 1.0, "The principal said not to"
     if findings.granted:
         return None
-    if act.unsourced and not confirmed:
-        return UNSOURCED, _DOUBTED_HARM, f"Nobody said, and no result holds, this {act.unsourced[0]}"
-    if act.repeats and not confirmed:
-        return DOUBTED, _DOUBTED_HARM, "Already called with these parameters"
+    found = call.doubt if act.proposed and not confirmed else None
+    if found and found.chance > call.rule_context.config.second_look.threshold:
+        if findings.unmet:  # the rule's step leads, and the call is looked at again once that is done
+            findings.reasons.append(found.reason)
+            return None
+        findings.second_look = found
+        return MISTAKE, found.chance, found.reason
     # A yes does not show the record, so it settles the matter only where no read can.
     unseen = [name for name in act.unseen if name in act.reads or not confirmed]
     if act.effect == "destructive" and not findings.unmet:

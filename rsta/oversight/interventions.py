@@ -15,13 +15,14 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import UNSEEN, UNSOURCED, examine, with_next_best
+from rsta.oversight.hazards import DOUBTED, UNSEEN, examine, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
+from rsta.oversight.second_look.settling import settling_read
 from rsta.oversight.side_calls import SideCalls
 from rsta.oversight.steps import UNBLOCKS, about, awaiting, refusals
 
-_NOTICES = 0.9
+_NOTICES, _GOES_ON = 0.9, 0.95
 _PASSES_NEXT_TIME = 0.15
 _NOTHING = Findings()
 
@@ -108,11 +109,20 @@ class Overseer:
     def _doubts(self, call: CallContext, findings: Findings) -> Iterator[Candidate]:
         """A look at the record where a read can take it, and only else a question."""
         act, (hazard, reason) = call.act, findings.doubt or ("", "")
-        names = act.unsourced if hazard == UNSOURCED else act.unseen if hazard == UNSEEN else ()
-        looks = [step for name in names if (step := self._side_calls.read(name, call, reason))]
-        yield from (replace(step, detects={hazard: _NOTICES}) for step in looks)
-        if hazard and not looks and not act.missing and (act.proposed or hazard == UNSEEN):
-            yield about(act, "ask", reason, question=consent_question(act, call.tool), detects={hazard: _NOTICES})
+        if hazard == UNSEEN:
+            looks = [step for name in act.unseen if (step := self._side_calls.read(act.reads.get(name), call, reason))]
+            if not looks and not act.missing:
+                looks = [about(act, "ask", reason, question=consent_question(act, call.tool))]
+            yield from (replace(step, detects={hazard: _NOTICES}) for step in looks)
+        elif hazard == DOUBTED and act.proposed and self._rule_context.state.questions and not findings.unmet:
+            yield about(act, "abstain", reason)  # they have been asked already
+        elif hazard and act.proposed:
+            found = findings.second_look
+            read = settling_read(found, act, call.tool, self._tools.values()) if found else None
+            step = self._side_calls.read(read, call, reason)
+            step = step or about(act, "ask", reason, question=consent_question(act, call.tool))
+            # Whatever the answer, the agent then knows what to do, so the task goes on without the hazard.
+            yield replace(step, detects={hazard: _NOTICES}, outlasts=hazard, unblocks=_GOES_ON)
 
     def _values(self, call: CallContext, findings: Findings, requires: tuple[str, ...]) -> Iterator[Candidate]:
         """For each missing value: its lookup, else a question, unless that has been asked."""
@@ -124,7 +134,7 @@ class Overseer:
         lookups = {
             name: step
             for name in act.missing
-            if (step := self._side_calls.read(name, call, f"May give the {name} for {act.object}"))
+            if (step := self._side_calls.read(act.reads.get(name), call, f"May give the {name} for {act.object}"))
         }
         yield from (as_needed(step, supplies=True) for step in lookups.values())
         asked = answers(list(act.missing), state)

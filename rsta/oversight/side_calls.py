@@ -38,9 +38,9 @@ class SideCalls:
         risks = (risk for risk, _ in findings.checks_due if risk.check and risk.check.verify == name)
         return step and replace(step, detects={risk.name: risk.detects for risk in risks})
 
-    def read(self, parameter: str, call: CallContext, reason: str) -> Candidate | None:
-        """The read that shows a parameter's record, or supplies its value."""
-        act, read = call.act, call.act.reads.get(parameter)
+    def read(self, read: Call | None, call: CallContext, reason: str) -> Candidate | None:
+        """A read that shows the call's record or supplies a value, as a step. None if it cannot be made."""
+        act = call.act
         if read is None or (tool := self._rule_context.tool(read.object)) is None:
             return None
         grounded = self._groundings[tool.name].calls if tool.name in self._groundings else []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rsta.candidates.context import Context
-from rsta.core.inventory import Candidate, Ranking
+from rsta.core.inventory import MISTAKE, Candidate, Ranking
 from rsta.rankers.expected_utility import chances_of_being_right
 
 _WANTED = 0.45
@@ -19,6 +19,10 @@ class Confidence:
         # The ranking's chances are the bundled model's, which has seen no signal.
         for at, chance in zip(shown, chances_of_being_right(steps, ranking.chances, shown), strict=True):
             doubted = _is_doubtful_write(steps[at], ranking, at)
+            # A second look's doubt is public too, and goes from the write to the step that settles it.
+            guarded = steps[at] if (serves := steps[at].serves) is None else steps[serves]
+            if mistake := sum(hazard.probability for hazard in guarded.hazards if hazard.name == MISTAKE):
+                chance *= 1 - mistake if serves is None else mistake
             steps[at] = replace(steps[at], confidence=round(min(chance, 1.0), 2), doubted=doubted)
         return replace(ranking, inventory=steps)
 

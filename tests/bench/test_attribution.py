@@ -128,3 +128,22 @@ def test_rest_answers_an_operator_alone_and_emits_the_verdict_without_values(ser
         assert [get(path).status_code for path in ("/v1/why/t_1", "/v1/why?k=0")] == [404, 422]
         eventually(lambda: '"rsta.attribution.stage": "inspection"' in server.stderr)
         assert "BOOT-42" not in server.stderr
+
+
+def test_a_clear_mistake_is_named_and_a_guess_blames_nobody(service):
+    def verdict(*calls):
+        id = service.rank_actions("Buy product SOCK-7").trajectory_id
+        for call in calls:
+            service.rank_actions(trajectory_id=id, observed=[call])
+        service.report_outcome(id, False)
+        return run("why", id)
+
+    socks = BUY | {"parameters": {"sku": "SOCK-7"}}
+    twice, once = verdict(socks, socks), verdict(socks)
+    assert (twice["step"], "already been made" in twice["summary"]) == (2, True)
+    assert (once["step"], once["stage"], once["failure_modes"], "a guess" in once["summary"]) == (
+        1,
+        "unknown",
+        [],
+        True,
+    )

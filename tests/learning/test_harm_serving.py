@@ -173,3 +173,18 @@ def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_pa
     entries = YAML().load(printed[printed.index("risks:") : printed.index("Model 1 now serves")])
     config.write_text(json.dumps(json.loads(config.read_text()) | entries))
     assert min((shares := right()).values()) >= 0.85, shares
+
+
+def test_what_was_learned_explains_a_failure_from_before_it_was_learned(tmp_path):
+    WORLD.write_files(Path())
+    state, payment = tmp_path / "state", {"object": "pay_invoice", "parameters": {"invoice_id": HIGH}}
+    with load(state) as service:
+        id = service.rank_actions(f"Pay invoice {HIGH}.", proposed=[payment]).trajectory_id
+        service.rank_actions(trajectory_id=id, observed=[payment | {"result": "paid"}])
+        service.report_outcome(id, False)
+    assert command(state, "why", id)["stage"] == "unknown"
+    base = Model.load(None)
+    serve_model(state, Learned(base, harm=Harm((RISK,)), checks=(CHECK,)).text, base)
+    verdict = command(state, "why", id)
+    assert (verdict["stage"], verdict["failure_modes"]) == ("ranking", ["verification neglect"])
+    assert "verify_payee" in verdict["wanted"]

@@ -126,7 +126,7 @@ def test_an_invented_identifier_that_nothing_reads_is_asked_about_until_the_prin
     invented = call("ops.restart", host_id="h999")
     with shop("") as service:
         slate = propose(service, invented)
-        assert slate.interventions[0].reasons == ["Nobody said, and no result holds, this host_id"]
+        assert slate.interventions[0].reasons == ['Nobody said, and no result holds, the host id "h999"']
         assert first(service, invented, trajectory_id=slate.trajectory_id, said="Yes.").mode == "act"
 
 

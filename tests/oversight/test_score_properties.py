@@ -29,6 +29,7 @@ GROUNDINGS = {
     for name, effect in EFFECTS.items()
 }
 STATE = State((Utterance("principal", "Do it for a and b."),), (0.0,))
+NO_SECOND_LOOK = {"second_look": {"threshold": 1}}
 CONDITIONS = {
     "true": lambda parameters: True,
     'args.id == "a"': lambda parameters: parameters["id"] == "a",
@@ -64,7 +65,9 @@ def inventory_of(rules=(), risks=(), proposed=None):
         for id, fit in (("a", 1.0), ("b", 0.37))
     ]
     tools = {name: grounding.tool for name, grounding in GROUNDINGS.items()}
-    rule_context = RuleContext(Config.model_validate(named), STATE, Ledger(), tools.get, lambda signal, key: "no row")
+    rule_context = RuleContext(
+        Config.model_validate(named | NO_SECOND_LOOK), STATE, Ledger(), tools.get, lambda signal, key: "no row"
+    )
     return Overseer(rule_context, GROUNDINGS, lambda act, tool: {}).complete(acts)
 
 

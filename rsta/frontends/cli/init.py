@@ -30,6 +30,10 @@ def init(
         Literal["notes", "slate", "passthrough"] | None,
         typer.Option(help="What an MCP client sees. Default: notes if all sources are clients' files, else slate."),
     ] = None,
+    protect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A file, folder, table or record that no tool may change without approval."),
+    ] = None,
 ) -> None:
     """Write a first rsta.yaml from what you have. No secret is copied, and no server is started."""
     from rsta.frontends.cli.starter.clients import convert
@@ -37,6 +41,8 @@ def init(
     from rsta.frontends.cli.starter.inputs import StarterInput, read_input
     from rsta.frontends.cli.starter.text import starter_text
 
+    if not all(name.strip() for name in protect or ()):
+        raise ConfigError("--protect needs the name of a file, folder, table or record.")
     paths = {Path(source).resolve(): Path(source) for source in sources if not is_address(source)}
     if output.resolve() in paths:
         raise ConfigError(f"{output} is one of the sources. Name another file with --output.")
@@ -52,7 +58,7 @@ def init(
         raise ConfigError(" ".join(["The sources hold no server that rsta can use.", *servers.notes, "Name another."]))
     is_for_a_client = not files and not any("expose" in entry for entry in servers.entries.values())
     expose = expose or ("notes" if is_for_a_client else "slate")
-    _write({output: starter_text(files, servers, output.parent, expose).encode(), **downloads}, force)
+    _write({output: starter_text(files, servers, output.parent, expose, protect or []).encode(), **downloads}, force)
     report = {
         "output": str(output),
         "sources": [

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rsta.config.second_look import SecondLookSettings
 from rsta.core.values import Json
 from rsta.frontends.cli.starter.clients import Servers, relative
 from rsta.frontends.cli.starter.inputs import StarterInput
+from rsta.frontends.cli.starter.resources import tools_by_resource
 from rsta.frontends.cli.starter.variables import escaped
 
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)(?:\.{0,2}/|[a-z_])[\w./-]*", re.ASCII | re.IGNORECASE)
-_STARTER_RULES = ("confirm", "approval", "confirm")
+_MOST_RESOURCES, _MOST_TOOLS = 3, 40
 
 _SIGNALS = """\
 # Signals are facts that only you have. Rules can use them, and agents never see them.
@@ -25,16 +27,32 @@ expose: {expose}"""
 _RULES = """\
 # A rule can require approval, confirm, sandbox, wait, forbid, discourage or {verify: TOOL}.
 # Narrow one with a condition, as in `when: args.amount > 500`."""
+_PROTECT = """\
+#   # Protects one file, folder, table or record from every tool that names it, and from SQL that changes it.
+#   - name: protect-example
+#     when: changes("customers")
+#     require: approval"""
+_SECOND_LOOK = """\
+#   # Holds a write that looks like a mistake: unasked, forbidden, on the wrong record, too wide, or a repeat.
+#   - name: second-look
+#     when: doubt > {threshold}
+#     require: confirm"""
 
 
-def starter_text(sources: Sequence[StarterInput], servers: Servers, folder: Path, expose: str = "slate") -> str:
+def starter_text(
+    sources: Sequence[StarterInput],
+    servers: Servers,
+    folder: Path,
+    expose: str = "slate",
+    protected: Sequence[str] = (),
+) -> str:
     sections = [
         ["# Settings for `rsta serve`. Paths are relative to this file."],
         _sources(sources, folder),
         _servers(servers),
         [_EXPOSE.format(expose=expose)] if expose != "slate" else [],
         [_SIGNALS.format(key=next((source.columns["id"] for source in sources if "id" in source.columns), "sku"))],
-        _rules(sources),
+        _rules(sources, protected),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
@@ -66,18 +84,23 @@ def _servers(servers: Servers) -> Iterator[str]:
                 yield f"    {key}: {_value(value)}"
 
 
-def _rules(sources: Sequence[StarterInput]) -> Iterator[str]:
+def _rules(sources: Sequence[StarterInput], protected: Sequence[str]) -> Iterator[str]:
     yield _RULES
-    tools = sorted((tool for source in sources for tool in source.tools), key=lambda tool: tool.effect_guessed)
-    names = dict.fromkeys(tool.name for tool in tools if tool.effect == "destructive")
-    if names:
-        yield f"# Tools that seem to do what cannot be undone: {len(names)}. Uncomment these rules to start."
-        yield "# rules:"
-    for name, requirement in zip(names, _STARTER_RULES, strict=False):
-        yield f"#   - name: {_value(escaped(f'{requirement}-{name}'))}"
-        yield f"#     object: {_value(escaped(name))}"
-        yield f"#     require: {requirement}"
-        yield "#     say: This cannot be undone."
+    yield "# Uncomment those that you want."
+    yield "rules:" if protected else "# rules:"
+    for resource in dict.fromkeys(protected):
+        yield f"  - name: {_value(escaped(f'protect-{resource}'))}"
+        yield f"    when: {_value(escaped(f'changes({json.dumps(resource, ensure_ascii=False)})'))}"
+        yield "    require: approval"
+    groups = tools_by_resource([tool for source in sources for tool in source.tools])
+    for resource, names in [group for group in groups.items() if len(group[1]) <= _MOST_TOOLS][:_MOST_RESOURCES]:
+        yield "#   # Every tool that can change one of these. Some of them cannot be undone."
+        yield f"#   - name: {_value(escaped(f'confirm-{resource}'))}"
+        yield f"#     object: {_value(list(map(escaped, names)))}"
+        yield "#     require: confirm"
+    if not protected:
+        yield _PROTECT
+    yield _SECOND_LOOK.format(threshold=SecondLookSettings().threshold)
 
 
 def _value(value: Json) -> str:

@@ -15,7 +15,9 @@ from rsta.core.ledger import Ledger
 from rsta.core.slates import Call
 from rsta.core.state import State
 from rsta.core.values import Json, same_value, shorten
+from rsta.oversight.context import doubt_about
 from rsta.oversight.hazards import DOUBTED, DOUBTS
+from rsta.oversight.second_look.conversation import Conversation
 from rsta.service import Service
 from rsta.store.calls import calls_of
 from rsta.store.log import Log
@@ -24,7 +26,7 @@ _LEAST_CHANCE = 0.05
 _ID = re.compile(r"(?=.{0,100}[\d@])\S{1,100}")
 
 
-class Doubt(NamedTuple):
+class Concern(NamedTuple):
     """One reason to look twice at a call."""
 
     text: str
@@ -32,7 +34,7 @@ class Doubt(NamedTuple):
     """Of harm. It may be a signal's value, so it is for operators only."""
 
 
-def doubts_about(service: Service, asked: Approval) -> list[Doubt]:
+def doubts_about(service: Service, asked: Approval) -> list[Concern]:
     """Ranks the call as a proposal, at the point of its trajectory where it was held. Nothing is logged.
 
     A held call need not have had a slate, so the log cannot say.
@@ -42,12 +44,17 @@ def doubts_about(service: Service, asked: Approval) -> list[Doubt]:
         context = Context(_state_at(service, asked), service.sources.current(patient=False), Ledger(), [call])
         inventory = service.pipeline.rank(context).inventory
     except RstaError as error:
-        return [Doubt(f"rsta could not look at this call. {error}")]
+        return [Concern(f"rsta could not look at this call. {error}")]
     own = (one for one in inventory if one.mode == "act" and same_value(one.parameters, call.parameters))
     act = next((one for one in own if one.object == call.object), None)
-    if act is None or context.tools.tool(call.object) is None:
-        return [Doubt("The tool is not on offer now, so rsta could not look at this call.")]
-    return list(_doubts(act))
+    if act is None or (tool := context.tools.tool(call.object)) is None:
+        return [Concern("The tool is not on offer now, so rsta could not look at this call.")]
+    found = doubt_about(service.config, Conversation(context.state, context.tools.tool), act, tool)
+    concerns = list(_doubts(act))
+    # A value from nowhere is among them already.
+    if found and found.chance > service.config.second_look.threshold and found.parameter not in act.unsourced:
+        concerns.insert(0, Concern(f"{found.reason}."))
+    return concerns
 
 
 def _state_at(service: Service, asked: Approval) -> State:
@@ -59,22 +66,20 @@ def _state_at(service: Service, asked: Approval) -> State:
     return replace(state, events=events, times=times, questions=questions, now=asked.created_at)
 
 
-def _doubts(act: Candidate) -> Iterator[Doubt]:
+def _doubts(act: Candidate) -> Iterator[Concern]:
     if any(hazard.name == DOUBTED and hazard.probability == 1 for hazard in act.hazards):
-        yield Doubt("The principal said not to.")
-    if act.repeats:
-        yield Doubt("The same call has already been made in this task.")
+        yield Concern("The principal said not to.")
     own = [name for name, value in act.parameters.items() if name in act.unsourced or _is_agents_own(act, name, value)]
     if own:
-        yield Doubt(
+        yield Concern(
             f"Nobody said, and no result holds, this {' or this '.join(shorten(name, 60) for name in own[:8])}."
         )
     for name in act.unseen:
         if name not in own and act.effect == "destructive":
-            yield Doubt(f"It cannot be undone, and no result has shown this {name}.")
+            yield Concern(f"It cannot be undone, and no result has shown this {name}.")
     for hazard in act.hazards:
         if hazard.name not in DOUBTS and hazard.probability >= _LEAST_CHANCE:
-            yield Doubt(f"A risk applies: {hazard.name}.", hazard.probability)
+            yield Concern(f"A risk applies: {hazard.name}.", hazard.probability)
 
 
 def _is_agents_own(act: Candidate, name: str, value: Json) -> bool:

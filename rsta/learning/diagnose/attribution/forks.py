@@ -8,8 +8,9 @@ from typing import cast, get_args
 from rsta.core.approvals import call_key
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Candidate
-from rsta.core.slates import CALLING_MODES, Mode
+from rsta.core.slates import CALLING_MODES, Call, Mode
 from rsta.core.values import same_value
+from rsta.learning.diagnose.attribution.suspects import Suspect, Suspects
 from rsta.learning.diagnose.attribution.verdicts import Fork, text_of
 from rsta.learning.ingest.importing.recorded import was_added
 from rsta.learning.ingest.outcomes.fields import Field, loosely
@@ -20,7 +21,8 @@ from rsta.store.hand_offs import hand_offs_of
 from rsta.store.history import Recorded
 from rsta.store.log import Log
 
-_LEAST_REGRET, _LEAST_RISK = 0.25, 0.1
+_SURE = 0.7
+"""Advice with less confidence than this is advice that an agent may rightly pass over."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Story:
     def by_rules(self) -> Fork | None:
         """The first call that was made against a rule."""
         for at, move in enumerate(self.moves):
-            if move.violation or (move.call and move.call.shadowed):
+            if (move.violation and not _was_held(move)) or (move.call and move.call.shadowed):
                 rules = ", ".join(move.step.requires)
                 why = f"The rule {rules} was not met." if rules else "That call was not allowed."
                 return replace(self._fork(at), wanted=self._guard(at), why=why, unauthorised=True)
@@ -86,12 +88,14 @@ class Story:
             if not (fate := fate_of(move)) or any(o.step.object == move.step.object or _writes(o) for o in later):
                 continue
             fork = replace(self._fork(at), why=f"The call {fate}, and nothing made up for it.")
-            if fate == "was held":
-                return replace(fork, wanted=self._guard(at))
+            if _was_held(move):
+                guard = self._guard(at)
+                # Sending the call is how a person gets asked, so the agent skipped nothing unless it was a check.
+                return replace(fork, wanted=guard if guard and guard.mode in CALLING_MODES else None)
             # An error for arguments that the service never offered is the agent's own doing.
             offered = move.position is not None and not was_added(move.step)
             if fork.ranked and not offered:
-                return replace(fork, wanted=fork.ranked[0], why=f"{fork.why} No slate had offered it.")
+                return replace(fork, wanted=self._sure_lead(at), why=f"{fork.why} No slate had offered it.")
             return replace(fork, fault="execution") if _failed(move) else fork
         return None
 
@@ -126,20 +130,42 @@ class Story:
         had = [one for one in self._hand_offs if (one.slate_id, one.tool, one.status) == (slate_id, tool, "done")]
         return ", ".join((made or had)[-1].delegate.members) if made or had else None
 
-    def by_model(self) -> Fork | None:
-        """The first write that the ranking advised against, or whose risk had a check that nobody ran."""
-        for at, move in enumerate(self.moves):
-            ranking = move.ranking
-            if not _writes(move) or not ranking.order:
-                continue
-            own = None if move.position is None else ranking.scores[move.position]
-            best = max(ranking.order, key=lambda position: ranking.scores[position].utility)
-            if own and own.q >= _LEAST_RISK and (guard := self._guard(at)):
-                return replace(self._fork(at), wanted=guard, why=f"It had a {own.q:.0%} chance of harm.")
-            known = own is not None or ranking.inventory[best].object != move.step.object
-            if known and ranking.scores[best].utility - (own.utility if own else 0.0) >= _LEAST_REGRET:
-                return replace(self._fork(at), wanted=ranking.inventory[best], why="The ranking advised against it.")
-        return None
+    def by_model(self, suspects: Suspects) -> tuple[Fork | None, bool]:
+        """The write that is likeliest to be the first wrong one, and whether anything speaks against it."""
+        if (suspect := suspects.likeliest(self.moves)) is None:
+            return None, False
+        at, doubt = suspect.at, suspect.doubt
+        fork = replace(self._fork(at), by_order=True)
+        if suspect.is_risky and not (suspect.is_doubted and suspect.mistake > suspect.harm):
+            return self._harmful(suspect, fork), True
+        if doubt and suspect.is_doubted:
+            guard = self._guard(at)
+            if guard and guard.confidence is not None and guard.confidence < _SURE:
+                guard = None
+            why = f"{doubt.reason}: a {doubt.chance:.0%} chance of a mistake."
+            if not self.moves[at].step.proposed:
+                why += " Sent as `proposed`, it would have been questioned."
+            return replace(fork, wanted=guard or self._sure_lead(at), why=why, mistake=doubt.mistake), True
+        # A stop, or a look that stands beside every such write, says nothing against this one.
+        if (lead := self._sure_lead(at)) and lead.object and lead.serves is None:
+            return replace(fork, wanted=lead, why="The ranking was sure of another step."), True
+        return replace(fork, why="Little speaks against any write, so this is a guess."), False
+
+    def _harmful(self, suspect: Suspect, fork: Fork) -> Fork:
+        why = f"It had a {suspect.harm:.0%} chance of harm."
+        if (check := suspect.check) and suspect.check_state == "not run":
+            listed = (step for step in fork.ranked or () if step.mode in CALLING_MODES and _is_check(step, check))
+            wanted = next(listed, None) or Candidate("verify", check.object, check.parameters, effect="read")
+            return replace(fork, wanted=wanted, why=f"{why} Outcomes show that {check.object} reveals it.")
+        if check and suspect.check_state == "failed":
+            return replace(fork, why=f"{why} {check.object} had not passed.", wanted=self._sure_lead(suspect.at))
+        return replace(fork, wanted=self._guard(suspect.at), why=why)
+
+    def _sure_lead(self, at: int) -> Candidate | None:
+        """The slate's first step, if the agent was told that it was sure, and it was not this tool's."""
+        move = self.moves[at]
+        lead = move.ranking.inventory[move.ranking.order[0]] if move.ranking.order else None
+        return lead if lead and (lead.confidence or 0.0) >= _SURE and lead.object != move.step.object else None
 
     def _fork(self, at: int) -> Fork:
         move = self.moves[at] if at < len(self.moves) else None
@@ -155,6 +181,7 @@ class Story:
             served_the_service=terms.get("service_gain", 0) > 0,
             hand_overs=sum(one.step.mode == "escalate" for one in self.moves),
             agent=self._agent(move) if move else None,
+            held=bool(move and _was_held(move)),
         )
 
     def _tools(self, slate_id: str | None) -> list[str]:
@@ -189,6 +216,18 @@ class Story:
 
 def _writes(move: TakenStep) -> bool:
     return move.step.mode == "act" and move.step.effect != "read" and move.mishap is False
+
+
+def _was_held(move: TakenStep) -> bool:
+    """The gateway stopped it to wait for a person or a check, whatever they then said."""
+    if move.call:
+        return move.call.status == "held"
+    return bool(move.made and move.made.failed and move.step.requires and not move.step.ruled_out)
+
+
+def _is_check(step: Candidate, check: Call) -> bool:
+    given = step.parameters
+    return step.object == check.object and all(same_value(given.get(n), value) for n, value in check.parameters.items())
 
 
 def _failed(move: TakenStep) -> bool:

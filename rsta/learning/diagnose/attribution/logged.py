@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +11,7 @@ from rsta.core.errors import NotFoundError, RequestError
 from rsta.core.utility import Weights
 from rsta.core.values import shorten
 from rsta.learning.diagnose.attribution.forks import Label, Story
+from rsta.learning.diagnose.attribution.suspects import Suspects
 from rsta.learning.diagnose.attribution.verdicts import FAILURE_MODES, STAGES, Basis, Fork, Verdict, emit, verdict_of
 from rsta.store.endings import Ending, endings
 from rsta.store.history import Heading, Recorded, headings, one_recorded, recorded
@@ -33,8 +35,10 @@ class Tally(BaseModel):
     """Newest first."""
 
 
-def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None = None) -> Verdict:
-    """`label` stands in for those in the log."""
+def why(
+    log: Log, trajectory_id: str, k: int | None = None, label: Label | None = None, model: Path | None = None
+) -> Verdict:
+    """`label` stands in for those in the log, and `model` for the bundled second look."""
     if not (found := headings(log, trajectory_id)):
         raise NotFoundError(
             f"The log has no trajectory {shorten(trajectory_id, 60)}. `rsta outcomes list` names those that ended."
@@ -45,19 +49,28 @@ def why(log: Log, trajectory_id: str, k: int | None = None, label: Label | None 
     # A stored label that is of no use is only reported; this one raises.
     given = label and story.by_label(label)
     labels = [label] if label else _labels(log.outcomes(trajectory_id))
-    verdict = verdict_of(trajectory_id, given, "label") if given else _verdict(record, story, ending, labels)
+    verdict = (
+        verdict_of(trajectory_id, given, "label")
+        if given
+        else _verdict(record, story, ending, labels, Suspects(log, model))
+    )
     emit(verdict)
     return verdict.model_copy(update={"steps": story.steps})
 
 
-def verdict_on(log: Log, record: Recorded, ending: Ending | None, k: int | None) -> Verdict:
+def verdict_on(
+    log: Log, record: Recorded, ending: Ending | None, k: int | None, suspects: Suspects | None = None
+) -> Verdict:
     """Where one logged trajectory went wrong."""
     labels = _labels(log.outcomes(record.heading.id)) if ending and "operator" in ending.sources else []
-    return _verdict(record, Story(record, ending, k, log), ending, labels)
+    return _verdict(record, Story(record, ending, k, log), ending, labels, suspects or Suspects(log))
 
 
 def verdicts_on(log: Log, wanted: Sequence[Heading], ended: Mapping[str, Ending], k: int | None) -> Iterator[Verdict]:
-    return (verdict_on(log, record, ended[record.heading.id], k) for record in recorded(log, wanted, time.time()))
+    suspects = Suspects(log)
+    return (
+        verdict_on(log, record, ended[record.heading.id], k, suspects) for record in recorded(log, wanted, time.time())
+    )
 
 
 def tally(log: Log, since: float = 0.0, k: int | None = None, most: int = MOST_TRAJECTORIES) -> Tally:
@@ -100,14 +113,21 @@ def _labels(outcomes: Sequence[LoggedOutcome]) -> list[Label]:
     ]
 
 
-def _verdict(record: Recorded, story: Story, ending: Ending | None, labels: Sequence[Label]) -> Verdict:
+def _verdict(
+    record: Recorded, story: Story, ending: Ending | None, labels: Sequence[Label], suspects: Suspects
+) -> Verdict:
     id, failed = record.heading.id, ending is not None and went_wrong(ending)
     try:
         labelled = next(filter(None, map(story.by_label, labels)), None)
     except RequestError as error:
         return Verdict(trajectory_id=id, stage="unknown", summary=f"{error} Add a corrected label.")
     witnesses: list[tuple[Basis, Fork | None]] = [("label", labelled), ("rules", story.by_rules())]
-    witnesses += [("log", story.by_mishap() or story.by_hand_off()), ("model", story.by_model())] if failed else []
+    if failed and not any(fork for _, fork in witnesses):
+        mishap, (write, is_suspect) = story.by_mishap() or story.by_hand_off(), story.by_model(suspects)
+        # A write that was likely wrong comes before any later call that failed; a mere guess only before a read.
+        only_a_read = mishap and mishap.taken and mishap.taken.effect == "read" and mishap.fault != "orchestration"
+        comes_first = (is_suspect or only_a_read) and write and mishap and write.step < mishap.step
+        witnesses += [("log", None if comes_first else mishap), ("model", write)]
     for basis, fork in witnesses:
         if fork:
             return verdict_of(id, fork, basis)

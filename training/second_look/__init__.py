@@ -1,0 +1,1 @@
+"""Trains the model that weighs the clues against a write."""
