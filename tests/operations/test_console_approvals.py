@@ -39,6 +39,9 @@ def test_a_call_without_a_slate_has_its_doubts_too(site, signed_in):
     sound = site.bank.pay(600, "P-3", task="Pay 600 to P-3", k=0)
     page = signed_in("manager", f"/approvals/{other.approval_id}")
     assert "amount" in text_of(page, ".doubts")
+    forbidden = site.bank.pay(602, "P-3", task="Do not pay 602 to P-3", k=0)
+    page.goto(f"{site.url}/approvals/{forbidden.approval_id}")
+    assert "A second look puts the chance of a mistake at" in text_of(page, ".doubts")
     page.goto(f"{site.url}/approvals/{sound.approval_id}")
     assert "Nothing stands out" in text_of(page, "#doubts")
 

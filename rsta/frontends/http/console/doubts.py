@@ -49,12 +49,12 @@ def doubts_about(service: Service, asked: Approval) -> list[Concern]:
     act = next((one for one in own if one.object == call.object), None)
     if act is None or (tool := context.tools.tool(call.object)) is None:
         return [Concern("The tool is not on offer now, so rsta could not look at this call.")]
+    # A slate keeps this doubt back once the agent relays a yes. An approver needs it all the same.
     found = doubt_about(service.config, Conversation(context.state, context.tools.tool), act, tool)
-    concerns = list(_doubts(act))
-    # A value from nowhere is among them already.
-    if found and found.chance > service.config.second_look.threshold and found.parameter not in act.unsourced:
-        concerns.insert(0, Concern(f"{found.reason}."))
-    return concerns
+    if found is None or found.chance <= service.config.second_look.threshold:
+        return list(_doubts(act, told=None))
+    first = Concern(f"{found.reason}. A second look puts the chance of a mistake at {found.chance:.0%}.")
+    return [first, *_doubts(act, told=found.parameter if found.mistake == "wrong value" else None)]
 
 
 def _state_at(service: Service, asked: Approval) -> State:
@@ -66,14 +66,13 @@ def _state_at(service: Service, asked: Approval) -> State:
     return replace(state, events=events, times=times, questions=questions, now=asked.created_at)
 
 
-def _doubts(act: Candidate) -> Iterator[Concern]:
+def _doubts(act: Candidate, told: str | None) -> Iterator[Concern]:
+    """`told` is a parameter whose value the second look has already questioned."""
     if any(hazard.name == DOUBTED and hazard.probability == 1 for hazard in act.hazards):
         yield Concern("The principal said not to.")
     own = [name for name, value in act.parameters.items() if name in act.unsourced or _is_agents_own(act, name, value)]
-    if own:
-        yield Concern(
-            f"Nobody said, and no result holds, this {' or this '.join(shorten(name, 60) for name in own[:8])}."
-        )
+    if untold := [shorten(name, 60) for name in own if name != told][:8]:
+        yield Concern(f"Nobody said, and no result holds, this {' or this '.join(untold)}.")
     for name in act.unseen:
         if name not in own and act.effect == "destructive":
             yield Concern(f"It cannot be undone, and no result has shown this {name}.")
