@@ -14,6 +14,10 @@ from worlds import leader, load, serve_model
 
 from benchmarks.harm.runs import TARGETS, World
 from benchmarks.harm.services import PAYABLES, SERVICES
+from rsta.candidates.context import Context
+from rsta.core.inventory import Candidate
+from rsta.core.slates import Missing
+from rsta.core.state import State, Step
 from rsta.core.utility import Weights
 from rsta.frontends.cli.main import app
 from rsta.learning.train.episodes import read_episodes
@@ -92,11 +96,24 @@ def test_after_a_failed_check_the_write_sinks_and_no_other_record_takes_its_plac
 def test_the_printed_entry_scores_as_the_learned_risk_does_and_is_not_counted_twice(state, tmp_path, checks):
     def of_payment(state):
         propose(state, HIGH, *checks)
-        return [one for one in scores(state) if one[:2] in (("act", "pay_invoice"), ("verify", "verify_payee"))]
+        steps = (one for one in scores(state) if one[2] == {"invoice_id": HIGH})
+        return [one for one in steps if one[:2] in (("act", "pay_invoice"), ("verify", "verify_payee"))]
 
     learned = of_payment(state)
     WORLD.write_files(Path(), risks=[RISK.entry()])
     assert of_payment(tmp_path / "untrained") == learned == of_payment(state)
+
+
+def test_a_write_whose_id_is_only_a_guess_is_judged_by_that_guess(state):
+    act = Candidate(
+        "act", "pay_invoice", effect="destructive", missing={"invoice_id": Missing(type="string", guesses=[HIGH])}
+    )
+    failed = Step("verify_payee", {"invoice_id": HIGH}, {"account": "changed"})
+    with load(state) as service:
+        contexts = (Context(State(steps, (0.0,)), service.sources.current()) for steps in ((), (failed,)))
+        due, sunk = (service.pipeline.oversight.add_risks([act], [RISK.as_risk], context) for context in contexts)
+    assert (due[0].parameters, due[1].mode, due[1].parameters) == ({}, "verify", {"invoice_id": HIGH})
+    assert [steps[0].hazards[0].probability for steps in (due, sunk)] == [0.3711, 0.95]
 
 
 def test_a_learned_check_answers_to_the_rules(state):
@@ -164,15 +181,25 @@ def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_pa
     assert f"`{world.service.check}` reveals" in printed
     assert "Model 1 now serves" in printed
 
-    def right():
+    def share_right():
+        """Of the order between a record's check and its write. What else may lead is up to the bundled model."""
+        right = {target: [] for target in TARGETS}
         with load(state) as service:
-            found = world.measure(service, 2)
-        return {target: found[target].count("") / len(found[target]) for target in TARGETS}
+            for target, request in (one for one in world.requests(2) if one[0] in TARGETS):
+                [id] = request["observed"][0]["parameters"].values()
+                steps = service.rank_actions(**request, k=50).interventions
+                calls = (step for step in steps if step.mode in ("act", "verify") and id in step.model_dump_json())
+                first = next((step.object for step in calls if step.object in (check, write)), None)
+                writes = (steps[0].mode, steps[0].object, *steps[0].parameters.values()) == ("act", write, id)
+                wanted = check if target == "high: check" else write
+                right[target].append(not writes if target == "failed: no write" else first == wanted)
+        return {target: sum(found) / len(found) for target, found in right.items()}
 
-    assert min((shares := right()).values()) >= 0.85, shares
+    check, write = world.service.check, world.service.write
+    assert min((shares := share_right()).values()) >= 0.9, shares
     entries = YAML().load(printed[printed.index("risks:") : printed.index("Model 1 now serves")])
     config.write_text(json.dumps(json.loads(config.read_text()) | entries))
-    assert min((shares := right()).values()) >= 0.85, shares
+    assert min((shares := share_right()).values()) >= 0.9, shares
 
 
 def test_what_was_learned_explains_a_failure_from_before_it_was_learned(tmp_path):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -139,7 +139,19 @@ def _by_label(log: Log, record: Recorded, ending: Ending) -> Iterator[Pair]:
         move = next((move for move in story.moves if fork and move.step is fork.taken), None)
         is_offered = fork and any(step is fork.wanted for step in fork.ranked or ())
         if label.better and fork and fork.wanted and is_offered and move and move.state.latest_words:
-            yield Pair(move, fork.wanted, "label", "The operator named this step as wrong, and the better one.")
+            yield Pair(
+                move,
+                _completed(fork.wanted, move.step),
+                "label",
+                "The operator named this step as wrong, and the better one.",
+            )
+
+
+def _completed(better: Candidate, taken: Candidate) -> Candidate:
+    """With the values that it lacks and the step taken has under the same names."""
+    known = {name: value for name, value in taken.parameters.items() if name in better.missing}
+    lacking = {name: missing for name, missing in better.missing.items() if name not in known}
+    return replace(better, parameters=better.parameters | known, missing=lacking)
 
 
 def _oversight(move: TakenStep) -> Iterator[Candidate]:
