@@ -173,7 +173,8 @@ def test_a_write_is_read_from_the_log_with_its_signals_and_the_check_before_it(t
 @pytest.mark.drill
 @pytest.mark.parametrize("name", SERVICES)
 def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_path, with_encoder):
-    world, state = World(SERVICES[name], 300), tmp_path / "state"
+    # A risk that fades by degrees needs more runs before its lowest band is too low to be worth the check.
+    world, state = World(SERVICES[name], 600 if name == "mailings" else 300), tmp_path / "state"
     config = world.write_files(Path())
     with load(state) as service:
         world.play(service)
