@@ -19,7 +19,9 @@ def lead_chances(ranking: Ranking, settings: Exploration, declared: Callable[[st
     others = (
         [] if settled else [at for at in rest if scores[at].utility >= least and _harmless(inventory[at], declared)]
     )
-    stopping = inventory[best].mode in ("finish", "abstain")
+    stopping = (
+        inventory[best].mode in ("finish", "abstain") or ranking.chances.nothing_fits + ranking.chances.done > 0.5
+    )
     others = [at for at in others if not stopping or inventory[at].effect == "read"][: settings.among]
     return {best: 1 - settings.rate if others else 1.0} | {at: settings.rate / len(others) for at in others}
 

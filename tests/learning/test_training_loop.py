@@ -272,6 +272,5 @@ def test_explain_shows_what_learning_changed(trained):
     assert "before learning" in CliRunner().invoke(app, ["explain"], env={"RSTA_DATA_DIR": str(trained)}).stdout
 
 
-def test_a_comparison_without_new_trajectories_names_the_one_that_is_possible(trained):
-    with pytest.raises(NotFoundError, match="compare bundled 1"):
-        command(trained, "models", "compare", "1", "bundled")
+def test_a_comparison_without_new_trajectories_gives_the_figures_from_training(trained):
+    assert command(trained, "models", "compare", "1", "bundled")["from_training"]

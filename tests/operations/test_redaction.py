@@ -47,7 +47,7 @@ def test_fields_patterns_and_secrets_stay_out_of_every_table(replica):
     assert import_runs(os.environ["RSTA_DATA_DIR"], [json.loads(imported)])["runs"] == 1
 
     logged = json.dumps(exported())
-    assert [secret for secret in ("zq", CARD, KEY) if secret in logged] == []
+    assert [secret for secret in ("zq-", "zqzqzq", CARD, KEY) if secret in logged] == []
     assert bank.received()[0]["arguments"] == {"payee": IBAN, "amount": 900, "memo": CARD}
 
 

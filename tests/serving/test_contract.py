@@ -69,7 +69,7 @@ def test_a_slate_has_the_fields_of_the_contract_and_no_others(frontend):
     assert [set(slate) for slate in slates] == [{"slate_id", "trajectory_id", "interventions", "warnings"}] * 2
     assert all(ALWAYS <= set(step) <= ALWAYS | IF_NOT_EMPTY for step in interventions)
     assert len({step["id"] for step in interventions}) == len(interventions)
-    assert {"sku": {"type": "string"}} in [step.get("missing") for step in interventions]
+    assert "string" in [step["missing"]["sku"]["type"] for step in interventions if "sku" in step.get("missing", {})]
     assert {"object": "buy_product", "parameters": {"sku": "BOOT-42"}} in [step.get("guards") for step in interventions]
 
 

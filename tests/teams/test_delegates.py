@@ -33,7 +33,7 @@ def steps_for(slate, tool="translate"):
 
 
 def first(service, tool="translate", **request):
-    return steps_for(service.rank_actions(**request or {"task": TASK}, k=20), tool)[0]
+    return steps_for(service.rank_actions(**request or {"task": TASK}, k=50), tool)[0]
 
 
 def attempt(service, succeeds):

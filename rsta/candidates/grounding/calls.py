@@ -8,6 +8,7 @@ import numpy as np
 
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
 from rsta.candidates.grounding.coverage import RequestCoverage
+from rsta.candidates.grounding.facts import identity
 from rsta.candidates.grounding.nested import assembled, inner_tools, schema_of
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
@@ -93,6 +94,8 @@ def _ground(
         evidence[paged[0]] = _evidence_of("result", f"{tool.name}: the next page")
         others = (call for call in calls if call.parameters != paged[1])
         calls = [GroundedCall(paged[1], evidence, {}, calls[0].fit, False), *others]
+    if tool.effect == "read":
+        calls = _with_each_listed(calls, plausible)
     # The best call stands for the tool. Each further one is less likely to be the one that is wanted.
     calls = [
         replace(call, fit=call.fit / calls[0].fit / (1 + at)) for at, call in enumerate(calls[:MAX_CALLS_PER_TOOL])
@@ -105,6 +108,23 @@ def _ground(
     likeliest = {slot.parameter.name: _value(slot, choices) for slot, choices in best.items()}
     repeats = any(same_value(step.parameters, likeliest) for step in made) and (len(calls) == 1 or calls[0].repeat)
     return Grounding(tool, calls, fills, request.coverage(tool, fills), repeats and not paged, bool(paged))
+
+
+def _with_each_listed(calls: list[GroundedCall], plausible: Ranked) -> list[GroundedCall]:
+    """Any of a customer's orders can be read. So behind the best call, sure or not, each has a call of its own."""
+    listed = {
+        (slot.parameter.name, choice.option.offer.identity)
+        for slot, choices in plausible.items()
+        for choice in choices
+        if _listed(slot, choice.option)
+    }
+
+    def spelt_out(call: GroundedCall) -> GroundedCall:
+        are_listed = all((name, identity(call.parameters[name])) in listed for name in call.unsure)
+        return replace(call, unsure={}) if are_listed else call
+
+    each = [*map(spelt_out, calls)]
+    return each if each[0] == calls[0] else [calls[0], *each]
 
 
 def _with_guesses(slot: Slot, usage: Usage, choices: list[Choice]) -> Missing:

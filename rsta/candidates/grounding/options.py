@@ -13,7 +13,7 @@ from rsta.candidates.grounding.remembered import remembered_from
 from rsta.candidates.grounding.said import said_in
 from rsta.candidates.grounding.seen import PROFILE, SEEN_FEATURES, Seen, seen_in
 from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, slots_of, usage_terms, vocabulary_of
-from rsta.candidates.grounding.spans import Form, form_of, read_spans, shapes
+from rsta.candidates.grounding.spans import HALVES, Form, form_of, read_spans, shapes
 from rsta.core.locks import cached_property
 from rsta.core.precedents import Precedents
 from rsta.core.protocols import ValueScorer
@@ -41,6 +41,7 @@ VALUE_FEATURES = (
     *("kind_fit", "kind_worst_fit", "kind_fit_behind"),
     *("in_tool_text", "extension_in_tool_text", "same_server", "like_source_tool", "better_elsewhere"),
     *("remembered_tasks", "remembered_share", "remembered_words"),
+    *("direction_fits", "half_fits"),
 )
 CATEGORICAL_VALUE_FEATURES = ("role", "form", "word_before", "type")
 
@@ -49,6 +50,8 @@ _MAX_OPTIONS, _MAX_SAID_OPTIONS, _MAX_REMEMBERED = 10, 5, 4
 _OWN_IDS = ("user_id", "customer_id", "employee_id", "member_id")
 _HOPELESS = 2.0
 _ORDER, _QUOTED = SAID_FEATURES.index("order"), SAID_FEATURES.index("quoted")
+_PART, _WORD_BEFORE = SAID_FEATURES.index("part"), SAID_FEATURES.index("word_before")
+_DIRECTION = SLOT_FEATURES.index("direction")
 _CONTEXT_COVERS = SEEN_FEATURES.index("context_covers")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
 _TURNS, _STEPS = 12, 24
@@ -298,6 +301,7 @@ class Pool:
             best_priors[option.offer.identity] = max(best_priors[option.offer.identity], option.prior)
         tried, words, reads = self.tried.get(tool.name, ()), name_terms(tool.name), tool.effect == "read"
         server, vocabulary = server_of(tool.name), vocabulary_of(tool)
+        required = [slot for slot, *_ in slots if slot.parameter.required]
         table = []
         for slot, place, twins, usage in slots:
             untried, rows = 0, []
@@ -328,11 +332,27 @@ class Pool:
                         min(known.tasks, 20) if known else 0 if remembered else math.nan,
                         known.share if known else 0 if remembered else math.nan,
                         _share(self._latest_terms, known.terms) if known else math.nan,
+                        *_placing(said, slot, required),
                     )
                 )
                 untried += not used_here
             table.append(SlotOptions(slot, usage, options[slot], rows))
         return table
+
+
+def _placing(said: Offer | None, slot: Slot, required: list[Slot]) -> tuple[float, float]:
+    """Whether "from" or "to" before the value suits the parameter, and whether its half of "a/b" does.
+
+    Trees seldom find these agreements by themselves, since neither side says anything alone.
+    """
+    if said is None:
+        return math.nan, math.nan
+    direction, lead, part = slot.features[_DIRECTION], said.features[_WORD_BEFORE], said.features[_PART]
+    halves = dict(zip(HALVES, required, strict=False)) if len(required) > 1 else {}
+    return (
+        direction == lead if direction and lead in (1, 2) else math.nan,
+        halves.get(int(part)) is slot if part in HALVES else math.nan,
+    )
 
 
 def _allowed(options: list[Option], usage: Usage) -> list[Option]:

@@ -83,4 +83,6 @@ def _judged(
     if budget is not None and not act.ruled_out and round((items[0].price or 0) * (amount or 1), 4) > budget:
         return replace(act, ruled_out=f"{AGAINST_LIMITS}: so many are over the budget")
     own = [] if verdict is None else [verdict.objection] if verdict.objection else verdict.praise
-    return replace(act, reasons=(*act.reasons[:1], *own, *act.reasons[1:])[:3])
+    # Guesses come in the model's order and unjudged, so an entry that was judged stands as a call of its own.
+    unsure = act.unsure if verdict is None else {}
+    return replace(act, reasons=(*act.reasons[:1], *own, *act.reasons[1:])[:3], unsure=unsure)

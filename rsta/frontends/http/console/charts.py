@@ -12,8 +12,8 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 532, 10, 180
 _LABELS = 5
 
 
-class Period(NamedTuple):
-    """One period along a chart."""
+class Interval(NamedTuple):
+    """One stretch of time along a chart."""
 
     label: str
     start: float
@@ -28,7 +28,7 @@ class Series(NamedTuple):
     filters: Mapping[str, str]
 
 
-def _frame(columns: Sequence[Period], values: Sequence[float]) -> tuple[JsonObject, list[float], float]:
+def _frame(columns: Sequence[Interval], values: Sequence[float]) -> tuple[JsonObject, list[float], float]:
     y, ticks = scale([0.0, *values] if any(values) else [0.0, 1.0], _BOTTOM, _TOP)
     width = (_RIGHT - _LEFT) / len(columns)
     middles = [round(_LEFT + width * (at + 0.5), 1) for at in range(len(columns))]
@@ -36,7 +36,7 @@ def _frame(columns: Sequence[Period], values: Sequence[float]) -> tuple[JsonObje
     return {"y": y, "ticks": [(y(tick), f"{tick:,g}") for tick in ticks], "along": along}, middles, width
 
 
-def line(columns: Sequence[Period], values: Sequence[float | None], filters: Mapping[str, str]) -> JsonObject:
+def line(columns: Sequence[Interval], values: Sequence[float | None], filters: Mapping[str, str]) -> JsonObject:
     """It breaks where a value is unknown."""
     frame, middles, _ = _frame(columns, [value for value in values if value is not None])
     marks = [
@@ -47,7 +47,7 @@ def line(columns: Sequence[Period], values: Sequence[float | None], filters: Map
     return frame | {"lines": list(map(" ".join, runs)), "points": list(filter(None, marks)), "bars": [], "legend": []}
 
 
-def stacks(columns: Sequence[Period], values: Sequence[Mapping[str, float]], series: Sequence[Series]) -> JsonObject:
+def stacks(columns: Sequence[Interval], values: Sequence[Mapping[str, float]], series: Sequence[Series]) -> JsonObject:
     """`values` has, for each column, the height of each series by its name."""
     frame, middles, width = _frame(columns, [sum(one.values()) for one in values])
     bars, y = [], frame["y"]

@@ -56,7 +56,7 @@ def overview_pages(service: Service) -> APIRouter:
 def _figures(periods: Sequence[Period], seconds: int) -> JsonObject:
     form = "%H:%M" if seconds == _HOUR else "%a %H:%M" if seconds < _DAY else "%b %d"
     columns = [
-        charts.Period(datetime.fromtimestamp(one.start, UTC).strftime(form), one.start, one.start + seconds)
+        charts.Interval(datetime.fromtimestamp(one.start, UTC).strftime(form), one.start, one.start + seconds)
         for one in periods
     ]
     total, known = sum(one.trajectories for one in periods), sum(one.known for one in periods)
