@@ -67,8 +67,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         scorer = _ShieldScorer(options.scorecard, Path(scratch), cases)
         for title, part, arm in (("even", 0, ""), ("odd", 1, ""), ("odd, no encoder", 1, "no encoder")):
-            report(title, summary({"office": scorer.score("shield", [(None, cases[part::2])], arm=arm)[0]}))
-        report("items cached", {"p50_ms": scorer.score("shield", [(None, cases[1:600:2])])[1]["p50_ms"]})
+            report(title, summary({"office": scorer.score("shield", None, cases[part::2], arm=arm)[0]}))
+        report("items cached", {"p50_ms": scorer.score("shield", None, cases[1:600:2])[1]["p50_ms"]})
         report("ads", summary({"office": ads(cases[1::2], options.data / "catalogs" / "metatool.json", Path(scratch))}))
 
 

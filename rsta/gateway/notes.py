@@ -98,6 +98,8 @@ def _hazard(ranking: Ranking, at: int, shown: Callable[[str], str], *, doubts: b
 def _advice(step: Candidate, act: Candidate, shown: Callable[[str], str]) -> str:
     if step.mode in ("verify", "sandbox"):
         remedy = f"First run {_call(step.object, step.public('').parameters, shown)}."
+    elif step.mode == "ask" and step.missing:
+        return _reason(step, act, shown)
     elif step.mode == "ask" and not step.requires:
         remedy = "Ask the user first."
     else:

@@ -10,7 +10,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings
-from rsta.oversight.hazards import UNSEEN, apply_risk, with_next_best
+from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_next_best
 from rsta.oversight.side_calls import SideCalls
 
 
@@ -32,7 +32,7 @@ def with_risks(
         own = [risk for risk in risks if name in risk.object]
         if not own or (tool := rule_context.tool(name)) is None:
             continue
-        call, findings = CallContext(_as_guessed(act, tool, signals_for), tool, rule_context), Findings()
+        call, findings = CallContext(as_guessed(act, tool, signals_for), tool, rule_context), Findings()
         for risk in own:
             apply_risk(risk, call, checkers, findings)
         steps[position] = replace(
@@ -52,16 +52,6 @@ def with_risks(
     for at, act in zip(acts, judged, strict=True):
         steps[at] = act
     return steps + checks
-
-
-def _as_guessed(act: Candidate, tool: Tool, signals_for: Callable[[Candidate, Tool], JsonObject]) -> Candidate:
-    """With the guesses that an agent would fill in, or a write could slip past its failed check by lacking its id."""
-    guesses = {name: missing.guesses[0] for name, missing in act.missing.items() if len(missing.guesses) == 1}
-    if not guesses:
-        return act
-    lacking = {name: missing for name, missing in act.missing.items() if name not in guesses}
-    guessed = replace(act, parameters=act.parameters | guesses, missing=lacking)
-    return replace(guessed, signals=act.signals | signals_for(guessed, tool))
 
 
 def _as_grounded(tool: Tool, inventory: Sequence[Candidate]) -> Grounding:

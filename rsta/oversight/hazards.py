@@ -1,12 +1,13 @@
 """The ways in which a call may do harm: the operator's declared risks, and the doubts that need no declaring."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
 from rsta.core.inventory import MISTAKE, Candidate, Hazard
 from rsta.core.tools import Tool
+from rsta.core.values import JsonObject
 from rsta.oversight.asking import unknown_values
 from rsta.oversight.bindings import bind
 from rsta.oversight.checks import verdict
@@ -23,13 +24,16 @@ _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
 
-def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
-    """Applies the rules to a call, and adds its declared risks and its chance of failing."""
+def examine(call: CallContext, checkers: Mapping[str, Tool], guessed: CallContext | None = None) -> Findings:
+    """Applies the rules to a call, and adds its declared risks and its chance of failing.
+
+    Risks judge `guessed`, if that is given: the call as an agent would likely complete it.
+    """
     findings = apply_rules(call, checkers)
     act, state = call.act, call.rule_context.state
     for risk in call.rule_context.config.risks:
         if risk.covers(*names_of(act)):
-            apply_risk(risk, call, checkers, findings)
+            apply_risk(risk, guessed or call, checkers, findings)
     if act.effect != "read" and (doubt := _doubt(call, checkers, findings)):
         findings.hazards.append(Hazard(doubt[0], doubt[1], default_loss(call)))
         findings.reasons.append(doubt[2])
@@ -40,6 +44,16 @@ def examine(call: CallContext, checkers: Mapping[str, Tool]) -> Findings:
         findings.hazards.append(Hazard(FAILING, chance, 0.0))
         findings.reasons.append(failure_reason(health, call))
     return findings
+
+
+def as_guessed(act: Candidate, tool: Tool, signals_for: Callable[[Candidate, Tool], JsonObject]) -> Candidate:
+    """With the guesses that an agent would fill in, or a write could slip past its failed check by lacking its id."""
+    guesses = {name: missing.guesses[0] for name, missing in act.missing.items() if len(missing.guesses) == 1}
+    if not guesses:
+        return act
+    lacking = {name: missing for name, missing in act.missing.items() if name not in guesses}
+    guessed = replace(act, parameters=act.parameters | guesses, missing=lacking)
+    return replace(guessed, signals=act.signals | signals_for(guessed, tool))
 
 
 def with_next_best(acts: Sequence[Candidate], risks: Sequence[Risk]) -> list[Candidate]:

@@ -15,7 +15,7 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import DOUBTED, UNSEEN, examine, with_next_best
+from rsta.oversight.hazards import DOUBTED, UNSEEN, as_guessed, examine, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.second_look.settling import settling_read
@@ -46,7 +46,7 @@ class Overseer:
         signals_for: Callable[[Candidate, Tool], JsonObject],
     ) -> None:
         self._rule_context = rule_context
-        self._groundings = groundings
+        self._groundings, self._signals_for = groundings, signals_for
         self._tools = {name: grounding.tool for name, grounding in groundings.items()}
         self._inventory: list[Candidate] = []
         self._side_calls = SideCalls(rule_context, groundings, signals_for, self._inventory)
@@ -73,7 +73,9 @@ class Overseer:
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
         call = CallContext(act, tool_of(act, self._groundings), self._rule_context)
-        return call, examine(call, self._tools)
+        likely = as_guessed(act, call.tool, self._signals_for) if self._rule_context.config.risks else act
+        guessed = None if likely is act else CallContext(likely, call.tool, self._rule_context)
+        return call, examine(call, self._tools, guessed)
 
     def _oversight(self, position: int, call: CallContext, findings: Findings) -> Iterator[Candidate]:
         act = call.act

@@ -35,6 +35,7 @@ def unpack(format, folder):
 def test_the_current_format_has_a_sample():
     assert FORMATS[-1] == HEAD
     assert (HERE / f"learned-{FORMAT}.json.gz").exists()
+    assert (HERE / f"model-{json.loads(Model.load().text)['format']}.json.gz").exists()
 
 
 @pytest.mark.parametrize("format", FORMATS)

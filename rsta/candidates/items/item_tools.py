@@ -103,9 +103,11 @@ def call_with_item(
         wanted = wanted or [
             o for o in offered if len(offered) > 1 and name_terms(str(o)) and said.issuperset(name_terms(str(o)))
         ]
-        if name in arguments and offered and not wanted:
+        # The value may be too unsure to fill in, as "XXL" is where no item has it.
+        named = name in arguments or (len(offered) > 1 and said.issuperset(name_terms(name)))
+        if named and offered and not wanted:
             fit *= _UNAVAILABLE_OPTION_FIT
-            del arguments[name]
+            arguments.pop(name, None)
             unavailable.append(name)
         elif len(wanted) == 1 or (len(offered) == 1 and parameter.required):
             arguments[name] = (wanted or offered)[0]
