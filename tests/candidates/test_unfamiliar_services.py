@@ -128,3 +128,15 @@ def test_a_write_that_nobody_asked_for_is_not_ready_to_run(rank):
     [unasked], [asked] = (calls(rank(f"{verb} customer C-12", SHOP), "delete_customer") for verb in ("Show", "Delete"))
     assert (unasked.parameters, unasked.missing["customer_id"].guesses) == ({}, ["C-12"])
     assert asked.parameters == {"customer_id": "C-12"}
+
+
+def test_a_bare_id_is_not_filled_with_that_of_another_kind_of_record(rank):
+    tools = [tool("find_people", "Find people.", name=TEXT), tool("get_ticket", "Get a ticket.", id=TEXT)]
+    found = ran("find_people", [{"id": "8", "name": "Kim"}], name="Kim")
+    assert [step.parameters for step in calls(rank("Show Kim's ticket", tools, found), "get_ticket")] == [{}]
+
+
+def test_a_path_keeps_the_spelling_that_worked(rank):
+    read = ran("disk.read_document", {"path": "/srv/docs/plan.md", "text": "Teh plan"}, path="plan.md")
+    [edit, *_] = calls(rank("Fix the typo in plan.md", DESK, read), "disk.patch_document")
+    assert edit.parameters == {"path": "plan.md"}

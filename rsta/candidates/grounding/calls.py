@@ -216,7 +216,9 @@ def _call(
     for slot, choices in assignment.items():
         name = slot.parameter.name
         least = bar if slot.parameter.required else _SURE_IF_OPTIONAL
-        if sure := [choice for choice in choices if choice.chance >= least]:
+        if sure := [
+            choice for choice in choices if choice.chance >= least and not _is_anothers_id(tool, slot, choice.option)
+        ]:
             picked[name] = slot, sure
         elif slot.parameter.required and _is_one_of_several(choices[0], plausible[slot]):
             picked[name], unsure[name] = (slot, choices), unfilled[name]
@@ -242,6 +244,14 @@ def _call(
     missing = {name: unfilled.get(name, plain) for name, plain in missing_from(tool, arguments).items()}
     unsure = {name: value for name, value in unsure.items() if name in arguments}
     return GroundedCall(arguments, evidence, missing, fit * (_REPEAT_FIT if repeat else 1), repeat, unsure)
+
+
+def _is_anothers_id(tool: Tool, slot: Slot, option: Option) -> bool:
+    """A bare `id` names what its tool is about, so one that a tool about something else gave is only a guess."""
+    if slot.role != Role.IDENTIFIER or slot.entity or option.said or not option.seen:
+        return False
+    own, source = (name_terms(name.rsplit(".", 1)[-1])[1:] for name in (tool.name, option.seen.tool))
+    return bool(own and source) and set(own).isdisjoint((*source, *name_terms(option.seen.label)))
 
 
 def _is_one_of_several(choice: Choice, plausible: list[Choice]) -> bool:
