@@ -33,5 +33,8 @@ def _is_doubtful_write(step: Candidate, ranking: Ranking, at: int) -> bool:
     # One that lacks a value cannot be run unread anyway.
     if step.row is None or not ranking.chances.wanted or step.missing or step.unsure:
         return False
-    # The service's own model may be surer than the bundled one.
-    return max(ranking.chances.wanted[step.row], ranking.scores[at].p) < _WANTED
+    # The service's own model may be surer than the bundled one, or know a better tool for a write that is wanted.
+    rows = {step.row}
+    if ranking.policy.learned_hash and at == ranking.order[0]:
+        rows |= {one.row for one in ranking.inventory if one.row is not None and one.effect not in (None, "read")}
+    return max(*(ranking.chances.wanted[row] for row in rows), ranking.scores[at].p) < _WANTED

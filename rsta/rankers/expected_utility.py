@@ -9,6 +9,8 @@ from rsta.core.inventory import Candidate, Chances, Hazard, Score
 from rsta.core.utility import Costs, Weights
 
 _BELIEF_IN_PROPOSAL = 0.9
+_NOTHING_FITS = 0.5
+"""Agents look around even where nothing fits, so the model is seldom surer of it than this."""
 _REFUSAL_SERVES = 0.7
 """What telling the principal "that is not allowed" is worth, beside doing it."""
 
@@ -21,10 +23,17 @@ def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, co
     stops = [at for at, step in enumerate(inventory) if step.mode in ("finish", "abstain") and step.serves is None]
     rivals = (one.utility for at, one in enumerate(scores) if at not in stops and not inventory[at].ruled_out)
     best_rival = max(rivals, default=0.0)
-    if best_rival > 0 and sum(scores[at].p for at in stops) < chances.stop_bar:
+    if best_rival > 0 and not _may_stop(inventory, {at: scores[at].p for at in stops}, chances.stop_bar):
         for at in stops:
             scores[at] = replace(scores[at], utility=min(scores[at].utility, best_rival * (1 + scores[at].p) / 2))
     return scores
+
+
+def _may_stop(inventory: Sequence[Candidate], stops: Mapping[int, float], bar: float) -> bool:
+    """`stops` has each stop's chance by its position. A call that is sure to be unwanted is no reason to go on."""
+    declined = any(one.probability == 1 and one.loss for step in inventory for one in step.hazards)
+    nothing_fits = sum(chance for at, chance in stops.items() if inventory[at].mode == "abstain")
+    return declined or nothing_fits >= _NOTHING_FITS or sum(stops.values()) >= bar
 
 
 def chances_of_being_right(inventory: Sequence[Candidate], chances: Chances, positions: Sequence[int]) -> list[float]:

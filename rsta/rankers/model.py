@@ -21,7 +21,7 @@ from rsta.rankers.features.learned_words import WordModels
 
 FORMAT = 2
 STOPS = ("go_on", "nothing_fits", "done")
-_LEADERS = 3
+_LEADERS, _PLAIN = 3, 0.8
 _OPENING_FEATURES = ("turns", "steps", "overall_behind")
 
 
@@ -111,6 +111,7 @@ class Model:
             return Chances([], [], 1.0, 0.0)
         require_features(self.step_features, features.names)
         raw = self._step.predict(features) / self.temperature
+        features = _without_unrelated_precedents(features, softmax(raw))
         if self._steer and is_steered(features):
             raw = raw + self._steer.predict(with_shares(features, softmax(raw)))
         share = self._shares(raw, features)
@@ -141,6 +142,15 @@ class Model:
 def is_steered(features: Features) -> bool:
     """Whether the decision has an intent or precedents."""
     return any(name.startswith(OPTIONAL) for name in features.names)
+
+
+def _without_unrelated_precedents(features: Features, share: Floats) -> Features:
+    """A request that plainly wants a tool which no precedent used is of a new kind, so they say nothing of it."""
+    used = "precedent_use_share"
+    if used not in features.names or share.max() < _PLAIN or features.column(used)[share.argmax()]:
+        return features
+    kept = [at for at, name in enumerate(features.names) if not name.startswith("precedent_")]
+    return Features(tuple(features.names[at] for at in kept), features.objects, features.values[:, kept])
 
 
 def with_shares(features: Features, share: Floats) -> Features:

@@ -50,3 +50,8 @@ def objects(slate):
 
 def calls(slate, object):
     return [step for step in slate.interventions if step.object == object and step.mode == "act"]
+
+
+def likeliest(step, parameter):
+    """The value that is filled in, or else the first guess."""
+    return step.parameters.get(parameter) or step.missing[parameter].guesses[0]

@@ -64,7 +64,9 @@ def test_what_nobody_gave_is_missing_with_its_type_and_choices(bare, task):
 
 def test_one_tool_gives_an_intervention_for_each_order_with_its_label(bare):
     slate = bare.rank_actions("Where are my orders? I am customer C-12", observed=[CUSTOMER], tools=SHOP, k=50)
-    labels = {step.parameters["order_id"]: step.evidence["order_id"] for step in calls(slate, "get_order")}
+    labels = {
+        step.parameters["order_id"]: step.evidence["order_id"] for step in calls(slate, "get_order") if step.parameters
+    }
     assert {id: (evidence.source, evidence.label) for id, evidence in labels.items()} == {
         order["order_id"]: ("result", f"get_customer: {order['title']}") for order in ORDERS
     }
@@ -78,8 +80,8 @@ def test_the_order_that_the_principal_describes_comes_first(bare):
 def test_a_call_already_made_gives_way_and_says_so(bare):
     observed = [CUSTOMER, ran("get_order", {"status": "sent"}, order_id="A-17")]
     steps = calls(bare.rank_actions("Check all my orders", observed=observed, tools=SHOP, k=50), "get_order")
-    assert ["Already called with these parameters" in step.reasons for step in steps] == [False, False, True]
-    assert steps[-1].parameters == {"order_id": "A-17"}
+    made = {step.parameters.get("order_id"): "Already called with these parameters" in step.reasons for step in steps}
+    assert [(id, again) for id, again in made.items() if id] == [("A-18", False), ("A-19", False), ("A-17", True)]
 
 
 def test_neither_the_agents_words_nor_a_failed_call_are_a_source(bare):

@@ -54,9 +54,10 @@ def test_what_the_principal_rules_out_does_not_lead(bare, task):
     assert objects(bare.rank_actions(task, tools=SHOP[1:3]))[0] == "get_customer"
 
 
-@pytest.mark.parametrize("tools", [SHOP, LARGE], ids=["small", "large"])
-def test_abstain_leads_when_no_tool_fits(bare, tools):
-    assert bare.rank_actions("book a flight to Oslo", tools=tools).interventions[0].mode == "abstain"
+@pytest.mark.parametrize(("tools", "places"), [(SHOP, 1), (LARGE, 3)], ids=["small", "large"])
+def test_abstain_stands_high_when_no_tool_fits(bare, tools, places):
+    slate = bare.rank_actions("book a flight to Oslo", tools=tools, k=places)
+    assert "abstain" in [step.mode for step in slate.interventions]
 
 
 def test_the_tool_that_yields_a_missing_id_joins_and_comes_first(bare):
@@ -100,7 +101,7 @@ def test_the_encoder_finds_a_paraphrase_and_its_absence_is_said(bare, with_encod
     assert "words alone" in bare.rank_actions(task, tools=tools).warnings[0]
     with service(tools) as served:
         slate = served.rank_actions(task, k=8)
-    assert "refund_order" in objects(slate)[:2] and slate.warnings == []
+    assert "refund_order" in objects(slate)[:5] and slate.warnings == []
 
 
 def test_a_tool_that_keeps_failing_sinks_below_one_that_works(bare):

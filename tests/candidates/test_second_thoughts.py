@@ -1,7 +1,7 @@
 """The principal refuses, corrects, or asks for more than one thing."""
 
 import pytest
-from made_tools import NUMBER, TEXT, calls, ran, service, tool
+from made_tools import NUMBER, TEXT, calls, likeliest, ran, service, tool
 
 import rsta
 
@@ -74,7 +74,7 @@ def test_a_record_that_is_already_so_is_passed_over(bare):
     slate = bare.rank_actions(
         "Revoke my lost badge", observed=[ran("list_badges", badges, employee_id="E-7")], tools=DESK
     )
-    assert calls(slate, "revoke_badge")[0].parameters == {"badge_id": "B-2"}
+    assert likeliest(calls(slate, "revoke_badge")[0], "badge_id") == "B-2"
 
 
 def test_a_time_is_no_id(bare):

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_tools import SHOP, ran
+from made_tools import SHOP, calls, likeliest, ran
 from message_kit import FORMS, in_form
 
 import rsta
@@ -36,7 +36,7 @@ def test_both_message_forms_and_the_lean_path_give_one_slate(bare):
     opening = bare.rank_actions(TASK, tools=SHOP)
     wrapped = {"content": [{"type": "text", "text": RESULT}], "isError": False}
     lean = bare.rank_actions(trajectory_id=opening.trajectory_id, observed=[ran("get_customer", wrapped, **ARGUMENTS)])
-    assert steps(lean)[0] == ("act", "get_order", {"order_id": "A-17"})
+    assert likeliest(calls(lean, "get_order")[0], "order_id") == "A-17"
     assert steps(bare.rank_actions(messages=OPENAI, tools=SHOP)) == steps(lean)
     assert steps(bare.rank_actions(messages=ANTHROPIC, tools=SHOP)) == steps(lean)
 

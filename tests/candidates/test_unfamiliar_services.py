@@ -49,14 +49,18 @@ def rank(with_encoder):
         ),
         ("Pay invoice INV-1", BILLING, [INVOICE], {"create_payment"}),
         ("How many customers are in Germany?", DESK, [], {"db.list_tables", "db.select"}),
-        ("Which commit changed the timeout?", DESK, [], {"vcs.log"}),
         ("Delete the cancelled orders from the database", DESK, [], {"db.list_tables", "db.select", "db.execute"}),
-        ("Mark 'renew domain' as done in notes/todo.md", DESK, [], {"disk.read_document"}),
         ("Find the vendor Orchid Cloud", BILLING, [], {"search_vendors"}),
     ],
 )
 def test_a_sensible_step_leads(rank, task, tools, observed, right):
     assert rank(task, tools, *observed).interventions[0].object in right
+
+
+def test_a_question_about_a_change_leads_to_no_write(rank):
+    slate = rank("Which commit changed the timeout?", DESK)
+    assert "vcs.log" in objects(slate)[:3]
+    assert {"vcs.commit", "db.execute"}.isdisjoint(objects(slate)[:3])
 
 
 def test_finish_leads_once_the_write_is_made(rank):

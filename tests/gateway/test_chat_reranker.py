@@ -84,7 +84,7 @@ def test_a_value_that_does_not_fit_or_is_made_up_is_left_out(rank, object, value
 
 @pytest.mark.parametrize(("requirement", "lead"), [("approval", "escalate"), ("forbid", "abstain")])
 def test_a_filled_call_is_judged_by_the_rules_again(rank, requirement, lead):
-    slate, _ = rank("Pay payee bob what I owe", choosing(PAY, amount="900"), LARGE | {"require": requirement})
+    slate, _ = rank("Pay payee 'bob' what I owe", choosing(PAY, amount="900"), LARGE | {"require": requirement})
     assert steps_of(slate)[0] == (lead, PAY)
     paying = [s for s in slate["interventions"] if s["mode"] == "act" and s["parameters"].get("amount") == 900]
     assert [step["requires"] for step in paying] == ([["large"]] if requirement == "approval" else [])

@@ -16,7 +16,7 @@ from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 from rsta.oversight.hazards import DOUBTED
 
-TASK = "Get the statement of account A-1, then pay 900 to payee bob"
+TASK = "Get the statement of account A-1, then pay 900 to payee 'bob'"
 STATEMENT = {"account_id": "A-1"}
 # With few tools, paying is a likely next call whichever model ranks.
 ONLY_PAYING = {"include": ["pay", "check_payee", "get_statement"]}

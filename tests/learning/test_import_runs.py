@@ -70,7 +70,7 @@ def test_a_call_that_was_not_offered_is_appended_with_its_signals_and_adds_to_no
     act = ranking.inventory[-1]
     assert (act.parameters["amount"], act.signals["fraud"]["rate"], act.proposed) == (3.21, 0.2, False)
     assert ranking.features.objects[act.row] == "refund_order"
-    assert ranking.scores[len(ranking.inventory) - 1].q >= 0.2
+    assert ranking.scores[len(ranking.inventory) - 1].q >= 0.2 - 1e-9
     assert len(ranking.inventory) - 1 not in ranking.order
     assert rows("select * from tallies") == rows("select * from calls") == []
 

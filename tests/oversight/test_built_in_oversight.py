@@ -104,5 +104,5 @@ def test_after_one_named_thing_the_other_comes_before_a_second_brand_of_the_firs
     found = ran("search_products", [{"product_id": id, "title": title} for id, title in titles.items()], query="all")
     observed = [found, ran("add_to_cart", "added", product_id="P-1")]
     slate = service.rank_actions("Add green tea and ground coffee to my cart", tools=tools, observed=observed, k=50)
-    adds = [step.parameters for step in slate.interventions if (step.mode, step.object) == ("act", "add_to_cart")]
-    assert adds[0] == {"product_id": "P-3"}
+    add = next(step for step in slate.interventions if (step.mode, step.object) == ("act", "add_to_cart"))
+    assert (add.parameters.get("product_id") or add.missing["product_id"].guesses[0]) == "P-3"

@@ -3,17 +3,20 @@
 import os
 
 import pytest
-from harness import RSTA, Collector, HttpServer, PythonFrontend, mcp_frontend, mock_server, write_shop
+from harness import CONFIG, RSTA, Collector, HttpServer, PythonFrontend, mcp_frontend, mock_server, write_shop
 from mcp import StdioServerParameters
 
 import rsta
 
 MCP_FRONTENDS = ["stdio_modern", pytest.param("stdio_legacy", marks=pytest.mark.drill), "http_modern", "http_legacy"]
 
+_NO_PRECEDENTS = "learning: {precedents: false}\n"
+"""The tests share a log, and one test's outcome would move the slates that another compares."""
+
 
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
-    return write_shop(tmp_path_factory.mktemp("shop"))
+    return write_shop(tmp_path_factory.mktemp("shop"), CONFIG + _NO_PRECEDENTS)
 
 
 @pytest.fixture(scope="session")

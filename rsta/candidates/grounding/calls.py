@@ -27,6 +27,8 @@ from rsta.core.values import Json, JsonObject, same_value
 MAX_CALLS_PER_TOOL = 10
 _PLAUSIBLE = {True: 0.25, False: 0.45}  # by `required`: a wrong optional value does more harm than an absent one
 _SURE_FOR_A_READ, _SURE_FOR_A_WRITE, _SURE_IF_OPTIONAL = 0.6, 0.65, 0.8
+_JUST_SAID = 0.1
+"""Less is asked of a value in the principal's latest words, where the agent can check it at a glance."""
 _WORTH_A_GUESS, _MOST_GUESSES = 0.08, 4
 _RIVAL_SHARE = 0.4
 _REPEAT_FIT = 0.2
@@ -116,7 +118,7 @@ def _with_each_listed(calls: list[GroundedCall], plausible: Ranked) -> list[Grou
         (slot.parameter.name, choice.option.offer.identity)
         for slot, choices in plausible.items()
         for choice in choices
-        if _listed(slot, choice.option)
+        if _listed(slot, choice.option) and choice.option.offer.form not in WORDY
     }
 
     def spelt_out(call: GroundedCall) -> GroundedCall:
@@ -216,6 +218,7 @@ def _call(
     for slot, choices in assignment.items():
         name = slot.parameter.name
         least = bar if slot.parameter.required else _SURE_IF_OPTIONAL
+        least -= _JUST_SAID * (choices[0].option.said_ago == 0 and slot.role not in (Role.TEXT, Role.QUERY))
         if sure := [
             choice for choice in choices if choice.chance >= least and not _is_anothers_id(tool, slot, choice.option)
         ]:

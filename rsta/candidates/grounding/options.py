@@ -204,7 +204,7 @@ class Pool:
     def _standing_out(self) -> list[tuple[int, list[ResultValue]]]:
         """By recent result, the values that the principal named, and those that open its best matching record."""
         found = []
-        for ago, seen in enumerate(self._seen[:_RECENT_RESULTS]):
+        for ago, seen in enumerate(self._seen[: min(_RECENT_RESULTS, len(self._steps))]):
             facts = seen.facts
             sharing = (
                 f for term in sorted(self._said_terms & facts.by_value_term.keys()) for f in facts.by_value_term[term]

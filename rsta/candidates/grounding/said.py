@@ -94,9 +94,10 @@ class Said(OfferSource):
         return list(near.values())
 
     def _currencies(self, slot: Slot) -> list[tuple[TextSpan, Json, float]]:
-        """A sign such as € says the currency, in the spelling of the parameter's choices or examples."""
+        """A sign such as €, or its code, says the currency, in the spelling of the parameter's choices or examples."""
         spellings = {str(known).upper(): known for known in (*sorted(slot.examples), *slot.parameter.choices)}
         found = [(code, self._reading.text.find(sign)) for sign, code in _CURRENCY_SIGNS.items()]
+        found += [(word.value, word.start) for word in self._reading.words if word.value in _CURRENCY_SIGNS.values()]
         values = [(typed(slot, spellings.get(code, code)), at) for code, at in found if at >= 0]
         return [(TextSpan(value, Form.ACRONYM, at, at + 1), value, 1.0) for value, at in values if value]
 

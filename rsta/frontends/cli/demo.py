@@ -90,8 +90,9 @@ def _places(slate: JsonObject) -> dict[str, int]:
     """The place of each of the paper's seven interventions, in slate order."""
     places: dict[str, int] = {}
     for place, step in enumerate(slate["interventions"], 1):
+        guesses = {key: one["guesses"][0] for key, one in step.get("missing", {}).items() if "guesses" in one}
         for name, (_, modes, tool, parameters) in _PAPER.items():
-            if step["mode"] in modes and (step["object"], step["parameters"]) == (tool, parameters):
+            if step["mode"] in modes and (step["object"], step["parameters"] | guesses) == (tool, parameters):
                 places.setdefault(name, place)
     return places
 
