@@ -145,10 +145,9 @@ def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, m
 def test_a_multilingual_encoder_needs_no_shared_word(with_encoder, monkeypatch):
     # The default encoder stands in for the far larger one, and a synonym for another language.
     monkeypatch.setattr("rsta.core.text.encoder._ONE_LANGUAGE_VOCABULARY", 0)
-    with service(SHOP) as served:
-        assert "refund_order" in [
-            step.object for step in served.rank_actions("I want reimbursement", k=3).interventions
-        ]
+    # The first model goes by the match alone, where later ones put a look before it.
+    with service(SHOP, f"model: {Path(__file__).parents[1] / 'released' / 'model-1.json.gz'}") as served:
+        assert served.rank_actions("I want reimbursement").interventions[0].object == "refund_order"
         assert served.rank_actions("compose a sonnet").interventions[0].mode == "abstain"
 
 

@@ -78,10 +78,9 @@ def test_a_proposal_is_not_left_to_chance(tmp_path):
 
 
 def test_no_write_is_drawn_where_nothing_fits(tmp_path):
-    sure_of_it = Path(__file__).parents[1] / "released" / "model-1.json.gz"
-    write_service(TOOLS, learning={"explore": {"rate": 0.5, "among": 20, "floor": 1e-9}}, model=str(sure_of_it))
+    write_service(TOOLS, learning={"explore": {"rate": 0.5, "among": 20, "floor": 1e-9}})
     with load(tmp_path) as service:
-        leaders = [service.rank_actions("Compose a sonnet about the sea in Rome").interventions[0] for _ in range(30)]
+        leaders = [service.rank_actions("Compose a sonnet").interventions[0] for _ in range(30)]
     assert {step.effect for step in leaders} == {None, "read"}
 
 

@@ -52,7 +52,7 @@ _HOPELESS = 2.0
 _ORDER, _QUOTED = SAID_FEATURES.index("order"), SAID_FEATURES.index("quoted")
 _PART, _WORD_BEFORE = SAID_FEATURES.index("part"), SAID_FEATURES.index("word_before")
 _DIRECTION = SLOT_FEATURES.index("direction")
-_CONTEXT_COVERS, _SIBLINGS = SEEN_FEATURES.index("context_covers"), SEEN_FEATURES.index("siblings")
+_CONTEXT_COVERS = SEEN_FEATURES.index("context_covers")
 # A long trajectory is read through a window, so that its 200th step costs about as much as its 20th.
 _TURNS, _STEPS = 12, 24
 _RECENT_RESULTS, _STANDING_OUT = 4, 4
@@ -156,11 +156,11 @@ class Pool:
 
     def _keep_spelling(self, found: dict[str, Option]) -> None:
         """A result may echo its call's path in full. The spelling that the agent gave has worked, so it stays."""
-        for option in found.values():
-            if option.seen and option.seen_ago is not None and option.seen_ago < len(self._steps):
-                for _, given in sorted(arguments_of(self._steps[option.seen_ago])):
-                    if option.seen.source == "result" and given in found and _is_echo(option.seen, given):
-                        option.offer = option.offer._replace(value=given)
+        for ago, step in enumerate(self._steps):
+            for given in sorted(text for _, text in arguments_of(step) if form_of(text) == Form.PATH):
+                echoes = [one for text, one in found.items() if text.endswith(f"/{given}") and one.seen_ago == ago]
+                if len(echoes) == 1:  # several are other files of that name
+                    echoes[0].offer = echoes[0].offer._replace(value=given)
 
     def _add_seen(self, found: dict[str, Option], offer: Offer, seen: Seen, ago: int) -> None:
         option = found.get(offer.identity) or found.setdefault(offer.identity, Option(offer))
@@ -348,11 +348,6 @@ class Pool:
                 untried += not used_here
             table.append(SlotOptions(slot, usage, options[slot], rows))
         return table
-
-
-def _is_echo(offer: Offer, given: str) -> bool:
-    """One of several results, as of a search for a name, is another file."""
-    return offer.features[_SIBLINGS] == 1 and offer.identity.endswith(f"/{given}")
 
 
 def _placing(said: Offer | None, slot: Slot, required: list[Slot]) -> tuple[float, float]:
