@@ -144,11 +144,15 @@ def test_an_encoder_can_be_a_folder_and_a_wrong_one_leaves_words(with_encoder, m
 
 def test_a_multilingual_encoder_needs_no_shared_word(with_encoder, monkeypatch):
     # The default encoder stands in for the far larger one, and a synonym for another language.
+    def confidence(task, object):
+        with service(SHOP) as served:
+            steps = served.rank_actions(task, k=50).interventions
+        return sum(step.confidence for step in steps if step.object == object)
+
+    monolingual = confidence("reimburse me", "refund_order")
     monkeypatch.setattr("rsta.core.text.encoder._ONE_LANGUAGE_VOCABULARY", 0)
-    # The first model goes by the match alone, where later ones put a look before it.
-    with service(SHOP, f"model: {Path(__file__).parents[1] / 'released' / 'model-1.json.gz'}") as served:
-        assert served.rank_actions("I want reimbursement").interventions[0].object == "refund_order"
-        assert served.rank_actions("compose a sonnet").interventions[0].mode == "abstain"
+    assert confidence("reimburse me", "refund_order") > monolingual
+    assert confidence("compose a sonnet", None) > 2 * confidence("reimburse me", None)
 
 
 @pytest.mark.parametrize(
