@@ -11,7 +11,6 @@ import rsta
 from benchmarks.characters import Tally, greeting
 from benchmarks.live.servers import direct, full_name, play
 from benchmarks.live.tasks import CheckedTask, PlayedMove, read_moves, read_tasks
-from rsta.core.requests import RankRequest
 from rsta.core.slates import CALLING_MODES
 from rsta.mcp_server.noting import REQUEST
 from training.recorder.episodes import Episode
@@ -48,7 +47,7 @@ def tally(path: Path) -> None:
     if not ends:
         raise SystemExit(f"No task has ended in {path}. Play some first.")
     total: Counter[str] = Counter()
-    led = {False: Counter[str]()} | ({True: Counter[str]()} if "intent" in RankRequest.model_fields else {})
+    led = {False: Counter[str](), True: Counter[str]()}
     ratios = []
     with start_blocking_portal() as portal, running(direct(), portal) as instance:
         for task in (task for task in read_tasks() if task.id in ends):

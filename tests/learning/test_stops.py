@@ -21,7 +21,7 @@ def opened(service, number):
 @pytest.mark.drill
 @pytest.mark.parametrize(("says_so", "then"), [(True, "act"), (False, "finish")])
 def test_an_unwritten_second_step_passes_finish_if_agents_say_where_they_stopped(tmp_path, says_so, then):
-    write_service(TOOLS)
+    write_service(TOOLS, learning={"precedents": False})  # they would teach the second step either way
     with load(tmp_path) as service:
         assert opened(service, 0).interventions[0].mode == "finish"
         for number in range(1, 71):

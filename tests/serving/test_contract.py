@@ -27,7 +27,7 @@ def without_ids(slate):
 
 def play(frontend):
     first = frontend.call("rank_actions", task=TASK, k=50)
-    later = {"trajectory_id": first["trajectory_id"], "observed": [LOOKUP], "said": "Now buy that product again."}
+    later = {"trajectory_id": first["trajectory_id"], "observed": [LOOKUP], "said": "Now buy product BOOT-42 again."}
     return first, frontend.call("rank_actions", **later, k=50)
 
 
