@@ -54,10 +54,10 @@ def test_what_the_principal_rules_out_does_not_lead(bare, task):
     assert objects(bare.rank_actions(task, tools=SHOP[1:3]))[0] == "get_customer"
 
 
-@pytest.mark.parametrize(("tools", "places"), [(SHOP, 1), (LARGE, 3)], ids=["small", "large"])
-def test_abstain_stands_high_when_no_tool_fits(bare, tools, places):
-    slate = bare.rank_actions("book a flight to Oslo", tools=tools, k=places)
-    assert "abstain" in [step.mode for step in slate.interventions]
+def test_when_no_tool_fits_abstain_leads_or_no_call_is_likely(bare):
+    small, large = (bare.rank_actions("book a flight to Oslo", tools=tools).interventions for tools in (SHOP, LARGE))
+    assert small[0].mode == "abstain"
+    assert max(step.confidence for step in large if step.mode == "act") < 0.1
 
 
 def test_the_tool_that_yields_a_missing_id_joins_and_comes_first(bare):

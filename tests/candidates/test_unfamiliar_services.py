@@ -144,3 +144,15 @@ def test_a_path_keeps_the_spelling_that_worked(rank):
     read = ran("disk.read_document", {"path": "/srv/docs/plan.md", "text": "Teh plan"}, path="plan.md")
     [edit, *_] = calls(rank("Fix the typo in plan.md", DESK, read), "disk.patch_document")
     assert edit.parameters == {"path": "plan.md"}
+
+
+def test_half_of_a_name_is_not_filled_in_alone(rank):
+    tools = [tool("create_branch", "Create a branch.", repo_path=TEXT, branch_name=TEXT)]
+    [step, *_] = calls(rank("Make a branch fix/readme-typo", tools), "create_branch")
+    assert set(step.parameters.values()) <= {"fix/readme-typo"}
+
+
+def test_a_file_deep_in_a_tree_is_not_put_in_the_top_folder(rank):
+    tree = [{"name": "conf", "children": [{"name": "stage.yaml"}, {"name": "live.yaml"}]}, {"name": "a.txt"}]
+    steps = calls(rank("Show stage", DESK, ran("disk.list_folder", tree, path="/srv")), "disk.read_document")
+    assert "/srv/stage.yaml" not in str(steps)

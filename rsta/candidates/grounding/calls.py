@@ -9,12 +9,14 @@ import numpy as np
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
 from rsta.candidates.grounding.coverage import RequestCoverage
 from rsta.candidates.grounding.facts import identity
+from rsta.candidates.grounding.mentions import SAID_FEATURES
 from rsta.candidates.grounding.nested import assembled, inner_tools, schema_of
 from rsta.candidates.grounding.offers import WORDY
 from rsta.candidates.grounding.options import Option, Pool
 from rsta.candidates.grounding.paging import next_page
 from rsta.candidates.grounding.seen import SEEN_FEATURES
 from rsta.candidates.grounding.slots import Role, Slot, slot_of
+from rsta.candidates.grounding.spans import HALVES
 from rsta.core.precedents import Precedents
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Fill, GroundedCall, Grounding, Usage
@@ -34,6 +36,7 @@ _RIVAL_SHARE = 0.4
 _REPEAT_FIT = 0.2
 _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("context_covers"), SEEN_FEATURES.index("siblings")
+_PART = SAID_FEATURES.index("part")
 _NO_PRECEDENTS = Precedents()
 
 
@@ -225,6 +228,9 @@ def _call(
             picked[name] = slot, sure
         elif slot.parameter.required and _is_one_of_several(choices[0], plausible[slot]):
             picked[name], unsure[name] = (slot, choices), unfilled[name]
+    halves = [name for name, (_, choices) in picked.items() if _is_half(choices[0].option)]
+    if len(halves) == 1:  # "fix/typo" is one name, unless both halves have a parameter
+        del picked[halves[0]]
     arguments: JsonObject = {}
     evidence = {}
     for parameter in tool.parameters:
@@ -247,6 +253,10 @@ def _call(
     missing = {name: unfilled.get(name, plain) for name, plain in missing_from(tool, arguments).items()}
     unsure = {name: value for name, value in unsure.items() if name in arguments}
     return GroundedCall(arguments, evidence, missing, fit * (_REPEAT_FIT if repeat else 1), repeat, unsure)
+
+
+def _is_half(option: Option) -> bool:
+    return bool(option.said and not option.seen and option.said.features[_PART] in HALVES)
 
 
 def _is_anothers_id(tool: Tool, slot: Slot, option: Option) -> bool:

@@ -192,7 +192,9 @@ def _add_listed_paths(facts: Facts, step: Step) -> None:
     folders = [v for name, v in step.parameters.items() if isinstance(v, str) and _FOLDER_KEYS & _key_terms(name)]
     if len(folders) != 1 or folders[0] in ("", ".") or PurePosixPath(folders[0]).suffix:
         return
-    for fact in facts.results[:_MOST_LISTED]:
+    # In a tree, the deeper names lie in other folders.
+    top = min((fact.record.depth for fact in facts.results if fact.siblings > 1), default=0)
+    for fact in [one for one in facts.results if not top or one.record.depth <= top][:_MOST_LISTED]:
         name = fact.value if isinstance(fact.value, str) else "/"
         if "/" not in name and (fact.form == Form.PATH or fact.key & _FOLDER_KEYS):
             record = Record(terms=set(terms(name)), depth=fact.record.depth)
