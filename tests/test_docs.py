@@ -84,6 +84,7 @@ def gist(line):
     [page for page in PAGES if {"python", "console"} & {b.language for b in blocks_of(page)}],
     ids=lambda p: p.name,
 )
+@pytest.mark.drill
 def test_a_reader_can_follow_each_page(page, request, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.syspath_prepend(tmp_path)

@@ -18,6 +18,8 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from mock_bank import PICTURE, TOOLS
 
+pytestmark = pytest.mark.drill
+
 SIGNER = ec.generate_private_key(ec.SECP256R1())
 ISSUER = {"issuer": "https://id.example", "audience": "rsta", "public_key": "issuer.pem"}
 RULES = [
@@ -132,7 +134,6 @@ def test_passthrough_keeps_names_schemas_and_results_under_the_same_rules(site, 
         assert "Did you mean 'pay'" in call("pey", {}).content[0].text
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("family", FAMILIES)
 def test_passthrough_on_stdio_tells_rivals_apart_and_announces_changes(tmp_path, family):
     long = "x" * 69
@@ -291,7 +292,6 @@ def test_a_client_without_a_token_is_pointed_to_the_issuer(site):
     )
 
 
-@pytest.mark.drill
 def test_an_open_server_lets_no_one_approve_and_closes_with_the_first_key(tmp_path):
     with HttpServer("--config", write_config(tmp_path, LARGE), RSTA_DATA_DIR=tmp_path / "state") as server:
         call = {"object": PAY, "parameters": {"payee": "bob", "amount": 900}}
@@ -302,13 +302,11 @@ def test_an_open_server_lets_no_one_approve_and_closes_with_the_first_key(tmp_pa
         assert server.client.post("/v1/run/action", json=call).status_code == 401
 
 
-@pytest.mark.drill
 def test_binding_beyond_loopback_without_tokens_is_refused():
     with Server("--http", "--host", "0.0.0.0", "--port", 0) as server:
         assert (server.wait(), "rsta keys create" in server.stderr) == (2, True)
 
 
-@pytest.mark.drill
 def test_a_write_that_was_out_when_rsta_was_killed_is_never_sent_again(tmp_path, serve):
     config, call = (
         write_config(tmp_path, LARGE),

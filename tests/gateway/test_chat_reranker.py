@@ -9,6 +9,8 @@ from test_notes import connected
 
 from rsta.learning.diagnose.replay import explanation
 
+pytestmark = pytest.mark.drill
+
 
 def choosing(object, mode="act", **values):
     """A model that puts one step first, and fills it."""
@@ -107,7 +109,6 @@ def test_a_filled_value_brings_its_own_signal(rank, tmp_path):
     assert (lead["mode"], lead["guards"]["parameters"]["amount"]) == ("verify", 77)
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize(
     "reply", [HANG, 500, "no JSON", {"order": [-1, 99], "values": []}], ids=["hangs", "errs", "garbles", "miscounts"]
 )

@@ -21,6 +21,8 @@ from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 from rsta.oversight.checkup import checkup
 
+pytestmark = pytest.mark.drill
+
 RULES = [
     {"name": "staff", "object": "resources/read", "when": "args.uri.endsWith('/staff')", "require": "forbid"},
     {"name": "minors", "object": "town.resources/read", "when": "args.uri.contains('/minor')", "require": "approval"},

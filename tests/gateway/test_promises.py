@@ -13,6 +13,8 @@ from rsta import NotFoundError
 from rsta.core.authority import Caller
 from rsta.core.errors import ForbiddenError
 
+pytestmark = pytest.mark.drill
+
 seeded = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 MARKER, RATE = "zq-private-marker", "0.41739"
 AMOUNTS = st.sampled_from([1, 100, 101, 5_000, "5000", 100.5, -1, 1e18])
@@ -145,7 +147,6 @@ def ailing(tmp_path_factory):
             yield bank
 
 
-@pytest.mark.drill
 @seeded
 @given(rule=st.integers(0, 12), fault=st.sampled_from(["000", "200", "401", "429", "500", "503"]))
 def test_what_is_down_shows_in_the_slate_and_opens_no_rule(ailing, rule, fault):

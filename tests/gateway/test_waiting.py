@@ -24,6 +24,8 @@ from rsta.gateway.executor import CallOptions
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 
+pytestmark = pytest.mark.drill
+
 WAITS = {"wait": "60s"}
 A_FEW_POLLS = 0.8
 
@@ -123,14 +125,12 @@ def test_a_call_does_not_wait_if_its_agent_has_something_to_do_or_there_is_no_ro
     assert "The wait for a decision has ended" in bank.pay(900, k=0).message
 
 
-@pytest.mark.drill
 def test_a_request_that_expires_ends_the_wait_and_opens_no_other(serve):
     bank = serve(LARGE, approvals=WAITS | {"expire": "300ms"})
     assert "has now expired" in bank.pay(900, k=0).message
     assert [request.status for request in bank.requests(pending_only=False)] == ["expired"]
 
 
-@pytest.mark.drill
 def test_waiting_calls_hold_no_thread_and_no_connection_and_all_run_when_approved_at_once(serve):
     bank, count = serve(LARGE, approvals=WAITS, limits={"waiting": 0}), 80
     server = RstaServer(bank.service, ThreadPools(bank.service.config.limits, sheds=True))
@@ -158,7 +158,6 @@ def test_waiting_calls_hold_no_thread_and_no_connection_and_all_run_when_approve
     assert len(bank.received()) == count
 
 
-@pytest.mark.drill
 def test_an_upstreams_progress_goes_on_rising_after_the_wait(serve):
     library = {"command": sys.executable, "args": [str(Path(__file__).with_name("library_server.py")), "town"]}
     servers = {"town": library | {"timeout": PATIENCE}}
@@ -215,7 +214,6 @@ def client_of(server, family):
     return Client(f"{server.url}/mcp", mode="legacy" if family == "legacy" else "auto")
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("kind", ["sessions", "stateless"])
 def test_an_unchanged_client_hears_progress_and_then_gets_its_result(replicas, family, kind):
@@ -236,7 +234,6 @@ def test_an_unchanged_client_hears_progress_and_then_gets_its_result(replicas, f
     assert (heard[0][0] < heard[1][0], len(received(replicas.folder, about=payee))) == (True, 1)
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("kind", ["sessions", "stateless"])
 def test_a_call_that_its_client_has_given_up_never_runs(replicas, family, kind):
@@ -272,7 +269,6 @@ def message(method, params, **id):
     return {"jsonrpc": "2.0", "method": method, "params": params} | id
 
 
-@pytest.mark.drill
 def test_a_cancellation_that_reaches_another_replica_ends_only_that_call(replicas):
     cancelled, kept, servers = fresh(), fresh(), replicas.servers
     with (
@@ -287,7 +283,6 @@ def test_a_cancellation_that_reaches_another_replica_ends_only_that_call(replica
         assert b"receipt" in answer.read()
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("kind", ["sessions", "stateless"])
 def test_a_call_whose_mcp_connection_is_lost_never_runs(replicas, kind):
     with legacy_call(replicas.servers[kind], payee := fresh(), payee):
@@ -295,7 +290,6 @@ def test_a_call_whose_mcp_connection_is_lost_never_runs(replicas, kind):
     replicas.assert_never_runs(payee)
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("path", ["/v1/run/action", "/a2a"])
 def test_over_rest_and_a2a_a_call_waits_until_its_client_hangs_up(replicas, aside, path):
     def send(payee, timeout):
@@ -315,7 +309,6 @@ def test_over_rest_and_a2a_a_call_waits_until_its_client_hangs_up(replicas, asid
     replicas.assert_never_runs(gone)
 
 
-@pytest.mark.drill
 def test_a_server_that_stops_answers_its_waiting_calls_as_held(tmp_path, aside):
     config = write_config(tmp_path, LARGE, approvals={"wait": "1h"})
     with HttpServer("--config", config, RSTA_DATA_DIR=tmp_path / "state") as server:

@@ -31,6 +31,8 @@ from rsta.store.history import shadow_agreement
 from rsta.store.registry import Registry
 from rsta.wiring import open_log
 
+pytestmark = pytest.mark.drill
+
 WORLD = World(PAYABLES, 0)
 HIGH, LOW = (next(id for id, _, risk in map(WORLD.record, range(50)) if (risk > 0.3) == high) for high in (True, False))
 CHECK = LearnedCheck(
@@ -170,7 +172,6 @@ def test_a_write_is_read_from_the_log_with_its_signals_and_the_check_before_it(t
     assert write.signals["fraud", "score"] == 0.8
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("name", SERVICES)
 def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_path, with_encoder):
     # A risk that fades by degrees needs more runs before its lowest band is too low to be worth the check.

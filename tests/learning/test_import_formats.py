@@ -6,6 +6,8 @@ import pytest
 from import_kit import MESSAGES, ORDER, TASK, TOOLS, decisions, imported, rows, says, stories
 from message_kit import FORMS, in_form
 
+pytestmark = pytest.mark.drill
+
 STORY = [
     {"speaker": "principal", "text": TASK},
     {"speaker": "agent", "text": "Let me look."},

@@ -19,6 +19,8 @@ from rsta.core.errors import ConfigError, ConflictError, NotFoundError
 from rsta.frontends.cli.main import app
 from rsta.learning.train import training
 
+pytestmark = pytest.mark.drill
+
 PARCEL = "Please send a parcel to Rome."
 
 
@@ -76,7 +78,6 @@ def test_models_roll_back_shadow_and_promote_under_a_running_service(trained):
         command(trained, "models", "promote", "7")
 
 
-@pytest.mark.drill
 def test_a_model_is_evaluated_only_on_what_it_has_not_seen(trained):
     forth, back = command(trained, "evaluate"), command(trained, "models", "compare", "1", "bundled")
     assert (forth["from_training"], back["from_training"], "worse" in back["reason"]) == (True, True, True)
@@ -127,7 +128,6 @@ def test_nothing_that_was_learned_outranks_a_rule(trained):
     assert modes == [["abstain"], ["escalate", "act"]]
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize(
     ("count", "odds", "why"),
     [
@@ -148,7 +148,6 @@ def test_training_declines_and_says_why(tmp_path, count, odds, why):
     assert report["reason"].startswith("Nothing learned, because ")
 
 
-@pytest.mark.drill
 def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it(tmp_path):
     write_shop(learning={"explore": {"rate": 0.3}, "riskier": "returns.rate"})
     with load(tmp_path / "state") as service:
@@ -181,7 +180,6 @@ def test_an_undeclared_signal_brings_its_check_forward_and_exploration_proves_it
         more_risk_never_favours_the_order()
 
 
-@pytest.mark.drill
 def test_rejections_teach_without_any_outcome(tmp_path):
     with open_bank(tmp_path, LARGE | {"when": "args.amount > 0"}) as bank:
         for number in range(60):
@@ -202,7 +200,6 @@ def test_rejections_teach_without_any_outcome(tmp_path):
         assert escalation(9_030) < escalation(30) / 3
 
 
-@pytest.mark.drill
 def test_a_server_retrains_by_itself_as_outcomes_arrive(untrained):
     write_service(TWINS, learning={"auto": True})
     with StdioServer(RSTA_DATA_DIR=untrained) as server:
@@ -227,7 +224,6 @@ def test_a_mistyped_risk_field_stops_start_up(tmp_path, field, advice):
         load(tmp_path / "state")
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("success", [0, 1])
 def test_one_sided_outcomes_teach_nothing_and_the_model_stays(trained, success):
     import_runs(trained, twin_runs(300, success={"send_parcel": success, "book_courier": success}))
@@ -238,7 +234,6 @@ def test_one_sided_outcomes_teach_nothing_and_the_model_stays(trained, success):
         assert leader(service, PARCEL).object == "book_courier"
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize(("success", "successor"), [(0, "bundled"), (1, 3)])
 def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, successor):
     runs = list(twin_runs(300, success={"send_parcel": success, "book_courier": 0}))
@@ -254,7 +249,6 @@ def test_late_outcomes_that_refute_the_model_unseat_it(trained, success, success
     assert command(trained, "models", "rollback")["serving"] == 1
 
 
-@pytest.mark.drill
 def test_a_few_costs_in_money_are_named_and_do_not_drown_the_rest(untrained):
     _, *runs = twin_runs(4, seed=1)
     import_runs(untrained, [run | {"outcome": {"success": False, "cost": 4_800}} for run in runs])

@@ -17,6 +17,8 @@ from rsta.frontends.cli.main import app
 from rsta.gateway.executor import CallOptions
 from rsta.wiring import rebuild_pipeline
 
+pytestmark = pytest.mark.drill
+
 TIGHT = LARGE | {"when": "args.amount > 100"}
 DAILY = {"paid": {"object": PAY, "sum": "args.amount", "within": "1d"}}
 CAPPED = {"name": "capped", "object": PAY, "when": "totals.paid > 1000", "require": "forbid"}
@@ -182,7 +184,6 @@ def test_calls_during_edits_all_meet_a_whole_configuration(serve):
     assert {(run.result().status, run.result().next is None) for run in runs} == {("held", False)}
 
 
-@pytest.mark.drill
 def test_servers_notice_edits_by_themselves_and_report_them_in_probes_and_metrics(tmp_path):
     config, stale = write_config(tmp_path, LARGE), {}
     call = {"object": PAY, "parameters": {"payee": "bob", "amount": 200}, "k": 0}

@@ -23,6 +23,8 @@ from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
 from tests.conftest import _give_up
 
+pytestmark = pytest.mark.drill
+
 ROOT = Path(__file__).parents[2]
 EACH_TASK = """
 import os, runpy, sys
@@ -224,7 +226,6 @@ def workflow(example, *arguments):
     return example([sys.executable, "-I", "-S"], "http_workflow.py", *arguments)
 
 
-@pytest.mark.drill
 def test_the_workflow_waits_for_approval_and_refunds_once_across_restarts(example, server, keys, client, state):
     before, arguments = refundable(client, "A-17"), ("T-1", "A-17", "510")
     with workflow(example, *arguments) as crashing:

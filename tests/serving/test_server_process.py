@@ -21,6 +21,8 @@ from harness import (
     tool_call,
 )
 
+pytestmark = pytest.mark.drill
+
 LATE = {"OTEL_BSP_SCHEDULE_DELAY": 600_000}
 """Spans are then sent only as the process ends."""
 
@@ -45,7 +47,6 @@ def test_stdout_holds_only_protocol_and_closing_stdin_ends_the_server(tmp_path, 
     assert "get_order" in [step["object"] for step in slate["interventions"]]
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize(
     ("kind", "number"), [(StdioServer, signal.SIGTERM), (StdioServer, signal.SIGINT), (HttpServer, signal.SIGTERM)]
 )
@@ -63,7 +64,6 @@ def test_a_signal_ends_the_server_with_its_spans_sent_and_its_log_in_one_file(st
     assert rows(state, "SELECT id FROM slates") == [(slate["slate_id"],)]
 
 
-@pytest.mark.drill
 def test_a_port_in_use_stops_start_up_with_a_remedy():
     with socket.create_server(("127.0.0.1", 0)) as taken, Server("--http", "--port", taken.getsockname()[1]) as server:
         assert server.wait() == 2
@@ -99,7 +99,6 @@ def among_the_dead(shop, tmp_path_factory):
         yield servers, asked
 
 
-@pytest.mark.drill
 @pytest.mark.parametrize("kind", ["refusing", "hanging"])
 def test_a_dead_hub_and_collector_hold_up_neither_ranking_nor_exit(among_the_dead, kind):
     servers, asked = among_the_dead

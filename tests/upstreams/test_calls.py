@@ -8,6 +8,8 @@ from opentelemetry import baggage, context
 from opentelemetry.sdk.trace import TracerProvider
 from upstream_kit import call, child, eventually
 
+pytestmark = pytest.mark.drill
+
 
 def seen(sources, method):
     requests = call(sources, "shop.search", do="seen").structured["seen"]
