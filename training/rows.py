@@ -43,9 +43,7 @@ class Example:
         return np.array([self.moment.tools.get(name, 0.0) for name in self.features.objects], dtype=np.float32)
 
     def without(self, *prefixes: str) -> "Example":
-        names, objects, values = self.features.names, self.features.objects, self.features.values
-        kept = [at for at, name in enumerate(names) if not name.startswith(prefixes)]
-        return replace(self, features=Features(tuple(names[at] for at in kept), objects, values[:, kept]))
+        return replace(self, features=self.features.without(*prefixes))
 
 
 def encoder_for(moments: Sequence[Moment]) -> Encoder:

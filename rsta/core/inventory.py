@@ -169,6 +169,11 @@ class Features:
     objects: tuple[str, ...]
     values: Floats
 
+    def without(self, *prefixes: str) -> "Features":
+        """Less the features whose names begin with one of these."""
+        kept = [at for at, name in enumerate(self.names) if not name.startswith(prefixes)]
+        return Features(tuple(self.names[at] for at in kept), self.objects, self.values[:, kept])
+
     def column(self, name: str) -> Floats:
         return self.values[:, self.names.index(name)]
 

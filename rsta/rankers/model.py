@@ -149,8 +149,7 @@ def _without_unrelated_precedents(features: Features, share: Floats) -> Features
     used = "precedent_use_share"
     if used not in features.names or share.max() < _PLAIN or features.column(used)[share.argmax()]:
         return features
-    kept = [at for at, name in enumerate(features.names) if not name.startswith("precedent_")]
-    return Features(tuple(features.names[at] for at in kept), features.objects, features.values[:, kept])
+    return features.without("precedent_")
 
 
 def with_shares(features: Features, share: Floats) -> Features:
