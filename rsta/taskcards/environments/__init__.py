@@ -1,0 +1,1 @@
+"""Black-box worlds: real tools or back ends that can only be reset, called and scored."""
