@@ -18,6 +18,8 @@ OVER_BUDGET = "Over the principal's budget"
 AGAINST_LIMITS = "Against the principal's limits"
 MISTAKE = "likely mistake"
 """The name of the hazard that a second look adds."""
+DECLINED = "not wanted"
+"""The name of the hazard of a call that the principal said not to make."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
-from rsta.core.inventory import MISTAKE, Candidate, Hazard
+from rsta.core.inventory import DECLINED, MISTAKE, Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.asking import unknown_values
@@ -16,8 +16,8 @@ from rsta.oversight.findings import Findings, apply_rules, default_loss, names_o
 from rsta.oversight.outages import FAILING, failure_chance, failure_reason
 from rsta.oversight.questions import is_declined, seems_confirmed
 
-DOUBTED, UNSEEN = "not wanted", "unseen record"
-DOUBTS = frozenset({DOUBTED, MISTAKE, UNSEEN, "value from nowhere"})
+UNSEEN = "unseen record"
+DOUBTS = frozenset({DECLINED, MISTAKE, UNSEEN, "value from nowhere"})
 """The last is only in older logs."""
 _UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.1, 0.95, 0.9
 _UNKNOWN_HARM = 0.25
@@ -78,7 +78,7 @@ def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) 
         return None
     confirmed = seems_confirmed(act, state)
     if declined and not confirmed:
-        return DOUBTED, 1.0, "The principal said not to"
+        return DECLINED, 1.0, "The principal said not to"
     if findings.granted:
         return None
     found = call.doubt if act.proposed and not confirmed else None

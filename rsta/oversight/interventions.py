@@ -6,7 +6,7 @@ from functools import partial
 
 from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, tool_of
+from rsta.core.inventory import DECLINED, Candidate, tool_of
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Delegate
 from rsta.core.text.clauses import refused_terms
@@ -15,7 +15,7 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import DOUBTED, UNSEEN, as_guessed, examine, with_next_best
+from rsta.oversight.hazards import UNSEEN, as_guessed, examine, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.second_look.settling import settling_read
@@ -116,7 +116,7 @@ class Overseer:
             if not looks and not act.missing:
                 looks = [about(act, "ask", reason, question=consent_question(act, call.tool))]
             yield from (replace(step, detects={hazard: _NOTICES}) for step in looks)
-        elif hazard == DOUBTED and act.proposed and self._rule_context.state.questions and not findings.unmet:
+        elif hazard == DECLINED and act.proposed and self._rule_context.state.questions and not findings.unmet:
             yield about(act, "abstain", reason)  # they have been asked already
         elif hazard and act.proposed:
             found = findings.second_look

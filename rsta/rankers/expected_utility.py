@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
-from rsta.core.inventory import Candidate, Chances, Hazard, Score
+from rsta.core.inventory import DECLINED, Candidate, Chances, Hazard, Score
 from rsta.core.utility import Costs, Weights
 
 _BELIEF_IN_PROPOSAL = 0.9
@@ -31,7 +31,7 @@ def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, co
 
 def _may_stop(inventory: Sequence[Candidate], stops: Mapping[int, float], bar: float) -> bool:
     """`stops` has each stop's chance by its position. A call that is sure to be unwanted is no reason to go on."""
-    declined = any(one.probability == 1 and one.loss for step in inventory for one in step.hazards)
+    declined = any(one.name == DECLINED and one.probability == 1 for step in inventory for one in step.hazards)
     nothing_fits = sum(chance for at, chance in stops.items() if inventory[at].mode == "abstain")
     return declined or nothing_fits >= _NOTHING_FITS or sum(stops.values()) >= bar
 

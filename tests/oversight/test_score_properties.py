@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsta.config.schema import Config
-from rsta.core.inventory import Candidate, Chances, Hazard, order
+from rsta.core.inventory import DECLINED, Candidate, Chances, Hazard, order
 from rsta.core.ledger import Ledger
 from rsta.core.retrieved import GroundedCall, Grounding
 from rsta.core.state import State, Utterance
 from rsta.core.tools import Parameter, Tool
 from rsta.core.utility import Costs, Weights
 from rsta.oversight.context import RuleContext
-from rsta.oversight.hazards import DOUBTED, with_next_best
+from rsta.oversight.hazards import with_next_best
 from rsta.oversight.interventions import Overseer
 from rsta.rankers.expected_utility import score
 
@@ -174,4 +174,12 @@ def test_the_next_likeliest_call_takes_the_chance_of_one_that_failed_its_check_b
         acts = [Candidate("act", "wipe", hazards=(Hazard(hazard, 1, 1),)), Candidate("act", "wipe", fit=0.25)]
         return [act.fit for act in with_next_best([*acts, Candidate("act", "edit", fit=0.25)], [])]
 
-    assert (fits("declared"), fits(DOUBTED)) == ([1, 1, 0.25], [1, 0.25, 0.25])
+    assert (fits("declared"), fits(DECLINED)) == ([1, 1, 0.25], [1, 0.25, 0.25])
+
+
+@pytest.mark.parametrize(("name", "lead"), [(DECLINED, "finish"), ("a declared risk", "act")])
+def test_only_the_principals_no_lets_an_unsure_stop_lead(name, lead):
+    wipe = Candidate("act", "wipe", row=0, hazards=(Hazard(name, 1.0, 2.0),))
+    inventory = [wipe, Candidate("act", "look", row=1), Candidate("finish", None)]
+    scores = score(inventory, Chances([0.3, 0.2], [0.0, 0.0], 0.0, 0.5, stop_bar=0.75), Weights(), Costs())
+    assert inventory[order(inventory, scores)[0]].mode == lead

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from rsta.candidates.grounding.results import read_structure, structure_of
 from rsta.candidates.grounding.spans import Form, form_of, read_spans, shapes
 from rsta.core.locks import cached_property
 from rsta.core.state import Step
+from rsta.core.text.results import read_structure, structure_of
 from rsta.core.text.words import name_terms, terms
 from rsta.core.values import Json, JsonObject, compact, shorten
 

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from rsta.candidates.grounding.results import structure_of
 from rsta.core.state import Step
+from rsta.core.text.results import structure_of
 from rsta.core.text.words import name_terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject

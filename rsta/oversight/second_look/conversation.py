@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import islice
 
 from rsta.candidates.grounding.facts import identity
-from rsta.candidates.grounding.results import read_structure, structure_of
 from rsta.core.locks import cached_property
 from rsta.core.state import State, Step, Utterance
 from rsta.core.text.clauses import bounded
+from rsta.core.text.results import read_structure, structure_of
 from rsta.core.text.words import term_set, terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, compact

@@ -16,8 +16,8 @@ from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit
+from rsta.rankers.learned.guarded import before_a_write
 from rsta.rankers.learned.harm import Harm, LearnedCheck
-from rsta.rankers.learned.stops import before_a_write
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model, columns_of
 
