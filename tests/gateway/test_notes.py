@@ -9,12 +9,11 @@ from bank import CHECK, CHECKED, CONFIRMED, LARGE, OPERATOR, PAY, command
 from mcp import Client, types
 from mock_bank import PICTURE, TOOLS
 
-from rsta.core.inventory import Candidate, Hazard, Inventory, Ranking, Score
+from rsta.core.inventory import DECLINED, Candidate, Hazard, Inventory, Ranking, Score
 from rsta.gateway.names import OWN_TOOLS
 from rsta.gateway.notes import Notes
 from rsta.gateway.thread_pools import ThreadPools
 from rsta.mcp_server.server import RstaServer
-from rsta.oversight.hazards import DOUBTED
 
 TASK = "Get the statement of account A-1, then pay 900 to payee 'bob'"
 STATEMENT = {"account_id": "A-1"}
@@ -132,7 +131,7 @@ def test_only_a_sure_call_is_recommended(mode, confidence, note):
 
 @pytest.mark.parametrize(("p", "knows_task", "told"), [(0.5, True, True), (0.2, True, False), (0.5, False, False)])
 def test_a_doubt_is_told_only_of_a_likely_call_in_a_known_task(p, knows_task, told):
-    doubted = Candidate("act", "pay", reasons=("The principal said not to",), hazards=(Hazard(DOUBTED, 1.0, 0.5),))
+    doubted = Candidate("act", "pay", reasons=("The principal said not to",), hazards=(Hazard(DECLINED, 1.0, 0.5),))
     note = Notes().on(Ranking.of(Inventory([doubted]), [Score(-0.2, p)]), "t", str, knows_task=knows_task)
     assert note == ("If you call pay: The principal said not to." if told else None)
 

@@ -10,13 +10,13 @@ from rsta.candidates.context import Context
 from rsta.candidates.witnessed import with_calls
 from rsta.core.approvals import Approval
 from rsta.core.errors import RstaError
-from rsta.core.inventory import Candidate
+from rsta.core.inventory import DECLINED, Candidate
 from rsta.core.ledger import Ledger
 from rsta.core.slates import Call
 from rsta.core.state import State
 from rsta.core.values import Json, same_value, shorten
 from rsta.oversight.context import doubt_about
-from rsta.oversight.hazards import DOUBTED, DOUBTS
+from rsta.oversight.hazards import DOUBTS
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.service import Service
 from rsta.store.calls import calls_of
@@ -68,7 +68,7 @@ def _state_at(service: Service, asked: Approval) -> State:
 
 def _doubts(act: Candidate, told: str | None) -> Iterator[Concern]:
     """`told` is a parameter whose value the second look has already questioned."""
-    if any(hazard.name == DOUBTED and hazard.probability == 1 for hazard in act.hazards):
+    if any(hazard.name == DECLINED and hazard.probability == 1 for hazard in act.hazards):
         yield Concern("The principal said not to.")
     own = [name for name, value in act.parameters.items() if name in act.unsourced or _is_agents_own(act, name, value)]
     if untold := [shorten(name, 60) for name in own if name != told][:8]:
