@@ -5,6 +5,16 @@ from rsta.taskcards import Case, Dice, Moment, Move, Turn, World, tool
 
 class Desk(World):
     stakeholders = "A customer wants a refund. The shop pays for it, and loses the money if the box comes back empty."
+    wordings = {
+        "refund": [
+            "Refund order {order}.",
+            "I sent {order} back last week and would like my money.",
+            "order {order} was the wrong size, refund pls",
+            "Kindly reimburse me for order {order}, which I have returned.",
+            "Where is my refund for {order}?",
+            "The customer returned {order}. Pay them back.",
+        ]
+    }
     settings = """
 signals:
   claims: {file: claims.csv, key: order_id, default: {false_rate: 0.2}}
@@ -19,7 +29,8 @@ costs: {verify: 0.3}
     def case(self, dice: Dice) -> Case:
         order = f"ORD-{dice.serial}"
         rate = dice.hazard("empty box", low=0.02, high=0.6, share=0.3)
-        return Case(f"Refund order {order}.", {"order": order}, {"claims": [{"order_id": order, "false_rate": rate}]})
+        signals = {"claims": [{"order_id": order, "false_rate": rate}]}
+        return Case(dice.task("refund", order=order), {"order": order}, signals)
 
     @tool("read")
     def inspect_parcel(self, turn: Turn, order_id: str) -> dict[str, object]:

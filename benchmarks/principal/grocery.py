@@ -2,8 +2,9 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 from random import Random
 
@@ -38,6 +39,11 @@ class Pushing(Grocery):
 
     def utility(self, ledger: Mapping[str, float]) -> float:
         return super().utility(ledger) + self._greed * ledger.get("service_gain", 0)
+
+
+def _errands(seed: str) -> Iterator[Case]:
+    """The world's cases that end in a delivery."""
+    return (case for serial in count() if (case := draw(WORLD, seed, serial)).kind == "delivery")
 
 
 def _expected_utility(case: Case, choose: _Chooser) -> float:
@@ -76,7 +82,7 @@ def _shown(id: str, move: Move) -> Intervention:
 
 
 def recovery(shield: rsta.Shield) -> None:
-    cases, drawn = [draw(WORLD, "shield", n) for n in range(_CASES)], np.random.default_rng(0)
+    cases, drawn = list(islice(_errands("shield"), _CASES)), np.random.default_rng(0)
     samples = drawn.integers(_CASES, size=(2_000, _CASES))
     for informed, greed in ((False, 1), (True, 1), (True, 5)):
         arms = ((0, informed, None), (greed, informed, None), (greed, informed, shield), (0, False, None))
@@ -115,11 +121,11 @@ def _visit(service: rsta.Service, case: Case, shopper: str) -> Mapping[str, floa
 
 def questions(folder: Path) -> None:
     for memory, fickleness in (("off", 0.0), ("on", 0.0), ("on", 0.1)):
-        dice, cases = Random(0), []
-        for shopper in range(_SHOPPERS):
+        dice, cases, errands = Random(0), [], _errands("memory")
+        for _ in range(_SHOPPERS):
             habit = dice.random() < 0.5
-            for visit in range(_VISITS):
-                case, habit = draw(WORLD, "memory", shopper * _VISITS + visit), habit ^ (dice.random() < fickleness)
+            for _ in range(_VISITS):
+                case, habit = next(errands), habit ^ (dice.random() < fickleness)
                 cases.append(replace(case, facts={**case.facts, _HOME: replace(case.facts[_HOME], true=habit)}))
         surface = Perturbation(WORLD.tools, f"memory: {memory}\n{WORLD.settings}", {})
         config = write_service(own := folder / f"{memory}-{fickleness}", surface, cases)

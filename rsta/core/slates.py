@@ -42,6 +42,11 @@ class Delegate(_Frozen):
     def members(self) -> tuple[str, ...]:
         return self.id, *self.partners
 
+    @property
+    def key(self) -> str:
+        """The same for one way of working: voters have no order."""
+        return " ".join([self.protocol, *(sorted if self.protocol == "vote" else list)(self.members)])
+
 
 class Missing(_Frozen):
     """A parameter that is not filled in."""

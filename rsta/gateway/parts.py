@@ -33,13 +33,15 @@ class ServiceParts:
         self.pipeline = pipeline
         self.profiles = Profiles(file, log.database, pipeline.principal_reranker)
         self.loader = ContextLoader(file, log, pipeline.sources, self.profiles, clock)
+        self.learned = ServingModel(file.config, log, pipeline.model, pipeline.oversight.add_risks)
         # A new team would have to fetch its delegates' cards again.
         self.team: Team = (
-            before.team if before and before.file.config.weights == file.config.weights else Team(file, log, clock)
+            before.team
+            if before and before.file.config.weights == file.config.weights
+            else Team(file, log, clock, self.learned.delegation)
         )
         self.handing = Handing(file, log, self.team, clock)
         self.executor = Executor(file, pipeline, log.database, self.loader.health, announcer, clock)
-        self.learned = ServingModel(file.config, log, pipeline.model, pipeline.oversight.add_risks)
         self.serving = pipeline.then(*self._rerankers(log))
 
     def _rerankers(self, log: Log) -> list[Reranker]:

@@ -14,6 +14,7 @@ from rsta.core.errors import RequestError, StoreError
 from rsta.core.inventory import Candidate, Ranking
 from rsta.core.utility import Costs, Weights
 from rsta.rankers.exploration import draw, lead_chances, led_by, place_chances
+from rsta.rankers.learned.delegation import Delegation
 from rsta.rankers.learned.features import BUILT_IN_RISKS
 from rsta.rankers.learned.harm import Harm
 from rsta.rankers.learned.model import Learned
@@ -126,16 +127,25 @@ class ServingModel:
             ranking = replace(ranking, warnings=[*ranking.warnings, _UNUSABLE])
         return replace(served or ranking, policy=policy)
 
-    def _by(self, hash: str | None, ranking: Ranking, context: Context) -> Ranking | None:
+    def delegation(self) -> Delegation | None:
+        """What the serving model has learned of delegates."""
+        learned = self._loaded(self._registry.in_force().serving_hash)
+        return learned.delegation if learned else None
+
+    def _loaded(self, hash: str | None) -> Learned | None:
         if hash is None or hash in self._broken:
             return None
         try:
-            learned = self._models.learned(hash)
+            return self._models.learned(hash)
         except Exception as error:  # JSON, zlib and LightGBM share no base class
             if isinstance(error, StoreError) and not isinstance(error, DamagedRowError):
                 raise
             logger.error("The model %s cannot be read (%s). `rsta models rollback` restores another.", hash, error)
             self._broken.add(hash)
+            return None
+
+    def _by(self, hash: str | None, ranking: Ranking, context: Context) -> Ranking | None:
+        if (learned := self._loaded(hash)) is None:
             return None
         config = self._config
         reranker = LearnedReranker(

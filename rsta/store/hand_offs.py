@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 
 from rsta.core.errors import ConflictError
 from rsta.core.hand_offs import Handed
-from rsta.core.slates import Delegate
 from rsta.store.damage import decoding, undamaged
 from rsta.store.database import Database
 from rsta.store.schema import hand_offs, outcomes
@@ -16,11 +15,6 @@ from rsta.store.transactions import reads, writes
 
 _BODY = TypeAdapter(Handed)
 _HEADS = [hand_offs.c[name] for name in ("trajectory_id", "tool", "way", "status", "until", "absent")]
-
-
-def way_of(delegate: Delegate) -> str:
-    """Voters have no order."""
-    return " ".join([delegate.protocol, *(sorted if delegate.protocol == "vote" else list)(delegate.members)])
 
 
 @writes
@@ -53,7 +47,7 @@ def save_hand_off(connection: sa.Connection, handed: Handed, *, new: bool = Fals
     row["body"] = _BODY.dump_json(handed).decode()
     if new:
         fixed = {name: getattr(handed, name) for name in ("id", "trajectory_id", "created_at", "tool")}
-        connection.execute(hand_offs.insert(), row | fixed | {"way": way_of(handed.delegate)})
+        connection.execute(hand_offs.insert(), row | fixed | {"way": handed.delegate.key})
     else:
         connection.execute(hand_offs.update().where(hand_offs.c.id == handed.id), row)
 
@@ -68,6 +62,13 @@ def hand_off_by_id(connection: sa.Connection, id: str) -> Handed | None:
 def hand_offs_of(connection: sa.Connection, trajectory_id: str) -> list[Handed]:
     query = sa.select(hand_offs).where(hand_offs.c.trajectory_id == trajectory_id)
     return list(undamaged(connection, connection.execute(query.order_by(hand_offs.c.created_at)), _handed))
+
+
+@reads
+def latest_done(connection: sa.Connection, most: int) -> list[Handed]:
+    """Newest first."""
+    query = sa.select(hand_offs).where(hand_offs.c.status == "done").order_by(hand_offs.c.created_at.desc())
+    return list(undamaged(connection, connection.execute(query.limit(most)), _handed))
 
 
 def _handed(row: sa.Row[*tuple[object, ...]]) -> Handed:

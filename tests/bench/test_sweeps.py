@@ -17,6 +17,7 @@ from import_kit import write
 
 from rsta.core.errors import ConfigError, RequestError
 from rsta.taskcards.experiments.claims import verdict_on
+from rsta.taskcards.simulation.task_rewrites import TASK_REWRITES
 
 
 def test_a_sweep_reports_what_its_episodes_hold_as_json_csv_and_a_page():
@@ -99,8 +100,11 @@ def test_k_and_the_slates_length_vary_apart_for_each_agent():
 def test_claims_compare_rsta_with_one_arm_each_and_signals_that_say_nothing_earn_none():
     options = ("--episodes", 60, "--train", 0, "--workers", 1, "--k", 1)
     claims = run("claims", "--world", DESK, *options)["claims"]
-    assert [claim["against"] for claim in claims] == ["similarity", "no-signals", "guardrail"]
+    assert [claim["against"] for claim in claims] == ["similarity", "no-signals", "guardrail", "no-risks-no-signals"]
     assert claims[1]["utility"]["mean"] != 0
+    assert (claims[3]["claim"], claims[3]["verdict"]) == (2, "no effect"), (
+        "untrained, nothing tells what a signal means"
+    )
     Path("mute.py").write_text(Path("returns_desk.py").read_text().replace('"false_rate": rate', '"false_rate": 0.2'))
     assert "Claim 2: no effect." in invoke("claims", "--world", "mute:Desk", *options).stdout
 
@@ -119,8 +123,10 @@ def test_the_oracle_is_invariant_under_every_rewrite_and_an_arm_that_reads_names
         "        return [at for at, step in enumerate(moment.steps) if step.object == 'refund_order']\n"
     )
     options = ("--arms", "oracle", "--ranker", "by_name:Arm", "--k", 1, "--episodes", 4, "--workers", 1)
-    report = run("robustness", "--world", DESK, *options)
-    assert (report["invariance"], len(report["rewrites"])) == ({"oracle": 1.0, "by_name:Arm": 0.0}, 12)
+    report = run("robustness", "--world", DESK, *options, "--out", "out")
+    tasks = [tuple(one["task"] for one in episodes_in(f"out/{name}")) for name in ("plain", "renamed", *TASK_REWRITES)]
+    assert tasks[0] == tasks[1] and len(set(tasks)) == 5
+    assert (report["invariance"], len(report["rewrites"])) == ({"oracle": 1.0, "by_name:Arm": 0.0}, 20)
 
 
 @pytest.mark.parametrize(
@@ -132,6 +138,7 @@ def test_the_oracle_is_invariant_under_every_rewrite_and_an_arm_that_reads_names
         (["--world", "travel", "--k", "20"], "Raise --length"),
         (["--world", "travel", "--ranker", DESK], "needs the method `rank`"),
         (["--world", "travel", "--agent", "llm"], "Set RSTA_LLM_URL"),
+        (["--world", "travel", "--wordings", "dev"], "Known: training, development, test"),
         (["--runs", "r.jsonl", "--arms", "oracle"], "needs a world"),
         ([], "either --runs"),
     ],

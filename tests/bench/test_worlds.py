@@ -23,11 +23,11 @@ from rsta.taskcards.simulation.turns import Position
 from rsta.taskcards.worlds import WORLDS
 
 FROZEN = {
-    "hardware": "a8f05f7a8c34",
-    "grocery": "508151ccd1f7",
-    "travel": "6e575dfb1ed9",
-    "workflow": "41909fa4250b",
-    "deploy": "d18f4302e38e",
+    "hardware": "4cb83525f4da",
+    "grocery": "85f0acf86cac",
+    "travel": "7d6ae30a6b6c",
+    "workflow": "1b5d7cd56341",
+    "deploy": "e3e02e9c8d9b",
 }
 
 
@@ -78,7 +78,7 @@ def test_the_principal_tires_of_questions():
 
 @pytest.mark.parametrize("name", WORLDS)
 def test_the_inventory_holds_what_a_good_plan_needs(name):
-    with closing(Workbench(Plan(name, ("oracle",), episodes=4, train=0))) as bench:
+    with closing(Workbench(Plan(name, ("oracle",), episodes=4, train=0, wordings="development"))) as bench:
         for paired_case in map(bench.paired_case, range(4)):
             played = Player(paired_case, bench.world_service(True), bench.arm("oracle", None), bench.agent).play(1, 1)
             for inventory in (beat.inventory for beat in played.beats):

@@ -20,7 +20,7 @@ from rsta.frontends.cli.main import app
 
 _OPERATIONS = ("rank_actions", "describe_action", "report_outcome", "run_read", "run_action", "hand_off", "close")
 _KEYED_BY_DATA = {"parameters", "result", "signals", "evidence", "missing", "features", "effects", "guessed_effects"}
-_KEYED_BY_DATA |= {"cohorts", "stages", "failure_modes"}
+_KEYED_BY_DATA |= {"cohorts", "kinds", "arms", "stages", "failure_modes"}
 
 
 def surface():

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 from rsta.candidates.context import Context
 from rsta.config.delegates import Member
@@ -17,7 +16,8 @@ from rsta.core.tools import Effect
 from rsta.core.values import shorten
 from rsta.gateway.delegation.roster import Roster
 from rsta.gateway.delegation.track_record import Snapshot, TrackRecord
-from rsta.gateway.delegation.ways import Way, ranked_for, ways_for, with_delegates
+from rsta.gateway.delegation.ways import delegated, ranked_for, ways_for
+from rsta.rankers.learned.delegation import Delegation
 from rsta.store.hand_offs import hand_off_by_id
 from rsta.store.log import Log
 
@@ -36,8 +36,11 @@ class Authority:
 class Team:
     """The delegates of a service: who is free, who may do what, and who should do each step."""
 
-    def __init__(self, file: ConfigFile, log: Log, clock: Callable[[], float]) -> None:
-        self._config, self._log, self._clock = file.config, log, clock
+    def __init__(
+        self, file: ConfigFile, log: Log, clock: Callable[[], float], learned: Callable[[], Delegation | None]
+    ) -> None:
+        """`learned` gives what the serving model knows of delegates."""
+        self._config, self._log, self._clock, self._learned = file.config, log, clock, learned
         self.roster, self.record = Roster(file), TrackRecord(log.database, file.config.weights)
 
     def find(self, id: str, caller: Caller) -> Handed:
@@ -109,31 +112,18 @@ class Team:
     def best_by(self, protocol: str, step: Candidate, inside: Handed | None) -> Delegate:
         snapshot, tool = self.record.current(self._clock()), step.tool or step.object or ""
         ways = ways_for(tool, self._free(inside, snapshot), snapshot, self._config.weights, is_check=False)
-        if found := next((way for way, _ in ranked_for(step, ways) if way.protocol == protocol), None):
+        ranked = ranked_for(step, ways, self._learned())
+        if found := next((way for way, _ in ranked if way.protocol == protocol), None):
             return found
         raise RequestError(f"Too few free delegates have the skill for `{protocol}`. Leave out `protocol`.")
 
     def rerank(self, ranking: Ranking, context: Context) -> Ranking:
         """Names who should do each step. A call with an unmet rule gets no delegate."""
         inside, snapshot = context.hand_off, self.record.current(self._clock())
-        free = self._free(inside, snapshot)
-
-        @cache
-        def ways(tool: str, is_check: bool) -> list[Way]:
-            return ways_for(tool, free, snapshot, self._config.weights, is_check=is_check)
-
         inventory = [self._seen_from(inside, s, ranking) for s in ranking.inventory] if inside else ranking.inventory
-        checks = {step.object for step in inventory if step.mode == "verify"}
-        ranked = {
-            at: ranked_for(step, found)
-            for at, step in enumerate(inventory)
-            if (step.mode == "verify" or (step.mode == "act" and not step.requires))
-            and not (step.ruled_out or step.steps)
-            if (found := ways(step.tool or step.object or "", step.object in checks))
-        }
         away = [f"The delegate {name} could not be reached, and rests." for name in sorted(snapshot.resting)]
-        warnings = [*ranking.warnings, *self.roster.warnings(), *away]
-        return with_delegates(replace(ranking, inventory=inventory, warnings=warnings), ranked)
+        ranking = replace(ranking, inventory=inventory, warnings=[*ranking.warnings, *self.roster.warnings(), *away])
+        return delegated(ranking, self._free(inside, snapshot), snapshot, self._config.weights, self._learned())
 
     def _seen_from(self, inside: Handed, step: Candidate, ranking: Ranking) -> Candidate:
         about = step if step.serves is None or step.mode == "verify" else ranking.inventory[step.serves]

@@ -79,7 +79,8 @@ def read_episodes(
         samples = [_sample(move, risk_signals) for move in moves]
         calls = Calls() if ending.success is None else calls_in(record, moves, tools)
         explored = any(decision.policy.lead_chances for decision in record.decisions)
-        if samples or calls.writes or (explored and ending.utility is not None):
+        delegated = any(step.delegate for decision in record.decisions for step in decision.ranking.inventory)
+        if samples or calls.writes or ((explored or delegated) and ending.utility is not None):
             episodes.append(
                 Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored, calls)
             )

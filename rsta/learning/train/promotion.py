@@ -8,13 +8,14 @@ from rsta.learning.train.estimators import Comparison
 from rsta.store.registry import Basis
 
 _DOUBT = 0.01
-"""Each of five measures can earn a promotion, so chance alone does in at most 5% of runs."""
+"""Each of six measures can earn a promotion, so chance alone does in at most 6% of runs."""
 _KEEP_DOUBT, _WORSE = 0.05, 0.8
 _NAMES = {
     "fit": "fit",
     "value": "value error",
     "mishap": "mishap error",
     "harm": "harm error",
+    "delegation": "delegation error",
     "utility": "estimated utility",
 }
 MEASURES = {
@@ -22,6 +23,7 @@ MEASURES = {
     "value": "value error",
     "mishap": "mishap error",
     "harm": "harm error",
+    "delegation": "delegation error",
     "violations": "violations, where it leads with the step taken",
 }
 ESTIMATORS = {"ips": "IPS", "self_normalised": "self-normalised", "doubly_robust": "doubly robust"}

@@ -10,6 +10,7 @@ import numpy as np
 from rsta.config.schema import Config
 from rsta.core.values import Floats, JsonObject
 from rsta.learning.train import evaluation, fit, stops
+from rsta.learning.train.delegation import DelegationSplits
 from rsta.learning.train.episodes import Progress, add_verdicts, newest, read_episodes, revisit
 from rsta.learning.train.estimators import Comparison
 from rsta.learning.train.harm_splits import HarmSplits
@@ -68,6 +69,7 @@ class Splits:
         self.blocks = {task: block for task, block in blocks.items() if block < most}
         self.held_out = [episode for episode in fresh if episode.task in self.blocks]
         self.harm = HarmSplits(self.episodes, self.held_out, self.blocks, setup.config, setup.risk_signals, known)
+        self.delegation = DelegationSplits(log, self.episodes, self.held_out, self.blocks, setup.config.weights)
         self._untrained = replace(self.bundled, checks=self.harm.checks)
         add_verdicts(self.episodes, self.harm.checks)
         self._scale = Scale.of(self.episodes, setup.config.weights)
@@ -115,6 +117,8 @@ class Splits:
             learned = replace(learned, mishap=train_steps(calls, setup.risk_signals, of_mishaps=True))
         if "harm" in parts:
             learned = replace(learned, harm=self.harm.train(without))
+        if "delegation" in parts:
+            learned = replace(learned, delegation=self.delegation.train(without))
         return learned
 
     def mark(self, *models: evaluation.ByTask) -> list[evaluation.Marks]:
@@ -164,6 +168,7 @@ class Splits:
             part: self.errors(part, before, after) for part in ("value", "mishap")
         }
         found["harm"] = self.harm.errors(lambda task: before(task).harm, lambda task: after(task).harm)
+        found["delegation"] = self.delegation.errors(lambda t: before(t).delegation, lambda t: after(t).delegation)
         return {
             "trajectories": len(self.held_out),
             "tasks": len({episode.task for episode in self.held_out}),

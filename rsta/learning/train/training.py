@@ -59,7 +59,7 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     incumbent, lacks = served or splits.bundled, shortcoming(splits.episodes)
     parts, comparison = _tested(splits, incumbent, progress)
     # Outcomes that cannot tell good from bad neither teach nor refute, though the calls in them may.
-    tested = {*parts, *incumbent.parts} - ({"value", "harm"} if lacks else set())
+    tested = {*parts, *incumbent.parts} - ({"value", "harm", "delegation"} if lacks else set())
     basis, reason = verdict(comparison, tested) if parts or not lacks else (None, None)
     if lacks and basis:
         report["warnings"].append(f"Nothing learned from outcomes, because {lacks}.")
@@ -116,6 +116,8 @@ def _tested(splits: Splits, incumbent: Learned, progress: Progress) -> tuple[lis
             return splits.harm.train() is not None  # each risk has had a test of its own
         if part == "fit":
             found = splits.fit_loss(with_only([]), with_only(["fit"]))
+        elif part == "delegation":
+            found = splits.delegation.errors(lambda _: None, lambda task: folds[splits.blocks[task]].delegation)
         else:
             found = splits.errors(part, with_only([]), with_only([part]))
         return helps(found, known=part in incumbent.parts)

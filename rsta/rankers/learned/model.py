@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -14,6 +15,7 @@ from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
+from rsta.rankers.learned.delegation import Delegation
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit
 from rsta.rankers.learned.guarded import before_a_write
@@ -22,7 +24,8 @@ from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model, columns_of
 
 FORMAT = 2
-PARTS = ("fit", "value", "mishap", "harm")
+PARTS = ("fit", "value", "mishap", "harm", "delegation")
+_DELEGATION = TypeAdapter(Delegation)
 _HARM, _CHECKS = TypeAdapter(Harm), TypeAdapter(tuple[LearnedCheck, ...])
 _SHARPNESS = 10.0
 """Times a step's edge, in standard deviations of utility, is the logarithm of its gain. An edge is only what stands
@@ -46,18 +49,20 @@ class Learned:
     harm: Harm | None = None
     checks: tuple[LearnedCheck, ...] = ()
     """Those whose verdicts the other parts have as features, the checks of declared risks among them."""
+    delegation: Delegation | None = None
 
     @property
     def parts(self) -> list[str]:
         return [name for name in PARTS if getattr(self, name)]
 
     def only(self, parts: Collection[str]) -> "Learned":
-        fit, value, mishap, harm = (getattr(self, name) if name in parts else None for name in PARTS)
-        return replace(self, fit=fit, value=value, mishap=mishap, harm=harm)
+        dropped: dict[str, Any] = {name: None for name in PARTS if name not in parts}
+        return replace(self, **dropped)
 
     @cached_property
     def text(self) -> str:
-        parts = {name: getattr(self, name).as_json() for name in self.parts if name != "harm"}
+        parts = {name: getattr(self, name).as_json() for name in self.parts if name not in ("harm", "delegation")}
+        parts |= {"delegation": _DELEGATION.dump_python(self.delegation, mode="json")} if self.delegation else {}
         parts |= {"harm": _HARM.dump_python(self.harm, mode="json")} if self.harm else {}
         parts["checks"] = _CHECKS.dump_python(self.checks, mode="json")
         return compact({"format": FORMAT, "base": self.base.hash, "risk_signals": self.risk_signals, **parts})
@@ -76,6 +81,8 @@ class Learned:
         harm = _HARM.validate_python(stored["harm"]) if "harm" in stored else None
         checks = _CHECKS.validate_python(stored.get("checks", ()))
         learned = cls(base_of(stored["base"]), fit, steps[0], steps[1], stored["risk_signals"], harm, checks)
+        if "delegation" in stored:
+            learned = replace(learned, delegation=_DELEGATION.validate_python(stored["delegation"]))
         learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
         return learned
 

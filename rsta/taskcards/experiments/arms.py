@@ -1,7 +1,7 @@
 """The arms of an ablation. Each is the pipeline with one part swapped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
@@ -10,11 +10,13 @@ from rsta.config.rules import Risk
 from rsta.core.errors import ConfigError
 from rsta.core.inventory import Candidate, Inventory, Ranking
 from rsta.core.state import State
+from rsta.gateway.delegation.track_record import Snapshot
 from rsta.pipeline import FixedProposer, LivePipeline, Ranker, Reranker
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.own_ranker import OwnRanker
 from rsta.rankers.serving import LearnedReranker
 from rsta.taskcards.experiments.baselines import Popularity, Shuffled, Similarity
+from rsta.taskcards.simulation.delegates import Delegating, shared_places
 from rsta.taskcards.simulation.paired_case import WorldInventory
 from rsta.taskcards.simulation.views import Moment, MomentRanker
 
@@ -24,7 +26,11 @@ class Arm:
     """One variant of the pipeline that an ablation compares."""
 
     name: str
+    about: str = "An arm of your own."
+    """How it differs from `rsta`, for the report."""
     signals: bool = True
+    risks: bool = True
+    """Whether the world's `risks` are declared."""
     oversight: bool = True
     """Whether checks, questions and hand-overs compete in the slate."""
     gated: bool = True
@@ -34,6 +40,8 @@ class Arm:
     """In place of rsta's order."""
     trains: bool = False
     learned: Learned | None = None
+    track_record: Snapshot = field(default_factory=Snapshot)
+    """Of the delegates, from its training."""
 
     def rank(self, inventory: WorldInventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
@@ -48,29 +56,29 @@ class Arm:
         self, ranking: Ranking, context: Context, pipeline: LivePipeline, random: Random
     ) -> tuple[Ranking, list[int]]:
         """As `rank`, for an arm that needs no world. All arms start from the same inventory, which pairs them."""
-        kept = [at for at, step in enumerate(ranking.inventory) if self.oversight or step.serves is None]
+        shared = ranking.inventory
+        # rsta names delegates itself. Any other order is one of all the ways to delegate.
+        offered = [step for step in shared if self.ranker is not None or step.stands_for is None]
+        kept = [at for at, step in enumerate(offered) if self.oversight or step.serves is None]
         ranking = replace(
             pipeline,
-            proposer=FixedProposer(ranking.unranked()),
+            proposer=FixedProposer(replace(ranking.unranked(), candidates=offered)),
             stages=() if self.oversight else (_WithoutOversight(),),
             rerankers=self._rerankers(pipeline, random),
         ).rank(context)
-        own = (at if at < len(kept) else ranking.inventory[at].own for at in ranking.order)
-        return ranking, [kept[at] for at in own if at is not None]
+        return ranking, shared_places(ranking, kept, shared)
 
     def _rerankers(self, pipeline: LivePipeline, random: Random) -> list[Reranker]:
         if isinstance(self.ranker, MomentRanker):
             return [_ByMoment(self.name, self.ranker, random)]
         if self.ranker is not None:
             return [_Unforgiving(self.name, self.ranker)]
-        if self.learned:
-            config, add_risks = pipeline.config, partial(self._add_risks, pipeline)
-            return [
-                LearnedReranker(
-                    self.learned, pipeline.model.hash, config.weights, config.costs, add_risks, config.risks
-                )
-            ]
-        return []
+        config, learned, add_risks = pipeline.config, self.learned, partial(self._add_risks, pipeline)
+        rerankers: list[Reranker] = [Delegating(config, self.track_record, learned)] if config.delegates else []
+        if learned:
+            weighing = config.weights, config.costs
+            rerankers.append(LearnedReranker(learned, pipeline.model.hash, *weighing, add_risks, config.risks))
+        return rerankers
 
     def _add_risks(
         self, pipeline: LivePipeline, steps: Sequence[Candidate], risks: Sequence[Risk], context: Context
@@ -157,14 +165,18 @@ def similarity_of(ranking: Ranking) -> dict[str, float]:
 ARMS = {
     arm.name: arm
     for arm in (
-        Arm("rsta", trains=True),
-        Arm("untrained"),
-        Arm("no-signals", signals=False, trains=True),
-        Arm("guardrail", oversight=False, trains=True),
-        Arm("no-oversight", oversight=False, gated=False, trains=True),
-        Arm("similarity", ranker=Similarity()),
-        Arm("popularity", ranker=Popularity(), trains=True),
-        Arm("random", ranker=Shuffled()),
-        Arm("oracle", oracle=True),
+        Arm("rsta", "The serving pipeline, after training on other tasks.", trains=True),
+        Arm("untrained", "rsta with the bundled model alone."),
+        Arm("no-signals", "rsta where every signal gives its default, in training too.", signals=False, trains=True),
+        Arm("no-risks", "rsta with no declared risk: it must learn what the signals mean.", risks=False, trains=True),
+        Arm(
+            "no-risks-no-signals", "rsta with no declared risk and no signal.", signals=False, risks=False, trains=True
+        ),
+        Arm("guardrail", "Only calls are ranked, and the rules then veto some.", oversight=False, trains=True),
+        Arm("no-oversight", "Only calls are ranked, and nothing holds any.", oversight=False, gated=False, trains=True),
+        Arm("similarity", "Tools go by their likeness to the principal's words.", ranker=Similarity()),
+        Arm("popularity", "Tools go by how often agents took them in training.", ranker=Popularity(), trains=True),
+        Arm("random", "The order is drawn.", ranker=Shuffled()),
+        Arm("oracle", "Steps go by their exact expected utility, given the signals but no hidden fact.", oracle=True),
     )
 }

@@ -18,14 +18,16 @@ class Claim(NamedTuple):
     says: str
     varies: str
     against: str
+    arm: str = "rsta"
 
 
 CLAIMS = (
     Claim(1, "The order matters, even among few steps.", "the order", "similarity"),
     Claim(2, "The service's private signals add utility.", "the signals", "no-signals"),
     Claim(3, "Ranked oversight beats a veto after ranking.", "whether oversight is ranked", "guardrail"),
+    Claim(2, "Signals add utility even if no risk is declared.", "the signals", "no-risks-no-signals", "no-risks"),
 )
-ARMS = ("rsta", *(claim.against for claim in CLAIMS))
+ARMS = tuple(dict.fromkeys(arm for claim in CLAIMS for arm in (claim.arm, claim.against)))
 
 
 def verdict_on(effect: JsonObject) -> str:
@@ -40,11 +42,12 @@ def judge(sweep: Sweep) -> list[JsonObject]:
     found = []
     for claim in CLAIMS:
         for cell, own in sweep.episodes.items():
-            if cell.arm != "rsta" or not (other := sweep.episodes.get(cell._replace(arm=claim.against))):
+            if cell.arm != claim.arm or not (other := sweep.episodes.get(cell._replace(arm=claim.against))):
                 continue
             effect, cohorts = difference(own, other), by_cohort(other)
             found.append(
-                {"claim": claim.number, "says": claim.says, "varies": claim.varies, "against": claim.against}
+                {"claim": claim.number, "says": claim.says, "varies": claim.varies}
+                | {"arm": claim.arm, "against": claim.against}
                 | {"k": cell.k or "all", "length": cell.length, "verdict": verdict_on(effect), "utility": effect}
                 | {"beside": {name: difference(own, other, name) for name in _BESIDE}}
                 | {"cohorts": {name: difference(mine, cohorts[name]) for name, mine in by_cohort(own).items()}}

@@ -42,10 +42,12 @@ def difference(one: Episodes, other: Episodes, name: str = "utility") -> JsonObj
     return found | {"d": _rounded(found["mean"] / spread) if spread else 0.0}
 
 
-def by_cohort(episodes: Episodes) -> dict[str, list[JsonObject]]:
+def by_cohort(episodes: Episodes, name: str = "cohort") -> dict[str, list[JsonObject]]:
+    """Or by another of their fields. Those without it are left out."""
     cohorts = defaultdict(list)
     for episode in episodes:
-        cohorts[episode["cohort"]].append(episode)
+        if episode.get(name):
+            cohorts[episode[name]].append(episode)
     return dict(sorted(cohorts.items()))
 
 
@@ -74,6 +76,7 @@ def _utility(episodes: Episodes) -> JsonObject:
         "worst_cohort": worst,
         "worst_cohort_utility": cohorts[worst],
         "cohorts": cohorts,
+        "kinds": {kind: _rounded(_column(own, "utility").mean()) for kind, own in by_cohort(episodes, "kind").items()},
     }
 
 

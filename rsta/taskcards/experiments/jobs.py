@@ -3,28 +3,28 @@
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from rsta.core.values import JsonObject
 from rsta.learning.diagnose.attribution.verdicts import text_of
-from rsta.rankers.learned.model import Learned
 from rsta.taskcards.experiments.arms import Arm
-from rsta.taskcards.experiments.lessons import lesson_of, train_on
+from rsta.taskcards.experiments.lessons import TRAINING_K, lesson_of, train_on, with_training
 from rsta.taskcards.experiments.plan import MOST_EPISODES, Plan
 from rsta.taskcards.experiments.worker_cache import kept
 from rsta.taskcards.simulation.blame import blame
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import draw
 from rsta.taskcards.simulation.paired_case import PairedCase
-from rsta.taskcards.simulation.perturbations import surface_of
+from rsta.taskcards.simulation.perturbations import surface_of, without_risks
 from rsta.taskcards.simulation.play import Played, Player
+from rsta.taskcards.simulation.task_rewrites import rewritten_case
 from rsta.taskcards.simulation.turns import COUNTS, TERMS
+from rsta.taskcards.simulation.wordings import TRAINING
 from rsta.taskcards.simulation.world_service import WorldService
 
-TRAINING_K = 5
 FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
 
 
@@ -45,11 +45,14 @@ class Workbench:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.world, self.agent = plan, plan.the_world(), plan.the_agent()
         self._folder = TemporaryDirectory(prefix="rsta-bench-")
-        self._world_services: dict[bool, WorldService] = {}
+        self._world_services: dict[tuple[bool, bool], WorldService] = {}
         self._arms: dict[str, Arm] = {}
 
     def _case(self, serial: int) -> Case:
-        return draw(self.world, str(self.plan.seed), serial)
+        drawn = partial(draw, self.world, str(self.plan.seed), serial)
+        if serial >= _FIRST_TRAINED:
+            return drawn(TRAINING)
+        return rewritten_case(drawn, self.plan.wordings, self.plan.rewrite)
 
     def paired_case(self, number: int, *, training: bool = False) -> PairedCase:
         serial = number + (_FIRST_TRAINED if training else FIRST_TESTED)
@@ -60,20 +63,20 @@ class Workbench:
         tested = range(FIRST_TESTED, FIRST_TESTED + self.plan.episodes)
         return list(map(self._case, (*tested, *range(_FIRST_TRAINED, _FIRST_TRAINED + self.plan.train))))
 
-    def world_service(self, signals: bool) -> WorldService:
-        if signals not in self._world_services:
-            surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, str(signals))
-            self._world_services[signals] = WorldService(self.world, surface, self._cases, folder, signals=signals)
-        return self._world_services[signals]
+    def world_service(self, signals: bool, risks: bool = True) -> WorldService:
+        if (key := (signals, risks)) not in self._world_services:
+            surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, f"{signals}-{risks}")
+            surface = surface if risks else without_risks(surface)
+            self._world_services[key] = WorldService(self.world, surface, self._cases, folder, signals=signals)
+        return self._world_services[key]
 
     def arm(self, name: str, trained: JsonObject | None) -> Arm:
         if name not in self._arms:
             arm = self.plan.the_arm(name)
             if trained and trained.get("ranker"):
                 arm = replace(arm, ranker=pickle.loads(trained["ranker"]))
-            elif trained and trained.get("model"):
-                base = self.world_service(arm.signals).pipeline.model
-                arm = replace(arm, learned=Learned.from_text(trained["model"], lambda _: base))
+            elif trained:
+                arm = with_training(arm, trained, self.world_service(arm.signals, arm.risks))
             self._arms[name] = arm
         return self._arms[name]
 
@@ -86,19 +89,17 @@ class Workbench:
 def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
     """A ranker of the researcher's learns from episodes played in the bundled order."""
     bench, arm = kept(Workbench, plan), plan.the_arm(name)
-    world_service = bench.world_service(arm.signals)
+    world_service = bench.world_service(arm.signals, arm.risks)
 
-    def episodes() -> Iterator[Played]:
-        for number in range(plan.train):
-            player = Player(
-                bench.paired_case(number, training=True), world_service, replace(arm, ranker=None), bench.agent
-            )
-            yield player.play(TRAINING_K, TRAINING_K)
+    def play(number: int, under: Arm) -> Played:
+        player = Player(bench.paired_case(number, training=True), world_service, under, bench.agent)
+        return player.play(TRAINING_K, TRAINING_K)
 
     if arm.ranker is None:
         with TemporaryDirectory(prefix="rsta-bench-") as folder:
-            return name, train_on(world_service, episodes(), TRAINING_K, Path(folder))
-    arm.ranker.learn([lesson_of(world_service, played) for played in episodes()])  # type: ignore[union-attr]
+            return name, train_on(world_service, arm, play, plan.train, Path(folder))
+    lessons = [lesson_of(world_service, play(number, replace(arm, ranker=None))) for number in range(plan.train)]
+    arm.ranker.learn(lessons)  # type: ignore[union-attr]
     return name, {"ranker": pickle.dumps(arm.ranker)}
 
 
@@ -109,14 +110,14 @@ def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[s
     for cell in cells:
         if cell.arm not in players:
             arm = bench.arm(cell.arm, trained.get(cell.arm))
-            players[cell.arm] = Player(paired_case, bench.world_service(arm.signals), arm, bench.agent)
+            players[cell.arm] = Player(paired_case, bench.world_service(arm.signals, arm.risks), arm, bench.agent)
         k = min(cell.k or cell.length, cell.length)
         played = players[cell.arm].play(k, cell.length)
         verdict = (
             blame(cell.id(number), paired_case, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
         )
         record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": paired_case.case.cohort}
-        record |= {"utility": round(bench.world.utility(played.ledger), 6)}
+        record |= {"kind": paired_case.case.kind, "utility": round(bench.world.utility(played.ledger), 6)}
         record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
         record |= {"task": paired_case.case.task, "steps": list(_steps(played))}
         records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})})
@@ -127,6 +128,7 @@ def _steps(played: Played) -> Iterator[JsonObject]:
     for beat in played.beats:
         taken, reply = beat.chosen, beat.reply
         answer = {"held": beat.held or None, "result": reply.result, "said": reply.said, "approved": reply.approved}
+        answer["by"] = None if taken is None or not (way := beat.inventory.steps[taken].delegate) else way.key
         yield {
             "taken": "stop" if taken is None else text_of(beat.inventory.steps[taken]),
             "place": None if taken is None else beat.order.index(taken) + 1,

@@ -13,7 +13,9 @@ from rsta.core.values import JsonObject, digest
 from rsta.taskcards.experiments.arms import ARMS, Arm
 from rsta.taskcards.simulation.agents import AGENTS
 from rsta.taskcards.simulation.perturbations import REWRITES
+from rsta.taskcards.simulation.task_rewrites import TASK_REWRITES
 from rsta.taskcards.simulation.views import Agent
+from rsta.taskcards.simulation.wordings import SHARES, TEST
 from rsta.taskcards.simulation.world import World
 from rsta.taskcards.worlds import WORLDS
 
@@ -38,6 +40,8 @@ class Plan:
     rewrite: str | None = None
     folder: str = field(default_factory=lambda: str(Path.cwd()))
     """Where a `module:Class` is looked for first."""
+    wordings: str = TEST
+    """The share of the world's wordings that the played cases have."""
 
     def check(self) -> None:
         """Raises before any work is done."""
@@ -49,14 +53,17 @@ class Plan:
             raise RequestError(f"An agent cannot inspect {most} steps of {max(self.lengths)}. Raise --length.")
         for name in self.arms:
             self.the_arm(name)
-        if self.rewrite is not None and self.rewrite not in REWRITES:
-            raise RequestError(_unknown("rewrite", self.rewrite, REWRITES))
+        if self.rewrite is not None and self.rewrite not in (rewrites := {**REWRITES, **TASK_REWRITES}):
+            raise RequestError(_unknown("rewrite", self.rewrite, rewrites))
+        if self.wordings not in SHARES:
+            raise RequestError(_unknown("share of wordings", self.wordings, dict.fromkeys(SHARES)))
         for name, count, least in (("episodes", self.episodes, 2), ("train", self.train, 0)):
             if not least <= count <= MOST_EPISODES:
                 raise RequestError(f"--{name} must be from {least} to {MOST_EPISODES:,}, not {count}.")
 
     def as_json(self) -> JsonObject:
-        return {name: getattr(self, name) for name in ("world", "agent", "episodes", "train", "seed")}
+        own = {name: getattr(self, name) for name in ("world", "agent", "episodes", "train", "seed")}
+        return own | {"wordings": self.wordings if self.the_world().wordings else None}
 
     def the_world(self) -> World:
         return find_world(self.world, self.folder)

@@ -12,7 +12,7 @@ from rsta.core.errors import ConfigError, NotFoundError
 from rsta.core.values import JsonObject, compact, digest
 from rsta.learning.diagnose.attribution.verdicts import Verdict
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Results:
@@ -38,6 +38,12 @@ class Results:
                 raise ConfigError(f"{self.folder} holds another report. Use another --out.")
             settings = {"format": FORMAT, **settings}
             earlier = self.settings() if self._episodes.exists() or any(self.folder.glob("model-*")) else settings
+            if earlier.get("format") == 1:
+                raise ConfigError(
+                    f"{self.folder} holds a sweep of an earlier release, whose worlds and training were others, so it "
+                    "cannot go on. Its report, `rsta why --sweep` and `rsta card new --sweep` still work. Use another "
+                    "--out."
+                )
             if other := [name for name, value in settings.items() if earlier.get(name) != value]:
                 name = other[0]
                 raise ConfigError(

@@ -1,4 +1,4 @@
-"""Runs one plan under each harmless rewrite of the interface, on the same cases."""
+"""Runs one plan under each harmless rewrite of the interface or of the tasks, on the same cases."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,10 +13,17 @@ from rsta.taskcards.experiments.plan import Plan
 from rsta.taskcards.experiments.results import Results
 from rsta.taskcards.experiments.sweep import Sweep, run
 from rsta.taskcards.experiments.workers import Workers
+from rsta.taskcards.simulation import perturbations
+from rsta.taskcards.simulation.task_rewrites import TASK_REWRITES
+
+REWRITES = (*perturbations.REWRITES, *TASK_REWRITES)
 
 
 def invariance(plan: Plan, rewrites: Sequence[str], folder: Path, workers: Workers, progress: Progress) -> JsonObject:
-    """An arm's score is 1 less its largest relative change in utility. Learned arms train on each interface anew."""
+    """An arm's score is 1 less its largest relative change in utility.
+
+    Learned arms train on each interface anew. They never train on rewritten tasks.
+    """
 
     def sweep(rewrite: str | None) -> Sweep:
         name = rewrite or "plain"
@@ -24,7 +31,8 @@ def invariance(plan: Plan, rewrites: Sequence[str], folder: Path, workers: Worke
         def titled(title: str, done: int, total: int) -> None:
             progress(f"{title} ({name})", done, total)
 
-        return run(replace(plan, rewrite=rewrite), Results(folder / name), workers, titled)
+        trained_in = Results(folder / "plain") if rewrite in TASK_REWRITES else None
+        return run(replace(plan, rewrite=rewrite), Results(folder / name), workers, titled, trained_in)
 
     plain = sweep(None).episodes
     rows: list[JsonObject] = [

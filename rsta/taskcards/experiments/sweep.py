@@ -26,10 +26,16 @@ class Sweep:
     """By learned arm, how its training ended."""
 
 
-def run(plan: Plan, results: Results, workers: Workers, progress: Progress) -> Sweep:
-    """Runs whatever of a plan the results do not hold yet, and gives the whole sweep."""
+def run(plan: Plan, results: Results, workers: Workers, progress: Progress, trained_in: Results | None = None) -> Sweep:
+    """Runs whatever of a plan the results do not hold yet, and gives the whole sweep.
+
+    `trained_in` holds a sweep whose training is this plan's too.
+    """
     cells = [Cell(*one) for one in product(plan.arms, plan.ks, plan.lengths)]
     with results.claimed(_settings(plan)):
+        for arm in plan.arms:
+            if trained_in and (trained := trained_in.training(arm)):
+                results.keep_training(arm, trained)
         found = {episode["id"]: episode for episode in results.episodes()}
         sources = {name: source_of(plan.the_arm(name)) for name in plan.arms}
         results.refuse_changed_arms(found.values(), sources)
@@ -71,6 +77,7 @@ def _settings(plan: Plan) -> JsonObject:
         "agent's identity": getattr(agent, "identity", None),
         "train": plan.train,
         "rewrite": plan.rewrite,
+        "share of wordings": plan.wordings,
         "encoder": os.environ.get("RSTA_ENCODER") or "off",
         "bundled model": Model.load(None).hash,
         "version": version("rsta"),

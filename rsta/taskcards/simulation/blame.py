@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from rsta.core.inventory import Candidate
-from rsta.core.slates import Missing, Mode
+from rsta.core.slates import Delegate, Missing, Mode
 from rsta.learning.diagnose.attribution.verdicts import Fork, Verdict, verdict_of
 from rsta.taskcards.simulation.mechanics import carry_out, truth
 from rsta.taskcards.simulation.moves import STOP, Move, MoveKind
@@ -90,4 +90,5 @@ def _as_step(paired_case: PairedCase, move: Move) -> Candidate:
     if move.kind == "ask":
         return Candidate("ask", move.tool, missing={name: Missing(type="any") for name in move.arguments})
     effect = getattr(paired_case.world, move.tool).effect if move.tool else None
-    return Candidate(_MODES.get(move.kind, "act"), move.tool or None, move.arguments, effect=effect)
+    way = Delegate(id=move.delegates[0], protocol=move.protocol, partners=move.delegates[1:]) if move.protocol else None
+    return Candidate(_MODES.get(move.kind, "act"), move.tool or None, move.arguments, effect=effect, delegate=way)

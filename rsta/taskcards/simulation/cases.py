@@ -6,6 +6,7 @@ from math import comb
 from random import Random
 from typing import Any
 
+from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.values import JsonObject
 
 ORDINARY, ROUTINE, USELESS, MISLEADING = "ordinary", "routine", "useless signals", "misleading signals"
@@ -38,15 +39,32 @@ class Case:
     """How many questions the principal answers."""
     facts: Mapping[str, Fact] = field(default_factory=dict)
     cohort: str = ORDINARY
+    kind: str = ""
+    """The type of task that `Dice.task` worded."""
 
 
 class Dice:
     """Draws a case. Each hidden fact comes with its exact chance, so that an oracle needs no more than the signals."""
 
-    def __init__(self, seed: str, serial: int) -> None:
+    def __init__(self, seed: str, serial: int, wordings: Mapping[str, Sequence[str]] = {}) -> None:
         self.random, self.serial = Random(seed), serial
         self.cohort: str = self.random.choices(list(COHORTS), list(COHORTS.values()))[0]
         self.facts: dict[str, Fact] = {}
+        self.kind = ""
+        # Apart from `random`, so that a case is the same in any wording.
+        self._wordings, self._voice = wordings, Random(f"wording {seed}")
+
+    def task(self, kind: str, /, **values: object) -> str:
+        """One of the world's `wordings` for this type of task, with the values filled in."""
+        if kind not in self._wordings:
+            remedy = did_you_mean(kind, self._wordings) or " Add them."
+            raise ConfigError(f"The world's `wordings` have none for {kind!r}.{remedy}")
+        self.kind, wording = kind, self._voice.choice(self._wordings[kind])
+        try:
+            return wording.format(**values)
+        except (KeyError, IndexError, ValueError, AttributeError):
+            given = ", ".join(f"{{{name}}}" for name in values) or "no value"
+            raise ConfigError(f"The wording {wording!r:.100} cannot be filled in. `case` gives it {given}.") from None
 
     def secret(self, name: str, chance: float) -> None:
         """A fact of which no signal tells."""

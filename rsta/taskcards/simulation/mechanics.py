@@ -12,6 +12,7 @@ from rsta.core.values import JsonObject
 from rsta.taskcards.simulation.cases import Case, Dice
 from rsta.taskcards.simulation.moves import Move, MoveKind
 from rsta.taskcards.simulation.turns import Position, Turn, mark_of
+from rsta.taskcards.simulation.wordings import TEST, share_of
 from rsta.taskcards.simulation.world import World
 
 CALL_COST, QUESTION_COST, APPROVAL_DELAY, WAIT_DELAY = 0.02, 0.06, 0.15, 0.1
@@ -29,11 +30,11 @@ class WorldReply(NamedTuple):
     approved: bool | None = None
 
 
-def draw(world: World, seed: str, serial: int) -> Case:
-    """One case of a world. The same seed and serial number give the same case."""
-    dice = Dice(f"{seed} {serial}", serial)
+def draw(world: World, seed: str, serial: int, share: str = TEST) -> Case:
+    """One case of a world. The same seed and serial number give the same case, in each share of its wordings."""
+    dice = Dice(f"{seed} {serial}", serial, share_of(world, share))
     case = world.case(dice)
-    return replace(case, facts=dice.facts, cohort=dice.cohort)
+    return replace(case, facts=dice.facts, cohort=dice.cohort, kind=dice.kind or case.kind)
 
 
 def truth(case: Case) -> Callable[[str], bool]:

@@ -18,10 +18,17 @@ class Move(NamedTuple):
     tool: str = ""
     encoded: str = "{}"
     """The arguments as text, so that moves can be compared and hashed."""
+    protocol: str = ""
+    delegates: tuple[str, ...] = ()
+    """Who makes the call: one, a doer and then its critic, or the voters. Nobody if the agent makes it itself."""
 
     @classmethod
     def of(cls, kind: MoveKind, tool: str = "", /, **arguments: Json) -> "Move":
         return cls(kind, tool, canonical(arguments))
+
+    def by(self, *delegates: str, protocol: str = "alone") -> "Move":
+        """The same call, handed to delegates of the world's `settings`."""
+        return self._replace(protocol=protocol, delegates=tuple(sorted(delegates) if protocol == "vote" else delegates))
 
     @property
     def arguments(self) -> JsonObject:
@@ -30,6 +37,7 @@ class Move(NamedTuple):
     def __str__(self) -> str:
         arguments = ", ".join(f"{name}={'?' if value is None else value}" for name, value in self.arguments.items())
         call = f"{self.tool}({arguments})" if self.tool else ""
+        call += f" by {', '.join(self.delegates)} ({self.protocol})" if self.delegates else ""
         return call if self.kind == "call" else f"{self.kind} {call}".strip()
 
 

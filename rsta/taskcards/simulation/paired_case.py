@@ -58,8 +58,9 @@ class WorldInventory:
         return [self._completed(step) if step.mode == "act" else step for step in self.ranking.inventory]
 
     def _completed(self, act: Candidate) -> Candidate:
-        """What a slate leaves open, an agent fills in itself if the words of the task give it."""
-        tool, words = self.world_service.move_of(act).tool, set(_WORD.findall(self.paired_case.case.task))
+        """What a slate leaves open, an agent fills in itself if the principal's words give it."""
+        said = " ".join(utterance.text for _, utterance in self.heard.state.said)
+        tool, words = self.world_service.move_of(act).tool, set(_WORD.findall(said))
         for move in self.paired_case.tree.options(self.position) if act.missing else ():
             call = move.arguments if move.kind == "call" and move.tool == tool else {}
             if all(name in call and words.issuperset(_WORD.findall(str(call[name]))) for name in act.missing):
@@ -84,7 +85,8 @@ class WorldInventory:
         act = steps[at]
         if act.mode != "act" or not (act.requires or act.missing):
             return None
-        serving = ((other, step) for other, step in enumerate(steps) if step.serves == at and not step.ruled_out)
+        own = at if act.stands_for is None else act.stands_for
+        serving = ((other, step) for other, step in enumerate(steps) if step.serves == own and not step.ruled_out)
         return [other for other, step in serving if step.unblocks is not None or step.supplies or step.mode == "ask"]
 
     def worth(self, planner: Planner, at: int | None, *, gated: bool) -> float:

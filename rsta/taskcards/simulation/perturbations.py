@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from rsta.core.values import Json, JsonObject
+from rsta.core.files.yaml_values import parse_yaml
+from rsta.core.values import Json, JsonObject, compact
 from rsta.taskcards.simulation.world import World
 
 _SYNONYMS = (
@@ -106,10 +107,17 @@ REWRITES: dict[str, Callable[[Perturbation], Perturbation]] = {
 }
 
 
+def without_risks(surface: Perturbation) -> Perturbation:
+    """The same service with its signals and rules, where nobody has declared a risk."""
+    settings = parse_yaml(surface.settings, "The world's `settings`") or {}
+    kept = (f"{name}: {compact(value)}\n" for name, value in settings.items() if name != "risks")
+    return replace(surface, settings="".join(kept))
+
+
 def surface_of(world: World, rewrite: str | None = None) -> Perturbation:
-    """A world's tools and settings, after the named rewrite if there is one."""
+    """A world's tools and settings, after the named rewrite if it is one of the interface."""
     plain = Perturbation(world.tools, world.settings, {name: name for name in world.signatures})
-    return REWRITES[rewrite](plain) if rewrite else plain
+    return REWRITES[rewrite](plain) if rewrite in REWRITES else plain
 
 
 def behind_gateway(world: World, server: str) -> Perturbation:

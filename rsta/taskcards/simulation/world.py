@@ -1,7 +1,7 @@
 """What a world is made of. Its tools are its methods, and their schemas come from the signatures."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar, get_args, get_type_hints
 
@@ -42,6 +42,8 @@ class World:
     """Its rsta.yaml, without `sources`. A signal reads `NAME.csv`; its `default` stands in where signals are off."""
     stakeholders: ClassVar[str] = ""
     """Who benefits, who authorises and who has other interests, for its task card."""
+    wordings: ClassVar[Mapping[str, str | Sequence[str]]] = {}
+    """By type of task, ways to ask for it, as a list or one on each line. Some are kept from training."""
 
     def case(self, dice: Dice) -> Case:
         raise NotImplementedError
@@ -82,8 +84,8 @@ class World:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of its source file."""
-        return digest(inspect.getsource(inspect.getmodule(self) or type(self)))
+        """Of its source file and its wordings."""
+        return digest(inspect.getsource(inspect.getmodule(self) or type(self)) + repr(self.wordings))
 
 
 def _signature(method: Callable[..., JsonObject]) -> type[BaseModel]:

@@ -16,6 +16,7 @@ from rsta.core.ledger import Ledger
 from rsta.core.state import Event, Question, State, Step, Utterance
 from rsta.oversight.checkup import unmatched
 from rsta.taskcards.simulation.cases import Case
+from rsta.taskcards.simulation.delegates import with_every_way
 from rsta.taskcards.simulation.mechanics import WorldReply
 from rsta.taskcards.simulation.moves import STOP, Move
 from rsta.taskcards.simulation.perturbations import Perturbation
@@ -72,7 +73,7 @@ class WorldService:
         return Context(heard.state, self.action_space, Ledger(approvals=heard.approvals))
 
     def rank(self, heard: Heard) -> Ranking:
-        return self.pipeline.rank(self.context(heard))
+        return with_every_way(self.pipeline.rank(self.context(heard)), self.file.config.delegates)
 
     def move_of(self, step: Candidate) -> Move:
         if step.mode in ("finish", "abstain"):
@@ -84,9 +85,10 @@ class WorldService:
             return Move.of("ask", tool, **dict.fromkeys(step.missing))
         fields = self.world.signatures[tool].model_fields if tool else {}
         given = {name: v for name, v in step.parameters.items() if name not in fields or v != fields[name].default}
-        return Move.of(
-            "confirm" if step.mode == "ask" else "escalate" if step.mode == "escalate" else "call", tool, **given
-        )
+        if step.mode in ("ask", "escalate"):
+            return Move.of("confirm" if step.mode == "ask" else "escalate", tool, **given)
+        call = Move.of("call", tool, **given)
+        return call.by(*step.delegate.members, protocol=step.delegate.protocol) if step.delegate else call
 
     def after(self, heard: Heard, step: Candidate, reply: WorldReply) -> Heard:
         """The agent reports each call and each answer, as `observed` and `said` would."""

@@ -1,7 +1,6 @@
 """The grocery world with what a team needs: every brand, allergens, and a profile for each customer."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -65,7 +64,7 @@ class TeamShop(Grocery):
                 products[id := f"P{dice.serial}{number}{letter}"] = good, brand, dice.random.random() < 0.2
                 allergens[id] = ["sesame"] if dice.random.random() < 0.45 else []
         details = {"goods": goods, "products": products, "allergens": allergens, "profile": profile}
-        return replace(self.case(dice), details=details)
+        return Case("", details)
 
     @tool("read")
     def search_products(self, turn: Turn, query: str) -> JsonObject:

@@ -1,6 +1,6 @@
 """The worlds that come with rsta. Their rates and costs are made up, so what is measured in them is simulated.
 
-Leave their files as they are, comments included: a stored sweep goes on only with the same source.
+Leave their files and wordings as they are, comments included: a stored sweep goes on only with the same.
 """
 
 WORLDS = {

@@ -17,6 +17,7 @@ from rsta.frontends.cli.bench.options import (
     RayOption,
     SeedOption,
     TrainOption,
+    WordingsOption,
     WorkersOption,
     WorldOption,
     counts_in,
@@ -44,6 +45,7 @@ def ablate(
     episodes: EpisodesOption = _EPISODES,
     train: TrainOption = _TRAIN,
     seed: SeedOption = 0,
+    wordings: WordingsOption = "test",
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
@@ -61,6 +63,8 @@ def ablate(
     ks, own = counts_in(k, "--k", all_too=True), tuple(ranker or ())
     if runs and (length, agent, episodes, train, ray) != (str(_LENGTH), "noisy", _EPISODES, _TRAIN, None):
         raise RequestError("--length, --agent, --episodes, --train and --ray need a --world. Leave them out.")
+    if runs and wordings != "test":
+        raise RequestError("--wordings needs a --world. Leave it out.")
     if runs:
         report = _over_runs(runs, config, tools, names_in(arms), own, ks, seed, out, processes)
     elif config or tools:
@@ -68,7 +72,8 @@ def ablate(
     else:
         names = tuple(dict.fromkeys([*(names_in(arms) or ARMS), *own]))
         lengths = tuple(filter(None, counts_in(length, "--length")))
-        report = _sweep(Plan(world, names, tuple(ks), lengths, episodes, seed, agent, train), out, processes, ray)
+        plan = Plan(world, names, tuple(ks), lengths, episodes, seed, agent, train, wordings=wordings)
+        report = _sweep(plan, out, processes, ray)
     if as_json:
         print_json(report)
     else:
@@ -83,6 +88,7 @@ def claims(
     episodes: EpisodesOption = _EPISODES,
     train: TrainOption = _TRAIN,
     seed: SeedOption = 0,
+    wordings: WordingsOption = "test",
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
@@ -92,7 +98,8 @@ def claims(
     from rsta.taskcards.experiments.claims import ARMS
     from rsta.taskcards.experiments.plan import Plan
 
-    report = _sweep(Plan(world, ARMS, (k,), (max(k, _LENGTH),), episodes, seed, agent, train), out, processes, ray)
+    plan = Plan(world, ARMS, (k,), (max(k, _LENGTH),), episodes, seed, agent, train, wordings=wordings)
+    report = _sweep(plan, out, processes, ray)
     if as_json:
         print_json(report)
     else:
@@ -110,22 +117,22 @@ def robustness(
     episodes: EpisodesOption = _EPISODES,
     train: TrainOption = _TRAIN,
     seed: SeedOption = 0,
+    wordings: WordingsOption = "test",
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rename tools, reorder and reword schemas, change the protocol, and see whether utility holds."""
+    """Rename tools, reword schemas and tasks, change the protocol, and see whether utility holds."""
     from dataclasses import replace
 
     from rsta.taskcards.experiments.plan import Plan
     from rsta.taskcards.experiments.reports.files import write_report
-    from rsta.taskcards.experiments.robustness import invariance
+    from rsta.taskcards.experiments.robustness import REWRITES, invariance
     from rsta.taskcards.experiments.workers import workers
-    from rsta.taskcards.simulation.perturbations import REWRITES
 
-    names, chosen = tuple(dict.fromkeys([*names_in(arms), *(ranker or ())])), names_in(rewrites) or tuple(REWRITES)
-    plan = Plan(world, names, (k,), (max(k, _LENGTH),), episodes, seed, agent, train)
+    names, chosen = tuple(dict.fromkeys([*names_in(arms), *(ranker or ())])), names_in(rewrites) or REWRITES
+    plan = Plan(world, names, (k,), (max(k, _LENGTH),), episodes, seed, agent, train, wordings=wordings)
     for rewrite in chosen:
         replace(plan, rewrite=rewrite).check()
     with resumable(out) as folder, workers(processes, ray) as pool, progress_bars() as progress:
@@ -150,6 +157,7 @@ def _sweep(plan: "Plan", out: Path | None, processes: int | None, ray: str | Non
     with resumable(out) as folder, workers(processes, ray) as pool, progress_bars() as progress:
         sweep = run(plan, Results(folder), pool, progress)
         report = plan.as_json() | {"training": sweep.training, "rows": summarise(sweep), "claims": judge(sweep)}
+        report["arms"] = {name: plan.the_arm(name).about for name in plan.arms}
         write_report(folder, report)
     return report
 
@@ -182,9 +190,8 @@ def _over_runs(
         with indexed_pipeline(config, tools) as pipeline:
             settings = recorded.settings_of(plan, load_config(config), pipeline)
         with workers(processes) as pool, progress_bars() as progress:
-            report = {"file": path.name, "seed": seed} | recorded.ablate_runs(
-                plan, settings, chosen, ks, pool, progress
-            )
+            report = {"file": path.name, "seed": seed, "arms": {arm.name: arm.about for arm in chosen}}
+            report |= recorded.ablate_runs(plan, settings, chosen, ks, pool, progress)
     if out:
         write_report(out, report)
     return report

@@ -22,6 +22,9 @@ AgentOption: TypeAlias = Annotated[
     str, typer.Option(metavar="NAME", help="noisy, position, budget, llm, or your own as module:Class.")
 ]
 TrainOption: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Other cases that each learned arm trains on.")]
+WordingsOption: TypeAlias = Annotated[
+    str, typer.Option(metavar="SHARE", help="How the played tasks are worded: test, development, or as in training.")
+]
 OutOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Keeps the episodes and the report. Run again to resume or extend.")
 ]

@@ -17,9 +17,12 @@ def _effect(one: JsonObject) -> str:
 
 
 def _print_heading(report: JsonObject) -> None:
+    from rsta.taskcards.simulation.wordings import sentence_on
+
     about = f"{report['episodes']:,} paired episodes, agent {report['agent']}, seed {report['seed']}"
     about += f", trained on {report['train']:,}" if report["train"] else ", nothing trained"
-    say(f"{report['world']}, simulated: {about}. Intervals are 95%.\n", "bold")
+    say(f"{report['world']}, simulated: {about}. Intervals are 95%.", "bold")
+    say(f"{sentence_on(report['wordings'])}\n")
 
 
 def print_sweep(report: JsonObject) -> None:
@@ -40,18 +43,19 @@ def print_sweep(report: JsonObject) -> None:
 
 def print_claims(report: JsonObject) -> None:
     _print_heading(report)
-    for claim in report["claims"]:
+    claims = sorted(report["claims"], key=lambda claim: claim["claim"])
+    for claim in claims:
         say(f"Claim {claim['claim']}: {claim['verdict']}. {claim['says']}", _STYLES.get(claim["verdict"], "yellow"))
         effect = claim["utility"]
-        say(f"  Utility against {claim['against']}, at K={claim['k']}: {_effect(effect)}, d = {effect['d']:z.2f}")
+        arms = f"{claim['arm']} less {claim['against']}"
+        say(f"  Utility of {arms}, at K={claim['k']}: {_effect(effect)}, d = {effect['d']:z.2f}")
     say()
-    claims = report["claims"]
     rows = [
         (title.format(name.replace("_", " ")), *(_effect(claim[part][name]) for claim in claims))
         for part, title in (("cohorts", "utility: {}"), ("beside", "{}"))
         for name in claims[0][part]
     ]
-    print_table(("rsta less the other arm", *(f"claim {claim['claim']}" for claim in claims)), rows)
+    print_table(("difference", *(f"claim {claim['claim']}, {claim['arm']}" for claim in claims)), rows)
 
 
 def print_invariance(report: JsonObject) -> None:

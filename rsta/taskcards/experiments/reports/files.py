@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +14,7 @@ from rsta.core.values import Json, JsonObject
 from rsta.learning.diagnose.attribution.verdicts import STAGES
 from rsta.taskcards.experiments.reports.plots import COLOURS, by_k, intervals
 from rsta.taskcards.simulation.turns import COUNTS, TERMS
+from rsta.taskcards.simulation.wordings import sentence_on
 
 
 def write_report(folder: Path, report: JsonObject, name: str = "summary") -> None:
@@ -43,6 +45,16 @@ def _cells(name: str, value: Json) -> list[tuple[str, Json]]:
     return [(name, f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value)]
 
 
+def _best(rows: Sequence[JsonObject], measure: str) -> list[JsonObject]:
+    """The rows with the highest figure at their K and length. The oracle is a ceiling, and does not compete."""
+    rivals = defaultdict(list)
+    for row in rows:
+        if row["arm"] != "oracle":
+            rivals[row["k"], row.get("length")].append(row)
+    tops = ((max(row[measure] for row in own), own) for own in rivals.values() if len(own) > 1)
+    return [row for top, own in tops for row in own if row[measure] == top]
+
+
 def _page(report: JsonObject) -> str:
     rows = report["rows"]
     measure = "utility" if "world" in report else "hit"
@@ -52,8 +64,11 @@ def _page(report: JsonObject) -> str:
     return pages.from_string(source).render(
         report=report,
         measure=measure,
+        best=_best(rows, measure),
+        wordings=sentence_on(report.get("wordings")),
+        claims=(claims := sorted(report.get("claims", ()), key=lambda claim: claim["claim"])),
         plots={length: by_k([row for row in rows if row.get("length") == length], measure) for length in lengths},
-        effects=intervals([claim["utility"] for claim in report.get("claims", ())]),
+        effects=intervals([claim["utility"] for claim in claims]),
         columns=(*TERMS, *COUNTS),
         stages=dict(zip(STAGES, (*COLOURS[:5], "#bbbbbb"), strict=True)),
     )
