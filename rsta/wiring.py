@@ -103,14 +103,14 @@ def open_log(data_dir: Path | None = None) -> Log:
     return Log(Database(log_place(data_dir)))
 
 
-def build_pipeline(file: ConfigFile, tool_files: list[Path]) -> LivePipeline:
+def build_pipeline(file: ConfigFile, tool_files: list[Path], attached: Sequence[ToolSource] = ()) -> LivePipeline:
     """The parts that need no log. A `Service` adds the rerankers that do. Raises ConfigError."""
     config, loader = file.config, EncoderLoader(_encoder_name(file))
     own_stages = [OwnStage(one, _plugin(file, ("stages", at), one, "apply")) for at, one in enumerate(config.stages)]
     own_ranker = [OwnRanker(name, _plugin(file, ("ranker",), name, "score"))] if (name := config.ranker) else []
     indexer = Indexer(loader, cache_folder())
     with ExitStack() as on_error:
-        sources = on_error.enter_context(closing(_sources(file, tool_files)))
+        sources = on_error.enter_context(closing(_sources(file, tool_files, attached)))
         signals = on_error.enter_context(closing(build_signals(file)))
         _check_names(file, sources)
         model = Model.load(file.config.model)
@@ -191,8 +191,8 @@ def _encoder_name(file: ConfigFile) -> str | None:
     return name or DEFAULT_ENCODER
 
 
-def _sources(file: ConfigFile, tool_files: list[Path]) -> Sources:
-    tools: list[ToolSource] = []
+def _sources(file: ConfigFile, tool_files: list[Path], attached: Sequence[ToolSource]) -> Sources:
+    tools = list(attached)
     items = []
     for number, source in enumerate(file.config.sources):
         try:

@@ -14,6 +14,7 @@ from rsta.candidates.indexer import PATIENCE_SECONDS
 from rsta.candidates.items.source import ItemSource
 from rsta.core.replies import Runner
 from rsta.core.tools import Effect, SetAside, Tool
+from rsta.sources.tools.attached import AttachedTools
 from rsta.sources.tools.listings import Exposed, Listing
 from rsta.sources.tools.own_source import OwnSource
 from rsta.sources.tools.tool_files import ToolFile
@@ -24,7 +25,7 @@ __all__ = ["Exposed", "Sources", "ToolSource"]
 
 logger = logging.getLogger(__name__)
 
-ToolSource: TypeAlias = ToolFile | ToolServer | OwnSource
+ToolSource: TypeAlias = ToolFile | ToolServer | OwnSource | AttachedTools
 
 STRAGGLER_SECONDS = 1.5
 _LOOK_SECONDS = 0.02
@@ -195,7 +196,7 @@ class Sources:
         return warnings
 
     def close(self) -> None:
-        loops = [source.runner.loop for source in self.tools if source.runner]
+        loops = [one.runner.loop for one in self.tools if not isinstance(one, AttachedTools) and one.runner]
         for loop in loops:
             loop.stop()
         for source in self.items:
