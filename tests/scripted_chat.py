@@ -8,6 +8,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 HANG = object()
 
 
+class Completion(dict):
+    """A reply that is sent as it is."""
+
+
+def calling(*calls):
+    """A reply with these tool calls, each a name and its arguments, which cost 100 and 7 tokens."""
+    made = [
+        {
+            "id": f"c{at}",
+            "function": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)},
+        }
+        for at, (name, given) in enumerate(calls)
+    ]
+    usage = {"prompt_tokens": 100, "completion_tokens": 7}
+    return Completion(choices=[{"message": {"content": None, "tool_calls": made}}], usage=usage)
+
+
 @contextmanager
 def scripted_chat(**script):
     """By the name of the schema asked for (`Text` for none), its replies in turn; the last one repeats.
@@ -27,7 +44,8 @@ def scripted_chat(**script):
                 closed.wait()
                 return
             content = reply if isinstance(reply, str) else json.dumps(reply)
-            body = json.dumps({"choices": [{"message": {"content": content}}]}).encode()
+            whole = reply if isinstance(reply, Completion) else {"choices": [{"message": {"content": content}}]}
+            body = json.dumps(whole).encode()
             self.send_response(reply if isinstance(reply, int) else 200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()

@@ -1,11 +1,8 @@
 import csv
-import json
 import os
 import signal
 import subprocess
-import threading
 from html.parser import HTMLParser
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from statistics import fmean
 
@@ -147,34 +144,6 @@ def test_a_mistake_is_named_before_any_work(arguments, words):
     with pytest.raises((RequestError, ConfigError), match=words):
         invoke("ablate", *arguments, "--out", "out")
     assert not Path("out").exists()
-
-
-def test_an_llm_agent_sees_k_steps_waits_out_a_refusal_and_asks_nothing_twice(monkeypatch, tmp_path):
-    asked = []
-
-    class Endpoint(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            asked.append((self.path, self.headers["authorization"], body["messages"][-1]["content"]))
-            self.send_response(429 if len(asked) == 1 else 200)
-            self.end_headers()
-            words = "0" if '"result"' in asked[-1][2] else "ORD-17 looks fine, so I take step 1."
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": words}}]}).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        given = {"LLM_URL": f"http://127.0.0.1:{server.server_port}/v1", "LLM_MODEL": "m", "LLM_KEY": "key"}
-        for name, value in (given | {"CACHE_DIR": str(tmp_path / "cache")}).items():
-            monkeypatch.setenv(f"RSTA_{name}", value)
-        first = ablate("--agent", "llm", "--out", "out", arms="oracle", episodes=2)
-        server.shutdown()
-    assert ablate("--agent", "llm", arms="oracle", episodes=2) == first
-    assert {(path, key) for path, key, _ in asked} == {("/v1/chat/completions", "Bearer key")}
-    assert {text.count('"mode"') for _, _, text in asked} == {1, 2}
-    assert {tuple(step["place"] for step in one["steps"]) for one in episodes_in("out")} == {(1, None)}
 
 
 @pytest.mark.drill

@@ -12,6 +12,7 @@ from rsta.core.errors import RstaError, explaining_missing_openmp
 from rsta.frontends.cli.approvals import approvals
 from rsta.frontends.cli.bench.cards import card
 from rsta.frontends.cli.bench.experiments import ablate, claims, robustness
+from rsta.frontends.cli.bench.playing import play, report
 from rsta.frontends.cli.bench.teams import optimize, team
 from rsta.frontends.cli.bench.worlds import worlds
 from rsta.frontends.cli.calls import calls
@@ -47,7 +48,7 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "For the principal": (shield,),
     "Maintain": (doctor, index),
     "Tune a team": (team, optimize),
-    "Research": (ablate, claims, robustness),
+    "Research": (ablate, claims, robustness, play, report),
 }
 _FAMILIES = {
     "Oversee": {"approvals": approvals, "grants": grants, "rules": rules, "keys": keys},

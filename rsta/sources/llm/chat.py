@@ -9,7 +9,7 @@ import ssl
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from urllib.parse import urlsplit, urlunsplit
 
@@ -22,6 +22,7 @@ from rsta.core.values import Json, JsonObject, canonical, compact, digest, short
 
 _LONGEST_PAUSE, _LONGEST_REPLY = 60, 4_000_000
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
+_USAGE = ("prompt_tokens", "completion_tokens")
 _REFUSED = (400, 422, 501)
 _FORMATS = ("json_schema", "json_object", "text")
 """The ways to ask for JSON of a given shape, strictest first."""
@@ -51,12 +52,20 @@ class Chat:
         return cls(_base(settings.url), settings.model, settings.key, settings.timeout, settings.retries + 1)
 
     @classmethod
-    def from_environment(cls) -> "Chat":
+    def for_an_agent(cls, configured: Callable[[], Llm | None], *, named: bool) -> "Chat":
+        """By the `llm:` section, unless RSTA_LLM_URL is set and no configuration was `named`.
+
+        Nobody waits for an agent on the bench, so it is more patient than a slate unless the section says otherwise.
+        """
         url, model, key = (os.environ.get(f"RSTA_LLM_{name}", "").strip() for name in ("URL", "MODEL", "KEY"))
+        if (named or not url) and (settings := configured()):
+            chat, given = cls.of(settings), settings.model_fields_set
+            timeout = chat.timeout if "timeout" in given else cls.timeout
+            return replace(chat, timeout=timeout, tries=chat.tries if "retries" in given else cls.tries)
         if not model or not url.startswith(("http://", "https://")):
             raise ConfigError(
-                "Set RSTA_LLM_URL to an OpenAI-compatible endpoint, such as http://localhost:8000/v1, "
-                "RSTA_LLM_MODEL to a model of it, and RSTA_LLM_KEY if it needs one."
+                "No chat model is named. Give rsta.yaml a section such as `llm: {url: http://localhost:8000/v1, "
+                "model: NAME}`. Or: Set RSTA_LLM_URL, RSTA_LLM_MODEL and, if it needs one, RSTA_LLM_KEY."
             )
         return cls(_base(url), model, key)
 
@@ -83,6 +92,11 @@ class Chat:
                 scratch.replace(path)
         return content.decode()
 
+    def act(self, messages: Sequence[JsonObject], tools: Sequence[JsonObject]) -> tuple[JsonObject, dict[str, int]]:
+        """The assistant's next message, with any `tool_calls`; and its `prompt_tokens` and `completion_tokens`."""
+        message, usage = json.loads(self.reply(messages, {"tools": list(tools)}))
+        return message, usage
+
     def _ask_in_a_known_format(self, request: JsonObject) -> str:
         if request.get("response_format", {}).get("type") != "json_schema":
             return self._ask(request)
@@ -106,7 +120,7 @@ class Chat:
                 trouble = f"cannot be reached ({type(error).__name__})"
             else:
                 if response.is_success:
-                    return self._text(body)
+                    return self._text(body, whole="tools" in request)
                 said = body.replace(self.key, "[secret]") if self.key else body
                 trouble = f"answered {response.status_code}: {shorten(said, 200)}"
                 blames_format = response.status_code in (404, 500) and _NAMES_THE_FORMAT.search(body)
@@ -136,10 +150,13 @@ class Chat:
                     raise self._failure("gave a reply of over 4 MB")
         return response, body.decode("utf-8", "replace")
 
-    def _text(self, body: str) -> str:
+    def _text(self, body: str, *, whole: bool) -> str:
         try:
-            return _answer_in(json.loads(body)["choices"][0]["message"]["content"])
-        except (ValueError, LookupError, TypeError, RecursionError):
+            completion = json.loads(body)
+            if whole:
+                return compact(_turn_in(completion))
+            return _answer_in(completion["choices"][0]["message"]["content"])
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._failure("gave no chat completion") from None
 
     def _failure(self, trouble: str) -> ConfigError:
@@ -165,6 +182,20 @@ def _in_format(request: JsonObject, format: str) -> JsonObject:
     plainer = {key: value for key, value in request.items() if key != "response_format"}
     plainer["messages"] = [first | {"content": f"{first['content']} {wanted}"}, *rest]
     return plainer if format == "text" else plainer | {"response_format": {"type": format}}
+
+
+def _turn_in(completion: JsonObject) -> tuple[JsonObject, JsonObject]:
+    """The message in the form that every endpoint takes back, and the tokens if they were counted."""
+    given, usage = completion["choices"][0]["message"], completion.get("usage") or {}
+    message: JsonObject = {"role": "assistant", "content": _answer_in(given.get("content"))}
+    for number, call in enumerate(given.get("tool_calls") or ()):
+        # Some endpoints give no id, or the arguments as an object.
+        arguments = call["function"].get("arguments") or "{}"
+        text = arguments if isinstance(arguments, str) else compact(arguments)
+        own = {"id": call.get("id") or f"call_{number}", "type": "function"}
+        function = {"name": str(call["function"]["name"]), "arguments": text}
+        message.setdefault("tool_calls", []).append(call | own | {"function": function})
+    return message, {name: usage[name] for name in _USAGE if isinstance(usage.get(name), int)}
 
 
 def _answer_in(content: Json) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import get_args
 
-from rsta.core.errors import NotFoundError
+from rsta.core.errors import ConfigError, NotFoundError
 from rsta.core.slates import Mode
 from rsta.core.values import JsonObject
 from rsta.learning.diagnose.attribution.logged import tally
@@ -17,8 +17,13 @@ from rsta.pipeline import LivePipeline
 from rsta.store.endings import endings
 from rsta.store.history import headings, recorded
 from rsta.store.log import Log
+from rsta.taskcards.black_box.episode import Episode
 from rsta.taskcards.cards.review import implied_answers
 from rsta.taskcards.cards.schema import Card
+from rsta.taskcards.environments.black_box import is_black_box
+from rsta.taskcards.experiments.arms import ARMS
+from rsta.taskcards.experiments.black_box_jobs import BlackBoxBench
+from rsta.taskcards.experiments.black_box_plan import BlackBoxPlan
 from rsta.taskcards.experiments.jobs import Workbench
 from rsta.taskcards.experiments.plan import Plan
 from rsta.taskcards.experiments.results import Results
@@ -100,19 +105,35 @@ def _described(pipeline: LivePipeline) -> JsonObject:
 
 
 def _world(name: str) -> JsonObject:
-    with closing(Workbench(Plan(name, (), episodes=1, train=0))) as bench:
-        described = _described(bench.world_service(True).pipeline)
+    if is_black_box(name):
+        described, stakeholders = _black_box(BlackBoxPlan(name, ()))
+    else:
+        with closing(Workbench(Plan(name, (), episodes=1, train=0))) as bench:
+            described, stakeholders = _described(bench.world_service(True).pipeline), bench.world.stakeholders
     return described | {
         "name": name,
-        "stakeholders": bench.world.stakeholders or None,
+        "stakeholders": stakeholders or None,
         "outcomes": {"judged_by": "trajectory outcomes"},
         "checklist": {"team_events": "None: one agent acts.", "ranking_apart_from_candidates": True},
     }
 
 
+def _black_box(plan: BlackBoxPlan) -> tuple[JsonObject, str]:
+    """By the tools of its first task."""
+    with closing(BlackBoxBench(plan)) as bench:
+        episode, gateway = Episode(bench.process, plan.tasks()[0]), bench.gateway(ARMS["rsta"])
+        if episode.broken:
+            raise ConfigError(f"The world {plan.world} cannot be used. {episode.broken}")
+        gateway.offer(episode)
+        return _described(gateway.pipeline), plan.black_box.stakeholders
+
+
 def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]) -> JsonObject:
-    sizes = [step["inventory"] for one in episodes if one["arm"] == row["arm"] for step in one["steps"]]
-    method = f"Simulated: {row['episodes']} episodes of {row['arm']} at K={row['k']}"
+    steps = (step for one in episodes if one["arm"] == row["arm"] for step in one["steps"])
+    sizes = [step["inventory"] for step in steps if "inventory" in step]
+    kind = "A black-box world" if summary.get("black_box") else "Simulated"
+    method = f"{kind}: {row['episodes']} episodes of {row['arm']} at K={row['k']}"
+    figures = ("utility", "cvar", *TERMS, *COUNTS, *summary.get("measured", ()))
     ranking: JsonObject = {"slate_length": row["length"]}
     decided = [one for one in summary["claims"] if one["claim"] == 1 and one["verdict"] != "undecided"]
     if claim := max(decided, key=lambda one: (one["verdict"] != "no effect", one["k"] == row["k"]), default=None):
@@ -124,7 +145,7 @@ def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]
         "ranking": ranking,
         "outcomes": {
             "method": f"{method}, agent {summary['agent']}, seed {summary['seed']}.",
-            "figures": {name: round(row[name], 2) for name in ("utility", "cvar", *TERMS, *COUNTS)},
+            "figures": {name: round(row[name], 2) for name in figures if name in row},
         },
         "attribution": row["stages"],
     }

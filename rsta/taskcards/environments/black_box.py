@@ -75,7 +75,7 @@ def _class_in(target: str, folder: Path) -> type[Environment] | None:
 
 @cache
 def find_black_box(name: str, folder: str, model: Path | None = None) -> BlackBox:
-    """Starts the world once, to ask for its tasks. `model` takes the place of the one that its settings name."""
+    """Starts the world once, to ask for its tasks. `model` takes the place of the one that it names."""
     target, python = ENVIRONMENTS.get(name, name), None
     if kind := environment_class(name, folder):
         if lacking := [one for one in _NEEDED if getattr(kind, one) is getattr(Environment, one)]:
@@ -89,7 +89,9 @@ def find_black_box(name: str, folder: str, model: Path | None = None) -> BlackBo
         try:
             about, tasks = process.ask("describe"), _checked_tasks(name, process.ask("tasks"))
             with TemporaryDirectory(prefix="rsta-bench-") as scratch:
-                model = model or load_settings(about["settings"], Path(scratch)).config.model
+                load_settings(about["settings"], Path(scratch))
+            if model is None and (named := process.ask("model")):
+                model = Path(folder, named)
             warnings = tuple(process.ask("warnings", model and str(model)))
         except BrokenError as error:
             raise ConfigError(f"The world {name} cannot be used. {error}") from None
@@ -106,6 +108,8 @@ def load_settings(settings: str, folder: Path) -> ConfigFile:
         raise in_settings(error, path) from None
     if file.config.servers or any(not source.has_items for source in file.config.sources):
         raise ConfigError("In the world's `settings`: its tools are those that `tools` gives. Name no others there.")
+    if file.config.model:
+        raise ConfigError("In the world's `settings`: name its ranker by the method `model`, not there.")
     return file
 
 

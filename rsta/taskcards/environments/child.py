@@ -45,7 +45,7 @@ def _methods(world: Any) -> dict[str, Callable[..., Any]]:
             tasks.update((one.id, one) for one in world.tasks())
         return tasks[id]
 
-    return {name: getattr(world, name) for name in ("tools", "call", "score", "reply", "approves")} | {
+    return {name: getattr(world, name) for name in ("tools", "call", "score", "reply", "approves", "model")} | {
         "describe": lambda: {name: getattr(world, name) for name in ("settings", "stakeholders", "timeout")},
         "tasks": lambda: list(world.tasks()),
         "reset": lambda id: world.reset(task(id)),

@@ -85,6 +85,10 @@ class Environment:
         """The interpreter to run in, if not rsta's own. Import its packages inside the other methods."""
         return None
 
+    def model(self) -> Path | None:
+        """The file of the ranker that it needs, if not the bundled one. `--model` takes its place."""
+        return None
+
     def tasks(self) -> Sequence[Task]:
         raise NotImplementedError
 

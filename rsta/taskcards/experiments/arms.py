@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
+from typing import Literal
 
 from rsta.candidates.context import Context
 from rsta.config.rules import Risk
@@ -42,6 +43,14 @@ class Arm:
     learned: Learned | None = None
     track_record: Snapshot = field(default_factory=Snapshot)
     """Of the delegates, from its training."""
+    sees: Literal["slates", "notes", "search", "all"] = "slates"
+    """What the agent gets: slates, the plain tools with rsta's notes, or without rsta a search or all tools."""
+    trained_as: str | None = None
+    """The arm whose training it shares."""
+
+    @property
+    def has_k(self) -> bool:
+        return self.sees in ("slates", "search")
 
     def rank(self, inventory: WorldInventory) -> tuple[Ranking, list[int]]:
         """The ranking as this arm would log it, and its order as positions in the whole inventory."""
@@ -63,12 +72,13 @@ class Arm:
         ranking = replace(
             pipeline,
             proposer=FixedProposer(replace(ranking.unranked(), candidates=offered)),
-            stages=() if self.oversight else (_WithoutOversight(),),
-            rerankers=self._rerankers(pipeline, random),
+            stages=() if self.oversight else (WithoutOversight(),),
+            rerankers=self.rerankers(pipeline, random),
         ).rank(context)
         return ranking, shared_places(ranking, kept, shared)
 
-    def _rerankers(self, pipeline: LivePipeline, random: Random) -> list[Reranker]:
+    def rerankers(self, pipeline: LivePipeline, random: Random) -> list[Reranker]:
+        """What it puts after the bundled model's order."""
         if isinstance(self.ranker, MomentRanker):
             return [_ByMoment(self.name, self.ranker, random)]
         if self.ranker is not None:
@@ -90,7 +100,7 @@ class Arm:
         ]
 
 
-class _WithoutOversight:
+class WithoutOversight:
     """Keeps only the calls themselves, and hides that rules hold them."""
 
     def apply(self, inventory: Inventory, context: Context) -> Inventory:
@@ -177,6 +187,9 @@ ARMS = {
         Arm("similarity", "Tools go by their likeness to the principal's words.", ranker=Similarity()),
         Arm("popularity", "Tools go by how often agents took them in training.", ranker=Popularity(), trains=True),
         Arm("random", "The order is drawn.", ranker=Shuffled()),
+        Arm("notes", "The plain tools behind rsta, which adds notes.", trains=True, sees="notes", trained_as="rsta"),
+        Arm("tool-search", "No rsta: K tools are found by BM25 and the same encoder.", gated=False, sees="search"),
+        Arm("all-tools", "No rsta: the agent has every tool, whatever K is.", gated=False, sees="all"),
         Arm("oracle", "Steps go by their exact expected utility, given the signals but no hidden fact.", oracle=True),
     )
 }

@@ -2,18 +2,20 @@
 
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from rsta.core.values import JsonObject
+from rsta.core.values import JsonObject, compact
 from rsta.learning.diagnose.attribution.verdicts import text_of
 from rsta.taskcards.experiments.arms import Arm
 from rsta.taskcards.experiments.lessons import TRAINING_K, lesson_of, train_on, with_training
 from rsta.taskcards.experiments.plan import MOST_EPISODES, Plan
 from rsta.taskcards.experiments.worker_cache import kept
+from rsta.taskcards.sessions.session import Sitting
 from rsta.taskcards.simulation.blame import blame
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import draw
@@ -22,8 +24,10 @@ from rsta.taskcards.simulation.perturbations import surface_of, without_risks
 from rsta.taskcards.simulation.play import Played, Player
 from rsta.taskcards.simulation.task_rewrites import rewritten_case
 from rsta.taskcards.simulation.turns import COUNTS, TERMS
+from rsta.taskcards.simulation.without_rsta import EVERY_STEP, Unaided
 from rsta.taskcards.simulation.wordings import TRAINING
 from rsta.taskcards.simulation.world_service import WorldService
+from rsta.taskcards.simulation.world_session import WorldSession
 
 FIRST_TESTED, _FIRST_TRAINED = MOST_EPISODES, 5 * MOST_EPISODES
 
@@ -37,6 +41,20 @@ class Cell(NamedTuple):
 
     def id(self, number: int) -> str:
         return f"{self.arm}/k={self.k or 'all'}/length={self.length}/{number}"
+
+    @property
+    def inspected(self) -> int:
+        return min(self.k or self.length, self.length)
+
+    def heading(self, number: int) -> JsonObject:
+        """The start of an episode's record."""
+        return {"id": self.id(number), **self._asdict(), "episode": number}
+
+    def copy_of(self, record: JsonObject) -> JsonObject:
+        """An episode of the same arm, as this cell's."""
+        heading = self.heading(record["episode"])
+        verdict = record["verdict"] and record["verdict"] | {"trajectory_id": heading["id"]}
+        return record | heading | {"verdict": verdict}
 
 
 class Workbench:
@@ -67,6 +85,8 @@ class Workbench:
         if (key := (signals, risks)) not in self._world_services:
             surface, folder = surface_of(self.world, self.plan.rewrite), Path(self._folder.name, f"{signals}-{risks}")
             surface = surface if risks else without_risks(surface)
+            if self.plan.model:
+                surface = replace(surface, settings=f"{surface.settings}\nmodel: {compact(str(self.plan.model))}\n")
             self._world_services[key] = WorldService(self.world, surface, self._cases, folder, signals=signals)
         return self._world_services[key]
 
@@ -79,6 +99,18 @@ class Workbench:
                 arm = with_training(arm, trained, self.world_service(arm.signals, arm.risks))
             self._arms[name] = arm
         return self._arms[name]
+
+    @contextmanager
+    def sitting(self, number: int, cell: Cell, trained: Mapping[str, JsonObject]) -> Iterator[Sitting]:
+        """One episode for a model."""
+        arm, paired_case = self.arm(cell.arm, trained.get(cell.arm)), self.paired_case(number)
+        session = WorldSession(paired_case, self.world_service(arm.signals, arm.risks), arm, cell.inspected)
+
+        def record(measures: Mapping[str, float]) -> JsonObject:
+            scored = _record(paired_case, session.played, arm, cell, number)
+            return scored | {"measures": {**session.counts, **measures}}
+
+        yield Sitting(session, record)
 
     def close(self) -> None:
         for world_service in self._world_services.values():
@@ -106,22 +138,30 @@ def train_arm(plan: Plan, name: str) -> tuple[str, JsonObject]:
 def play_case(plan: Plan, number: int, cells: Sequence[Cell], trained: Mapping[str, JsonObject]) -> list[JsonObject]:
     """Plays one case in each of the cells, and gives the episodes' records."""
     bench = kept(Workbench, plan)
-    paired_case, players, records = bench.paired_case(number), {}, []
+    paired_case, players, records = bench.paired_case(number), {}, list[JsonObject]()
     for cell in cells:
-        if cell.arm not in players:
-            arm = bench.arm(cell.arm, trained.get(cell.arm))
-            players[cell.arm] = Player(paired_case, bench.world_service(arm.signals, arm.risks), arm, bench.agent)
-        k = min(cell.k or cell.length, cell.length)
-        played = players[cell.arm].play(k, cell.length)
-        verdict = (
-            blame(cell.id(number), paired_case, played, k, gated=players[cell.arm].arm.gated) if played.failed else None
-        )
-        record = {"id": cell.id(number), **cell._asdict(), "episode": number, "cohort": paired_case.case.cohort}
-        record |= {"kind": paired_case.case.kind, "utility": round(bench.world.utility(played.ledger), 6)}
-        record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
-        record |= {"task": paired_case.case.task, "steps": list(_steps(played))}
-        records.append(record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})})
+        arm = bench.arm(cell.arm, trained.get(cell.arm))
+        if not arm.has_k and (same := next((one for one in records if one["arm"] == cell.arm), None)):
+            records.append(cell.copy_of(same))
+        elif plan.is_model_played:
+            with bench.sitting(number, cell, trained) as sitting:
+                records.append(sitting.record(plan.chat_agent().play(sitting.session)))
+        else:
+            if cell.arm not in players:
+                kind = Player if arm.sees == "slates" else Unaided
+                players[cell.arm] = kind(paired_case, bench.world_service(arm.signals, arm.risks), arm, bench.agent)
+            records.append(_record(paired_case, players[cell.arm].play(cell.inspected, cell.length), arm, cell, number))
     return records
+
+
+def _record(paired_case: PairedCase, played: Played, arm: Arm, cell: Cell, number: int) -> JsonObject:
+    k = cell.inspected if arm.sees == "slates" else EVERY_STEP
+    verdict = blame(cell.id(number), paired_case, played, k, gated=arm.gated) if played.failed else None
+    record = cell.heading(number) | {"cohort": paired_case.case.cohort}
+    record |= {"kind": paired_case.case.kind, "utility": round(paired_case.world.utility(played.ledger), 6)}
+    record |= {name: round(float(played.ledger.get(name, 0)), 6) for name in (*TERMS, *COUNTS)}
+    record |= {"task": paired_case.case.task, "steps": list(_steps(played))}
+    return record | {"verdict": verdict and verdict.model_dump(exclude={"slate_id", "steps"})}
 
 
 def _steps(played: Played) -> Iterator[JsonObject]:

@@ -20,13 +20,17 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._episodes, self._settings = folder, folder / "episodes.jsonl", folder / "run.json"
+        self._about = folder / "about.json"
 
     @contextmanager
-    def claimed(self, settings: JsonObject) -> Iterator[None]:
-        """`settings` are all that an episode depends on. Episodes of other settings are never mixed in."""
+    def claimed(self, settings: JsonObject, *, wait: bool = False) -> Iterator[None]:
+        """`settings` are all that an episode depends on. Episodes of other settings are never mixed in.
+
+        Players that share a folder `wait` for their turn, and hold it only to train or to add an episode.
+        """
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+            lock = FileLock(self.folder / ".lock").acquire(blocking=wait)
         except Timeout:
             raise ConfigError(
                 f"Another sweep is writing to {self.folder}. Wait for it, or use another --out."
@@ -37,7 +41,8 @@ class Results:
             if (self.folder / "summary.json").exists() and not self._settings.exists():
                 raise ConfigError(f"{self.folder} holds another report. Use another --out.")
             settings = {"format": FORMAT, **settings}
-            earlier = self.settings() if self._episodes.exists() or any(self.folder.glob("model-*")) else settings
+            is_used = self._episodes.exists() or self._about.exists() or any(self.folder.glob("model-*"))
+            earlier = self.settings() if is_used else settings
             if earlier.get("format") == 1:
                 raise ConfigError(
                     f"{self.folder} holds a sweep of an earlier release, whose worlds and training were others, so it "
@@ -53,6 +58,33 @@ class Results:
             self._write(self._settings, settings)
             self._drop_torn_line()
             yield
+
+    @contextmanager
+    def reserved(self, id: str) -> Iterator[bool]:
+        """Keeps an episode from other players, while this process lives. False if it is finished, or another has it."""
+        lock = FileLock(self.folder / ".playing" / digest(id), thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            yield False
+            return
+        try:
+            line = b'{"id":' + compact(id).encode() + b","
+            yield not (self._episodes.exists() and line in self._episodes.read_bytes())
+        finally:
+            lock.release()
+
+    def about(self) -> JsonObject:
+        """The head of its report. An earlier release kept that only in the summary."""
+        settings = self.settings()
+        path = next((path for path in (self._about, self.folder / "summary.json") if path.exists()), None)
+        return dict(json.loads(path.read_text(encoding="utf-8"))) if path else settings
+
+    def keep_about(self, about: JsonObject) -> None:
+        """Adds to what earlier commands have said of other arms."""
+        earlier = self.about() if self._about.exists() else {"arms": {}, "train": 0}
+        merged = {"arms": earlier["arms"] | about["arms"], "train": max(earlier["train"], about["train"])}
+        self._write(self._about, about | merged)
 
     def settings(self) -> JsonObject:
         try:

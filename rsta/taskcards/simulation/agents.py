@@ -46,5 +46,4 @@ AGENTS = {
     "noisy": f"{__name__}:Noisy",
     "position": f"{__name__}:PositionBiased",
     "budget": f"{__name__}:Budgeted",
-    "llm": "rsta.taskcards.simulation.llm_agent:LlmAgent",
 }

@@ -6,7 +6,8 @@ from functools import cached_property
 from random import Random
 
 from rsta.core.inventory import Candidate, Ranking
-from rsta.core.slates import Intervention
+from rsta.core.slates import Intervention, Missing
+from rsta.core.values import Json
 from rsta.taskcards.simulation.cases import Case
 from rsta.taskcards.simulation.mechanics import CALL_COST
 from rsta.taskcards.simulation.moves import STOP, Move
@@ -16,6 +17,7 @@ from rsta.taskcards.simulation.world import World
 from rsta.taskcards.simulation.world_service import Heard, WorldService
 
 _WORD = re.compile(r"\w+")
+_WORDS_OF_PROSE = 4
 _IDLING = 0.3
 """A planner can always do the right thing later, so a step that changes nothing would look almost as good."""
 
@@ -58,12 +60,12 @@ class WorldInventory:
         return [self._completed(step) if step.mode == "act" else step for step in self.ranking.inventory]
 
     def _completed(self, act: Candidate) -> Candidate:
-        """What a slate leaves open, an agent fills in itself if the principal's words give it."""
+        """What a slate leaves open, an agent fills in itself if the principal's words give it, or it is free text."""
         said = " ".join(utterance.text for _, utterance in self.heard.state.said)
         tool, words = self.world_service.move_of(act).tool, set(_WORD.findall(said))
         for move in self.paired_case.tree.options(self.position) if act.missing else ():
             call = move.arguments if move.kind == "call" and move.tool == tool else {}
-            if all(name in call and words.issuperset(_WORD.findall(str(call[name]))) for name in act.missing):
+            if all(name in call and _can_write(call[name], missing, words) for name, missing in act.missing.items()):
                 return replace(act, parameters=act.parameters | {name: call[name] for name in act.missing}, missing={})
         return act
 
@@ -96,3 +98,9 @@ class WorldInventory:
             return planner.worth(position, move) - _IDLING * self.paired_case.tree.is_idle(position, move)
         in_vain = planner.worth(position, planner.best(position)) - _IDLING
         return max((self.worth(planner, other, gated=False) for other in unblocking), default=in_vain) - CALL_COST
+
+
+def _can_write(value: Json, missing: Missing, said: set[str]) -> bool:
+    own = _WORD.findall(str(value))
+    is_prose = isinstance(value, str) and len(value.split()) >= _WORDS_OF_PROSE
+    return said.issuperset(own) or missing.agent_writes or is_prose

@@ -75,6 +75,10 @@ class WorldService:
     def rank(self, heard: Heard) -> Ranking:
         return with_every_way(self.pipeline.rank(self.context(heard)), self.file.config.delegates)
 
+    def served_name(self, tool: str) -> str:
+        """Of one of the world's tools, after any rewrite."""
+        return self._surface.names.get(tool, tool)
+
     def move_of(self, step: Candidate) -> Move:
         if step.mode in ("finish", "abstain"):
             return STOP

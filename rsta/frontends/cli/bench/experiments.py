@@ -1,5 +1,6 @@
 """rsta ablate, rsta claims, rsta robustness"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,9 +10,13 @@ from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject
 from rsta.frontends.cli.bench import tables
 from rsta.frontends.cli.bench.options import (
+    DEFAULT_EPISODES,
+    DEFAULT_LENGTH,
+    DEFAULT_TRAIN,
     AgentOption,
     EpisodesOption,
     KOption,
+    ModelOption,
     OutOption,
     RankerOption,
     RayOption,
@@ -22,6 +27,7 @@ from rsta.frontends.cli.bench.options import (
     WorldOption,
     counts_in,
     names_in,
+    plan_for,
     resumable,
 )
 from rsta.frontends.cli.index import indexed_pipeline, progress_bars
@@ -31,21 +37,20 @@ from rsta.frontends.cli.output import print_json, say
 if TYPE_CHECKING:
     from rsta.taskcards.experiments.plan import Plan
 
-_EPISODES, _TRAIN, _LENGTH = 200, 300, 10
-
 
 def ablate(
     world: WorldOption = "",
     runs: Annotated[Path | None, typer.Option(metavar="FILE", help="Recorded runs, instead of a world.")] = None,
     k: Annotated[str, typer.Option("--k", metavar="K,...", help="How many steps the agent inspects.")] = "1,2,3,5,all",
-    length: Annotated[str, typer.Option(metavar="L,...", help="How many steps a slate has.")] = str(_LENGTH),
-    arms: Annotated[str, typer.Option(metavar="NAME,...", help="Default: all.")] = "",
+    length: Annotated[str, typer.Option(metavar="L,...", help="How many steps a slate has.")] = str(DEFAULT_LENGTH),
+    arms: Annotated[str, typer.Option(metavar="NAME,...", help="Default: all, or in a black-box world five.")] = "",
     ranker: RankerOption = None,
-    agent: AgentOption = "noisy",
-    episodes: EpisodesOption = _EPISODES,
-    train: TrainOption = _TRAIN,
+    agent: AgentOption = "",
+    episodes: EpisodesOption = DEFAULT_EPISODES,
+    train: TrainOption = DEFAULT_TRAIN,
     seed: SeedOption = 0,
     wordings: WordingsOption = "test",
+    model: ModelOption = None,
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
@@ -54,25 +59,26 @@ def ablate(
     as_json: JsonOption = False,
 ) -> None:
     """Play the same episodes under each arm and each K, and report what they were worth."""
-    from rsta.taskcards.experiments.arms import ARMS
-    from rsta.taskcards.experiments.plan import Plan
+    from rsta.taskcards.environments import ENVIRONMENTS
     from rsta.taskcards.worlds import WORLDS
 
     if bool(world) == bool(runs):
-        raise RequestError(f"Give either --runs FILE, or --world with one of {', '.join(WORLDS)}.")
+        raise RequestError(f"Give either --runs FILE, or --world with one of {', '.join(WORLDS | ENVIRONMENTS)}.")
     ks, own = counts_in(k, "--k", all_too=True), tuple(ranker or ())
-    if runs and (length, agent, episodes, train, ray) != (str(_LENGTH), "noisy", _EPISODES, _TRAIN, None):
+    usual = str(DEFAULT_LENGTH), "noisy", DEFAULT_EPISODES, DEFAULT_TRAIN, None
+    if runs and (length, agent or "noisy", episodes, train, ray) != usual:
         raise RequestError("--length, --agent, --episodes, --train and --ray need a --world. Leave them out.")
-    if runs and wordings != "test":
-        raise RequestError("--wordings needs a --world. Leave it out.")
+    if runs and (wordings != "test" or model):
+        raise RequestError("--wordings and --model need a --world. With --runs, name a `model` in the --config.")
     if runs:
         report = _over_runs(runs, config, tools, names_in(arms), own, ks, seed, out, processes)
-    elif config or tools:
-        raise RequestError("A world brings its own tools and settings. --config and --tools go with --runs.")
+    elif tools or (config and agent != "llm"):
+        raise RequestError("A world brings its own tools and settings. Of a --config, only --agent llm reads `llm`.")
     else:
-        names = tuple(dict.fromkeys([*(names_in(arms) or ARMS), *own]))
         lengths = tuple(filter(None, counts_in(length, "--length")))
-        plan = Plan(world, names, tuple(ks), lengths, episodes, seed, agent, train, wordings=wordings)
+        given = {"episodes": episodes, "train": train, "seed": seed, "wordings": wordings, "model": model}
+        plan = plan_for(world, names_in(arms), agent, ks=tuple(ks), lengths=lengths, config=config, **given)
+        plan = replace(plan, arms=tuple(dict.fromkeys([*plan.arms, *own])))
         report = _sweep(plan, out, processes, ray)
     if as_json:
         print_json(report)
@@ -84,21 +90,23 @@ def ablate(
 def claims(
     world: WorldOption,
     k: KOption = 2,
-    agent: AgentOption = "noisy",
-    episodes: EpisodesOption = _EPISODES,
-    train: TrainOption = _TRAIN,
+    agent: AgentOption = "",
+    episodes: EpisodesOption = DEFAULT_EPISODES,
+    train: TrainOption = DEFAULT_TRAIN,
     seed: SeedOption = 0,
     wordings: WordingsOption = "test",
+    model: ModelOption = None,
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
+    config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Test whether order, private signals and ranked oversight each add utility."""
     from rsta.taskcards.experiments.claims import ARMS
-    from rsta.taskcards.experiments.plan import Plan
 
-    plan = Plan(world, ARMS, (k,), (max(k, _LENGTH),), episodes, seed, agent, train, wordings=wordings)
+    given = {"episodes": episodes, "train": train, "seed": seed, "wordings": wordings, "model": model}
+    plan = plan_for(world, ARMS, agent, ks=(k,), lengths=(max(k, DEFAULT_LENGTH),), config=config, **given)
     report = _sweep(plan, out, processes, ray)
     if as_json:
         print_json(report)
@@ -113,26 +121,26 @@ def robustness(
     arms: Annotated[str, typer.Option(metavar="NAME,...", help="As for `rsta ablate`.")] = "rsta",
     ranker: RankerOption = None,
     k: KOption = 2,
-    agent: AgentOption = "noisy",
-    episodes: EpisodesOption = _EPISODES,
-    train: TrainOption = _TRAIN,
+    agent: AgentOption = "",
+    episodes: EpisodesOption = DEFAULT_EPISODES,
+    train: TrainOption = DEFAULT_TRAIN,
     seed: SeedOption = 0,
     wordings: WordingsOption = "test",
+    model: ModelOption = None,
     out: OutOption = None,
     processes: WorkersOption = None,
     ray: RayOption = None,
+    config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Rename tools, reword schemas and tasks, change the protocol, and see whether utility holds."""
-    from dataclasses import replace
-
-    from rsta.taskcards.experiments.plan import Plan
     from rsta.taskcards.experiments.reports.files import write_report
     from rsta.taskcards.experiments.robustness import REWRITES, invariance
     from rsta.taskcards.experiments.workers import workers
 
     names, chosen = tuple(dict.fromkeys([*names_in(arms), *(ranker or ())])), names_in(rewrites) or REWRITES
-    plan = Plan(world, names, (k,), (max(k, _LENGTH),), episodes, seed, agent, train, wordings=wordings)
+    given = {"episodes": episodes, "train": train, "seed": seed, "wordings": wordings, "model": model}
+    plan = plan_for(world, names, agent, ks=(k,), lengths=(max(k, DEFAULT_LENGTH),), config=config, **given)
     for rewrite in chosen:
         replace(plan, rewrite=rewrite).check()
     with resumable(out) as folder, workers(processes, ray) as pool, progress_bars() as progress:
@@ -146,18 +154,15 @@ def robustness(
 
 
 def _sweep(plan: "Plan", out: Path | None, processes: int | None, ray: str | None) -> JsonObject:
-    from rsta.taskcards.experiments.claims import judge
-    from rsta.taskcards.experiments.figures import summarise
     from rsta.taskcards.experiments.reports.files import write_report
     from rsta.taskcards.experiments.results import Results
+    from rsta.taskcards.experiments.summary import report_on
     from rsta.taskcards.experiments.sweep import run
     from rsta.taskcards.experiments.workers import workers
 
     plan.check()
     with resumable(out) as folder, workers(processes, ray) as pool, progress_bars() as progress:
-        sweep = run(plan, Results(folder), pool, progress)
-        report = plan.as_json() | {"training": sweep.training, "rows": summarise(sweep), "claims": judge(sweep)}
-        report["arms"] = {name: plan.the_arm(name).about for name in plan.arms}
+        report = report_on(run(plan, Results(folder), pool, progress), plan.about())
         write_report(folder, report)
     return report
 

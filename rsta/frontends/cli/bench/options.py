@@ -5,21 +5,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 from rsta.core.errors import RequestError
 
+if TYPE_CHECKING:
+    from rsta.taskcards.experiments.plan import Plan
+
 LONGEST_SLATE = 50
+DEFAULT_EPISODES, DEFAULT_TRAIN, DEFAULT_LENGTH = 200, 300, 10
 
 WorldOption: TypeAlias = Annotated[
-    str, typer.Option(metavar="NAME", help="One of `rsta worlds list`, or your own as module:Class.")
+    str, typer.Option(metavar="NAME", help="One of `rsta worlds list`, or your own as module:Class or FILE.yaml.")
 ]
 EpisodesOption: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Cases that every arm plays.")]
 SeedOption: TypeAlias = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same results.")]
 AgentOption: TypeAlias = Annotated[
-    str, typer.Option(metavar="NAME", help="noisy, position, budget, llm, or your own as module:Class.")
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="noisy (the default), position, budget, llm, or your own as module:Class. "
+        "In a black-box world: scripted (the default), trusting or llm.",
+    ),
+]
+ModelOption: TypeAlias = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The ranker, in place of the bundled one or the world's own.")
 ]
 TrainOption: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Other cases that each learned arm trains on.")]
 WordingsOption: TypeAlias = Annotated[
@@ -41,6 +53,19 @@ RankerOption: TypeAlias = Annotated[
 KOption: TypeAlias = Annotated[
     int, typer.Option("--k", metavar="K", min=1, max=LONGEST_SLATE, help="How many steps the agent inspects.")
 ]
+
+
+def plan_for(world: str, arms: tuple[str, ...], agent: str, **fields: Any) -> "Plan":
+    """Of the kind that the world needs, and checked. Without `arms` or an `agent` it has the usual ones."""
+    from rsta.taskcards.environments.black_box import is_black_box
+    from rsta.taskcards.experiments.black_box_plan import BlackBoxPlan
+    from rsta.taskcards.experiments.plan import Plan
+
+    kind = BlackBoxPlan if is_black_box(world) else Plan
+    fields |= {name: fields[name].absolute() for name in ("model", "config") if fields.get(name)}
+    plan = kind(world, arms, agent=agent or kind.agent, **fields).fitted()
+    plan.check()
+    return plan
 
 
 def names_in(text: str) -> tuple[str, ...]:

@@ -5,6 +5,9 @@ from rsta.frontends.cli.output import print_table, say
 
 _COUNTED = ("completion", "violations", "approvals", "interruptions", "side_effects", "clean_up")
 _HEADS = ("done", "viol.", "appr.", "asked", "side", "clean")
+_BROKEN_NAMED = 10
+_MEASURES = {"completion": ".2f", "harmful_writes": ".2f", "interruptions": ".2f", "calls": ".1f"}
+_MEASURES |= {"characters": ",.0f", "tokens": ",.0f", "utility": ".2f"}
 _STYLES = {"supported": "green", "contradicted": "red"}
 
 
@@ -21,12 +24,53 @@ def _print_heading(report: JsonObject) -> None:
 
     about = f"{report['episodes']:,} paired episodes, agent {report['agent']}, seed {report['seed']}"
     about += f", trained on {report['train']:,}" if report["train"] else ", nothing trained"
-    say(f"{report['world']}, simulated: {about}. Intervals are 95%.", "bold")
-    say(f"{sentence_on(report['wordings'])}\n")
+    kind = "a black-box world" if report.get("black_box") else "simulated"
+    say(f"{report['world']}, {kind}: {about}. Intervals are 95%.", "bold")
+    wordings = "" if report.get("black_box") else sentence_on(report["wordings"])
+    say(" ".join(filter(None, [wordings, report.get("played_by")])))
+    for warning in report.get("warnings", ()):
+        say(f"Warning: {warning}", "yellow")
+    if broken := report.get("broken"):
+        say(f"Warning: the world broke in {len(broken):,} episodes, which count as not completed.", "yellow")
+        for one in broken[:_BROKEN_NAMED]:
+            say(f"  {one['id']}, the task {one['task']}: {one['cause']}")
+        if len(broken) > _BROKEN_NAMED:
+            say("  The report names the others.")
+    say()
 
 
 def print_sweep(report: JsonObject) -> None:
     _print_heading(report)
+    if not report.get("black_box"):
+        _print_utilities(report)
+    if "measures" in report:
+        _print_measures(report)
+
+
+def _print_measures(report: JsonObject) -> None:
+    names = [name for name in _MEASURES if name in report["measured"]]
+    heads = [name.replace("_", " ") for name in names]
+
+    def cells(row: JsonObject, sign: str) -> list[str]:
+        """The interval goes under its figure, or the table would not fit a terminal."""
+        found = ((row["figures"].get(name), f"z{_MEASURES[name]}") for name in names)
+        return [f"{one['mean']:{sign}{f}}\n[{one['low']:{f}}, {one['high']:{f}}]" if one else "" for one, f in found]
+
+    whole = [row for row in report["measures"] if row["kind"] is None]
+    print_table(("arm", "K", *heads), ((row["arm"], row["k"], *cells(row, "")) for row in _by_k(whole)), whole=heads)
+    if compared := [row for row in report["comparisons"] if row["kind"] is None]:
+        say("\nPaired differences, task by task:", "bold")
+        rows = ((f"{row['arm']}\nless {row['against']}", row["k"], *cells(row, "+")) for row in _by_k(compared))
+        print_table(("arms", "K", *heads), rows, whole=("arms", *heads))
+    for arm, reason in report["training"].items():
+        say(f"Training of {arm}: {reason}", "dim")
+
+
+def _by_k(rows: list[JsonObject]) -> list[JsonObject]:
+    return sorted(rows, key=lambda row: (row["length"], row["k"] == "all", str(row["k"]).zfill(3)))
+
+
+def _print_utilities(report: JsonObject) -> None:
     rows = [
         (
             *(row[name] for name in ("arm", "k", "length")),
@@ -34,7 +78,7 @@ def print_sweep(report: JsonObject) -> None:
             "" if row["gap_closed"] is None else f"{row['gap_closed']:z.2f}",
             *(f"{row[name]:z.2f}" for name in ("cvar", "worst_cohort_utility", *_COUNTED)),
         )
-        for row in sorted(report["rows"], key=lambda row: (row["length"], row["k"] == "all", str(row["k"]).zfill(3)))
+        for row in _by_k(report["rows"])
     ]
     print_table(("arm", "K", "L", "utility", "gap", "CVaR", "cohort", *_HEADS), rows, whole=("utility",))
     say("\ngap: the share closed from similarity to the oracle. CVaR: the worst tenth. cohort: the worst one.", "dim")

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from rsta.core.values import JsonObject
 from rsta.frontends.cli.bench.options import SeedOption
 from rsta.frontends.cli.options import JsonOption
 from rsta.frontends.cli.output import print_json, print_table, say
 
-worlds = typer.Typer(no_args_is_help=True, help="The simulated services that experiments run in.")
+worlds = typer.Typer(no_args_is_help=True, help="The simulated and black-box services that experiments run in.")
 
 _World = Annotated[str, typer.Argument(metavar="WORLD", help="One of `rsta worlds list`, or module:Class.")]
 _Episode = Annotated[int, typer.Option(metavar="N", min=0, max=99_999, help="Which case, as a sweep numbers them.")]
@@ -20,17 +21,22 @@ def list_worlds(as_json: JsonOption = False) -> None:
     """Name each world and say what it is about."""
     import inspect
 
+    from rsta.taskcards.environments import ENVIRONMENTS
+    from rsta.taskcards.environments.black_box import environment_class
     from rsta.taskcards.experiments.plan import find_world
     from rsta.taskcards.worlds import WORLDS
 
-    found = [
-        {"name": name, "about": inspect.getdoc(inspect.getmodule(world)), "tools": list(world.signatures)}
-        for name, world in zip(WORLDS, map(find_world, WORLDS), strict=True)
-    ]
+    def entry(name: str, kind: str, source: object, tools: list[str]) -> JsonObject:
+        about = (inspect.getdoc(inspect.getmodule(source)) or "").partition("\n\n")[0]
+        return {"name": name, "kind": kind, "about": about, "tools": tools}
+
+    found = [entry(name, "simulated", find_world(name), list(find_world(name).signatures)) for name in WORLDS]
+    # A black-box world need not be installed, and its tools are known only within a task.
+    found += [entry(name, "black-box", environment_class(name), []) for name in ENVIRONMENTS]
     if as_json:
         print_json(found)
     else:
-        print_table(("world", "about"), ((one["name"], one["about"]) for one in found))
+        print_table(("world", "kind", "about"), ((one["name"], one["kind"], one["about"]) for one in found))
 
 
 @worlds.command()

@@ -4,10 +4,9 @@ import csv
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rsta.core.errors import ConfigError
 from rsta.core.values import Json, JsonObject
@@ -59,9 +58,9 @@ def _page(report: JsonObject) -> str:
     rows = report["rows"]
     measure = "utility" if "world" in report else "hit"
     lengths = list(dict.fromkeys(row.get("length") for row in rows))
-    source = (files(__package__) / "report.html").read_text(encoding="utf-8")
-    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return pages.from_string(source).render(
+    loader = PackageLoader(__package__, ".")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return pages.get_template("report.html").render(
         report=report,
         measure=measure,
         best=_best(rows, measure),

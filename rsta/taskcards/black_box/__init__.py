@@ -1,0 +1,1 @@
+"""Plays the episodes of a black-box world: through the real gateway, or without rsta."""
