@@ -1,4 +1,6 @@
 """Black-box worlds: real tools or back ends that can only be reset, called and scored."""
 
-ENVIRONMENTS: dict[str, str] = {}
+ENVIRONMENTS: dict[str, str] = {
+    "upkeep": "rsta.taskcards.environments.upkeep.environment:Upkeep",
+}
 """Those that come with rsta: by name, `module:Class`."""

@@ -46,8 +46,13 @@ class BlackBox:
         return EnvironmentProcess(self.target, self.folder, self.python)
 
     def tested(self, seed: int) -> list[Task]:
-        """The tasks that are scored. The first few are a random sample, and stay the first when more are played."""
-        return _shuffled([task for task in self.tasks if not task.for_training], seed)
+        """The scored tasks. The first few are a sample stratified by kind, and stay first if more are played."""
+        tasks = _shuffled([task for task in self.tasks if not task.for_training], seed)
+        sizes, drawn, places = Counter(task.kind for task in tasks), Counter[str](), {}
+        for task in tasks:
+            places[task.id] = (drawn[task.kind] + 0.5) / sizes[task.kind]
+            drawn[task.kind] += 1
+        return sorted(tasks, key=lambda task: places[task.id])
 
     def practised(self, seed: int) -> list[Task]:
         return _shuffled([task for task in self.tasks if task.for_training], seed)
