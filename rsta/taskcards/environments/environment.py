@@ -81,6 +81,11 @@ class Environment:
     """The seconds after which any one method counts as hung."""
 
     @classmethod
+    def install(cls) -> Path | None:
+        """Downloads what it needs, for `rsta worlds install`, and gives the folder. None if it needs nothing."""
+        return None
+
+    @classmethod
     def python(cls) -> Path | None:
         """The interpreter to run in, if not rsta's own. Import its packages inside the other methods."""
         return None

@@ -40,6 +40,23 @@ def list_worlds(as_json: JsonOption = False) -> None:
 
 
 @worlds.command()
+def install(world: _World, as_json: JsonOption = False) -> None:
+    """Download the packages that a world needs, into a Python environment of its own in the cache folder."""
+    from rsta.taskcards.environments.black_box import environment_class, is_black_box
+    from rsta.taskcards.experiments.plan import find_world
+
+    if not is_black_box(world):
+        find_world(world)  # says what is wrong with an unknown name
+    kind = environment_class(world)
+    folder = kind.install() if kind else None
+    if as_json:
+        print_json({"world": world, "folder": folder and str(folder)})
+    else:
+        said = f"{world} is installed in {folder}." if folder else f"{world} needs no installation."
+        say(f"{said}\nNext: rsta ablate --world {world}")
+
+
+@worlds.command()
 def export(
     world: _World,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
