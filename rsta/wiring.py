@@ -42,6 +42,7 @@ from rsta.principal.stages.shortlist import ShortlistingProposer
 from rsta.rankers.bundled import PredictStage, UtilityRanker
 from rsta.rankers.model import Model
 from rsta.rankers.own_ranker import OwnRanker
+from rsta.rankers.preranker import LinearPreranker
 from rsta.service import Service
 from rsta.sources.signals.build import build_signals
 from rsta.sources.signals.join import Signals
@@ -117,12 +118,13 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path], attached: Sequence[
         second_look(config.second_look.model)  # so that a bad file stops the start, not a request
         score_values = model.value_scorer(VALUE_FEATURES)
         on_error.pop_all()
-    indexer.prepare(sources.current(patient=False).catalog)
     knowledge = file.config.shield.knowledge
     principal_reranker = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
-    calls = CallProposer(sources, indexer, score_values, *_rules_in_proposals(config))
+    prerank = LinearPreranker(model.words, score_values) if model.words else None
+    calls = CallProposer(sources, indexer, score_values, *_rules_in_proposals(config), prerank)
+    calls.prepare(sources.current(patient=False).catalog)
     return _assembled(config, calls, signals, model, principal_reranker, own_stages, own_ranker)
 
 

@@ -52,12 +52,18 @@ _DESK_FAMILY = "home-folder"
 _WITH_ANOTHER_SERVICE, _SHARED_TOOLS = 0.3, 5
 
 
-def repository_moments() -> list[Moment]:
-    """From what the repository holds: the recorded runs, and the simulated ones."""
+def recorded_runs() -> dict[str, list[JsonObject]]:
+    """By service."""
     recorded = {path.name.split(".")[0]: list(read_lines(path)) for path in sorted(RUNS.glob("*.jsonl.gz"))}
     recorded = {name: runs for name, runs in recorded.items() if runs}
     if not recorded:
         raise SystemExit("No runs are recorded on this machine. Run: python -m training.recorder record")
+    return recorded
+
+
+def repository_moments() -> list[Moment]:
+    """From what the repository holds: the recorded runs, and the simulated ones."""
+    recorded = recorded_runs()
     families, tested = _families(recorded), {name for names in LEFT_OUT.values() for name in names}
     moments = []
     for name, runs in recorded.items():

@@ -13,7 +13,7 @@ from rsta.candidates.grounding.options import VALUE_FEATURES
 from rsta.core.text.encoder import Encoder
 from rsta.core.values import Floats
 from rsta.rankers.features import OPTIONAL
-from rsta.rankers.features.fitting import COVERAGE_FEATURES
+from rsta.rankers.features.fills import COVERAGE_FEATURES
 from rsta.rankers.model import STOPS, ArgumentModel, Model, Trees, columns_of, is_steered, softmax, with_shares
 from training.arguments import UsageOnly, fit_usage, fit_value, value_rows
 from training.moments import FOLDS, Moment, fold_of, one_in

@@ -15,6 +15,7 @@ from rsta.core.locks import cached_property
 from rsta.core.retrieved import Supply
 from rsta.core.state import State
 from rsta.core.text.words import name_terms, terms
+from rsta.core.tools import own_name
 from rsta.core.values import Json
 
 _PRODUCERS_PER_PARAMETER, _LOOKED_AT = 8, 15
@@ -45,7 +46,7 @@ class Dependencies:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._profiles: dict[int, _Profile] = {}
-        self._short_names = {tool.name.rsplit(".", 1)[-1]: row for row, tool in enumerate(catalog.tools)}
+        self._short_names = {own_name(tool.name): row for row, tool in enumerate(catalog.tools)}
         self._declared = lru_cache(maxsize=1)(self._edges)  # a small catalog is retrieved whole every time
 
     def profile(self, row: int) -> _Profile:
@@ -93,8 +94,9 @@ class Dependencies:
                     rows[key].append(row)
         return {key: found for key, found in rows.items() if key & ID_TERMS}
 
-    def among(self, rows: Sequence[int], state: State) -> list[Supply]:
-        """Edges between the retrieved tools, by position. What a tool returned in this trajectory counts as certain."""
+    def among(self, retrieved: Sequence[int], state: State, positions: Sequence[int]) -> list[Supply]:
+        """Edges between the retrieved tools at these positions. What a tool returned in this trajectory is certain."""
+        rows = [retrieved[at] for at in positions]
         places = {self._catalog.tools[row].name: at for at, row in enumerate(rows)}
         profiles = [self.profile(row) for row in rows]
         seen: dict[int, set[frozenset[str]]] = defaultdict(set)
@@ -108,7 +110,10 @@ class Dependencies:
             for slot in profile.needs
             if slot.name in keys and slot.name not in profiles[producer].takes
         ]
-        return [*self._declared(tuple(rows)), *certain]
+        edges = [*self._declared(tuple(rows)), *certain]
+        if len(rows) == len(retrieved):
+            return edges
+        return [Supply(positions[edge.producer], positions[edge.consumer], *edge[2:]) for edge in edges]
 
     def _edges(self, rows: tuple[int, ...]) -> list[Supply]:
         profiles = [self.profile(row) for row in rows]

@@ -1,4 +1,4 @@
-"""Gives catalogs their vectors without making a request wait long."""
+"""Gives catalogs their indexes and vectors without making a request wait long."""
 
 import atexit
 import threading
@@ -12,9 +12,14 @@ from rsta.candidates.retrieval import dependencies_of
 from rsta.core.locks import KeyedLocks
 from rsta.core.text.encoder import Encoder, EncoderLoader
 from rsta.core.text.vectors import Embedding, VectorCache
+from rsta.core.tools import Tool
 
 PATIENCE_SECONDS = 8.0
 _TEXTS_WORTH_WAITING_FOR = 1_200
+_QUIET_SECONDS = 0.05
+"""Tools are studied only this long after a slate began, since both need the interpreter."""
+_MOST_STUDIED = 20_000
+"""As many as the caches by tool hold."""
 
 
 class Indexer:
@@ -26,31 +31,41 @@ class Indexer:
         self._starting, self._listing_workers = KeyedLocks(), threading.Lock()
         self._deadlines: weakref.WeakKeyDictionary[Embedding, float] = weakref.WeakKeyDictionary()
         self._workers: list[threading.Thread] = []
-        self._closed = False
+        self._prepared: weakref.WeakSet[Catalog] = weakref.WeakSet()
+        self._closed, self._last_request = False, time.monotonic()
         atexit.register(self.close)
 
-    def prepare(self, catalog: Catalog) -> None:
-        """Starts on the service's own catalog without holding up the handshake."""
+    def prepare(self, catalog: Catalog, study: Callable[[Tool], None]) -> None:
+        """Starts on the service's own catalog, once, without holding up the handshake or a request.
 
-        def index() -> None:
+        `study` works out what ranking derives from a tool alone, for which its first retrieval would pay otherwise.
+        """
+        if catalog not in self._prepared:
+            self._prepared.add(catalog)
+            arguments = weakref.ref(catalog), study
+            threading.Thread(target=self._index, args=arguments, name="rsta-index", daemon=True).start()
+
+    def _index(self, reference: Callable[[], Catalog | None], study: Callable[[Tool], None]) -> None:
+        """A weak reference lets the work stop when the catalog is replaced."""
+        if catalog := reference():
             catalog.build_indexes()
             if (encoder := self._loader.wait(None)) and not self._closed:
                 self._embedding(catalog, encoder)
-            # Else each tool's first retrieval would pay for this. Pausing leaves the interpreter to requests.
-            for row in range(len(catalog.tools)):
-                if row % 10 == 0:
-                    time.sleep(0.002)
-                if not self._closed:
-                    dependencies_of(catalog).profile(row)
-
-        threading.Thread(target=index, name="rsta-index", daemon=True).start()
+        for row in range(min(len(catalog.tools), _MOST_STUDIED) if catalog else 0):
+            del catalog
+            while (rest := self._last_request + _QUIET_SECONDS - time.monotonic()) > 0:
+                time.sleep(rest)
+            if self._closed or not (catalog := reference()):
+                return
+            dependencies_of(catalog).profile(row)
+            study(catalog.tools[row])
 
     def encoder(self) -> Encoder | None:
         return self._loader.wait(PATIENCE_SECONDS)
 
     def encoder_for(self, catalog: Catalog) -> tuple[Encoder | None, str | None]:
         """The encoder if the catalog's vectors are ready; else None and a warning that says why not."""
-        encoder = self.encoder()
+        encoder, self._last_request = self.encoder(), time.monotonic()
         if encoder is None:
             return None, f"Ranked by words alone: the text encoder {self._loader.why_absent()}."
         embedding = self._embedding(catalog, encoder)

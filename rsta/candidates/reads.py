@@ -15,7 +15,7 @@ from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.slates import Call
 from rsta.core.state import State
 from rsta.core.text.words import name_terms
-from rsta.core.tools import Parameter, Tool
+from rsta.core.tools import Parameter, Tool, own_name
 from rsta.core.values import Json, compact
 
 _SUPPLIES_AN_ID = 0.45
@@ -130,7 +130,7 @@ def _thing(tool: Tool, parameter: Parameter) -> frozenset[str]:
     own = frozenset(term.removesuffix("s") for term in name_terms(parameter.name)) - ID_TERMS
     if own or "sku" in slot_of(parameter).name:
         return own or frozenset({"sku"})
-    return frozenset(term.removesuffix("s") for term in name_terms(tool.name.rsplit(".", 1)[-1])[1:2])
+    return frozenset(term.removesuffix("s") for term in name_terms(own_name(tool.name))[1:2])
 
 
 @lru_cache(maxsize=16)

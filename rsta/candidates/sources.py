@@ -92,6 +92,11 @@ class Sources:
                 self._action_space = ActionSpace(self._merged.catalog, item_indexes, effects=self._effects)
             return self._action_space
 
+    @property
+    def catalog(self) -> Catalog:
+        """The tools as `current` last found them."""
+        return self._action_space.catalog
+
     def amend(self, descriptions: Mapping[str, str], effects: Mapping[str, Effect]) -> None:
         """Takes an edited configuration's word on the tools. Subscribers always hear, as rules shape tool lists too."""
         with self._lock:

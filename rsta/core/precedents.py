@@ -58,3 +58,9 @@ class Precedents:
     """Those of the same caller and principal, whose values may be offered again."""
     anonymous: bool = False
     """No principal is named, so `own` may be many people's, and only what most tasks share is offered."""
+
+    @cached_property
+    def tools(self) -> frozenset[str]:
+        """The names of those that they called."""
+        runs = (*self.everyone, *self.own)
+        return frozenset(step.object for run in runs for turn in run.turns for step in turn.steps)

@@ -1,13 +1,14 @@
 """What a source of tools or signals must do. The pipeline's own Protocols are in `rsta.pipeline`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
-from rsta.core.retrieved import Usage
+from rsta.core.retrieved import Found, Grounding, Usage
+from rsta.core.state import State
 from rsta.core.values import Floats, JsonObject
 
 
-class ValueScorer(Protocol):
+class ValueScorer(Hashable, Protocol):
     """What a model knows of arguments."""
 
     def __call__(self, rows: Floats) -> Floats:
@@ -15,6 +16,16 @@ class ValueScorer(Protocol):
 
     def usage(self, terms: tuple[str, ...]) -> Usage:
         """How agents use a parameter that has these terms."""
+
+
+class Preranker(Protocol):
+    """Guesses cheaply which tools can reach the slate."""
+
+    def __call__(self, state: State, found: Found) -> Floats:
+        """For each tool, its share of the chance of being next."""
+
+    def study(self, blank: Grounding) -> None:
+        """Works out ahead what it, and the ranker after it, derive from this tool alone."""
 
 
 class Source(Protocol):

@@ -1,12 +1,14 @@
 """What the early stages hand to the ranker: how tools match the conversation, and how their parameters fill."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
+from rsta.core.locks import cached_property
 from rsta.core.slates import Evidence, Missing
 from rsta.core.state import State
 from rsta.core.tools import Parameter, Tool
@@ -57,7 +59,7 @@ def blend(match: Floats) -> Floats:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class UtteranceMatch:
     """One utterance of the principal, against the retrieved tools."""
 
@@ -68,6 +70,15 @@ class UtteranceMatch:
     roles: Floats | None = None
     """Each clause's likeness to each of `ROLES`."""
 
+    @cached_property
+    def blended(self) -> tuple[Floats, Floats]:
+        """One similarity for each tool: with the whole, and with each clause."""
+        return blend(self.whole), blend(self.clauses)
+
+    def among(self, tools: Sequence[int]) -> "UtteranceMatch":
+        """Against only the tools at these positions."""
+        return UtteranceMatch(self.position, self.text, self.whole[:, tools], self.clauses[:, :, tools], self.roles)
+
 
 class Supply(NamedTuple):
     """One retrieved tool may yield a value that another needs."""
@@ -76,6 +87,25 @@ class Supply(NamedTuple):
     consumer: int
     parameter: str
     strength: float
+
+
+class Found(NamedTuple):
+    """What a search of a large catalog gave, before it is narrowed to the tools that are worth filling in."""
+
+    tools: list[Tool]
+    turns: list[UtteranceMatch]
+    last_tool: Floats | None
+    supplies_a_leader: list[bool]
+    """Whether the tool may yield an id that one of the best matches needs."""
+
+
+class Shortlist(NamedTuple):
+    """Those of the found tools that are worth filling in."""
+
+    kept: list[int]
+    """Their positions."""
+    share_left_out: float
+    """The chance that the right tool is one of the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +125,27 @@ class Retrieved:
     """Each tool's likeness to each of `ROLES`."""
     last_roles: Floats | None = None
     intent: UtteranceMatch | None = None
+
+    def among(self, kept: list[int]) -> "Retrieved":
+        """Only the tools at these positions."""
+        places = {old: new for new, old in enumerate(kept)}
+        supplies = (edge for edge in self.supplies if edge.producer in places and edge.consumer in places)
+        agent, last_result, last_tool = (
+            None if match is None else match[:, kept] for match in (self.agent, self.last_result, self.last_tool)
+        )
+        return Retrieved(
+            tools=[self.tools[at] for at in kept],
+            turns=[turn.among(kept) for turn in self.turns],
+            agent=agent,
+            last_result=last_result,
+            last_tool=last_tool,
+            supplies=[Supply(places[edge.producer], places[edge.consumer], *edge[2:]) for edge in supplies],
+            mentions=[(places[one], places[other]) for one, other in self.mentions if {one, other} <= places.keys()],
+            likeness=self.likeness[kept][:, kept],
+            roles=None if self.roles is None else self.roles[kept],
+            last_roles=self.last_roles,
+            intent=self.intent and self.intent.among(kept),
+        )
 
 
 class Usage(NamedTuple):
@@ -183,7 +234,7 @@ class GroundedCall:
     """Parameters whose value is one of several that a result lists, with nothing to tell which is meant."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Grounding:
     """A tool's likeliest calls, best first."""
 
@@ -195,6 +246,17 @@ class Grounding:
     """With its likeliest values, sure or not, the call has been made before."""
     continues: bool = False
     """Its first call fetches the page after the one that it last returned."""
+    is_blank: bool = False
+    """It is the tool as if nothing had been said, and is the same in every decision."""
+
+
+class Narrowed(NamedTuple):
+    """All the tools that a search found, where only some were grounded. Many features compare a tool with the rest."""
+
+    found: Retrieved
+    groundings: list[Grounding]
+    """One for each of them, blank for those that were left out."""
+    shortlist: Shortlist
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,3 +268,4 @@ class Matched:
     retrieved: Retrieved
     groundings: list[Grounding]
     """One for each retrieved tool."""
+    narrowed: Narrowed | None = None

@@ -76,6 +76,11 @@ def server_of(name: str) -> str:
     return name.rpartition("." if "." in name else "__")[0]
 
 
+def own_name(name: str) -> str:
+    """A tool's name without what stands before its last dot: `log` for `git.log`."""
+    return name.rpartition(".")[2]
+
+
 @dataclass(frozen=True, slots=True)
 class SetAside:
     """A tool, item or row that is not served, and why."""

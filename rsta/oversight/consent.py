@@ -7,6 +7,7 @@ import re
 import unicodedata
 
 from rsta.core.text.words import name_terms
+from rsta.core.tools import own_name
 from rsta.core.values import JsonObject
 from rsta.oversight.history import named_values
 from rsta.sources.tables.cells import as_text
@@ -53,7 +54,7 @@ def _words(text: str) -> list[str]:
 
 def _repeats_the_call(words: list[str], tool: str, arguments: JsonObject) -> bool:
     """In the tool's own words. Ids and amounts count only all together: naming some may be a yes to those alone."""
-    action = set(name_terms(tool.rsplit(".", 1)[-1]))
+    action = set(name_terms(own_name(tool)))
     naming = {word for word in words if word.isalpha() and action.intersection(name_terms(word))} - _NEVER
     others = set(words) - naming - _LINKS
     values = (as_text(value) or "" for _, value in named_values(arguments))

@@ -7,7 +7,7 @@ from rsta.core.state import State, Step, Utterance
 from rsta.core.text.clauses import consents, says_no
 from rsta.core.text.refusals import refuses
 from rsta.core.text.words import name_terms, spoken, term_set
-from rsta.core.tools import Tool
+from rsta.core.tools import Tool, own_name
 from rsta.core.values import Json, compact, same_value, shorten
 from rsta.oversight.consent import is_plain_yes
 from rsta.oversight.history import named_values
@@ -57,7 +57,7 @@ def is_declined(act: Candidate, state: State) -> bool:
     if not state.questions or not any(map(says_no, turns)) or (answer := _answer(act, state)) is None:
         return False
     later = (utterance.text for at, utterance in state.said if at > answer[0])
-    verb = name_terms(name.rsplit(".", 1)[-1])[:1]
+    verb = name_terms(own_name(name))[:1]
     return says_no(answer[1].text) and all(term_set(text).isdisjoint(verb) for text in later)
 
 

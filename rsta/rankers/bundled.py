@@ -22,9 +22,9 @@ class PredictStage:
         with stage("score"):
             features = inventory.features
             if matched := inventory.matched:
-                features = describe(
-                    matched.progress, matched.retrieved, matched.groundings, context.precedents, self.model.words
-                )
+                retrieved, groundings, shortlist = matched.narrowed or (matched.retrieved, matched.groundings, None)
+                words = self.model.words
+                features = describe(matched.progress, retrieved, groundings, context.precedents, words, shortlist)
             return replace(inventory, features=features, chances=self.model.chances(features))
 
 

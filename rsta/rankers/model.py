@@ -16,7 +16,7 @@ from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import Usage
 from rsta.core.text.classifier import TermClassifier
 from rsta.core.values import Floats, compact, digest
-from rsta.rankers.features import OPTIONAL
+from rsta.rankers.features import LEFT_OUT, OPTIONAL
 from rsta.rankers.features.learned_words import WordModels
 
 FORMAT = 2
@@ -111,11 +111,13 @@ class Model:
             return Chances([], [], 1.0, 0.0)
         require_features(self.step_features, features.names)
         raw = self._step.predict(features) / self.temperature
-        features = _without_unrelated_precedents(features, softmax(raw))
+        # The tools that a shortlist left out keep their share, or those on it would seem likelier than they are.
+        kept = 1 - features.column(LEFT_OUT)[0] if LEFT_OUT in features.names else 1
+        features = _without_unrelated_precedents(features, kept * softmax(raw))
         if self._steer and is_steered(features):
-            raw = raw + self._steer.predict(with_shares(features, softmax(raw)))
-        share = self._shares(raw, features)
-        table = with_shares(features, softmax(raw)) if self.words else features
+            raw = raw + self._steer.predict(with_shares(features, kept * softmax(raw)))
+        share = kept * self._shares(raw, features)
+        table = with_shares(features, kept * softmax(raw)) if self.words else features
         _, nothing_fits, done = self._stop.predict(table, [int(raw.argmax())])[0].astype(float)
         right = share.astype(float) * max(0.0, 1 - nothing_fits - done)
         wanted = self._wanted.predict(table).tolist() if self._wanted else []

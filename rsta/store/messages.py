@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import sqlalchemy as sa
 
 from rsta.core.state import Event, event_from_json
 from rsta.store.damage import decoding
 from rsta.store.schema import contents, messages
-from rsta.store.statements import insert_once
+from rsta.store.statements import Prepared, insert_once
 
 _HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
 _KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
 _BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
 _INSERT = insert_once(messages)
-_FEW = 2
+_FEW, _MOST_PREPARED = 2, 16
 
 
 @lru_cache(maxsize=4_096)
@@ -34,7 +34,15 @@ def load_events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event
 def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:
     """Those of the hashes that a table does not have."""
     wanted = set(hashes)
+    if 0 < len(wanted) <= _MOST_PREPARED:
+        numbered = {f"hash{at}": hash for at, hash in enumerate(wanted)}
+        return wanted - {row.hash for row in _known(table, len(wanted)).rows(connection, numbered)}
     return wanted - set(connection.scalars(_KNOWN[table], {"hashes": list(wanted)}))
+
+
+@cache
+def _known(table: sa.Table, count: int) -> Prepared:
+    return Prepared(sa.select(table.c.hash).where(table.c.hash.in_([sa.bindparam(f"hash{at}") for at in range(count)])))
 
 
 def store_events(connection: sa.Connection, events: Iterable[Event]) -> None:

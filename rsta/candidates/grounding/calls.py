@@ -9,11 +9,13 @@ import numpy as np
 from rsta.candidates.grounding.corrections import Choice, Corrections, Ranked
 from rsta.candidates.grounding.coverage import RequestCoverage
 from rsta.candidates.grounding.facts import identity
+from rsta.candidates.grounding.kinds import values_in
 from rsta.candidates.grounding.mentions import SAID_FEATURES
 from rsta.candidates.grounding.nested import assembled, inner_tools, schema_of
 from rsta.candidates.grounding.offers import WORDY
-from rsta.candidates.grounding.options import Option, Pool
+from rsta.candidates.grounding.options import Option, Pool, usages_of
 from rsta.candidates.grounding.paging import next_page
+from rsta.candidates.grounding.said import said_in
 from rsta.candidates.grounding.seen import SEEN_FEATURES
 from rsta.candidates.grounding.slots import Role, Slot, slot_of
 from rsta.candidates.grounding.spans import HALVES
@@ -23,7 +25,7 @@ from rsta.core.retrieved import Fill, GroundedCall, Grounding, Usage
 from rsta.core.slates import Evidence, Missing, ValueSource
 from rsta.core.state import State, Step
 from rsta.core.text.words import name_terms
-from rsta.core.tools import Parameter, Tool
+from rsta.core.tools import Parameter, Tool, own_name
 from rsta.core.values import Json, JsonObject, same_value
 
 MAX_CALLS_PER_TOOL = 10
@@ -38,6 +40,7 @@ _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("context_covers"), SEEN_FEATURES.index("siblings")
 _PART = SAID_FEATURES.index("part")
 _NO_PRECEDENTS = Precedents()
+_NOTHING_SAID = RequestCoverage(State(()))
 
 
 def ground(
@@ -65,6 +68,20 @@ def ground(
         usages = {entry.slot: entry.usage for entry in tables[tool]}
         groundings.append(_ground(tool, ranked[tool], usages, made.get(tool.name, []), pool, request))
     return groundings
+
+
+def read_ahead(state: State) -> None:
+    """Reads the principal's latest words as `ground` will, which then finds that done."""
+    values_in(state.latest_words)
+    if not state.steps:  # else a result may tell the year of a date
+        said_in(state.latest_words, None)
+
+
+@lru_cache(maxsize=20_000)
+def blank_grounding(tool: Tool, model: ValueScorer) -> Grounding:
+    """The tool as if nothing had been said. It has no calls, and serves only to compare other tools with."""
+    fills = [Fill(slot.parameter, slot.role.name.lower(), usage=usage) for slot, *_, usage in usages_of(tool, model)]
+    return Grounding(tool, [], fills, _NOTHING_SAID.coverage(tool, fills), is_blank=True)
 
 
 def missing_from(tool: Tool, arguments: JsonObject) -> dict[str, Missing]:
@@ -263,7 +280,7 @@ def _is_anothers_id(tool: Tool, slot: Slot, option: Option) -> bool:
     """A bare `id` names what its tool is about, so one that a tool about something else gave is only a guess."""
     if slot.role != Role.IDENTIFIER or slot.entity or option.said or not option.seen:
         return False
-    own, source = (name_terms(name.rsplit(".", 1)[-1])[1:] for name in (tool.name, option.seen.tool))
+    own, source = (name_terms(own_name(name))[1:] for name in (tool.name, option.seen.tool))
     return bool(own and source) and set(own).isdisjoint((*source, *name_terms(option.seen.label)))
 
 

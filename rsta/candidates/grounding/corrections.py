@@ -9,7 +9,7 @@ from rsta.candidates.grounding.spans import Form, shapes
 from rsta.core.state import State
 from rsta.core.text.clauses import corrects
 from rsta.core.text.words import name_terms
-from rsta.core.tools import Tool
+from rsta.core.tools import Tool, own_name
 
 _SURE, _DOUBTED = 0.7, 0.1
 
@@ -32,7 +32,7 @@ class Corrections:
 
     def apply(self, tool: Tool, ranked: Ranked) -> Ranked:
         """Each parameter's choices, likeliest first."""
-        verb = frozenset(name_terms(tool.name.rsplit(".", 1)[-1])[:1]) if tool.effect != "read" else frozenset()
+        verb = frozenset(name_terms(own_name(tool.name))[:1]) if tool.effect != "read" else frozenset()
         corrected = {}
         for slot, choices in ranked.items():
             if slot.role == Role.IDENTIFIER:

@@ -112,8 +112,8 @@ def offer_of(mention: Mention, slot: Slot, value: Json, option_said: float = 0.0
     cues = named, just_before, follows, described, lead
     features = span.quoted, span.part, *cues, mention.rivals, mention.order, option_said, mention.money
     source: ValueSource = "enum" if slot.role == Role.CHOICE else "principal"
-    offer = Offer(value, identity(value), span.form, prior, features, source, mention.label, mention.nearby)
-    return offer._replace(names=mention.names, start=span.start)
+    place = mention.label, mention.nearby, None, mention.names, span.start
+    return Offer(value, identity(value), span.form, prior, features, source, *place)
 
 
 def _could_identify(mention: Mention, slot: Slot) -> bool:

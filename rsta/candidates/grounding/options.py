@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from rsta.candidates.grounding.facts import Record, ResultValue, arguments_of, value_terms
@@ -304,7 +305,7 @@ class Pool:
 
     def rows(self, tool: Tool, model: ValueScorer) -> list[SlotOptions]:
         """For each parameter of the tool that is worth grounding."""
-        slots = [(*entry, model.usage(usage_terms(tool, entry[0]))) for entry in slots_of(tool)]
+        slots = usages_of(tool, model)
         options = {slot: _allowed(self.options(slot, tool), usage) for slot, _, _, usage in slots}
         best_priors: dict[str, float] = defaultdict(float)
         for option in (option for own in options.values() for option in own):
@@ -314,6 +315,9 @@ class Pool:
         required = [slot for slot, *_ in slots if slot.parameter.required]
         table = []
         for slot, place, twins, usage in slots:
+            if not options[slot]:
+                table.append(SlotOptions(slot, usage, [], []))
+                continue
             untried, rows = 0, []
             remembered = self._remembered.values(tool.name, slot.parameter.name)
             fits = [kind_fit(usage.looks, looks_of(option.offer.identity)) for option in options[slot]]
@@ -348,6 +352,12 @@ class Pool:
                 untried += not used_here
             table.append(SlotOptions(slot, usage, options[slot], rows))
         return table
+
+
+@lru_cache(maxsize=20_000)
+def usages_of(tool: Tool, model: ValueScorer) -> list[tuple[Slot, int, int, Usage]]:
+    """The entries of `slots_of`, each with how agents use its parameter."""
+    return [(*entry, model.usage(usage_terms(tool, entry[0]))) for entry in slots_of(tool)]
 
 
 def _placing(said: Offer | None, slot: Slot, required: list[Slot]) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from rsta.candidates.grounding.spans import Form, form_of, shapes
 from rsta.core.text.words import name_terms, terms
-from rsta.core.tools import Parameter, Tool
+from rsta.core.tools import Parameter, Tool, own_name
 from rsta.core.values import Json
 
 
@@ -160,7 +160,6 @@ def slots_of(tool: Tool) -> tuple[tuple[Slot, int, int], ...]:
     return tuple((slot, roles[:at].count(slot.role), roles.count(slot.role)) for at, slot in enumerate(slots))
 
 
-@lru_cache(maxsize=50_000)
 def usage_terms(tool: Tool, slot: Slot) -> tuple[str, ...]:
     """What the model of a parameter's usage goes by. Each term is marked with the place where it stands."""
     parameter = slot.parameter
@@ -170,7 +169,7 @@ def usage_terms(tool: Tool, slot: Slot) -> tuple[str, ...]:
         *(f"last {term}" for term in name[-1:]),
         *(f"text {term}" for term in terms(parameter.description[:120])[:12]),
         *(f"part {term}" for part in parameter.fields[:6] for term in name_terms(part)),
-        *(f"{slot.role.name} of {term}" for term in name_terms(tool.name.rsplit(".", 1)[-1])[:4]),
+        *(f"{slot.role.name} of {term}" for term in name_terms(own_name(tool.name))[:4]),
         f"role {slot.role.name}",
         f"role {slot.role.name} of a {tool.effect}",
         f"type {parameter.type} {parameter.element_type}",

@@ -6,16 +6,16 @@ import numpy as np
 
 from rsta.core.inventory import Features
 from rsta.core.precedents import Precedents
-from rsta.core.retrieved import Grounding, Retrieved
+from rsta.core.retrieved import Grounding, Retrieved, Shortlist
 from rsta.core.state import State
 from rsta.rankers.features.columns import Columns
-from rsta.rankers.features.findings import argument_features, result_features
-from rsta.rankers.features.fitting import fitting_features
+from rsta.rankers.features.fills import fill_features, fillings_of
+from rsta.rankers.features.findings import result_features
 from rsta.rankers.features.learned_words import Cues, WordModels, cues_of, intent_word_features, word_features
 from rsta.rankers.features.parts import part_features
 from rsta.rankers.features.precedents import precedent_features
 from rsta.rankers.features.progress import moment_features, progress_features
-from rsta.rankers.features.readiness import readiness_features, supply_features
+from rsta.rankers.features.supplies import supply_features
 from rsta.rankers.features.surroundings import (
     intent_features,
     kinship_features,
@@ -23,10 +23,13 @@ from rsta.rankers.features.surroundings import (
     server_features,
     subject_features,
 )
+from rsta.rankers.features.traits import Toolset
 from rsta.rankers.features.wording import wording_features
 
 OPTIONAL = ("intent_", "precedent_")
 """How the names begin of the features that only a decision with an intent, or with precedents, has."""
+LEFT_OUT = "share_left_out"
+"""Only a decision with a shortlist has it: the chance that the right tool is not on it."""
 
 
 def describe(
@@ -35,29 +38,34 @@ def describe(
     groundings: Sequence[Grounding],
     precedents: Precedents,
     words: WordModels | None,
+    shortlist: Shortlist | None = None,
 ) -> Features:
-    """`words` are the model's own. Training leaves them out at first, and adds their features once it has them."""
+    """`words` are the model's own. Training leaves them out at first, and adds their features once it has them.
+
+    With a shortlist, only its tools get a row, though each is compared with all.
+    """
     if not retrieved.tools:
         return Features((), (), np.zeros((0, 0), dtype=np.float32))
-    columns = wording_features(state, retrieved)
-    columns |= progress_features(state, retrieved)
-    columns |= readiness_features(groundings)
-    columns |= supply_features(state, retrieved, groundings, columns)
+    tools, fillings = Toolset(retrieved.tools), fillings_of(groundings)
+    columns = tools.features | wording_features(state, retrieved, tools)
+    columns |= progress_features(state, retrieved, tools)
+    columns |= fill_features(fillings)
+    columns |= supply_features(state, retrieved, fillings, columns)
     columns |= moment_features(state, retrieved)
-    columns |= part_features(state, retrieved)
-    columns |= fitting_features(retrieved, groundings)
+    columns |= part_features(state, retrieved, tools)
     columns |= role_features(retrieved)
-    columns |= server_features(state, retrieved, columns)
-    columns |= kinship_features(state, retrieved, columns)
-    columns |= subject_features(state, retrieved, groundings, columns)
-    columns |= result_features(state, retrieved)
-    columns |= argument_features(groundings)
-    columns |= intent_features(retrieved, groundings)
+    columns |= server_features(state, retrieved, tools, columns)
+    columns |= kinship_features(state, retrieved, tools, columns)
+    columns |= subject_features(state, tools, fillings, columns)
+    columns |= result_features(state, tools)
+    columns |= intent_features(retrieved, tools, groundings)
     columns |= precedent_features(state, retrieved, precedents)
     if words:
         intent = retrieved.intent.text if retrieved.intent else ""
         columns |= learned_columns(words, cues_of(state, retrieved.tools), intent, columns)
-    return as_features(columns, tuple(tool.name for tool in retrieved.tools))
+    if shortlist:
+        return as_features(columns | {LEFT_OUT: shortlist.share_left_out}, tools.names, shortlist.kept)
+    return as_features(columns, tools.names)
 
 
 def learned_columns(words: WordModels, cues: Cues, intent: str, known: Columns) -> Columns:
@@ -65,9 +73,11 @@ def learned_columns(words: WordModels, cues: Cues, intent: str, known: Columns) 
     return word_features(words, cues, known) | (intent_word_features(words, intent, cues, known) if intent else {})
 
 
-def as_features(columns: Columns, objects: tuple[str, ...]) -> Features:
+def as_features(columns: Columns, objects: Sequence[str], kept: list[int] | None = None) -> Features:
     values = np.empty((len(columns), len(objects)), dtype=np.float32)
     for at, column in enumerate(columns.values()):
         values[at] = column
+    if kept is not None:
+        values, objects = values[:, kept], [objects[at] for at in kept]
     # Half precision is what the log stores, so a replay sees exactly what the model saw.
-    return Features(tuple(columns), objects, values.T.astype(np.float16).astype(np.float32, order="C"))
+    return Features(tuple(columns), tuple(objects), values.T.astype(np.float16).astype(np.float32, order="C"))

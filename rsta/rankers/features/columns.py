@@ -1,5 +1,6 @@
 """Arithmetic on columns of features, one value for each tool."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +22,7 @@ def behind_peers(column: Column, reads: Column) -> Column:
 
 def rank(column: Column) -> Column:
     """How many tools are ahead, up to 10."""
-    return np.minimum((column[None, :] > column[:, None]).sum(axis=1), 10)
+    return np.sort(-column)[:10].searchsorted(-column)
 
 
 def shares(column: Column, temperature: float) -> Column:
@@ -30,8 +31,27 @@ def shares(column: Column, temperature: float) -> Column:
 
 
 def best_in_group(column: Column, groups: Column) -> Column:
-    return np.where(groups[:, None] == groups[None, :], column, -np.inf).max(axis=1)
+    """`groups` has a small whole number for each tool."""
+    best = np.full(groups.max() + 1, -np.inf, dtype=np.result_type(column, -np.inf))
+    np.maximum.at(best, groups, column)
+    return best[groups]
 
 
 def behind_in_group(column: Column, groups: Column) -> Column:
     return column - best_in_group(column, groups)
+
+
+def overlap(left: Sequence[frozenset[str]], right: Sequence[frozenset[str]]) -> Column:
+    """For each set on the left and each on the right, whether they share a term."""
+    holders: dict[str, int] = {}
+    for at, terms in enumerate(right):
+        for term in terms:
+            holders[term] = holders.get(term, 0) | 1 << at
+    width, rows = len(right) // 8 + 1, []
+    for terms in left:
+        bits = 0
+        for term in terms:
+            bits |= holders.get(term, 0)
+        rows.append(bits.to_bytes(width, "little"))
+    packed = np.frombuffer(b"".join(rows), dtype=np.uint8).reshape(len(left), width)
+    return np.unpackbits(packed, axis=1, count=len(right), bitorder="little").view(bool)

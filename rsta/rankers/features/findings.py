@@ -1,22 +1,21 @@
 """What the results so far have shown: whether they answer the request, and which tools they make possible."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rsta.candidates.grounding.facts import facts_of
-from rsta.core.retrieved import Grounding, Retrieved
 from rsta.core.state import State, Step
 from rsta.core.text.clauses import bounded
-from rsta.core.text.words import name_terms, term_set, terms
+from rsta.core.text.words import term_set, terms
+from rsta.core.tools import own_name
 from rsta.core.values import compact
-from rsta.rankers.features.columns import Columns, behind
+from rsta.rankers.features.columns import Columns
+from rsta.rankers.features.traits import Toolset
 
 _READ_TEXT, _STEPS = 4_000, 8
-_ARGUMENTS = ("to_write", "to_look_up", "to_be_told", "callable", "carried", "fresh_from_result", "optional_sure")
 _OF_THE_LAST_RESULT = (
     *("result_length", "result_records", "result_fields", "result_numbers", "result_lines", "last_argument_length"),
     *("request_in_last_result", "request_in_results", "request_in_arguments", "request_in_last_arguments"),
@@ -36,7 +35,7 @@ def _shown(step: Step) -> _Shown:
     return _Shown(text, frozenset(terms(text)), frozenset(terms(compact([*step.parameters.values()])[:_READ_TEXT])))
 
 
-def result_features(state: State, retrieved: Retrieved) -> Columns:
+def result_features(state: State, tools: Toolset) -> Columns:
     per_tool = ("name_in_last_result", "named_by_result", "parameters_in_results", "takes_last_arguments")
     if not state.steps:
         return dict.fromkeys((*_OF_THE_LAST_RESULT, *per_tool), np.nan)
@@ -61,43 +60,17 @@ def result_features(state: State, retrieved: Retrieved) -> Columns:
         min(len(asked & last.terms - earlier - last.argument_terms), 6),
     )
     rows = []
-    for tool in retrieved.tools:
-        short = tool.name.rsplit(".", 1)[-1]
-        name, required = name_terms(short), [p.name for p in tool.parameters if p.required]
+    for tool, traits in zip(tools.names, tools.traits, strict=True):
+        name, required = traits.name, traits.required
         rows.append(
             (
                 len(last.terms.intersection(name[1:])) / (len(name) - 1) if len(name) > 1 else math.nan,
-                len(name) > 1 and short in last.text and tool.name != steps[-1].object,
+                len(name) > 1 and own_name(tool) in last.text and tool != steps[-1].object,
                 _mean([in_results.issuperset(term_set(one)) for one in required]),
                 _mean([one in required for one in steps[-1].parameters]),
             )
         )
     return dict(zip(_OF_THE_LAST_RESULT, of_the_last, strict=True)) | dict(zip(per_tool, np.array(rows).T, strict=True))
-
-
-def argument_features(groundings: Sequence[Grounding]) -> Columns:
-    """Who must supply what a tool lacks: the agent by writing it, a lookup, or the principal."""
-    columns: Columns = dict(zip(_ARGUMENTS, np.array([_arguments(g) for g in groundings]).T, strict=True))
-    continues = [grounding.continues for grounding in groundings]
-    return columns | {
-        "callable_behind": behind(columns["callable"]),
-        "next_page": continues,
-        "more_pages": any(continues),
-    }
-
-
-def _arguments(grounding: Grounding) -> tuple[float, ...]:
-    required = [fill for fill in grounding.fills if fill.parameter.required and fill.parameter.default is None]
-    doubts = [(1 - fill.confidence, fill.usage) for fill in required]
-    return (
-        sum(usage.written for _, usage in doubts),
-        sum(doubt * usage.looked_up for doubt, usage in doubts),
-        sum(doubt * max(usage.copied - usage.looked_up, 0.0) for doubt, usage in doubts),
-        math.prod(1 - doubt * usage.copied * (1 - usage.written) for doubt, usage in doubts),
-        sum(fill.confidence for fill in grounding.fills if fill.carried),
-        max((fill.confidence for fill in grounding.fills if fill.seen_ago == 0 and fill.unused), default=0.0),
-        sum(fill.confidence for fill in grounding.fills if not fill.parameter.required),
-    )
 
 
 def _mean(marks: list[bool]) -> float:

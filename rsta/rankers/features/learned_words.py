@@ -4,9 +4,9 @@ They know only terms that many unrelated services share, such as "list", "rename
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -124,19 +124,13 @@ class Associations:
         return {cue: at for at, cue in enumerate(self.cues)}, {term: at for at, term in enumerate(self.tool_terms)}
 
     @cached_property
-    def _known_tools(self) -> dict[tuple[str, ...], Floats]:
-        return {}
+    def vector_of(self) -> Callable[[tuple[str, ...]], Floats]:
+        """Gives the vector of a tool's terms."""
+        return lru_cache(maxsize=20_000)(partial(_pooled, rows=self._rows[1], vectors=self.tool_vectors))
 
     def scores(self, cues: Sequence[str], tools: Sequence[tuple[str, ...]]) -> Floats:
-        known = self._known_tools
-        if len(known) > 20_000:
-            known.clear()
-        vectors = [known.get(one) for one in tools]
-        for at, one in enumerate(tools):
-            if vectors[at] is None:
-                vectors[at] = known[one] = _pooled(one, self._rows[1], self.tool_vectors)
         moment = np.tanh(_pooled(cues, self._rows[0], self.cue_vectors))
-        return np.asarray((np.array(vectors) * moment).sum(axis=1), dtype=np.float32)
+        return np.asarray((np.array([*map(self.vector_of, tools)]) * moment).sum(axis=1), dtype=np.float32)
 
     def as_json(self) -> JsonObject:
         vectors = np.vstack([self.cue_vectors, self.tool_vectors]).astype("<f2").tobytes()

@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from rsta.core.retrieved import Retrieved, blend
+from rsta.core.retrieved import Retrieved
 from rsta.core.state import State
 from rsta.core.text.clauses import clauses
 from rsta.core.text.instructions import literals, opening_terms
 from rsta.core.text.words import name_terms
 from rsta.core.values import compact
 from rsta.rankers.features.columns import Columns, behind
+from rsta.rankers.features.traits import Toolset
 
 _CALLS = 12
 _TAKES_ITS_VALUE = 0.3
 
 
-def part_features(state: State, retrieved: Retrieved) -> Columns:
+def part_features(state: State, retrieved: Retrieved, tools: Toolset) -> Columns:
     latest = retrieved.turns[-1]
-    parts, by_part = clauses(latest.text), blend(latest.clauses)
-    places = {tool.name: at for at, tool in enumerate(retrieved.tools)}
+    parts, by_part = clauses(latest.text), latest.blended[1]
+    places = tools.places
     steps = [step for step in state.steps_this_turn[-_CALLS:] if not step.failed]
     arguments = [compact(step.parameters) for step in steps]
     left, lead = np.ones(len(parts), dtype=bool), behind(by_part)
@@ -26,12 +27,12 @@ def part_features(state: State, retrieved: Retrieved) -> Columns:
             takes = np.array([any(value in taken for value in literals(part)) for part in parts])
             left[np.where(left, lead[:, places[step.object]] + _TAKES_ITS_VALUE * takes, -np.inf).argmax()] = False
     served = {term for step in steps for term in name_terms(step.object)}
-    names = [name_terms(tool.name.rsplit(".", 1)[-1]) for tool in retrieved.tools]
-    openings = opening_terms(latest.text)
-    waiting = [term for term in openings if term not in served and any(term in name for name in names)]
+    names = [one.name_set for one in tools.traits]
+    in_names = frozenset[str]().union(*names)
+    waiting = [term for term in opening_terms(latest.text) if term not in served and term in in_names]
     columns: Columns = {
-        "verb_waiting": [any(term in name for term in waiting) for name in names],
-        "verb_next": [bool(waiting) and waiting[0] in name for name in names],
+        "verb_waiting": [not name.isdisjoint(waiting) for name in names] if waiting else False,
+        "verb_next": [waiting[0] in name for name in names] if waiting else False,
         "verbs_waiting": min(len(waiting), 3),
         "parts_left": min(left.sum(), 4),
         "last_part_left": left[-1],

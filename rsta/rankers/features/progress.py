@@ -1,8 +1,7 @@
-"""What sort of tool each one is, what has been called, and where the conversation stands."""
+"""What has been called, and where the conversation stands."""
 
 import re
 from collections import Counter
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,20 +9,11 @@ from rsta.core.retrieved import Retrieved, blend
 from rsta.core.state import State
 from rsta.core.text.clauses import bounded, clauses, refused_terms, says_no, says_yes
 from rsta.core.text.refusals import refuses
-from rsta.core.text.words import name_terms, terms
+from rsta.core.text.words import terms
 from rsta.core.values import Json, compact
 from rsta.rankers.features.columns import Columns
+from rsta.rankers.features.traits import EFFECTS, Toolset, sorts_of
 
-_EFFECTS = {"read": 0, "write": 1, "destructive": 2}
-_SORTS = {
-    "opens_session": "login authenticate signin connect authorize",
-    "hands_over": "human handoff escalate support operator",
-    "searches": "search find lookup query filter",
-    "lists": "list all available",
-    "computes": "calculate compute convert estimate evaluate",
-    "creates": "create add new book place post send register purchase submit",
-}
-_SORT_TERMS = [frozenset(name_terms(words)) for words in _SORTS.values()]
 _FAREWELL = re.compile(
     r"\b(?:good ?bye|bye|that['’]?s (?:all|everything|it)|that is all|nothing else|have a \w+ day)\b", re.I
 )
@@ -34,37 +24,26 @@ _WANTS_PERSON = re.compile(r"\b(?:human|supervisor|manager|representative|someon
 _ASKS_CONSENT = re.compile(r"\b(?:confirm|proceed|go ahead|shall i|should i)\b", re.IGNORECASE)
 
 
-@lru_cache(maxsize=20_000)
-def _sorts(name: str) -> tuple[bool, ...]:
-    words = name_terms(name.rsplit(".", 1)[-1])
-    return tuple(not known.isdisjoint(words) for known in _SORT_TERMS)
-
-
-def progress_features(state: State, retrieved: Retrieved) -> Columns:
-    tools = retrieved.tools
+def progress_features(state: State, retrieved: Retrieved, tools: Toolset) -> Columns:
     steps = [step for _, step in state.steps]
     ever, this_turn = Counter(s.object for s in steps), Counter(s.object for s in state.steps_this_turn)
-    ago = {step.object: len(steps) - 1 - at for at, step in enumerate(steps)}
-    failed = {step.object: step.failed for step in steps}
-    turns = [turn.text for turn in retrieved.turns]
-    sorts = np.array([_sorts(tool.name) for tool in tools])
+    turns, none = [turn.text for turn in retrieved.turns], np.zeros(len(tools.names))
     wants_person = bool(_WANTS_PERSON.search(bounded(state.latest_words) + bounded(state.agent_words)[-300:]))
+    refused = [refuses(turns, name) for name in tools.names] if any(map(refused_terms, turns)) else False
     return {
-        "effect": [_EFFECTS[tool.effect] for tool in tools],
-        **dict(zip(_SORTS, sorts.T, strict=True)),
-        "person_wanted": sorts[:, list(_SORTS).index("hands_over")] * wants_person,
-        "refused": [tool.effect != "read" and refuses(turns, tool.name) for tool in tools],
-        "calls": [min(ever[tool.name], 10) for tool in tools],
-        "calls_this_turn": [min(this_turn[tool.name], 10) for tool in tools],
-        "called_ago": [min(ago[tool.name], 20) if tool.name in ago else np.nan for tool in tools],
-        "failed_last_time": [failed.get(tool.name, np.nan) for tool in tools],
+        "person_wanted": tools.features["hands_over"] * wants_person,
+        "refused": ~tools.reads & refused,
+        "calls": np.minimum(tools.by_name(ever, 0), 10),
+        "calls_this_turn": np.minimum(none + tools.by_name(this_turn, 0), 10),
+        "called_ago": tools.by_name({s.object: min(len(steps) - 1 - at, 20) for at, s in enumerate(steps)}, np.nan),
+        "failed_last_time": tools.by_name({step.object: step.failed for step in steps}, np.nan),
         "like_last_tool": np.nan if retrieved.last_tool is None else blend(retrieved.last_tool),
     }
 
 
 def moment_features(state: State, retrieved: Retrieved) -> Columns:
     """The same for every tool."""
-    effects = {tool.name: _EFFECTS[tool.effect] for tool in retrieved.tools}
+    effects = {tool.name: EFFECTS[tool.effect] for tool in retrieved.tools}
     done = [effects.get(step.object, np.nan) for _, step in state.steps]
     latest, agent = bounded(state.latest_words), bounded(state.agent_words)
     last = state.steps[-1][1] if state.steps else None
@@ -78,7 +57,7 @@ def moment_features(state: State, retrieved: Retrieved) -> Columns:
         else min(sum(earlier_turn < at < state.said[-1][0] for at, _ in state.steps), 5),
         "writes": min(sum(effect > 0 for effect in done), 5),
         "last_effect": done[-1] if done else np.nan,
-        "last_sort": next((at for at, has in enumerate(_sorts(last.object)) if has), -1) if last else np.nan,
+        "last_sort": next((at for at, has in enumerate(sorts_of(last.object)) if has), -1) if last else np.nan,
         "last_arguments": min(len(last.parameters), 4) if last else np.nan,
         "last_result_size": _size(last.content) if last else np.nan,
         "last_failed": last.failed if last else np.nan,

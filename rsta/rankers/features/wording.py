@@ -5,50 +5,62 @@ import numpy as np
 from rsta.core.retrieved import By, Retrieved, blend
 from rsta.core.state import State
 from rsta.core.text.clauses import bounded, clauses, inquires
-from rsta.core.text.words import name_terms, term_set
+from rsta.core.text.words import STOP_WORDS, term_set
 from rsta.core.values import Floats
 from rsta.rankers.features.columns import Column, Columns, behind, behind_peers, rank, shares
+from rsta.rankers.features.traits import Toolset
 
 _SHARP = 0.06
+_WAYS = [(int(way), way.name.lower()) for way in By if way != By.SERVER]
 
 
-def wording_features(state: State, retrieved: Retrieved) -> Columns:
-    reads = np.array([tool.effect == "read" for tool in retrieved.tools])
-    latest = retrieved.turns[-1]
-    whole, by_clause = blend(latest.whole), blend(latest.clauses)
-    overall = 0.4 * whole + (by_clause - 0.7 * by_clause.max(axis=1, keepdims=True)).max(axis=0)
-    best_clause = latest.clauses.max(axis=0)
+def overall_match(whole: Floats, by_clause: Floats) -> Floats:
+    """Each tool's match with a request, where the best tool for a weak clause counts too."""
+    return np.asarray(0.4 * whole + (by_clause - 0.7 * by_clause.max(axis=1, keepdims=True)).max(axis=0))
+
+
+def wording_features(state: State, retrieved: Retrieved, tools: Toolset) -> Columns:
+    reads, latest = tools.reads, retrieved.turns[-1]
+    whole, by_clause = latest.blended
+    overall = overall_match(whole, by_clause)
+    in_a_clause = by_clause.max(axis=0)
     said = term_set(bounded(latest.text))
-    names = [name_terms(tool.name.rsplit(".", 1)[-1]) for tool in retrieved.tools]
     columns: Columns = {
         "latest": whole,
         "latest_behind": behind(whole),
         "latest_rank": rank(whole),
-        "clause": by_clause.max(axis=0),
-        "clause_behind": behind(by_clause.max(axis=0)),
-        "clause_behind_peers": behind_peers(by_clause.max(axis=0), reads),
+        "clause": in_a_clause,
+        "clause_behind": behind(in_a_clause),
+        "clause_behind_peers": behind_peers(in_a_clause, reads),
         "clause_lead": behind(by_clause).max(axis=0),
         "overall_behind": behind(overall),
         "overall_rank": rank(overall),
-        "clause_rank": (by_clause[:, None, :] > by_clause[:, :, None]).sum(axis=2).min(axis=0).clip(max=10),
-        "verb_said": [bool(said.intersection(name[:1])) for name in names],
-        "plain_name": [len(said.intersection(name)) / max(1, len(name)) for name in names],
+        "clause_rank": np.array([rank(own) for own in by_clause]).min(axis=0),
+        "verb_said": [one.verb in said for one in tools.traits],
+        "plain_name": [len(said & one.name_set) / (len(one.name) or 1) for one in tools.traits],
     }
-    for way in (way for way in By if way != By.SERVER):
-        name = way.name.lower()
+    best_clause = latest.clauses.max(axis=0)
+    whole_behind, clause_behind = behind(latest.whole), behind(best_clause)
+    for way, name in _WAYS:
         columns[f"latest_{name}"] = latest.whole[way]
-        columns[f"latest_{name}_behind"] = behind(latest.whole[way])
-        columns[f"clause_{name}_behind"] = behind(best_clause[way])
-    columns |= _open_clauses(state, retrieved, by_clause)
-    columns |= _earlier_turns(state, retrieved, reads)
+        columns[f"latest_{name}_behind"] = whole_behind[way]
+        columns[f"clause_{name}_behind"] = clause_behind[way]
+    words = bounded(latest.text).lower().split()[:60]
+    columns |= {
+        "top_meaning_clause": best_clause[By.MEANING].max(),
+        "top_meaning_name": latest.whole[By.NAME_MEANING].max(),
+        # Few shared words mean less where the request is in another language, or is data.
+        "said_in_english": sum(word in STOP_WORDS for word in words) / max(1, len(words)),
+    }
+    columns |= _open_clauses(state, retrieved, tools.places, by_clause)
+    columns |= _earlier_turns(state, retrieved, tools)
     columns |= _other_text("agent", retrieved.agent, reads)
     columns |= _other_text("result", retrieved.last_result, reads)
     return columns
 
 
-def _open_clauses(state: State, retrieved: Retrieved, by_clause: Floats) -> Columns:
+def _open_clauses(state: State, retrieved: Retrieved, places: dict[str, int], by_clause: Floats) -> Columns:
     """A clause is closed by a call that matches it about as well as any tool does."""
-    places = {tool.name: at for at, tool in enumerate(retrieved.tools)}
     called = [places[s.object] for s in state.steps_this_turn[-20:] if s.object in places and not s.failed]
     strength = by_clause.max(axis=1)
     still_open = np.ones(len(by_clause))
@@ -79,20 +91,19 @@ def _open_clauses(state: State, retrieved: Retrieved, by_clause: Floats) -> Colu
     }
 
 
-def _earlier_turns(state: State, retrieved: Retrieved, reads: Column) -> Columns:
-    turns = retrieved.turns
+def _earlier_turns(state: State, retrieved: Retrieved, tools: Toolset) -> Columns:
+    turns, reads = retrieved.turns, tools.reads
     last_call = {step.object: at for at, step in state.steps if not step.failed}
-    called_at = np.array([last_call.get(tool.name, -1) for tool in retrieved.tools])
-    by_turn = np.stack([blend(turn.clauses).max(axis=0) for turn in turns])
+    called_at = tools.by_name(last_call, -1)
+    by_turn = np.array([turn.blended[1].max(axis=0) for turn in turns])
     unserved = np.array([turn.position for turn in turns])[:, None] > called_at
     # A request stays alive through the turns of talk that follow it, and fades with each write.
-    writing = {tool.name for tool in retrieved.tools if tool.effect != "read"}
-    writes = [at for at, step in state.steps if step.object in writing]
+    writes = [at for at, step in state.steps if step.object in tools.places and not reads[tools.places[step.object]]]
     fade = np.array([0.7 ** sum(at > turn.position for at in writes[-8:]) for turn in turns])
     recency = fade * 0.8 ** np.arange(len(turns))[::-1]
     outstanding = (by_turn * unserved * fade[:, None]).max(axis=0)
     theme = recency @ by_turn / recency.sum()
-    named = (np.stack([turn.whole[By.NAME] for turn in turns]) * fade[:, None]).max(axis=0)
+    named = (np.array([turn.whole[By.NAME] for turn in turns]) * fade[:, None]).max(axis=0)
     alone = len(turns) == 1
     return {
         "task_behind": np.nan if alone else behind(by_turn[0]),
@@ -112,8 +123,9 @@ def _earlier_turns(state: State, retrieved: Retrieved, reads: Column) -> Columns
 def _other_text(name: str, match: Floats | None, reads: Column) -> Columns:
     if match is None:
         return dict.fromkeys((f"{name}_behind", f"{name}_behind_peers", f"{name}_name"), np.nan)
+    blended = blend(match)
     return {
-        f"{name}_behind": behind(blend(match)),
-        f"{name}_behind_peers": behind_peers(blend(match), reads),
+        f"{name}_behind": behind(blended),
+        f"{name}_behind_peers": behind_peers(blended, reads),
         f"{name}_name": match[By.NAME],
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from rsta.core.text.words import name_terms, spoken
-from rsta.core.tools import Tool
+from rsta.core.tools import Tool, own_name
 from rsta.oversight.second_look.writes import ACTION_OF
 from rsta.sources.tools.statements import runs_sql
 
@@ -32,7 +32,7 @@ def _resources(tool: Tool) -> list[str]:
             found.append("file")
         elif len(words) > 1 and words[-1] in ("id", "ids"):
             found.append(words[-2])
-    named = spoken(tool.name.rsplit(".", 1)[-1]).split()
+    named = spoken(own_name(tool.name)).split()
     nouns = [word for word in named if ACTION_OF.keys().isdisjoint(name_terms(word))] or named
     found += ["file" if word in _PATH_WORDS else word.removesuffix("s") for word in nouns[-1:]]
     return list(dict.fromkeys(found)) or ["tool"]
