@@ -118,6 +118,20 @@ def test_arbitrary_sql_writes_unless_it_is_plainly_read_only(description: str, e
 
 
 @pytest.mark.parametrize(
+    ("name", "operation", "parameters", "effect"),
+    [
+        ("sqs.list_queues", "list_queues", [], "read"),
+        ("sqs.delete_queue", "delete_queue", [], "destructive"),
+        ("sqs.set_queue_attributes", "set_queue_attributes", [], "write"),
+        ("sqs.list_queues", "purge_queue", [], "destructive"),
+        ("db.run_query", "run_query", ["sql"], "write"),
+    ],
+)
+def test_a_description_that_only_names_its_own_operation_leaves_the_name_to_decide(name, operation, parameters, effect):
+    assert infer_effect(name, f"Execute the Amazon SQS `{operation}` operation.", parameters) == effect
+
+
+@pytest.mark.parametrize(
     ("name", "description", "effect"),
     [
         ("delete_user", "", "destructive"),

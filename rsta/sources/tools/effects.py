@@ -28,6 +28,9 @@ _SERVER = re.compile(r"\A.*(?:\.|__)(?=(?:get|list|search|describe)[-_A-Z])")
 _DASHED_LABEL = re.compile(r"\A(\w+(?: \w+)?) [-|–—] ")
 # An identifier stays one token, so that naming another tool is not taken for doing what it does.
 _TOKEN = re.compile(r"[a-z][a-z_']*|[,&/]|[.:;!?](?=\s)|[\n\]]")
+_RESTATED = re.compile(
+    r"\A(?:execute|run|call|invoke)s? the (?:\w+ ){0,4}`?(\w+)`? (?:operation|action|method|endpoint|api)\b", re.I
+)
 _ARGUMENTS = re.compile(r"\n[^\S\n]*(?:args|arguments|parameters|params|returns|examples?):")
 _STOPS = frozenset(".:;!?\n]")
 _AND = frozenset(("and", "or", "then", "&", "+"))
@@ -55,6 +58,7 @@ _CHINESE_ALSO = re.compile(
 
 def infer_effect(name: str, description: str, parameters: Sequence[str] = ()) -> Effect:
     """Whether the tool reads, writes, or does something irreversible. Doubt means write."""
+    description = _without_boilerplate(name, description)
     if _Wording(name, description).reads({_parameter_kind(parameter) for parameter in parameters}):
         return "read"
     return "destructive" if is_irreversible(name, description) else "write"
@@ -62,7 +66,7 @@ def infer_effect(name: str, description: str, parameters: Sequence[str] = ()) ->
 
 def plainly_writes(name: str, description: str) -> bool:
     """Whether the wording states a change to the service, as opposed to leaving room for one."""
-    wording = _Wording(name, description)
+    wording = _Wording(name, _without_boilerplate(name, description))
     if verbs.DELIVERS.issuperset(wording.acts):
         return False
     if wording.told == "writes":
@@ -71,6 +75,15 @@ def plainly_writes(name: str, description: str) -> bool:
         sure = wording.acts[-1] in verbs.WRITES or not (noun or wording.named == "reads")
         return sure and wording.lead not in verbs.DELIVERS
     return wording.named == "writes" and wording.told not in ("reads", "leans read")
+
+
+def _without_boilerplate(name: str, description: str) -> str:
+    """A generated "Execute the `list_queues` operation" says no more than the name does."""
+    if not (found := _RESTATED.match(description)):
+        return description
+    words = _name_words(found[1])
+    is_own = len(words) > 1 and _name_words(name)[-len(words) :] == words
+    return " ".join(words).capitalize() + description[found.end() :] if is_own else description
 
 
 class _Wording:
