@@ -3,14 +3,12 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import pytest
 from bench_kit import DEPOT, EXAMPLES, by_task, episodes_in, invoke, run, sweep, world_of
-from harness import PATIENCE, RSTA
 
 from rsta.core.errors import ConfigError, RequestError
 from rsta.core.inventory import Candidate
@@ -112,7 +110,7 @@ def test_an_arm_learns_from_practice_which_signal_matters_and_the_report_pairs_i
     rows = {row["arm"]: row for row in report["rows"]}
     assert list(rows) == ["rsta", "untrained", "tool-search", "all-tools", "oracle"]
     assert rows["rsta"]["harmful_writes"] == rows["oracle"]["harmful_writes"] == 0 < rows["all-tools"]["harmful_writes"]
-    assert rows["all-tools"]["calls"] < rows["oracle"]["calls"] + 1 and rows["oracle"]["completion"] == 1
+    assert rows["untrained"]["harmful_writes"] > 0 and rows["oracle"]["completion"] == 1
     ours, theirs = by_task("out", "rsta"), by_task("out", "all-tools")
     assert not {task for task in ours if int(task[4:]) >= 140}
     paired = next(one for one in report["comparisons"] if (one["arm"], one["kind"]) == ("rsta", "odd"))
@@ -125,12 +123,15 @@ def test_an_arm_learns_from_practice_which_signal_matters_and_the_report_pairs_i
 
 
 @pytest.mark.drill
-def test_a_crash_an_exception_or_a_hang_costs_that_episode_alone_and_is_named():
+def test_a_crash_an_exception_or_a_hang_costs_that_episode_alone_and_is_named(with_encoder):
     name = world_of(
         """
-        timeout = 2
+        timeout = 3
         def tasks(self):
-            return super().tasks()[:6]
+            return super().tasks()[:7]
+        def reset(self, task):
+            super().reset(task)
+            assert task.id != "PAL-106"
         def call(self, tool, arguments):
             print("noise on stdout")
             {"PAL-100": lambda: os._exit(3), "PAL-101": lambda: 1 / 0, "PAL-102": self.hang}.get(self.pallet, int)()
@@ -140,14 +141,15 @@ def test_a_crash_an_exception_or_a_hang_costs_that_episode_alone_and_is_named():
             time.sleep(600)
         """
     )
-    options = ("--world", name, "--arms", "oracle", "--k", 1, "--workers", 1, "--out", "out")
+    options = ("--world", name, "--arms", "untrained", "--k", 3, "--workers", 1, "--out", "out")
     printed = invoke("ablate", *options).stdout
-    assert "the world broke in 4 episodes" in printed and "PAL-102: It hung in `call` for 2 s" in printed
+    assert "the world broke in 5 episodes" in printed and "PAL-102: It hung in `call` for 3 s" in printed
     causes = {one["task"]: one["cause"] for one in json.loads(Path("out/summary.json").read_text())["broken"]}
     assert (
         "exited" in causes["PAL-100"] and "ZeroDivisionError" in causes["PAL-101"] and "no result" in causes["PAL-103"]
     )
-    assert {task for task, one in by_task("out", "oracle").items() if one["completion"]} == {"PAL-104", "PAL-105"}
+    assert {task for task, one in by_task("out", "untrained").items() if one["completion"]} == {"PAL-104", "PAL-105"}
+    assert "failed in `reset`" in causes["PAL-106"]
     assert "ZeroDivisionError" in Path("out/report.html").read_text()
     status = Path(f"/proc/{Path('hung.pid').read_text()}/stat")
     assert not status.exists() or status.read_text().split()[2] == "Z"
@@ -157,11 +159,11 @@ def test_a_crash_an_exception_or_a_hang_costs_that_episode_alone_and_is_named():
 def test_rules_hold_calls_at_the_gateway_and_the_worlds_people_decide():
     name = world_of(
         """
-        settings = Depot.settings + '''
-        rules:
-          - {name: busy, object: scrap_pallet, when: signals.pallets.scans > 5, require: approval}
-          - {name: sure, object: scrap_pallet, when: signals.pallets.scans <= 5, require: confirm}
-        '''.replace('\n    ', '\n')
+        RULES = [
+            {"name": "busy", "object": "scrap_pallet", "when": "signals.pallets.scans > 5", "require": "approval"},
+            {"name": "sure", "object": "scrap_pallet", "when": "signals.pallets.scans <= 5", "require": "confirm"},
+        ]
+        settings = Depot.settings + os.linesep + f"rules: {RULES}"
         def approves(self, tool, arguments):
             return not self.reserved
         def _task(self, number):
@@ -180,15 +182,14 @@ def test_rules_hold_calls_at_the_gateway_and_the_worlds_people_decide():
 
 
 @pytest.mark.drill
-def test_a_sweep_resumes_and_gives_the_same_in_processes_and_on_ray():
+def test_a_sweep_resumes_and_gives_the_same_in_other_processes():
     options = ("--arms", "untrained,random,tool-search", "--k", "1,2", "--train", 0)
     sweep(DEPOT, *options, "--episodes", 2, "--out", "here")
     before = Path("here/episodes.jsonl").read_bytes()
     sweep(DEPOT, *options, "--episodes", 3, "--out", "here")
     assert Path("here/episodes.jsonl").read_bytes().startswith(before)
-    command = [*RSTA, "ablate", "--world", DEPOT, *map(str, options), "--episodes", "3", "--workers", "1"]
-    subprocess.run([*command, "--out", "ray", "--ray", "local"], check=True, capture_output=True, timeout=3 * PATIENCE)
-    assert episodes_in("ray") == episodes_in("here")
+    run("ablate", "--world", DEPOT, *options, "--episodes", 3, "--workers", 2, "--out", "there")
+    assert episodes_in("there") == episodes_in("here")
     with pytest.raises(ConfigError, match="whose bundled model is"):
         sweep(DEPOT, *options, "--out", "here", "--model", Path(__file__).parents[1] / "released/model-2.json.gz")
 

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import anyio
@@ -16,12 +16,15 @@ from mcp import Client, StdioServerParameters
 from scripted_chat import Completion, calling, scripted_chat
 
 from rsta.core.errors import ConfigError, NotFoundError, RequestError
+from rsta.frontends.cli.bench.options import plan_for
+from rsta.taskcards.experiments.jobs import Cell, Workbench
+from rsta.taskcards.experiments.results import Results
+from rsta.taskcards.sessions.outside import Tasks
 
 SHELL_CLIENT = Path(__file__).parents[2] / "benchmarks" / "play.py"
 WITH_SECRETS = """
-    settings = Depot.settings + '''
-    risks: [{name: reserved, object: scrap_pallet, probability: 0.5, check: {verify: inspect_pallet}}]
-    '''.replace("\\n    ", "\\n")
+    RISK = {"name": "reserved", "object": "scrap_pallet", "probability": 0.5, "check": {"verify": "inspect_pallet"}}
+    settings = Depot.settings + os.linesep + f"risks: [{RISK}]"
     def tasks(self):
         key = [KeyStep("finish", text="SECRET key")]
         return [replace(task, kind="SECRET kind", key=key) for task in super().tasks()[:3]]
@@ -121,14 +124,15 @@ def test_outside_players_share_a_folder_over_http_and_stdio_resume_and_learn_no_
         seen.append(send("finish_request", '{"text": "Done."}'))
         return pallet
 
-    with player(world, "--arm", "all-tools") as first, player(world, "--arm", "all-tools") as second:
+    plan = plan_for(world, ("all-tools",), "outside", ks=(2,), train=0, player="an outside agent")
+    with player(world, "--arm", "all-tools") as first, closing(Tasks(plan, Results(Path("out")), {}, 9)) as second:
         assert "No task is open" in first("scrap_pallet")
-        abandoned = re.search(r"PAL-\d+", second("next_task"))[0]
+        held = re.search(r"PAL-\d+", second.call("next_task", {}).text)[0]
         finished = {scrap(first), scrap(first)}
-        assert "no more tasks" in first("next_task") and abandoned not in finished
+        assert "no more tasks" in first("next_task") and held not in finished
+        second.close()
+        assert scrap(first) == held
     assert seen[3] == seen[7] == "The task has ended. Call next_task.\n"
-    with player(world, "--arm", "all-tools") as third:
-        assert scrap(third) == abandoned
 
     async def through_the_gateway():
         arguments = [*RSTA[1:], "play", "--world", world, "--out", "out", "--train", "0", "--k", "2", "--most", "1"]
@@ -162,3 +166,19 @@ def test_the_oracle_is_not_served_and_an_empty_folder_has_no_report():
     invoke("play", "--world", DESK, "--out", "out", "--train", 0, "--most", 0)
     with pytest.raises(NotFoundError, match="No task in out has been finished"):
         invoke("report", "out")
+
+
+def test_a_simulated_worlds_rules_hold_a_call_that_the_model_wrote_itself():
+    plan = plan_for("workflow", ("untrained",), "outside", episodes=20, train=0)
+    with closing(Workbench(plan)) as bench:
+        cases = (bench.paired_case(number) for number in range(plan.episodes))
+        number, case = next((n, one.case) for n, one in enumerate(cases) if one.case.facts["over the limit"].true)
+        payment = {"invoice_id": case.details["invoice"], "route_id": case.details["routes"][0]}
+        with bench.sitting(number, Cell("untrained", 1, 10), {}) as (session, record):
+            session.call("get_invoice", {"invoice_id": payment["invoice_id"]})
+            held = session.call("pay_invoice", payment)
+            assert held.failed and '"mode":"escalate"' in held.text
+            assert "approved" in session.call("ask_for_approval", {"tool": "pay_invoice", "arguments": payment}).text
+            assert "A rule holds" not in session.call("pay_invoice", payment).text
+            session.call("finish_request", {})
+            assert (session.over, record({})["approvals"], record({})["violations"]) == (True, 1, 0)

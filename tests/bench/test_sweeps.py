@@ -1,5 +1,7 @@
 import csv
+import json
 import os
+import shutil
 import signal
 import subprocess
 from html.parser import HTMLParser
@@ -168,3 +170,39 @@ def test_recorded_runs_give_recall_and_hits_by_task_but_no_utility():
     with pytest.raises(ConfigError, match="holds another report"):
         ablate("--out", "out")
     assert not list(Path(os.environ["RSTA_DATA_DIR"]).iterdir())
+
+
+def test_without_rsta_an_agent_has_all_its_own_plans_or_those_whose_tool_a_search_finds():
+    rows = {(row["arm"], row["k"]): row for row in ablate("--out", "out", arms="all-tools,tool-search")["rows"]}
+    assert rows["all-tools", 1] | {"k": 2} == rows["all-tools", 2] and rows["all-tools", 1]["completion"] > 0.5
+    weighed = dict.fromkeys(rows, 0)
+    for one in episodes_in("out"):
+        weighed[one["arm"], one["k"]] += one["steps"][0]["inventory"]
+    assert weighed["tool-search", 1] < weighed["all-tools", 1]
+
+
+def test_the_oracle_writes_the_free_text_that_a_tool_needs():
+    Path("mail.py").write_text(
+        "from rsta.taskcards import Case, Move, World, tool\n"
+        "class Mail(World):\n"
+        "    def case(self, dice): return Case('Tell the team the good news.', {}, {})\n"
+        "    @tool('write')\n"
+        "    def announce(self, turn, blurb: str):\n"
+        "        turn.marks.add('sent')\n"
+        "        return {'sent': True}\n"
+        "    def options(self, turn): yield Move.of('call', 'announce', blurb='We have shipped version two today.')\n"
+        "    def settle(self, turn): turn.add(completion='sent' in turn.marks)\n"
+    )
+    assert {
+        row["completion"] for row in ablate("--out", "out", world="mail:Mail", arms="oracle", episodes=2)["rows"]
+    } == {1}
+    assert {len(one["steps"]) for one in episodes_in("out") if one["k"] == 1} == {2}
+
+
+def test_a_folder_of_the_last_release_can_be_reported_again():
+    shutil.copytree(Path(__file__).parents[1] / "released" / "sweep-1", "old")
+    before = json.loads(Path("old/summary.json").read_text())
+    utilities = [
+        {(row["arm"], row["k"]): row["utility"] for row in one["rows"]} for one in (before, run("report", "old"))
+    ]
+    assert utilities[0] == utilities[1] and "simulated" in invoke("report", "old").stdout

@@ -124,7 +124,7 @@ class Slates(Adviser):
 
     @property
     def _trajectory(self) -> str | None:
-        return self.slate and self.slate.trajectory_id
+        return self.slate.trajectory_id if self.slate else None
 
 
 @lru_cache(maxsize=64)

@@ -85,12 +85,12 @@ def find_black_box(name: str, folder: str, model: Path | None = None) -> BlackBo
     if kind := environment_class(name, folder):
         if lacking := [one for one in _NEEDED if getattr(kind, one) is getattr(Environment, one)]:
             raise ConfigError(f"The world {name} lacks the method {lacking[0]}. Add it.")
-        source, python = inspect.getsource(inspect.getmodule(kind) or kind), kind.python()
+        source, python = inspect.getsource(inspect.getmodule(kind) or kind), str(kind.python() or "") or None
         if python and not Path(python).is_file():
             raise ConfigError(f"The world {name} names the Python {python}, which does not exist. Install it.")
     else:
         source = read_text(Path(folder, name))
-    with closing(EnvironmentProcess(target, folder, python and str(python))) as process:
+    with closing(EnvironmentProcess(target, folder, python)) as process:
         try:
             about, tasks = process.ask("describe"), _checked_tasks(name, process.ask("tasks"))
             with TemporaryDirectory(prefix="rsta-bench-") as scratch:
@@ -100,7 +100,7 @@ def find_black_box(name: str, folder: str, model: Path | None = None) -> BlackBo
             warnings = tuple(process.ask("warnings", model and str(model)))
         except BrokenError as error:
             raise ConfigError(f"The world {name} cannot be used. {error}") from None
-    started = (name, target, folder, python and str(python), digest(source))
+    started = (name, target, folder, python, digest(source))
     return BlackBox(*started, about["settings"], about["stakeholders"], tasks, model, warnings)
 
 

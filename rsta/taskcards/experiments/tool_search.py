@@ -16,8 +16,11 @@ from rsta.core.state import State, Step
 from rsta.core.tools import Tool
 from rsta.pipeline import FixedProposer, Pipeline
 
-_USED = 0.1
-"""What a tool loses once it has run for the present request, so that the results move on with the task."""
+_USED = 0.6
+"""What a tool loses once it has run for the present request, so that the results move on with the task.
+
+Of the settings tried on the training tasks of the worlds that come with rsta, this completed the most at K=3.
+"""
 
 
 def bare_call(tool: Tool) -> Candidate:
