@@ -42,6 +42,9 @@ class Scripted:
                 self._skip(reason)
                 continue
             self._shown = self._adviser.entries(self._k, self._due_check(step) or step)
+            if step.mode in ("ask", "abstain") and self._adviser.has_modes:
+                advised = any(_says(entry) == step.mode for entry in self._shown)
+                episode.measures.setdefault(f"advised_{step.mode}", float(advised))
             if step.mode == "act":
                 self._act(step)
             else:
