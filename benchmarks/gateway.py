@@ -1,8 +1,8 @@
-"""Times one tool called directly and through the gateway, by one MCP client, in turns.
+"""Times a read and a write called directly and through the gateway, by one MCP client, in turns.
 
     python benchmarks/gateway.py
 
-The upstream is the SDK's own server with a tool that does nothing, so the difference is all rsta's.
+The upstream is the SDK's own server with tools that do nothing, so the difference is all rsta's.
 """
 
 import argparse
@@ -31,9 +31,15 @@ async def pay(payee: str, amount: float) -> str:
     '''Pay money to a payee.'''
     return f"Paid {amount} to {payee}"
 
+@server.tool(annotations={"readOnlyHint": True})
+async def get_payee(payee: str) -> str:
+    '''Look up a payee.'''
+    return f"Paid so far to {payee}: 0"
+
 server.run()
 """
-_SETTINGS = {
+_SECOND_LOOK = {"name": "doubted", "object": "bank.pay", "when": "doubt > 0.5", "require": "approval"}
+_SETTINGS: JsonObject = {
     "expose": "passthrough",
     "totals": {"paid": {"object": "bank.pay", "sum": "args.amount", "by": "args.payee", "within": "1d"}},
     "rules": [
@@ -55,30 +61,35 @@ async def measure(folder: Path, calls: int) -> dict[str, list[float]]:
             command=sys.executable, args=arguments, env=env | {"RSTA_DATA_DIR": str(folder / name)}
         )
 
+    holding = _SETTINGS | {"rules": [*_SETTINGS["rules"], _SECOND_LOOK]}
     targets = [StdioServerParameters(**upstream), rsta("bare", {"expose": "passthrough"}), rsta("ruled", _SETTINGS)]
     async with AsyncExitStack() as stack:
-        direct, bare, ruled = [await stack.enter_async_context(Client(target)) for target in targets]
-        for client in (direct, bare, ruled):
+        clients = [await stack.enter_async_context(Client(target)) for target in (*targets, rsta("looks", holding))]
+        for client in clients:
             while "pay" not in [tool.name for tool in (await client.list_tools(cache_mode="bypass")).tools]:
                 await asyncio.sleep(0.5)
-        arms: dict[str, tuple[Client, JsonObject | None]] = {
-            "direct": (direct, None),
-            "passthrough, no rules": (bare, None),
-            "passthrough, two rules and a total": (ruled, None),
-            "run_action with k=0, same rules": (ruled, {"k": 0}),
-            "run_action with a slate, same rules": (ruled, {"task": "Pay the invoice"}),
+        direct, bare, ruled, looks = clients
+        arms: dict[str, tuple[Client, str, JsonObject | None]] = {
+            "direct": (direct, "pay", None),
+            "a read, passthrough": (ruled, "get_payee", None),
+            "a write, passthrough, no rules": (bare, "pay", None),
+            "a write, passthrough, two rules and a total": (ruled, "pay", None),
+            "a write, run_action with k=0, same rules": (ruled, "pay", {"k": 0}),
+            "the same with its second look": (looks, "pay", {"k": 0}),
+            "the same with its second look and a slate": (looks, "pay", {}),
         }
         times: dict[str, list[float]] = {name: [] for name in arms}
         chance = random.Random(0)
         for number in range(WARM_UP + calls):
             for name in chance.sample(list(arms), len(arms)):
-                client, options = arms[name]
-                call: JsonObject = {"payee": f"p{number % 20}", "amount": chance.randrange(5_000)}
+                client, tool, options = arms[name]
+                payee, amount = f"P-{number % 20}", chance.randrange(1, 5_000)
+                call: JsonObject = {"payee": payee} | ({"amount": amount} if tool == "pay" else {})
+                if options is not None:
+                    task = f"The invoice of {payee} is due today. Please pay them {amount}."
+                    tool, call = "run_action", {"object": f"bank.{tool}", "parameters": call, "task": task} | options
                 start = time.perf_counter()
-                if options is None:
-                    result = await client.call_tool("pay", call)
-                else:
-                    result = await client.call_tool("run_action", {"object": "bank.pay", "parameters": call} | options)
+                result = await client.call_tool(tool, call)
                 times[name].append((time.perf_counter() - start) * 1e3)
                 if not getattr(result.content[0], "text", "").startswith("Paid"):
                     raise SystemExit(f"{name} did not run: {result.content}")

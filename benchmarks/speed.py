@@ -5,6 +5,7 @@
 
 One MCP client calls every server over stdio. Each task goes to all of them, in a shuffled order, before the next
 is sent, so that the machine's noise hits them alike. JSON goes to stdout, and a table to stderr.
+Then rsta answers the same tasks once more in this process, where its spans tell the time of each stage.
 """
 
 import argparse
@@ -27,7 +28,12 @@ from pathlib import Path
 
 import numpy as np
 from mcp import Client, StdioServerParameters
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+import rsta
 from rsta.core.values import Json, JsonObject
 
 K = 5
@@ -37,6 +43,7 @@ START_SIZE = 4_076
 PEERS = Path(__file__).resolve().parent / "peers"
 RSTA = [sys.executable, "-m", "rsta"]
 BRANCHES = ("Europe", "America", "Asia", "Africa", "Oceania")
+_SPANS = InMemorySpanExporter()
 
 
 class BenchmarkError(Exception):
@@ -91,7 +98,7 @@ def contenders(file: Path, peers_python: str, with_encoder: bool) -> list[Conten
     # A user's database, collector or choice of encoder would change what is timed. The cache is theirs to keep.
     env = {k: v for k, v in os.environ.items() if k == "RSTA_CACHE_DIR" or not k.startswith(("RSTA_", "OTEL_"))}
 
-    def rsta(name: str, **settings: str) -> Contender:
+    def own(name: str, **settings: str) -> Contender:
         return Contender(
             name,
             [*RSTA, "serve", "--tools", str(file)],
@@ -118,7 +125,7 @@ def contenders(file: Path, peers_python: str, with_encoder: bool) -> list[Conten
         lambda task: {"query": task, "topKTools": K},
         lambda result: [hit for group in result["tools"]["groups"] for hit in group["hits"]],
     )
-    return [*([rsta("rsta")] if with_encoder else []), rsta("rsta-no-encoder", RSTA_ENCODER="off"), fastmcp, ratel]
+    return [*([own("rsta")] if with_encoder else []), own("rsta-no-encoder", RSTA_ENCODER="off"), fastmcp, ratel]
 
 
 def client_of(contender: Contender, folder: Path) -> Client:
@@ -127,9 +134,13 @@ def client_of(contender: Contender, folder: Path) -> Client:
     return Client(StdioServerParameters(command="sh", args=args, env=contender.env, cwd=folder))
 
 
+def process_id(contender: Contender, folder: Path) -> int:
+    return int((folder / f"{contender.name}.pid").read_text())
+
+
 def peak_megabytes(contender: Contender, folder: Path) -> int | None:
     """None where there is no /proc."""
-    status = Path("/proc", (folder / f"{contender.name}.pid").read_text().strip(), "status")
+    status = Path("/proc", str(process_id(contender, folder)), "status")
     peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
     return round(int(peak[1]) * 1024 / 1e6) if peak else None
 
@@ -156,6 +167,8 @@ async def race(servers: list[Contender], texts: list[str], folder: Path) -> dict
         for client, _ in clients:
             await client.list_tools()  # or the first call would, to check its result
         for number, task in enumerate(texts):
+            if number == WARM_UP:
+                await asyncio.to_thread(wait_until_idle, *(process_id(server, folder) for server in servers))
             for client, server in rng.sample(clients, len(clients)):
                 samples[server.name].append(await ask(client, server, task, timed=number >= WARM_UP))
         return {s.name: summary(samples[s.name][WARM_UP:]) | {"peak_mb": peak_megabytes(s, folder)} for s in servers}
@@ -175,6 +188,35 @@ async def warm_start(server: Contender, task: str, folder: Path) -> float:
         return round(time.perf_counter() - start, 2)
 
 
+def by_stage(file: Path, texts: list[str], with_encoder: bool) -> JsonObject:
+    """Each stage's median milliseconds. `retrieve` waits for the encoder, and `record` for the disk."""
+    config = file.with_name("stages.yaml")
+    config.write_text(json.dumps({"encoder": None if with_encoder else "off"}))
+    with rsta.load(config, tools=file, data_dir=file.with_name("stages")) as service:
+        for number, text in enumerate(texts):
+            if number == WARM_UP:
+                wait_until_idle(os.getpid())
+                _SPANS.clear()
+            service.rank_actions(text, k=K)
+    times: dict[str, list[float]] = {}
+    for span in _SPANS.get_finished_spans():
+        times.setdefault(span.name.removeprefix("rsta."), []).append((span.end_time or 0) - (span.start_time or 0))
+    return {name: round(float(np.median(own)) / 1e6, 1) for name, own in times.items()}
+
+
+def wait_until_idle(*process_ids: int) -> None:
+    """A server indexes in the background after its start, which would slow the others too. Needs /proc."""
+
+    def ticks() -> int:
+        files = (Path("/proc", str(id), "stat") for id in process_ids)
+        return sum(sum(map(int, file.read_text().rpartition(")")[2].split()[11:13])) for file in files if file.exists())
+
+    before = -10
+    while (now := ticks()) > before + 5:
+        before = now
+        time.sleep(0.5)
+
+
 def measure(tools: list[JsonObject], texts: list[str], peers_python: str, with_encoder: bool) -> list[JsonObject]:
     """The last text is kept for the warm start."""
     with tempfile.TemporaryDirectory() as name:
@@ -191,14 +233,16 @@ def measure(tools: list[JsonObject], texts: list[str], peers_python: str, with_e
             if len(tools) == START_SIZE and server.tool == "rank_actions":
                 starts = [asyncio.run(warm_start(server, texts[-1], folder)) for _ in range(5)]
                 figures[server.name]["warm_start_s"] = float(np.median(starts))
+        figures[servers[0].name]["stages_ms"] = by_stage(file, texts[:-1], with_encoder)
     return [{"tools": len(tools), "server": name, **found} for name, found in figures.items()]
 
 
 def table(rows: list[JsonObject]) -> str:
-    columns = list(dict.fromkeys(chain.from_iterable(rows)))
+    columns = [column for column in dict.fromkeys(chain.from_iterable(rows)) if column != "stages_ms"]
     cells = [columns, *([str(row.get(column) or "") for column in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in cells)
+    lines = ["  ".join(map(str.rjust, line, widths)).rstrip() for line in cells]
+    return "\n".join([*lines, *(f"{row['tools']:,} tools: {row['stages_ms']}" for row in rows if "stages_ms" in row)])
 
 
 def main() -> None:
@@ -216,7 +260,9 @@ def main() -> None:
     # Not resolved: an environment's interpreter is a link, and its target does not see the environment.
     peers_python = str(options.peers_python.absolute())
     each = WARM_UP + options.queries + 1
-    rows = []
+    provider, rows = TracerProvider(), []
+    provider.add_span_processor(SimpleSpanProcessor(_SPANS))
+    trace.set_tracer_provider(provider)
     try:
         texts = iter(tasks(options.data, each * len(options.sizes)))
         for size in options.sizes:
