@@ -2,11 +2,13 @@
 
 import threading
 import time
-from collections import defaultdict
+from bisect import bisect_left, insort
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice, zip_longest
+from heapq import merge
+from itertools import islice, takewhile, zip_longest
+from typing import TypeVar
 
 from rsta.candidates.context import Context
 from rsta.candidates.sources import Sources
@@ -30,6 +32,7 @@ _FRESH_SECONDS, _LONGEST_REST, _RESTS_PER_LOOK = 1.0, 5.0, 50
 _LONGEST_VALUE, _MOST_PARAMETERS, _LONGEST_RESULT, _MOST_RESULTS = 200, 20, 4_000, 4
 
 _NONE = Precedents()
+_Key = TypeVar("_Key")
 
 _Owner = tuple[str, str | None]
 """A caller's id and a principal's."""
@@ -62,28 +65,54 @@ class _PastRun:
 
 
 class _Window:
-    """The latest successes, newest first, in the groups that decisions ask for."""
+    """The latest successes, in the groups that decisions ask for. One more costs little, however many there are."""
 
-    def __init__(self, successes: Iterable[Success] = ()) -> None:
-        self.by_id = {one.id: one for one in sorted(successes, reverse=True)[:WINDOW]}
-        self._by_owner: dict[_Owner, list[Success]] = defaultdict(list)
-        self._by_catalog: dict[str | None, list[Success]] = defaultdict(list)
-        for one in self.by_id.values():
-            self._by_owner[_owner(one.caller_id, one.principal_id)].append(one)
-            self._by_catalog[one.catalog_hash].append(one)
-        # Catalogs take turns, so that a busy one leaves room for the others.
-        in_turns = (one for turn in zip_longest(*self._by_catalog.values()) for one in turn if one)
-        self._of_any_catalog = list(islice(in_turns, _OF_ANY_CATALOG))
-        self.candidates = lru_cache(maxsize=32)(self._candidates)
+    def __init__(self) -> None:
+        self.by_id: dict[str, Success] = {}
+        self._all: list[Success] = []
+        """Oldest first, as in the groups."""
+        self._by_owner: dict[_Owner, list[Success]] = {}
+        self._by_catalog: dict[str | None, list[Success]] = {}
+        self._of_any_catalog: list[Success] | None = None
 
-    def _candidates(self, catalog_hash: str) -> list[Success]:
+    def add(self, success: Success) -> None:
+        self.by_id[success.id], self._of_any_catalog = success, None
+        insort(self._all, success)
+        insort(self._by_owner.setdefault(_owner(success.caller_id, success.principal_id), []), success)
+        insort(self._by_catalog.setdefault(success.catalog_hash, []), success)
+
+    def remove(self, id: str) -> None:
+        success, self._of_any_catalog = self.by_id.pop(id), None
+        del self._all[bisect_left(self._all, success)]
+        _take_out(self._by_owner, _owner(success.caller_id, success.principal_id), success)
+        _take_out(self._by_catalog, success.catalog_hash, success)
+
+    def too_old(self) -> list[str]:
+        return [one.id for one in self._all[:-WINDOW]]
+
+    def reported_after(self, time: float) -> set[str]:
+        return {one.id for one in takewhile(lambda one: one.reported_at > time, reversed(self._all))}
+
+    def candidates(self, catalog_hash: str) -> Iterable[Success]:
         """Those that chose among these very tools, and some of all others, which may have used a few of them."""
-        return sorted({*self._by_catalog.get(catalog_hash, ()), *self._of_any_catalog}, reverse=True)
+        if self._of_any_catalog is None:
+            # Catalogs take turns, so that a busy one leaves room for the others.
+            groups = sorted(self._by_catalog.values(), key=lambda group: group[-1], reverse=True)
+            in_turns = (one for turn in zip_longest(*map(reversed, groups)) for one in turn if one)
+            self._of_any_catalog = sorted(islice(in_turns, _OF_ANY_CATALOG), reverse=True)
+        others = (one for one in self._of_any_catalog if one.catalog_hash != catalog_hash)
+        return merge(reversed(self._by_catalog.get(catalog_hash, [])), others, reverse=True)
 
     def owned(self, owner: _Owner, catalog_hash: str) -> Iterable[Success]:
         """The owner's latest, and their older ones that chose among these very tools."""
-        listed = enumerate(self._by_owner.get(owner, ()))
+        listed = enumerate(reversed(self._by_owner.get(owner, [])))
         return (one for at, one in listed if at < MOST_OWN or one.catalog_hash == catalog_hash)
+
+
+def _take_out(groups: dict[_Key, list[Success]], key: _Key, success: Success) -> None:
+    del groups[key][bisect_left(groups[key], success)]
+    if not groups[key]:
+        del groups[key]
 
 
 class PrecedentFinder:
@@ -151,24 +180,28 @@ class PrecedentFinder:
             rest = min(max(_FRESH_SECONDS, _RESTS_PER_LOOK * (time.monotonic() - started)), _LONGEST_REST)
             self._fresh_until = time.monotonic() + rest
             if since is None:
-                self._keep(latest_successes(database, WINDOW))
+                self._replace(self._window.by_id, latest_successes(database, WINDOW))
             # An outcome that came and was deleted between two looks leaves no trace in the mark.
-            unmarked = {one.id for one in self._window.by_id.values() if one.reported_at > self._mark.latest}
+            unmarked = self._window.reported_after(self._mark.latest)
             reported, read_early = set() if since is None else since | read_early | unmarked, set()
         if reported:
-            others = (one for one in self._window.by_id.values() if one.id not in reported)
-            self._keep([*others, *successes_among(database, reported)])
+            self._replace(reported, successes_among(database, reported))
         self._mark, self._reported, self._read_early = mark, set(), read_early
 
-    def _keep(self, successes: list[Success]) -> None:
-        before = self._window.by_id
-        if before == {one.id: one for one in successes}:
-            return
-        self._window = _Window(successes)
-        runs = {id: run for id, run in self._runs.items() if self._window.by_id.get(id) == before[id]}
-        if len(runs) < len(self._runs):
-            self._same_object.cache_clear()
-        self._runs = runs
+    def _replace(self, ids: Iterable[str], successes: Iterable[Success]) -> None:
+        """Of the trajectories with these ids, only `successes` are successes now."""
+        window, now = self._window, {one.id: one for one in successes}
+        self._forget([id for id in {*ids, *now} if id in window.by_id and window.by_id[id] != now.get(id)])
+        for success in now.values():
+            if success.id not in window.by_id:
+                window.add(success)
+        self._forget(window.too_old())
+
+    def _forget(self, ids: list[str]) -> None:
+        for id in ids:
+            self._window.remove(id)
+            if self._runs.pop(id, None):
+                self._same_object.cache_clear()
 
     def _run(self, success: Success) -> _PastRun | None:
         """None for one that is damaged, or was deleted a moment ago."""

@@ -11,6 +11,9 @@ from types import ModuleType
 import pytest
 import sqlalchemy as sa
 from bank import open_bank
+from hypothesis import given as hypothesis_given
+from hypothesis import settings
+from hypothesis import strategies as st
 from import_kit import TOOLS, calls, imported, run, says
 
 import rsta
@@ -19,6 +22,7 @@ from rsta.core.requests import RankRequest
 from rsta.gateway import precedents
 from rsta.learning.diagnose.what_if import what_if
 from rsta.store.outcomes import add_operator_outcomes, put_grade
+from rsta.store.successes import Success
 from rsta.store.upkeep.deleting import erase, prune
 
 OTHER_TOOLS = [{"name": "get_weather", "description": "Get the weather.", "inputSchema": {"type": "object"}}]
@@ -115,11 +119,30 @@ def test_between_looks_a_slate_asks_the_log_nothing_about_outcomes(start, given,
     finish(service, "A-1")
     given(service)
     with service.database.reading() as connection:
-        sa.event.listen(connection.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+        sa.event.listen(connection.engine, "checkout", lambda own, *_: own.set_trace_callback(statements.append))
 
     assert orders(given(service)) == ["A-1"]
-    assert statements
     assert not [text for text in statements if "FROM outcomes" in text or "FROM trajectories" in text]
+    service.precedents.changed()
+    given(service)
+    assert [text for text in statements if "FROM outcomes" in text]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@hypothesis_given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 30), st.sampled_from("abc"), st.booleans())))
+def test_the_window_is_the_same_whatever_order_successes_came_and_went_in(changes):
+    window, kept = precedents._Window(), {}
+    for number, reported_at, catalog, stays in changes:
+        if kept.pop(str(number), None):
+            window.remove(str(number))
+        if stays:
+            kept[str(number)] = Success(reported_at, 0.0, str(number), "local", catalog, None, catalog)
+            window.add(kept[str(number)])
+
+    newest_first = sorted(kept.values(), reverse=True)
+    assert list(window.candidates("a")) == newest_first
+    assert list(window.owned(("local", "b"), "b")) == [one for one in newest_first if one.principal_id == "b"]
+    assert window.reported_after(15) == {one.id for one in newest_first if one.reported_at > 15}
 
 
 def test_another_process_follows_reports_corrections_and_deletions(url, start, given, always_looking):
