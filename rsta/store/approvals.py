@@ -25,6 +25,12 @@ _UNUSED = (
     .order_by(approvals.c.created_at)
 )
 _OF_HOLDER, _OF_CALL = Prepared(_UNUSED), Prepared(_UNUSED.where(approvals.c.call_key == sa.bindparam("key")))
+_REQUEST_IS_DUE = sa.or_(approvals.c.status == "pending", approvals.c.status == "approved") & (
+    approvals.c.expires_at <= sa.bindparam("now")
+)
+_GRANT_IS_DUE = (grants.c.status == "active") & (grants.c.until <= sa.bindparam("now"))
+_EXPIRE_REQUESTS = Prepared(approvals.update().where(_REQUEST_IS_DUE), "status", "announce_at")
+_EXPIRE_GRANTS = Prepared(grants.update().where(_GRANT_IS_DUE), "status")
 
 
 def holder_of(caller_id: str, principal: JsonObject) -> str:
@@ -105,25 +111,19 @@ def lapse(connection: sa.Connection, pending: Sequence[Approval], now: float) ->
 
 def expire_due(connection: sa.Connection, now: float) -> None:
     """Marks as expired the requests and grants whose time is up."""
-    connection.execute(approvals.update().where(_is_due(now)), {"status": "expired", "announce_at": None})
-    connection.execute(grants.update().where(_grant_is_due(now)), {"status": "expired"})
+    _EXPIRE_REQUESTS.rows(connection, {"now": now, "status": "expired", "announce_at": None})
+    _EXPIRE_GRANTS.rows(connection, {"now": now, "status": "expired"})
 
 
 def note_expiry(database: Database, now: float) -> None:
     """`expire_due` for a reader, which seldom has anything to write."""
     with database.reading() as connection:
-        due = connection.scalar(sa.select(sa.exists().where(_is_due(now)) | sa.exists().where(_grant_is_due(now))))
+        due = connection.scalar(
+            sa.select(sa.exists().where(_REQUEST_IS_DUE) | sa.exists().where(_GRANT_IS_DUE)), {"now": now}
+        )
     if due:
         with suppress(StoreError), database.writing() as connection:  # a full disk must not stop the reading
             expire_due(connection, now)
-
-
-def _is_due(now: float) -> sa.ColumnElement[bool]:
-    return approvals.c.status.in_(["pending", "approved"]) & (approvals.c.expires_at <= now)
-
-
-def _grant_is_due(now: float) -> sa.ColumnElement[bool]:
-    return (grants.c.status == "active") & (grants.c.until <= now)
 
 
 def release(connection: sa.Connection, call_id: int) -> None:

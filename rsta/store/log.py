@@ -29,7 +29,7 @@ from rsta.store.statements import Prepared, insert_once
 Contents = Mapping[str, tuple[str, str]]
 """By hash: the kind and the text of a catalog, configuration, model or offer."""
 
-_TRAJECTORY = sa.select(trajectories).where(trajectories.c.id == sa.bindparam("id"))
+_TRAJECTORY = Prepared(sa.select(trajectories).where(trajectories.c.id == sa.bindparam("id")))
 _SET_AT_FIRST = (column.name for column in trajectories.c if column.name not in ("imported", "task_key"))
 _ADD_TRAJECTORY = Prepared(trajectories.insert().inline(), *_SET_AT_FIRST)
 _ADD_SLATE, _ADD_CONTENT = Prepared(slates.insert().inline(), *slates.c.keys()), insert_once(contents)
@@ -137,9 +137,9 @@ def _no_trajectory(id: str) -> NotFoundError:
     )
 
 
-def _owned(connection: sa.Connection, id: str, caller_id: str) -> sa.Row[*tuple[object, ...]]:
+def _owned(connection: sa.Connection, id: str, caller_id: str) -> Any:
     """Another caller's trajectory is not even said to exist."""
-    row = connection.execute(_TRAJECTORY, {"id": id}).first()
+    row = next(iter(_TRAJECTORY.rows(connection, {"id": id})), None)
     if row is None or row.caller_id != caller_id:
         raise _no_trajectory(id)
     return row

@@ -61,7 +61,7 @@ class Memories:
         return erased
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4_096)
 def _parsed(id: str, body: str) -> Memory:
     with decoding(memories, id):
         return Memory.model_validate_json(body)

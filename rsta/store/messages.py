@@ -1,21 +1,19 @@
 """Stores each utterance and call once, by content."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
 from rsta.core.state import Event, event_from_json
 from rsta.store.damage import decoding
-from rsta.store.schema import contents, messages
+from rsta.store.schema import messages
 from rsta.store.statements import Prepared, insert_once
 
-_HASHES: sa.BindParameter[list[str]] = sa.bindparam("hashes", expanding=True)
-_KNOWN = {table: sa.select(table.c.hash).where(table.c.hash.in_(_HASHES)) for table in (messages, contents)}
-_BODIES = sa.select(messages.c.hash, messages.c.body).where(messages.c.hash.in_(_HASHES))
 _INSERT = insert_once(messages)
-_FEW, _MOST_PREPARED = 2, 16
+_FEW, _BATCH = 2, 256
 
 
 @lru_cache(maxsize=4_096)
@@ -27,22 +25,30 @@ def event_of(hash: str, body: str | None) -> Event:
 
 def load_events(connection: sa.Connection, hashes: Sequence[str]) -> tuple[Event, ...]:
     """The events with these hashes, in that order."""
-    bodies = {row.hash: row.body for row in connection.execute(_BODIES, {"hashes": list(hashes)})}
+    bodies = {row.hash: row.body for row in _rows(connection, messages, ("hash", "body"), set(hashes))}
     return tuple(event_of(hash, bodies.get(hash)) for hash in hashes)
 
 
 def absent(connection: sa.Connection, table: sa.Table, hashes: Iterable[str]) -> set[str]:
     """Those of the hashes that a table does not have."""
     wanted = set(hashes)
-    if 0 < len(wanted) <= _MOST_PREPARED:
-        numbered = {f"hash{at}": hash for at, hash in enumerate(wanted)}
-        return wanted - {row.hash for row in _known(table, len(wanted)).rows(connection, numbered)}
-    return wanted - set(connection.scalars(_KNOWN[table], {"hashes": list(wanted)}))
+    return wanted - {row.hash for row in _rows(connection, table, ("hash",), wanted)}
+
+
+def _rows(connection: sa.Connection, table: sa.Table, columns: tuple[str, ...], hashes: set[str]) -> Iterator[Any]:
+    """Asks in batches whose sizes are powers of two, so that a few prepared statements serve for any number."""
+    wanted = list(hashes)
+    for start in range(0, len(wanted), _BATCH):
+        batch = wanted[start : start + _BATCH]
+        size = 1 << (len(batch) - 1).bit_length()
+        values = {f"hash{at}": batch[at % len(batch)] for at in range(size)}
+        yield from _by_hashes(table, columns, size).rows(connection, values)
 
 
 @cache
-def _known(table: sa.Table, count: int) -> Prepared:
-    return Prepared(sa.select(table.c.hash).where(table.c.hash.in_([sa.bindparam(f"hash{at}") for at in range(count)])))
+def _by_hashes(table: sa.Table, columns: tuple[str, ...], count: int) -> Prepared:
+    hashes = [sa.bindparam(f"hash{at}", type_=sa.String) for at in range(count)]
+    return Prepared(sa.select(*table.c[columns]).where(table.c.hash.in_(hashes)))
 
 
 def store_events(connection: sa.Connection, events: Iterable[Event]) -> None:
