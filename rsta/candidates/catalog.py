@@ -107,15 +107,15 @@ class Catalog:
             return None
         return self.embedding.matrix.reshape(2, len(self.tools), self.embedding.matrix.shape[1])
 
-    def match_words(self, query: Sequence[str]) -> Floats:
+    def match_words(self, query: Sequence[str], into: Floats | None = None) -> Floats:
         """A match of terms, in order, against every tool. Its rows of meaning are left NaN."""
         indexes = self._indexes
-        match = np.full((len(By), len(self.tools)), np.nan, dtype=np.float32)
+        match = np.empty((len(By), len(self.tools)), dtype=np.float32) if into is None else into
         match[By.WORDS] = indexes.words.scores(query) / indexes.words.rarest
         match[By.NAME] = indexes.names.scores(query) / indexes.name_totals
         match[By.PARAMETERS] = indexes.parameters.scores(query) / indexes.parameters.rarest
         match[By.PHRASES] = indexes.phrases.scores(_pairs(query)) / indexes.phrases.rarest
-        match[By.SERVER] = 0.0
+        match[By.SERVER], match[By.MEANING :] = 0.0, np.nan
         return match
 
     def word_scores(self, query: Iterable[str]) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -55,14 +56,17 @@ class Matcher:
         """Less the mean, since a text that is like all roles has none in particular."""
         if vectors is None or self._encoder is None:
             return None
-        likeness = np.einsum("tw,rw->tr", vectors, np.array([self._encoder.encode(text) for text in ROLES.values()]))
+        likeness = np.einsum("tw,rw->tr", vectors, _role_vectors(self._encoder))
         return np.asarray(likeness - likeness.mean(axis=1, keepdims=True), dtype=np.float32)
 
     def _match(self, text: str) -> Floats:
         """The whole text, then each clause."""
         parts, refused = clauses(text), refused_terms(text)
         queries = [[term for term in terms(part) if term not in refused] + _sorts_of_value(part) for part in parts]
-        matches = np.stack([self._catalog.match_words(query) for query in ([*chain(*queries)], *queries)])
+        matches = np.empty((1 + len(parts), len(By), len(self._catalog.tools)), dtype=np.float32)
+        for match, query in zip(matches[1:], queries, strict=True):
+            self._catalog.match_words(query, match)
+        matches[0] = matches[1] if len(parts) == 1 else self._catalog.match_words([*chain(*queries)])
         if self._encoder and self._vectors is not None:
             vectors = self._encoder.encode_all(parts)
             # The whole is the weighted sum of its clauses: a second pass would double the cost.
@@ -97,17 +101,23 @@ class Matcher:
         else:
             columns: dict[str, int] = {}
             texts = [{*self._catalog.title_terms[row], *self._catalog.summary_terms[row][:20]} for row in rows]
-            places = [[columns.setdefault(term, len(columns)) for term in text] for text in texts]
+            places = [columns.setdefault(term, len(columns)) for text in texts for term in text]
+            sizes = np.array([len(text) for text in texts], dtype=np.intp)
             vectors = np.zeros((len(rows), len(columns)), dtype=np.float32)
-            for vector, own in zip(vectors, places, strict=True):
-                vector[own] = max(1, len(own)) ** -0.5
-        return np.asarray(np.einsum("aw,bw->ab", vectors, vectors), dtype=np.float32)
+            owners = np.repeat(np.arange(len(rows)), sizes)
+            vectors[owners, places] = sizes[owners] ** -0.5
+        return np.asarray(vectors @ vectors.T, dtype=np.float32)
 
     def tool(self, row: int, rows: Sequence[int]) -> Floats:
         match = self._catalog.match_words(self._catalog.title_terms[row])[:, rows]
         if self._vectors is not None:
             match[By.MEANING :] = np.einsum("vtw,vw->vt", self._vectors[:, rows], self._vectors[:, row])
         return match
+
+
+@lru_cache(maxsize=2)
+def _role_vectors(encoder: Encoder) -> Floats:
+    return np.array([encoder.encode_once(text) for text in ROLES.values()])
 
 
 def _sorts_of_value(text: str) -> list[str]:

@@ -87,7 +87,7 @@ class _Records:
         text = identity(value)
         if text == identity(self._state.principal.get("id")):
             return True
-        pattern = re.compile(rf"(?<![A-Za-z0-9]){re.escape(text.lstrip('#')[:200])}(?![A-Za-z0-9])", re.IGNORECASE)
+        pattern = rf"(?<![A-Za-z0-9]){re.escape(text.lstrip('#')[:200])}(?![A-Za-z0-9])"
         readers = {reader.name: taken.name for reader, taken in _readers(self._offering.catalog, tool, parameter)}
         for _, step in reversed(self._state.steps):
             if step.result is None or step.failed:
@@ -95,7 +95,7 @@ class _Records:
             # A read of the record need not repeat its id.
             if step.object in readers and text in _texts(step.parameters.get(readers[step.object])):
                 return True
-            if pattern.search(step.result if isinstance(step.result, str) else compact(step.result)):
+            if re.search(pattern, step.result if isinstance(step.result, str) else compact(step.result), re.IGNORECASE):
                 return True
         return False
 

@@ -194,7 +194,7 @@ def _neighbours(
     """The plain tools of the servers in play. A goal starts with a look, which may share no word with it."""
     called = [catalog.rows[step.object] for _, step in state.steps[-6:] if step.object in catalog.rows]
     if (servers := catalog.servers) is not None:
-        near = np.isin(servers, servers[[*called, *chosen[:_LEADERS]]])
+        near = (servers == servers[[*called, *chosen[:_LEADERS]], None]).any(axis=0)
     else:
         near = np.full(len(catalog.tools), len(catalog.tools) <= _ONE_SERVICE)
     near[chosen] = False

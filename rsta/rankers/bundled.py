@@ -25,7 +25,9 @@ class PredictStage:
                 retrieved, groundings, shortlist = matched.narrowed or (matched.retrieved, matched.groundings, None)
                 words = self.model.words
                 features = describe(matched.progress, retrieved, groundings, context.precedents, words, shortlist)
-            return replace(inventory, features=features, chances=self.model.chances(features))
+            has_ready_write = any(one.mode == "act" and one.effect != "read" and not one.missing for one in inventory)
+            chances = self.model.chances(features, judges_writes=has_ready_write)
+            return replace(inventory, features=features, chances=chances)
 
 
 @dataclass(frozen=True)

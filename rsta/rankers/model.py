@@ -106,7 +106,8 @@ class Model:
         """For rows with these features."""
         return ArgumentModel(self._value, self._usage, names)
 
-    def chances(self, features: Features) -> Chances:
+    def chances(self, features: Features, *, judges_writes: bool = True) -> Chances:
+        """Without `judges_writes`, it saves the time of saying which writes the task calls for."""
         if not features.objects:
             return Chances([], [], 1.0, 0.0)
         require_features(self.step_features, features.names)
@@ -120,7 +121,7 @@ class Model:
         table = with_shares(features, kept * softmax(raw)) if self.words else features
         _, nothing_fits, done = self._stop.predict(table, [int(raw.argmax())])[0].astype(float)
         right = share.astype(float) * max(0.0, 1 - nothing_fits - done)
-        wanted = self._wanted.predict(table).tolist() if self._wanted else []
+        wanted = self._wanted.predict(table).tolist() if self._wanted and judges_writes else []
         must_ask = self._ask.predict(table).tolist()
         return Chances(right.tolist(), must_ask, float(nothing_fits), float(done), wanted, self._stop_bar)
 

@@ -9,7 +9,7 @@ from rsta.candidates.grounding.spans import Form, form_of, read_spans, shapes
 from rsta.core.locks import cached_property
 from rsta.core.state import Step
 from rsta.core.text.results import read_structure, structure_of
-from rsta.core.text.words import name_terms, terms
+from rsta.core.text.words import RECENT_VALUES, name_terms, terms
 from rsta.core.values import Json, JsonObject, compact, shorten
 
 MAX_FACTS = 1_500
@@ -156,7 +156,7 @@ def _key_terms(key: str) -> frozenset[str]:
     return frozenset(name_terms(key))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def value_terms(text: str) -> frozenset[str]:
     """Those by which a person would name the value: of a path, only the last part without its extension."""
     if len(text) > _LONGEST_NAME or text.count(" ") > _MOST_SPACES:

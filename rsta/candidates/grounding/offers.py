@@ -9,6 +9,7 @@ from rsta.candidates.grounding.facts import Record, identity
 from rsta.candidates.grounding.slots import Role, Slot
 from rsta.candidates.grounding.spans import Form
 from rsta.core.slates import ValueSource
+from rsta.core.text.words import RECENT_VALUES
 from rsta.core.values import Json
 
 _PER_EVENT = 60
@@ -91,7 +92,7 @@ def fits_form(slot: Slot, form: Form) -> bool:
     return form in slot.example_forms or form in _EXPECTED.get(slot.role, ())
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def spelling(text: str) -> tuple[float, ...]:
     """In the order of `SPELLING_FEATURES`."""
     start = text[:100]
@@ -100,13 +101,13 @@ def spelling(text: str) -> tuple[float, ...]:
     return len(start), digits, start[:1].isupper(), *as_path, "-" in start or "_" in start
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def looks_of(text: str) -> tuple[bool, ...]:
     """Whether the value has each of the looks that `Usage.looks` gives a chance for."""
     return tuple(bool(pattern.search(text[:200])) for pattern in _LOOKS)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def kind_fit(expected: tuple[float, ...], looks: tuple[bool, ...]) -> tuple[float, float]:
     """How likely a parameter's value is to look so: in all respects together as a logarithm, and in the worst one."""
     if not expected:

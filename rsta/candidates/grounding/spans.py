@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rsta.core.text.clauses import bounded, negated_stretches
 from rsta.core.text.dates import DAY_FIRST, MONTH_FIRST, read_date
-from rsta.core.text.words import STOP_WORDS, name_terms
+from rsta.core.text.words import RECENT_VALUES, STOP_WORDS, name_terms
 
 
 class Form(IntEnum):
@@ -119,7 +119,7 @@ def form_of(text: str) -> Form:
     return Form.PHRASE if " " in text else Form.WORD
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def shapes(text: str) -> tuple[str, str]:
     """Two outlines of an identifier: by runs of character classes, and by length with digits taken for capitals."""
     classes = text[:40].translate(_SHAPES)

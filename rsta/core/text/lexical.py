@@ -21,6 +21,7 @@ class LexicalIndex:
         self._bm25 = bm25s.BM25(k1=k1, b=b)
         if self._vocabulary:
             self._bm25.index((ids, dict(self._vocabulary)), show_progress=False, create_empty_token=False)
+            self._starts: list[int] = self._bm25.scores["indptr"].tolist()
         self.rarest = float(np.log(1 + (self.size - 0.5) / 1.5)) if self.size else 1.0
         """The weight of a term that one document has. Dividing by it makes catalogs of any size comparable."""
 
@@ -29,7 +30,10 @@ class LexicalIndex:
         ids = sorted({self._vocabulary[term] for term in terms if term in self._vocabulary})
         if not ids:
             return np.zeros(self.size, dtype=np.float32)
-        return np.asarray(self._bm25.get_scores_from_ids(ids), dtype=np.float32)
+        # One sum over all the terms' postings, where the library would make one for each term.
+        postings, matrix = [slice(self._starts[at], self._starts[at + 1]) for at in ids], self._bm25.scores
+        documents, weights = (np.concatenate([matrix[name][one] for one in postings]) for name in ("indices", "data"))
+        return np.bincount(documents, weights, self.size).astype(np.float32)
 
     def totals(self) -> Floats:
         """Each document's score for a query with all of its terms."""

@@ -25,6 +25,9 @@ _STOP = """
 """
 STOP_WORDS = frozenset(_STOP.split())
 
+RECENT_VALUES = 8_192
+"""The size of a cache whose keys come from requests. It is full after minutes of use, and memory is flat from then."""
+
 _stemmers: dict[str, Stemmer.Stemmer] = {}
 _stemming = threading.Lock()  # a stemmer keeps state between calls
 
@@ -46,7 +49,7 @@ def pieces(token: str) -> list[str]:
     return [piece.lower() for piece in _CAMEL.findall(token)] if token.isascii() else [token.casefold()]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=30_000)
 def _token_terms(token: str, keep_stop_words: bool) -> tuple[str, ...]:
     if _IS_UNSPACED.match(token):
         return (*token, *(token[at : at + 2] for at in range(len(token) - 1)))
@@ -63,10 +66,15 @@ def tokens(text: str) -> list[str]:
 
 def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
     """A text's words in the form in which they are compared."""
-    return [term for token in tokens(text) for term in _token_terms(token[:64], keep_stop_words)]
+    found: list[str] = []
+    for token in tokens(text):
+        # Numbers never stop being new, so a cache of them would only grow.
+        is_number = token.isdigit() and token.isascii()
+        found += (token[:64],) if is_number else _token_terms(token[:64], keep_stop_words)
+    return found
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=RECENT_VALUES)
 def name_terms(name: str) -> tuple[str, ...]:
     """Terms of an identifier. Small words count here: `travel_from` is not `travel_to`."""
     return tuple(terms(name, keep_stop_words=True))
