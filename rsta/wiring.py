@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -110,11 +111,12 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path], attached: Sequence[
     own_stages = [OwnStage(one, _plugin(file, ("stages", at), one, "apply")) for at, one in enumerate(config.stages)]
     own_ranker = [OwnRanker(name, _plugin(file, ("ranker",), name, "score"))] if (name := config.ranker) else []
     indexer = Indexer(loader, cache_folder())
-    with ExitStack() as on_error:
+    with ExitStack() as on_error, ThreadPoolExecutor(1) as beside:
+        loading = beside.submit(Model.load, config.model)  # mostly native code, so it overlaps with reading the tools
         sources = on_error.enter_context(closing(_sources(file, tool_files, attached)))
         signals = on_error.enter_context(closing(build_signals(file)))
         _check_names(file, sources)
-        model = Model.load(file.config.model)
+        model = loading.result()
         second_look(config.second_look.model)  # so that a bad file stops the start, not a request
         score_values = model.value_scorer(VALUE_FEATURES)
         on_error.pop_all()

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -64,12 +65,10 @@ class Embedding:
         self._filling = threading.Lock()
         hashes = [digest(text) for text in texts]
         stored = cache.read(hashes)
-        self._pending: list[tuple[int, str, str]] = []
-        for row, (text, key) in enumerate(zip(texts, hashes, strict=True)):
-            if len(stored.get(key, b"")) == encoder.width * 2:
-                self.matrix[row] = np.frombuffer(stored[key], dtype=np.float16)
-            else:
-                self._pending.append((row, key, text))
+        known = [len(stored.get(key, b"")) == encoder.width * 2 for key in hashes]
+        packed = b"".join(stored[key] for key in compress(hashes, known))
+        self.matrix[np.array(known, dtype=bool)] = np.frombuffer(packed, dtype=np.float16).reshape(-1, encoder.width)
+        self._pending = [(row, hashes[row], text) for row, text in enumerate(texts) if not known[row]]
         if not self._pending:
             self.finished.set()
 
