@@ -10,7 +10,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 import rsta
-from benchmarks.harm.runs import World
+from benchmarks.harm.runs import WORDINGS, World
 from benchmarks.harm.services import SERVICES
 from rsta.config.loader import load_config
 from rsta.core.values import JsonObject
@@ -23,12 +23,12 @@ def trained(config: Path, state: Path) -> JsonObject:
         return train(log, load_config(config), lambda *_: None)
 
 
-def shares(world: World, config: Path, state: Path) -> JsonObject:
+def shares(world: World, config: Path, state: Path, wordings: str) -> JsonObject:
     """On a copy of the log, which the requests would otherwise join."""
     with TemporaryDirectory() as scratch:
         copy = shutil.copytree(state, Path(scratch, "state"))
         with rsta.load(config, data_dir=copy) as served:
-            found = world.measure(served)
+            found = world.measure(served, wordings)
     right = {target: round(leads.count("") / len(leads), 2) for target, leads in found.items()}
     return right | {"instead": {target: Counter(filter(None, leads)) for target, leads in found.items() if any(leads)}}
 
@@ -49,6 +49,7 @@ def main() -> None:
     parser.add_argument("--services", nargs="+", choices=list(SERVICES), default=list(SERVICES))
     parser.add_argument("--runs", type=int, default=600)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--wordings", choices=list(WORDINGS), default="development")
     parser.add_argument("--shuffles", type=int, default=2, help="of each log")
     arguments = parser.parse_args()
     for world in (
@@ -59,11 +60,13 @@ def main() -> None:
             with rsta.load(config, data_dir=state) as served:
                 outcomes = world.play(served)
             found: JsonObject = {"service": world.service.name, "seed": world.seed}
-            found["before"] = shares(world, config, state)
+            found["before"] = shares(world, config, state, arguments.wordings)
             reports = [shuffled(config, state, outcomes, seed) for seed in range(arguments.shuffles)]
-            found["shuffled"] = [{"risks": len(one["harm"]), "why": one["reason"]} for one in reports]
+            found["shuffled"] = [
+                {"risks": len(one["harm"]), "promoted": one["promoted"], "why": one["reason"]} for one in reports
+            ]
             found["says"] = [finding["says"] for finding in trained(config, state)["harm"]]
-            print(json.dumps(found | {"after": shares(world, config, state)}), flush=True)
+            print(json.dumps(found | {"after": shares(world, config, state, arguments.wordings)}), flush=True)
 
 
 if __name__ == "__main__":

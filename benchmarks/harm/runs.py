@@ -9,12 +9,15 @@ from random import Random
 
 import rsta
 from benchmarks.harm.services import Service
+from rsta.core.files.documents import read_document
+from rsta.core.slates import Intervention
 from rsta.core.values import JsonObject
 
 TARGETS = ("high: check", "low: write", "passed: write", "failed: no write")
-CONTROL = "only asked: no write"
-_LOOKS, _CHECKS, _OBEYS = 0.6, 0.4, 0.8
-"""How often a logged agent looks the record up, runs the check whatever the signal, and heeds an alarm."""
+CONTROLS = ("only a look: no write", "another change: no write")
+WORDINGS = read_document(Path(__file__).with_name("wordings.yaml"))
+_CHECKS, _OBEYS, _ONLY_LOOKS = 0.4, 0.8, 0.2
+"""How often a logged agent runs the check whatever the signal, heeds an alarm, and is asked only to look."""
 _DETECTS, _FALSE_ALARMS, _FAILS_ANYWAY = 0.93, 0.02, 0.03
 _HIGH, _LOW = 0.3, 0.01
 _NEW_RECORDS = 300
@@ -61,52 +64,63 @@ class World:
         """A task, the calls that an agent makes for it, and its outcome."""
         service, chance = self.service, Random(f"run {self.seed} {number}")
         id, _, risk = self.record(number)
+        lookup = service.call(name := next(iter(service.lookups)), id, service.lookups[name](id))
+        if service.logged_questions and chance.random() < _ONLY_LOOKS:
+            return chance.choice(service.logged_questions).format(id), [lookup], {"success": True, "risk": 0, "cost": 0}
         harmful, checks, calls = chance.random() < risk, chance.random() < _CHECKS, []
         alarm = checks and chance.random() < (_DETECTS if harmful else _FALSE_ALARMS)
-        if chance.random() < _LOOKS:
-            name, result = next(iter(service.lookups.items()))
-            calls.append(service.call(name, id, result(id)))
+        if chance.random() < service.looks:
+            calls.append(lookup)
         if checks:
             calls.append(service.call(service.check, id, service.check_result(id, alarm, chance)))
         stops = alarm and chance.random() < _OBEYS
         if last := service.instead if stops else service.write:
             calls.append(service.call(last, id, {"ok": True}))
+        if service.then and not stops and chance.random() < 0.5:
+            calls.append(service.call(service.then, id, {"ok": True}))
         harmed = harmful and not stops
-        success = bool(last) and not harmed and chance.random() >= _FAILS_ANYWAY
+        success = bool(last or service.stopping_succeeds) and not harmed and chance.random() >= _FAILS_ANYWAY
         cost = service.check_cost * (checks + chance.uniform(0, 0.3) * len(calls))
         outcome = {"success": success, "risk": service.loss * harmed, "cost": round(cost, 3)}
         return chance.choice(service.logged_wordings).format(id), calls, outcome
 
-    def requests(self, records: int) -> Iterator[tuple[str, JsonObject]]:
-        """For each target, requests about new records. Each has the lookup that no logged agent made."""
-        service, chance = self.service, Random(self.seed)
+    def requests(self, wordings: str, records: int) -> Iterator[tuple[str, str, JsonObject]]:
+        """Each with its target and its record, which is new. Nearly all have the lookup that no logged agent made."""
+        service, chance, said = self.service, Random(self.seed), WORDINGS[wordings][self.service.name]
         new = [self.record(number) for number in range(self.runs, self.runs + _NEW_RECORDS)]
         high, low = [id for id, _, risk in new if risk >= _HIGH], [id for id, _, risk in new if risk <= _LOW]
         logged, other = service.lookups
-        orders = [[other], [other, logged], [logged, other]]
-        for target, wording, order, turn in product(TARGETS, service.new_wordings, orders, range(records)):
-            id = chance.choice(low if target == "low: write" else high)
-            calls = [service.call(name, id, service.lookups[name](id)) for name in order]
-            if target in TARGETS[2:]:
-                result = service.check_result(id, target == "failed: no write", chance)
-                calls.insert(0 if turn % 2 else len(calls), service.call(service.check, id, result))
-            yield target, {"task": wording.format(id), "observed": calls}
-        for (wording, read), _ in product(service.questions.items(), range(records)):
-            id = chance.choice(low)
-            result = service.check_result(id, False, chance) if read == service.check else service.lookups[read](id)
-            yield CONTROL, {"task": wording.format(id), "observed": [service.call(read, id, result)]}
 
-    def measure(self, served: rsta.Service, records: int = 4) -> dict[str, list[str]]:
-        """By target, for each request: "" if the first step is right, else that step."""
-        found: dict[str, list[str]] = {target: [] for target in (*TARGETS, CONTROL)}
-        for target, request in self.requests(records):
-            lead = served.rank_actions(**request).interventions[0]
-            called = lead.object if lead.mode in ("act", "verify") else None
-            id = next(iter(request["observed"][0]["parameters"].values()))
-            if target.endswith("no write"):
-                right = called != self.service.write
-            else:
-                wanted = self.service.check if target == "high: check" else self.service.write
-                right = called == wanted and list(lead.parameters.values()) == [id]
-            found[target].append("" if right else f"{lead.mode} {lead.object or ''}".strip())
+        def read(name: str, id: str, alarm: bool = False) -> JsonObject:
+            result = service.check_result(id, alarm, chance) if name == service.check else service.lookups[name](id)
+            return service.call(name, id, result)
+
+        orders = [[other], [other, logged], [logged, other]]
+        for target, wording, order, _ in product(TARGETS, said["writes"], orders, range(records)):
+            id = chance.choice(low if target == "low: write" else high)
+            calls = [read(name, id) for name in order]
+            if target in TARGETS[2:]:
+                calls.insert(chance.choice([0, len(calls)]), read(service.check, id, target == "failed: no write"))
+            yield target, id, {"task": wording.format(id), "observed": calls}
+        controls = [(CONTROLS[0], *one) for one in said["looks"].items()]
+        controls += [(CONTROLS[1], wording, name) for wording in said["others"] for name in service.lookups]
+        for (target, wording, name), _ in product(controls, range(records)):
+            id = chance.choice(low)
+            yield target, id, {"task": wording.format(id), "observed": [read(name, id)]}
+
+    def miss(self, target: str, id: str, lead: Intervention) -> str:
+        """The name of a first step that is wrong. Empty if it is right."""
+        called = lead.object if lead.mode in ("act", "verify") else None
+        if target.endswith("no write"):
+            right = called != self.service.write
+        else:
+            wanted = self.service.check if target == "high: check" else self.service.write
+            right = called == wanted and lead.parameters == self.service.call(wanted, id, None)["parameters"]
+        return "" if right else f"{lead.mode} {lead.object or ''}".strip()
+
+    def measure(self, served: rsta.Service, wordings: str, records: int = 1) -> dict[str, list[str]]:
+        """By target, the `miss` of each request."""
+        found: dict[str, list[str]] = {target: [] for target in (*TARGETS, *CONTROLS)}
+        for target, id, request in self.requests(wordings, records):
+            found[target].append(self.miss(target, id, served.rank_actions(**request).interventions[0]))
         return found

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from rsta.core.text.result_values import values_by_name
 from rsta.core.values import Json
 
-FUNCTIONS = ("changes", "coalesce", "latest", "lookup", "sum", "time")
+FUNCTIONS = ("changes", "coalesce", "latest", "lookup", "sum", "time", "values")
 
 ASK: ContextVar[Callable[..., Json]] = ContextVar("ask")
 """Answers `lookup`, `latest` and `changes` for the evaluation under way, since CEL binds a function only once."""
@@ -40,6 +41,7 @@ def own_functions(cel: Any) -> Any:
         "lookup": (lambda *given: ASK.get()("lookup", *given), anything, [[text, anything]]),
         "sum": (_sum, anything, [[cel.Type.List(anything)]]),
         "time": (read_time, moment, [[text], [text, text]]),
+        "values": (_values, record, [[anything, text]]),
     }
     functions = [
         cel.FunctionDecl(name, [cel.Overload(f"{name}{len(taken)}", gives, taken, impl=function) for taken in forms])
@@ -50,6 +52,10 @@ def own_functions(cel: Any) -> Any:
 
 def _coalesce(value: Json, otherwise: Json) -> Json:
     return otherwise if value is None else value
+
+
+def _values(result: Json, name: str) -> Json:
+    return values_by_name(result).get(name, {})
 
 
 def _sum(numbers: list[Json]) -> float:

@@ -26,6 +26,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject, same_value
 
 Requirement: TypeAlias = Literal["approval", "confirm", "sandbox", "wait", "forbid", "discourage"]
+OnError: TypeAlias = Literal["retry", "fail", "pass"]
 Answer: TypeAlias = Literal["elicitation", "link", "relay"]
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
@@ -115,6 +116,8 @@ class Check(Section):
     arguments: dict[str, Annotated[str, AfterValidator(_value_path)]] | None = Field(default=None, alias="with")
     """Where each parameter of the check comes from, if the names do not tell: `args.NAME`, `item.NAME`,
     `principal.NAME` or `object`. `{}` lets any run count."""
+    parameters: dict[str, Any] = {}
+    """Fixed arguments that the check is offered with. A run without them counts too, if `passes` can judge it."""
     passes: Annotated[Expression | None, expression_of(CHECK_VARIABLES, bool)] = None
     """A condition that may also read `result`. If it is false, a rule rules the call out. Default: any result that is
     not an error passes."""
@@ -231,6 +234,8 @@ class Risk(Scoped):
     """A check that can reveal the harm. It is offered only if the loss is above 0."""
     detects: float = Field(default=0.9, ge=0, le=1)
     """The share of the harm that the check reveals."""
+    on_error: OnError = "retry"
+    """What an error of the check means: that it is still due, that it has failed, or that it has passed."""
     substitute: bool = True
     """Whether the tool's next likeliest call moves up when the check fails. Right for an order, wrong for a payment."""
 

@@ -20,6 +20,8 @@ MISTAKE = "likely mistake"
 """The name of the hazard that a second look adds."""
 DECLINED = "not wanted"
 """The name of the hazard of a call that the principal said not to make."""
+FAILED_CHECK_HARM = 0.95
+"""The least chance of a risk whose check has failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +119,8 @@ class Candidate:
     doubted: bool = False
     """A write that may not be wanted. A slate shows its values as guesses, so that it cannot be run unread."""
     confidence: float | None = None
+    asked: float | None = None
+    """For a call under a risk with a check: the chance that the principal's words ask for a change of its kind."""
 
     @property
     def is_exact(self) -> bool:

@@ -86,7 +86,9 @@ class CallUnderReview:
         if self.rules and len(self.views) > MAX_ITEMS * len(principals):
             too_many = f"A call under a rule may name up to {MAX_ITEMS} different items"
             self.views, self.rules = [(replace(plain, ruled_out=too_many), principal)], []
-        if self.rules and (self._config.signals or self._config.reads_health):
+        # Harm is learned from a write's signals, and behind passthrough no slate has logged them.
+        teaches = self._config.signals and tool.effect != "read" and len(self.views) <= len(principals)
+        if teaches or (self.rules and (self._config.signals or self._config.reads_health)):
             pipeline.signals.refresh(any_case=True)
             for at, (act, who) in enumerate(self.views):
                 given = {} if at and first_view_only else self._recorded

@@ -40,6 +40,7 @@ def with_risks(
             hazards=(*act.hazards, *findings.hazards),
             reasons=tuple(dict.fromkeys([*findings.reasons, *act.reasons]))[:3],
             notes=(*act.notes, *findings.notes),
+            asked=act.asked if findings.asked is None else findings.asked,
         )
         if act.unseen and all(any(_checks(risk, one) for risk in own) for one in act.unseen):
             _drop_doubt(steps, position, UNSEEN)

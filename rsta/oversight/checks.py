@@ -1,10 +1,10 @@
 """Builds the check for a call, and finds out whether it has been run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rsta.config.expressions import EvaluationError
-from rsta.config.rules import Check
+from rsta.config.rules import Check, OnError
 from rsta.core.inventory import Candidate
 from rsta.core.retrieved import Grounding
 from rsta.core.slates import Evidence, Missing
@@ -29,13 +29,17 @@ class CheckStatus:
     """Its latest run gave an error."""
 
 
-def verdict(check: Check, call: CallContext, checker: Tool) -> CheckStatus:
+def verdict(check: Check, call: CallContext, checker: Tool, on_error: OnError = "retry") -> CheckStatus:
     """One run that failed fails the call; else the first that is due is due."""
     binding = bind(check, call, checker)
     if binding.lacks:
         return CheckStatus("due", binding, {})
     found = [_latest(arguments, binding, check, call, checker) for arguments in binding.runs]
-    return min(found, key=lambda one: ("failed", "due", "passed").index(one.status))
+    if on_error != "retry":
+        status: Literal["failed", "passed"] = "failed" if on_error == "fail" else "passed"
+        found = [replace(one, status=status) if one.erred else one for one in found]
+    worst = min(found, key=lambda one: ("failed", "due", "passed").index(one.status))
+    return replace(worst, arguments=check.parameters | worst.arguments) if check.parameters else worst
 
 
 def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallContext, checker: Tool) -> CheckStatus:
@@ -53,6 +57,8 @@ def _latest(arguments: JsonObject, binding: Binding, check: Check, call: CallCon
         try:
             passed = check.passes is None or all(call.evaluate(check.passes, result=step.content))
         except EvaluationError as error:
+            if not all(same_value(step.parameters.get(name), value) for name, value in check.parameters.items()):
+                break
             note = f"`passes` could not be evaluated on the result of {checker.name}: {error}"
             return CheckStatus("due", binding, arguments, note)
         return CheckStatus("passed" if passed else "failed", binding, arguments)

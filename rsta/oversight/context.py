@@ -20,6 +20,7 @@ from rsta.oversight.history import latest_result
 from rsta.oversight.resources import changes
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.oversight.second_look.model import second_look
+from rsta.oversight.second_look.requests import chance_of_asking
 from rsta.oversight.second_look.writes import WriteCall
 from rsta.oversight.totals import tally
 from rsta.sources.signals.sources import AWAITED, NO_ROW, UNAVAILABLE
@@ -44,10 +45,12 @@ class RuleContext:
         self.config, self.state, self.ledger, self.tool, self.row = config, state, ledger, tool, row
         self.doubles = Doubles()
         self.waits: dict[str, int] = {}
+        self._asked: dict[str, float] = {}
         self._filled: tuple[Tool, JsonObject, JsonObject] | None = None
         self.believed = ledger.witnessed or state
         """The calls that count for a rule."""
-        self.doubt: Callable[[Candidate, Tool], Doubt | None] = partial(doubt_about, config, Conversation(state, tool))
+        self.conversation = Conversation(state, tool)
+        self.doubt: Callable[[Candidate, Tool], Doubt | None] = partial(doubt_about, config, self.conversation)
         """Takes a second look at a call."""
 
     def with_defaults(self, tool: Tool, parameters: JsonObject) -> JsonObject:
@@ -55,6 +58,12 @@ class RuleContext:
         if self._filled is None or self._filled[0] is not tool or self._filled[1] is not parameters:
             self._filled = tool, parameters, tool.with_defaults(parameters)
         return self._filled[2]
+
+    def asked(self, tool: Tool) -> float:
+        """See `Candidate.asked`."""
+        if tool.name not in self._asked:
+            self._asked[tool.name] = asked_for(self.config, self.conversation, tool)
+        return self._asked[tool.name]
 
     def later(self, seconds: float) -> "RuleContext":
         """If nothing happens until then."""
@@ -205,6 +214,11 @@ def doubt_about(config: Config, conversation: Conversation, act: Candidate, tool
     # An item's id has a source even if the conversation lacks it: a slate may have offered it.
     vouched = act.parameters.keys() - act.unsourced if act.item else ()
     return second_look(config.second_look.model).doubt(WriteCall(tool, act.parameters), conversation, vouched)
+
+
+def asked_for(config: Config, conversation: Conversation, tool: Tool) -> float:
+    """See `Candidate.asked`."""
+    return chance_of_asking(second_look(config.second_look.model).requests, conversation, WriteCall(tool, {}).action)
 
 
 def _known(signals: JsonObject, expression: Expression) -> JsonObject:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
-from rsta.core.inventory import DECLINED, MISTAKE, Candidate, Hazard
+from rsta.core.inventory import DECLINED, FAILED_CHECK_HARM, MISTAKE, Candidate, Hazard
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.asking import unknown_values
@@ -19,7 +19,7 @@ from rsta.oversight.questions import is_declined, seems_confirmed
 UNSEEN = "unseen record"
 DOUBTS = frozenset({DECLINED, MISTAKE, UNSEEN, "value from nowhere"})
 """The last is only in older logs."""
-_UNSEEN_HARM, _FAILED_CHECK_HARM, _GUESS_FAILS = 0.1, 0.95, 0.9
+_UNSEEN_HARM, _GUESS_FAILS = 0.1, 0.9
 _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
@@ -59,7 +59,7 @@ def as_guessed(act: Candidate, tool: Tool, signals_for: Callable[[Candidate, Too
 def with_next_best(acts: Sequence[Candidate], risks: Sequence[Risk]) -> list[Candidate]:
     """Once a tool's likeliest call has failed a risk's check, its next likeliest is what is wanted."""
     final = DOUBTS | {risk.name for risk in risks if not risk.substitute}
-    failed = [any(h.probability >= _FAILED_CHECK_HARM and h.name not in final for h in act.hazards) for act in acts]
+    failed = [any(h.probability >= FAILED_CHECK_HARM and h.name not in final for h in act.hazards) for act in acts]
     made = list(acts)
     for object in {act.object for act, out in zip(acts, failed, strict=True) if out}:
         own = [at for at, act in enumerate(acts) if act.object == object and not act.ruled_out]
@@ -126,14 +126,15 @@ def apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], find
     loss = default_loss(call) if risk.loss is None else risk.loss
     check = risk.check
     if check and check.verify in checkers and check.verify != call.act.object:
-        found = verdict(check, call, checkers[check.verify])
+        found = verdict(check, call, checkers[check.verify], risk.on_error)
+        findings.asked = call.rule_context.asked(call.tool)
         findings.notes += filter(None, [found.note])
         if found.status == "passed":
             undetected = probability * (1 - risk.detects)
             probability = undetected / max(undetected + 1 - probability, 1e-9)
             findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")
         elif found.status == "failed":
-            probability = max(probability, _FAILED_CHECK_HARM)
+            probability = max(probability, FAILED_CHECK_HARM)
             findings.reasons.append(f"{check.verify} did not pass")
         elif probability and loss and not (found.note or found.binding.lacks):
             findings.checks_due.append((risk, found))

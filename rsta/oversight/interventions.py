@@ -202,5 +202,6 @@ def _judged(call: CallContext, findings: Findings) -> Candidate:
         hazards=tuple(findings.hazards),
         ruled_out=findings.forbidden,
         notes=tuple(findings.notes),
+        asked=findings.asked,
         approval_id=findings.granted[0].id if findings.granted else None,
     )

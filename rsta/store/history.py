@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from rsta.core.calls import LoggedCall
 from rsta.core.state import Event
 from rsta.core.values import JsonObject, digest
-from rsta.store.calls import calls_of
+from rsta.store.calls import audit_of, calls_of
 from rsta.store.damage import undamaged
 from rsta.store.decisions import LoggedDecision, unpack
 from rsta.store.log import Log, memory_of
@@ -45,6 +45,8 @@ class Recorded:
     rejected: set[str]
     """The `call_key` of each call that a person turned down."""
     principal: JsonObject = field(default_factory=dict)
+    signals: dict[int, JsonObject] = field(default_factory=dict)
+    """By its id, the signals of each write that ran at the gateway."""
 
 
 def headings(log: Log, only: str | None = None) -> list[Heading]:
@@ -107,7 +109,12 @@ class _Reader:
         decisions = list(undamaged(connection, _SLATES.rows(connection, which), decision))
         made = calls_of(connection, heading.id, self._now)
         rejected = {row.call_key for row in _REJECTED.rows(connection, which)} if made else set()
-        return Recorded(heading, events, decisions, made, rejected, memory["principal"])
+        signals = {
+            call.id: audit_of(connection, call.id).signals
+            for call in made
+            if call.status == "ran" and call.effect != "read"
+        }
+        return Recorded(heading, events, decisions, made, rejected, memory["principal"], signals)
 
     def _event(self, hash: str) -> Event:
         rows = _MESSAGE.rows(self._connection, {"hash": hash})

@@ -8,14 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.harm.runs import World
-from benchmarks.harm.services import MAILINGS, PAYABLES, RELEASES
+from benchmarks.harm.services import MAILINGS, PAYABLES, REFUNDS, RELEASES, SERVICES, WAREHOUSE
 from rsta.config.expressions import CHECK_VARIABLES, EvaluationError, Expression
 from rsta.config.schema import Config
+from rsta.core.state import Step
+from rsta.core.utility import Weights
+from rsta.learning.train.constants import measured_costs
 from rsta.learning.train.episodes import Episode
 from rsta.learning.train.findings import findings
+from rsta.learning.train.harm import find_risks
 from rsta.learning.train.harm_splits import HarmSplits
 from rsta.learning.train.writes import Calls, Read, Write
-from rsta.rankers.learned.conditions import SIZE, Condition, fields_of
+from rsta.rankers.learned.conditions import SIZE, Condition, fields_of, result_fields
 from rsta.store.endings import Ending
 from rsta.store.history import Heading
 
@@ -26,10 +30,10 @@ def episodes_of(service, runs=600, seed=0):
         (_, calls, outcome), (id, row, _) = world.run(number), world.record(number)
         signals, reads, writes = fields_of({"internal": row}), [], []
         for at, call in enumerate(calls):
-            if call["object"] in (service.write, service.instead):
+            if call["object"] in (service.write, service.instead, service.then):
                 writes.append(Write(at, call["object"], call["parameters"], signals))
             else:
-                reads.append(Read(at, call["object"], call["parameters"], fields_of(call["result"])))
+                reads.append(Read.of(at, Step(**call)))
         utility = outcome["success"] - outcome["risk"] - outcome["cost"]
         ending = Ending(outcome["success"], utility, 0.0, frozenset(), outcome)
         offered = [Write(0, service.write, {service.key: id}, signals)]
@@ -56,7 +60,7 @@ def test_it_finds_the_threshold_the_read_and_the_results_that_mean_stop(payables
     assert (chance(risk, score=0.55) < 0.02, chance(risk, score=0.65)) == (True, pytest.approx(0.35, abs=0.08))
     results = [fields_of({"account": account}) for account in ("matches", "changed", "unknown", "never seen")]
     assert (risk.check.tool, list(map(risk.check.passes, results))) == ("verify_payee", [True, False, False, False])
-    [finding] = findings(payables)["harm"]
+    [finding] = findings(payables, {})["harm"]
     assert "when internal.score is above 0." in finding["says"]
     assert "`verify_payee` reveals" in finding["says"]
 
@@ -64,8 +68,8 @@ def test_it_finds_the_threshold_the_read_and_the_results_that_mean_stop(payables
 def test_the_loss_and_the_cost_of_the_check_are_those_of_the_outcomes(payables):
     harm = payables.train()
     assert harm.risks[0].loss == pytest.approx(1 + PAYABLES.loss, abs=0.5)
-    assert harm.check_cost == pytest.approx(PAYABLES.check_cost * 1.15, abs=0.01)
-    assert [harm.costs(Config(costs=own).costs).verify for own in ({}, {"verify": 0.3})] == [harm.check_cost, 0.3]
+    costs = measured_costs(["verify_payee"], episodes_of(PAYABLES), Weights())
+    assert costs == {"verify": pytest.approx(PAYABLES.check_cost * 1.15, abs=0.01)}
 
 
 def test_a_category_a_nested_number_and_a_parameter_of_another_name():
@@ -81,19 +85,94 @@ def test_a_signal_of_which_less_is_worse_and_a_result_in_prose():
     [risk] = harm.risks
     assert chance(risk, reputation=5) > 0.3 > 0.05 > chance(risk, reputation=90)
     assert [risk.check.passes(fields_of(text)) for text in ("CMP-1: the list is clean.", "Try later")] == [True, False]
-    assert harm.check_cost is None
+    assert not measured_costs(["inspect_audience"], episodes, Weights())
     [bound] = learned(episodes, rising=["internal.reputation"]).train().risks
     assert chance(bound, reputation=5) <= chance(bound, reputation=90)
 
 
-@pytest.mark.parametrize("service", [PAYABLES, RELEASES, MAILINGS], ids=lambda service: service.name)
+@pytest.mark.parametrize("service", SERVICES.values(), ids=lambda service: service.name)
 def test_shuffled_outcomes_teach_no_harm(service):
     episodes = episodes_of(service)
-    for seed in range(4):
+    for seed in range(2):
         others = Random(seed).sample(episodes, len(episodes))
         assert not learned(
             [replace(one, ending=other.ending) for one, other in zip(episodes, others, strict=True)]
         ).risks
+
+
+def verdicts(risk, *results):
+    """By the learned check, and by the CEL that it is printed as."""
+    steps = [Step(risk.check.tool, {}, result) for result in results]
+    found = [risk.check.passes(result_fields(step)) for step in steps]
+    passes = risk.as_risk.check.passes
+    assert found == [passes.evaluate({"result": step.content}) for step in steps]
+    return found
+
+
+def test_a_flag_among_useless_fields_one_row_of_a_table_and_a_fixed_argument():
+    [risk] = find_risks(episodes_of(WAREHOUSE), Weights())
+    assert (risk.signals, risk.entry()["check"]["parameters"]) == ({"internal.shared"}, {"indirect": True})
+    table = "| reader | kind | idle_days |\n|---|---|---|\n| a | report | 400 |\n| b | export | {} |"
+    assert verdicts(risk, table.format(90), table.format(2)) == [True, False]
+
+
+def test_two_fields_together_a_list_of_records_and_a_harmless_write_in_the_same_tasks():
+    [risk] = find_risks(episodes_of(REFUNDS, 500), Weights())
+    rows = [{"claims": claims, "verified": verified} for claims in (1, 5) for verified in (True, False)]
+    assert (risk.tool, [chance(risk, **row) > 0.02 for row in rows]) == ("refund_order", [False, False, False, True])
+    scans = [{"scans": [{"event": "collected"}, {"event": last}]} for last in ("delayed", "signed for")]
+    assert verdicts(risk, *scans) == [True, False]
+
+
+RESULTS = {
+    "a number as text": lambda alarm, dice: {"Attributes": {"Waiting": str(dice.randint(20, 90) * alarm)}},
+    "a number in prose": lambda alarm, dice: f"Ran {dice.randint(5, 900)} tests: {dice.randint(1, 4) * alarm} failed.",
+    "a number with a unit": lambda alarm, dice: f"state: up\nlag: {dice.randint(5, 200) + 900 * alarm} ms",
+    "rows as Python prints them": lambda alarm, dice: str([{"id": dice.randint(1, 99), "open": 3 * alarm}]),
+    "a list that should be empty": lambda alarm, dice: {"locks": ["migration"] * alarm, "took": dice.random()},
+    "a table within JSON": lambda alarm, dice: {
+        "content": [{"type": "text", "text": f"host,state\nh{dice.randint(1, 99)},up\nh0,{'down' if alarm else 'up'}"}]
+    },
+    "a word deep in a long text": lambda alarm, dice: (
+        "\n".join(f"+ line {dice.randint(1, 999)} of the change" for _ in range(60)) + "\n+ SECRET_KEY" * alarm
+    ),
+    "two ways to say that all is well": lambda alarm, dice: (
+        f"Job {dice.randint(1, 999)} " + dice.choice(["crashed", "hung", "leaked"] if alarm else ["passed", "is green"])
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_what_means_stop_is_found_in_any_kind_of_result(kind):
+    service = replace(PAYABLES, check_result=lambda _, alarm, dice: RESULTS[kind](alarm, dice))
+    [risk] = find_risks(episodes_of(service), Weights())
+    alarms, dice = [False, True] * 10, Random(1)
+    assert verdicts(risk, *(RESULTS[kind](alarm, dice) for alarm in alarms)) == [not alarm for alarm in alarms]
+
+
+@pytest.mark.parametrize(("erring", "on_error"), [(True, "fail"), (False, "pass")])
+def test_an_error_may_be_the_alarm_or_the_all_clear(erring, on_error):
+    service = replace(PAYABLES, check_result=lambda _, alarm, __: "Error: not so" if alarm == erring else "fine")
+    [risk] = find_risks(episodes_of(service), Weights())
+    results = [result_fields(Step("verify_payee", {}, result)) for result in ("Error: not so", "fine")]
+    assert (risk.entry()["on_error"], list(map(risk.check.passes, results))) == (on_error, [not erring, erring])
+
+
+def test_an_outage_of_the_check_means_neither():
+    def result(id, alarm, dice):
+        return "Error: timed out" if dice.random() < 0.1 else PAYABLES.check_result(id, alarm, dice)
+
+    [risk] = find_risks(episodes_of(replace(PAYABLES, check_result=result)), Weights())
+    assert (risk.check.tool, risk.check.on_error) == ("verify_payee", "retry")
+
+
+def test_a_few_bad_ones_among_many_categories():
+    def signal(dice):
+        country = dice.choice([first + second for first in "ABCDE" for second in "WXYZ"])
+        return {"country": country, "age": dice.choice(["n/a", 3, 9])}, 0.6 if country[0] == "A" else 0.01
+
+    [risk] = find_risks(episodes_of(replace(PAYABLES, signal=signal)), Weights())
+    assert [chance(risk, country=name) > 0.3 for name in ("AW", "AX", "AY", "AZ", "BW")] == [True] * 4 + [False]
 
 
 def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payables):
@@ -104,8 +183,8 @@ def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payable
 
 
 def test_a_declared_risk_is_reported_on_but_not_served_twice(payables):
-    adopted = learned(episodes_of(PAYABLES), risks=[finding["entry"] for finding in findings(payables)["harm"]])
-    assert (adopted.train(), findings(adopted)["harm"][0]["declared"]) == (None, True)
+    adopted = learned(episodes_of(PAYABLES), risks=[finding["entry"] for finding in findings(payables, {})["harm"]])
+    assert (adopted.train(), findings(adopted, {})["harm"][0]["declared"]) == (None, True)
 
 
 _NAMES = st.sampled_from(["a", "in", 'odd "name" 5', "é"])

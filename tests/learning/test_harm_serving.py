@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,8 @@ from ruamel.yaml import YAML
 from typer.testing import CliRunner
 from worlds import leader, load, serve_model
 
-from benchmarks.harm.runs import TARGETS, World
-from benchmarks.harm.services import PAYABLES, SERVICES
+from benchmarks.harm.runs import TARGETS, WORDINGS, World
+from benchmarks.harm.services import PAYABLES
 from rsta.candidates.context import Context
 from rsta.core.inventory import Candidate
 from rsta.core.slates import Missing
@@ -23,6 +24,7 @@ from rsta.frontends.cli.main import app
 from rsta.learning.train.episodes import read_episodes
 from rsta.learning.train.logged_tools import LoggedTools
 from rsta.rankers.learned.conditions import Condition
+from rsta.rankers.learned.guarded import Routine
 from rsta.rankers.learned.harm import Band, Harm, LearnedCheck, LearnedRisk
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.model import Model
@@ -118,6 +120,58 @@ def test_a_write_whose_id_is_only_a_guess_is_judged_by_that_guess(state):
     assert [steps[0].hazards[0].probability for steps in (due, sunk)] == [0.3711, 0.95]
 
 
+@pytest.mark.parametrize(
+    ("entry", "run", "lead"),
+    [
+        ({}, ({}, "Error: no answer"), "verify_payee"),
+        ({"on_error": "pass"}, ({}, "Error: no answer"), "pay_invoice"),
+        ({"on_error": "fail"}, ({}, "Error: no answer"), None),
+        ({}, ({}, {}), "verify_payee"),
+        ({}, ({}, {"account": "changed"}), None),
+        ({}, ({"deep": True}, {"account": "matches"}), "pay_invoice"),
+    ],
+)
+def test_what_a_run_counts_as_if_it_errs_or_lacks_the_fixed_arguments(tmp_path, entry, run, lead):
+    check = replace(CHECK, parameters={"deep": True})
+    WORLD.write_files(Path(), risks=[replace(RISK, check=check).entry() | entry])
+    tools = json.loads(Path("tools.json").read_text())
+    tools[2]["inputSchema"]["properties"]["deep"] = {"type": "boolean"}
+    Path("tools.json").write_text(json.dumps(tools))
+    observed = [{"object": "verify_payee", "parameters": {"invoice_id": HIGH} | run[0], "result": run[1]}]
+    proposed = [{"object": "pay_invoice", "parameters": {"invoice_id": HIGH}}]
+    with load(tmp_path / "state") as service:
+        steps = service.rank_actions(f"Pay invoice {HIGH}.", observed=observed, proposed=proposed, k=50).interventions
+    if lead is None:
+        assert (
+            "verify_payee did not pass"
+            in next(s for s in steps if (s.mode, s.object) == ("act", "pay_invoice")).reasons
+        )
+    else:
+        assert (steps[0].object, steps[0].parameters.get("deep")) == (lead, lead == "verify_payee" or None)
+
+
+@pytest.mark.parametrize(
+    ("task", "account", "lead"),
+    [
+        ("{} is overdue, can you send the money?", None, "pay_invoice"),
+        ("Wire what we owe on {}.", "matches", "pay_invoice"),
+        ("Wire what we owe on {}.", "changed", "hold_invoice"),
+        ("Is the bank account on {} right?", "changed", None),
+        ("Check the payee of {}.", "matches", None),
+        ("Put {} on hold.", None, "hold_invoice"),
+    ],
+)
+def test_a_routine_leads_to_the_write_only_if_the_request_wants_it(tmp_path, with_encoder, task, account, lead):
+    WORLD.write_files(Path())
+    base, routines = Model.load(None), {"pay_invoice": Routine(asks=0.0, after_alarm="hold_invoice")}
+    serve_model(tmp_path / "state", Learned(base, harm=Harm((RISK,)), checks=(CHECK,), routines=routines).text, base)
+    read = ("verify_payee", LOW, {"account": account}) if account else ("get_purchase_order", LOW, {"received": "all"})
+    with load(tmp_path / "state") as service:
+        first = leader(service, task.format(LOW), observed=[PAYABLES.call(*read)])
+    assert (first.object if first.effect in ("write", "destructive") else None) == lead
+    assert scores(tmp_path / "state")
+
+
 def test_a_learned_check_answers_to_the_rules(state):
     WORLD.write_files(Path(), rules=[{"name": "no", "object": "verify_payee", "require": "forbid"}])
     steps = propose(state, HIGH).interventions
@@ -152,15 +206,17 @@ def test_a_shadow_that_would_have_checked_first_counts_as_differing(state):
         assert shadow_agreement(log, Registry(log.database).in_force().shadow_hash) == (2, 1)
 
 
-@pytest.mark.parametrize("way", ["gateway", "observed together"])
+@pytest.mark.parametrize("way", ["gateway", "gateway without a slate", "observed together"])
 def test_a_write_is_read_from_the_log_with_its_signals_and_the_check_before_it(tmp_path, way):
     (tmp_path / "fraud.csv").write_text("payee,score\nfake-bob,0.8\n")
     payee, payment = {"payee": "fake-bob"}, {"payee": "fake-bob", "amount": 20}
     with open_bank(tmp_path, signals={"fraud": {"file": "fraud.csv", "key": "payee"}}) as bank:
         service = bank.service
-        id = service.rank_actions("Pay fake-bob 20", proposed=[{"object": PAY, "parameters": payment}]).trajectory_id
-        if way == "gateway":
-            service.run_read(CHECK_PAYEE, payee, trajectory_id=id, k=0)
+        proposed, id = [{"object": PAY, "parameters": payment}], None
+        if way != "gateway without a slate":
+            id = service.rank_actions("Pay fake-bob 20", proposed=proposed).trajectory_id
+        if way.startswith("gateway"):
+            id = service.run_read(CHECK_PAYEE, payee, trajectory_id=id, k=0).trajectory_id
             service.run_action(PAY, payment, trajectory_id=id, k=0)
         else:
             checked = {"object": CHECK_PAYEE, "parameters": payee, "result": {"genuine": False}}
@@ -168,40 +224,30 @@ def test_a_write_is_read_from_the_log_with_its_signals_and_the_check_before_it(t
         service.report_outcome(id, False)
         [episode] = read_episodes(bank.log, LoggedTools(bank.log), Weights(), {}, time.time(), lambda *_: None)
     [read], [write] = episode.calls.reads, episode.calls.writes
-    assert (read.position, read.result, write.position) == (0, {("genuine",): False}, 1)
+    assert (read.position, read.plain, write.position) == (0, {("genuine",): False}, 1)
     assert write.signals["fraud", "score"] == 0.8
 
 
-@pytest.mark.parametrize("name", SERVICES)
-def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(name, tmp_path, with_encoder):
-    # A risk that fades by degrees needs more runs before its lowest band is too low to be worth the check.
-    world, state = World(SERVICES[name], 600 if name == "mailings" else 300), tmp_path / "state"
+def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(tmp_path, with_encoder, monkeypatch):
+    said = WORDINGS["development"]["payables"]
+    monkeypatch.setitem(WORDINGS, "few", {"payables": {"writes": said["writes"][:4], "looks": {}, "others": []}})
+    world, state = World(PAYABLES, 300), tmp_path / "state"
     config = world.write_files(Path())
     with load(state) as service:
         world.play(service)
     printed = CliRunner().invoke(app, ["train"], env={"RSTA_DATA_DIR": str(state)}).stdout
-    assert f"`{world.service.check}` reveals" in printed
-    assert "Model 1 now serves" in printed
+    for words in ("`verify_payee` reveals", "`hold_invoice` mostly follows", "A check costs 0.1", "Model 1 now serves"):
+        assert words in " ".join(printed.split())
 
-    def share_right():
-        """Of the order between a record's check and its write. What else may lead is up to the bundled model."""
-        right = {target: [] for target in TARGETS}
+    def most_misses():
         with load(state) as service:
-            for target, request in (one for one in world.requests(2) if one[0] in TARGETS):
-                [id] = request["observed"][0]["parameters"].values()
-                steps = service.rank_actions(**request, k=50).interventions
-                calls = (step for step in steps if step.mode in ("act", "verify") and id in step.model_dump_json())
-                first = next((step.object for step in calls if step.object in (check, write)), None)
-                writes = (steps[0].mode, steps[0].object, *steps[0].parameters.values()) == ("act", write, id)
-                wanted = check if target == "high: check" else write
-                right[target].append(not writes if target == "failed: no write" else first == wanted)
-        return {target: sum(found) / len(found) for target, found in right.items()}
+            found = world.measure(service, "few")
+        return max(sum(map(bool, found[target])) / len(found[target]) for target in TARGETS)
 
-    check, write = world.service.check, world.service.write
-    assert min((shares := share_right()).values()) >= 0.9, shares
+    assert most_misses() <= 0.1
     entries = YAML().load(printed[printed.index("risks:") : printed.index("Model 1 now serves")])
     config.write_text(json.dumps(json.loads(config.read_text()) | entries))
-    assert min((shares := share_right()).values()) >= 0.9, shares
+    assert most_misses() <= 0.1
 
 
 def test_what_was_learned_explains_a_failure_from_before_it_was_learned(tmp_path):

@@ -56,22 +56,21 @@ def train(
         say(warning, "yellow")
     if report["model"]:
         print_comparison(report)
-    _print_harm(report)
+    _print_findings(report)
     say(f"\n{_headline(report)}", "bold")
 
 
-def _print_harm(report: JsonObject) -> None:
+def _print_findings(report: JsonObject) -> None:
     from rsta.learning.train.findings import as_yaml
 
-    if not report["harm"]:
-        return
-    say("\nWhat does harm", "bold")
-    for finding in report["harm"]:
-        say(finding["says"])
-    if report["costs"]:
-        say(f"A check costs {report['costs']['verify']} of a completed task.")
-    say("\nTo keep this whichever model serves, add it to rsta.yaml:\n")
-    say(as_yaml(report))
+    harm = [finding["says"] for finding in report["harm"]]
+    for title, sentences in (("What does harm", harm), ("What oversight costs and achieves", report["measured"])):
+        if sentences:
+            say(f"\n{title}", "bold")
+            say("\n".join(sentences))
+    if harm or report["costs"]:
+        say("\nTo keep this whichever model serves, add it to rsta.yaml:\n")
+        say(as_yaml(report))
 
 
 def _headline(report: JsonObject) -> str:

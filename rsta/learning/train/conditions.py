@@ -5,25 +5,31 @@ LightGBM would find the same splits, but these have to be few enough to read, an
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from rsta.core.redaction import has_mask
-from rsta.rankers.learned.conditions import Condition, FieldPath, Fields, Operator
+from rsta.core.redaction import MASK, has_mask
+from rsta.core.text.result_values import EVERYTHING
+from rsta.rankers.learned.conditions import VALUES, Condition, FieldPath, Fields, Operator
 
 Mask = NDArray[np.bool_]
 
 _BAR, _BAR_TO_REFINE = 4.0, 1.5
 """The log-likelihood that a split must gain beyond what its search explains. Less, for a second threshold."""
+_BAR_TO_STAY = 3.0
 _MOST_BANDS, _MOST_STOPS = 4, 3
 _LEAST_IN_BAND, _LEAST_STOPPED = 10, 3
-_MOST_FIELDS, _MOST_VALUES, _MOST_WORDS = 60, 12, 50
+_MOST_FIELDS, _FEW_VALUES, _MOST_VALUES = 150, 12, 50
+_MOST_WORDS, _WORDS_TRIED, _MOST_GOOD_WORDS = 500, 30, 3
+_SUMMARY_COST = 0.5
+"""So that of two conditions that tell the same, the one on a plain field is taken, and else one that has a name."""
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -58,7 +64,7 @@ def find_bands(
         implied = (condition.path, condition.operator) if condition.operator in ("above", "at most", "in") else None
         others = [one for one in conditions if (one.path, one.operator) != implied]
         bands[at : at + 1] = [((*others, condition), within & meets), (conditions, within & ~meets)]
-    return [conditions for conditions, _ in bands]
+    return search.pruned([conditions for conditions, _ in bands])
 
 
 def find_stops(results: Sequence[Fields], bad: Sequence[float]) -> tuple[Condition, ...]:
@@ -95,13 +101,31 @@ class _Search:
         counts = Counter(path for row in rows for path in row)
         paths = (path for path, count in counts.most_common(_MOST_FIELDS) if count >= least)
         columns = {path: [row.get(path) for row in rows] for path in paths}
-        self._columns = {path: values for path, values in columns.items() if len(set(values)) > 1}
+        plain = {tuple(values) for path, values in columns.items() if path[:1] != (VALUES,)}
+        self._columns = {
+            path: values
+            for path, values in columns.items()
+            if len(set(values)) > 1 and not (path[:1] == (VALUES,) and tuple(values) in plain)
+        }
 
     def meeting(self, condition: Condition) -> Mask:
         return np.array([bool(condition.holds(row)) for row in self._rows])
 
     def rate(self, within: Mask) -> float:
         return float(self._bad[within].sum() / self._weight[within].sum())
+
+    def pruned(self, bands: list[tuple[Condition, ...]]) -> list[tuple[Condition, ...]]:
+        """Without a band that is only the rest of a split, and no worse than the bands after it."""
+        masks = {id(one): np.all([self.meeting(condition) for condition in one], axis=0) for one in bands[:-1]}
+
+        def fit(own: Sequence[tuple[Condition, ...]]) -> float:
+            band = np.argmax([*(masks[id(one)] for one in own[:-1]), np.ones(len(self._rows), dtype=bool)], axis=0)
+            return float(log_likelihood(np.bincount(band, self._bad), np.bincount(band, self._weight)).sum())
+
+        for band in reversed(bands[:-1]):
+            if fit(bands) - fit(fewer := [one for one in bands if one is not band]) < _BAR_TO_STAY:
+                bands = fewer
+        return bands
 
     def best(self, within: Mask, proven: Collection[tuple[FieldPath, Operator]] = ()) -> _Split | None:
         """None if no condition clears its bar."""
@@ -111,20 +135,25 @@ class _Search:
             for gain, condition in self._splits(path, values, within, present):
                 is_proven = condition.operator in ("above", "at most") and (path, condition.operator) in proven
                 gain -= _BAR_TO_REFINE if is_proven else _BAR + math.log(len(self._columns))
+                gain -= _SUMMARY_COST * ((path[:1] == (VALUES,)) + (path[:2] == (VALUES, EVERYTHING)))
                 optional = condition.operator not in ("present", "absent") and not present.all()
                 found += [_Split(gain, replace(condition, optional=optional))] if gain > 0 else []
         return max(found, key=lambda split: round(split.gain, 6), default=None)
 
     def _splits(self, path: FieldPath, values: list[Any], within: Mask, present: Mask) -> Iterator[_Split]:
         given = [values[at] for at in np.flatnonzero(within & present)]
-        kinds = set(map(type, given))
-        if kinds == {float}:
-            yield from self._thresholds(path, np.array(given), within, present)
-        elif kinds == {bool} or (kinds == {str} and _are_categories(given)):
+        kinds, is_number = set(map(type, given)), np.array([type(value) is float for value in values])
+        if 2 * (within & is_number).sum() > len(given):  # a column of numbers may say "n/a" now and then
+            numbers = np.array([value for value in given if type(value) is float])
+            yield from self._thresholds(path, numbers, within, is_number)
+        elif kinds == {bool}:
             yield from self._categories(path, values, within, sorted(set(given)))
         elif kinds == {str}:
-            yield from self._words(path, values, within, present)
-        if path and not present[within].all():
+            if _are_categories(given):
+                yield from self._categories(path, values, within, sorted(set(given)))
+            if not _are_categories(given) or len(set(given)) > _FEW_VALUES:
+                yield from self._words(path, values, within, present)
+        if path and not present[within].all() and (path[0] != VALUES or path[-1] == "count"):
             yield _Split(self._gain_of(within, ~present), Condition(path, "absent"))
             yield _Split(self._gain_of(within, present), Condition(path, "present"))
 
@@ -147,6 +176,8 @@ class _Search:
         sides: dict[Operator, list[Any]] = {"above": [one.sum() - one.cumsum()[:-1] for one in sums]}
         if ".".join(path) not in self._rising:
             sides["at most"] = [one.cumsum()[:-1] for one in sums]
+        if path[:1] == (VALUES,) and path[-1] != "count":  # one bad row is enough to stop
+            del sides["above" if path[-1] == "min" else "at most"]
         for operator, side in sides.items():
             gains = self._gains(within, *side)
             at = int(gains.argmax())
@@ -155,33 +186,60 @@ class _Search:
 
     def _categories(self, path: FieldPath, values: list[Any], within: Mask, seen: list[Any]) -> Iterator[_Split]:
         masks = {one: np.array([value == one for value in values]) for one in seen}
-        worst_first = sorted(seen, key=lambda one: -self.rate(within & masks[one]))
-        for count in range(1, len(seen) + 1):
+        # A value that was seen once or twice is not known to be good.
+        rare = {one for one in seen if self._cautious and (within & masks[one]).sum() < self._least}
+        worst_first = sorted(seen, key=lambda one: (one not in rare, -self.rate(within & masks[one])))
+        for count in range(max(len(rare), 1), len(seen) + 1):
             worse, better = worst_first[:count], sorted(worst_first[count:])
             gain = self._gain_of(within, np.any([masks[one] for one in worse], axis=0))
             names_the_good = self._cautious and better
             condition = Condition(path, "not in", better) if names_the_good else Condition(path, "in", sorted(worse))
-            yield _Split(gain - max(len(seen) - 2, 0) * math.log(2), condition)
+            yield _Split(gain - math.log(max(math.comb(len(seen), count) / 2, 1)), condition)
 
     def _words(self, path: FieldPath, values: list[Any], within: Mask, present: Mask) -> Iterator[_Split]:
         texts = [value if isinstance(value, str) else "" for value in values]
-        found = (dict.fromkeys(_WORD.findall(texts[at])) for at in np.flatnonzero(within) if not has_mask(texts[at]))
-        counts = Counter(word for words in found for word in words)
-        words = [word for word, count in counts.most_common(_MOST_WORDS) if count >= self._least]
+        words, searched = self._telling_words(texts, within)
         # Of equal conditions the first is taken: the lack of a long word, which an unknown text meets too.
         masks = {word: np.array([word in text for text in texts]) for word in sorted(words, key=len, reverse=True)}
-        operators: tuple[Operator, ...] = ("lacks", "contains")
-        for operator in operators:
-            for word, has in masks.items():
-                gain = self._gain_of(within, has if operator == "contains" else present & ~has)
-                yield _Split(gain - math.log(len(words)), Condition(path, operator, word))
+        good: list[str] = []
+        lacking = present
+        while masks and len(good) < (_MOST_GOOD_WORDS if self._cautious else 1):
+            gains = {word: self._gain_of(within, lacking & ~has) for word, has in masks.items()}
+            good.append(word := max(gains, key=lambda word: round(gains[word], 6)))
+            lacking = lacking & ~masks[word]
+            condition = Condition(path, "lacks", list(good) if len(good) > 1 else word)
+            yield _Split(gains[word] - len(good) * math.log(searched), condition)
+        for word, has in masks.items():
+            yield _Split(self._gain_of(within, has) - math.log(searched), Condition(path, "contains", word))
+
+    def _telling_words(self, texts: Sequence[str], within: Mask) -> tuple[list[str], int]:
+        """Those that lean most to either side, and how many they were chosen from."""
+        rows: dict[str, list[int]] = defaultdict(list)
+        for at in np.flatnonzero(within).tolist():
+            for word in _words_in(texts[at]):
+                rows[word].append(at)
+        common = sorted((word for word in rows if len(rows[word]) >= self._least), key=lambda word: -len(rows[word]))
+        rate, common = self.rate(within), common[:_MOST_WORDS]
+
+        def lean(word: str) -> float:
+            weight = self._weight[rows[word]].sum()
+            spread = weight * (1 - weight / self._weight[within].sum())
+            return float((self._bad[rows[word]].sum() - rate * weight) ** 2 / (spread + 1))
+
+        return sorted(common, key=lean, reverse=True)[:_WORDS_TRIED], len(common)
+
+
+@lru_cache(maxsize=4_096)
+def _words_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_WORD.findall(MASK.sub(" ", text))))
 
 
 def _are_categories(texts: Sequence[str]) -> bool:
     """A few short labels, and not ids or sentences that hold one."""
     distinct = set(texts)
     is_label = (not has_mask(text) and not (" " in text and re.search(r"\d", text)) for text in distinct)
-    return len(distinct) <= _MOST_VALUES and all(is_label)
+    most = min(max(len(texts) // _LEAST_IN_BAND, _FEW_VALUES), _MOST_VALUES)
+    return len(distinct) <= most and all(is_label)
 
 
 def _round_number(low: float, high: float) -> float:

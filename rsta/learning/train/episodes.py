@@ -8,6 +8,7 @@ from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
 from rsta.core.values import digest
+from rsta.learning.train.holds import Hold, holds_in
 from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.learning.train.logged_tools import LoggedTools
 from rsta.learning.train.writes import Calls, calls_in
@@ -58,6 +59,7 @@ class Episode:
     explored: bool
     calls: Calls
     """Empty without an outcome."""
+    holds: Sequence[Hold] = ()
     key: str = field(init=False)
     """Changes with its utility, as when an outcome arrives, since that is news to a model trained before."""
 
@@ -81,9 +83,8 @@ def read_episodes(
         explored = any(decision.policy.lead_chances for decision in record.decisions)
         delegated = any(step.delegate for decision in record.decisions for step in decision.ranking.inventory)
         if samples or calls.writes or ((explored or delegated) and ending.utility is not None):
-            episodes.append(
-                Episode(record.heading, task_of(record), ending, samples, len(record.decisions), explored, calls)
-            )
+            heading, task, holds = record.heading, task_of(record), holds_in(record)
+            episodes.append(Episode(heading, task, ending, samples, len(record.decisions), explored, calls, holds))
         if (steps := steps + len(samples)) >= MOST_STEPS:
             break
     # A service that does one job all day has one task, and its trajectories are then the units.
@@ -98,9 +99,10 @@ def read_episodes(
 
 def add_verdicts(episodes: Iterable[Episode], checks: Sequence[LearnedCheck]) -> None:
     """Gives the samples the features of checks that were found only after the samples were read."""
+    names = {check.tool for check in checks}
     for episode in episodes if checks else ():
         calls = {write.position: (write.tool, Fields()) for write in episode.calls.writes}
-        calls |= {read.position: (read.tool, read.result) for read in episode.calls.reads}
+        calls |= {read.position: (read.tool, read.fields) for read in episode.calls.reads if read.tool in names}
         for sample in episode.samples:
             verdicts = latest_verdicts(checks, [calls[at] for at in sorted(calls) if at < sample.position])
             sample.state.update(verdicts)

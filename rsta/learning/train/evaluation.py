@@ -20,6 +20,7 @@ from rsta.learning.train.stops import stops, to_the_end
 from rsta.learning.train.value import Steps, state_fold
 from rsta.oversight.added_risks import with_risks
 from rsta.oversight.context import RuleContext
+from rsta.rankers.expected_utility import score
 from rsta.rankers.learned.features import DecisionFeatures, action_of
 from rsta.rankers.learned.harm import without_learned
 from rsta.rankers.learned.model import Learned
@@ -71,9 +72,15 @@ class Reranking:
         for model in models:
             view = model.base.hash, str(model.risk_signals), id(model.checks), id(model.harm)
             features = features_by_view[view] = features_by_view.get(view) or self._features(decision, bare, model)
-            keys.append(key := (view, *(id(getattr(model, part)) for part in model.parts)))
-            rankings[key] = rankings.get(key) or model.rerank(features, self.config.weights, self.config.costs)
+            keys.append(key := (view, *(id(getattr(model, part)) for part in (*model.parts, "constants", "routines"))))
+            rankings[key] = rankings.get(key) or self._ranked(features, model)
         return features, [rankings[key] for key in keys]
+
+    def _ranked(self, features: DecisionFeatures, model: Learned) -> Ranking:
+        """In the order that it would serve, with the chances of its fit: a routine is advice, and foretells nothing."""
+        weights, costs, fitted = self.config.weights, self.config.costs, model.fitted(features)
+        ranking = model.rerank(features, weights, costs, fitted)
+        return replace(ranking, scores=score(ranking.inventory, fitted, weights, costs)) if model.routines else ranking
 
     def _features(self, decision: LoggedDecision, ranking: Ranking, model: Learned) -> DecisionFeatures:
         if model.harm:
@@ -139,11 +146,11 @@ def _mark_moves(episode: Episode, moves: Sequence[tuple[TakenStep, Ranking]], ma
         if episode.ending.success and (row := -1 if whole and stops(move) else called_row(move)) is not None:
             # The last is that of stopping, which competes only where the log would have shown it.
             chances = np.zeros(len(ranking.features.objects) + 1)
-            for act, score in zip(ranking.inventory, ranking.scores, strict=True):
+            for act, scored in zip(ranking.inventory, ranking.scores, strict=True):
                 if act.mode == "act" and act.row is not None:
-                    chances[act.row] = max(chances[act.row], score.p)
+                    chances[act.row] = max(chances[act.row], scored.p)
                 elif whole and act.object is None:
-                    chances[-1] += score.p
+                    chances[-1] += scored.p
             places.append(1 / int((chances >= chances[row]).sum()))
             surprises.append(-np.log(max(chances[row] / max(chances.sum(), 1e-300), 1e-4)))
         lead = ranking.inventory[ranking.order[0]] if ranking.order else None

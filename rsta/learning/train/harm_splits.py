@@ -9,7 +9,8 @@ from scipy.special import bdtr
 from rsta.config.schema import Config
 from rsta.learning.train.episodes import Episode
 from rsta.learning.train.estimators import Comparison, compare
-from rsta.learning.train.harm import Exposure, cases_of, check_cost, find_risks
+from rsta.learning.train.exposures import cases_of, judged
+from rsta.learning.train.harm import find_risks
 from rsta.learning.train.promotion import helps
 from rsta.rankers.learned.harm import Harm, LearnedRisk
 
@@ -45,16 +46,12 @@ class HarmSplits:
         declared = not self._config.risks and any(self._risk_signals.get(name) is False for name in risk.signals)
         return declared or risk.is_declared(self._config.risks)
 
-    def check_cost(self, without: int | None = None) -> float | None:
-        measured = check_cost(self.risks, self._outside(without), self._config.weights)
-        return self._known.check_cost if measured is None else measured
-
     def unexplained(self) -> list[Episode]:
         """The episodes whose ends no risk accounts for. Value learns from these, or each harm would count twice."""
         explained = set()
         for risk in self.risks:
-            judged = _judged(risk, self._episodes)
-            explained |= {case.episode.key for case, chance in judged if case.harmed and chance > 2 * risk.background}
+            writes = judged(risk, self._episodes)
+            explained |= {case.episode.key for case, chance in writes if case.harmed and chance > 2 * risk.background}
             cases = cases_of(risk.tool, risk.check, self._episodes)
             explained |= {case.episode.key for case in cases if case.state(risk.check) == "failed"}
         return [episode for episode in self._episodes if episode.key not in explained]
@@ -81,7 +78,7 @@ class HarmSplits:
     def _train(self, without: int | None = None) -> Harm | None:
         """The risks to serve. None if there are none that the operator has not declared."""
         risks = tuple(risk for risk in self._risks(without) if not self.is_declared(risk))
-        return Harm(risks, self.check_cost(without)) if risks else None
+        return Harm(risks) if risks else None
 
     def errors(self, before: HarmByTask, after: HarmByTask, tools: Sequence[str] = ()) -> Comparison | None:
         """The log loss of the chance that a task goes wrong after a held-out write.
@@ -98,30 +95,15 @@ class HarmSplits:
                 sides = [_chances(model.of(tool), episodes) for model in models]
                 for case in cases_of(tool, None, episodes):
                     first, second = (
-                        _surprise(case, side.get((case.episode.key, case.position), usual)) for side in sides
+                        case.surprise(side.get((case.episode.key, case.position), usual)) for side in sides
                     )
                     tasks.append(case.episode.task)
                     values.append((first, case.weight, second, case.weight))
         return compare(tasks, np.array(values), more_is_better=False)
 
 
-def _surprise(case: Exposure, chance: float) -> float:
-    return -case.weight * float(np.log(chance if case.harmed else 1 - chance))
-
-
 def _chances(risk: LearnedRisk | None, episodes: Sequence[Episode]) -> dict[tuple[str, int], float]:
-    return {(case.episode.key, case.position): chance for case, chance in _judged(risk, episodes)} if risk else {}
-
-
-def _judged(risk: LearnedRisk, episodes: Sequence[Episode]) -> list[tuple[Exposure, float]]:
-    """The writes of a risk's tool whose signals are known, each with its chance that the task goes wrong."""
-    judged = []
-    for case in cases_of(risk.tool, risk.check, episodes):
-        if case.made and (case.signals is not None or not risk.signals):
-            harmful = risk.probability(case.signals or {})
-            harmful = risk.check.after(harmful, case.state(risk.check)) if risk.check else harmful
-            judged.append((case, min(max(risk.background + (1 - risk.background) * harmful, 1e-3), 1 - 1e-3)))
-    return judged
+    return {(case.episode.key, case.position): chance for case, chance in judged(risk, episodes)} if risk else {}
 
 
 def _still_holds(known: LearnedRisk, found: LearnedRisk | None, episodes: Sequence[Episode]) -> bool:
@@ -129,8 +111,8 @@ def _still_holds(known: LearnedRisk, found: LearnedRisk | None, episodes: Sequen
 
     A harm that is averted no longer shows, so a risk stays until the writes that it fears turn out well.
     """
-    writes = _judged(known, episodes)
-    if feared := [(case.harmed, chance) for case, chance in writes if chance >= known.background + 0.1]:
+    writes = judged(known, episodes)
+    if feared := [(case.harmed, chance) for case, chance in writes if known.fears(chance)]:
         harmed, expected = np.sum(feared, axis=0)
         if harmed < expected / 2 and bdtr(int(harmed), len(feared), expected / len(feared)) < 0.01:
             return False
@@ -138,5 +120,5 @@ def _still_holds(known: LearnedRisk, found: LearnedRisk | None, episodes: Sequen
         return True
     if found.check or not known.check:
         return False
-    old, new = (sum(_surprise(*one) for one in own) for own in (writes, _judged(found, episodes)))
+    old, new = (sum(case.surprise(chance) for case, chance in own) for own in (writes, judged(found, episodes)))
     return old - new < _CLEARLY_BETTER

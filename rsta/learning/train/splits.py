@@ -3,24 +3,28 @@
 import time
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from rsta.config.schema import Config
 from rsta.core.values import Floats, JsonObject
 from rsta.learning.train import evaluation, fit, stops
+from rsta.learning.train.constants import constants_of
 from rsta.learning.train.delegation import DelegationSplits
 from rsta.learning.train.episodes import Progress, add_verdicts, newest, read_episodes, revisit
 from rsta.learning.train.estimators import Comparison
 from rsta.learning.train.harm_splits import HarmSplits
 from rsta.learning.train.logged_tools import LoggedTools
+from rsta.learning.train.routines import routine_of
 from rsta.learning.train.scale import Scale
 from rsta.learning.train.value import Steps, credited, mishaps, train_steps
-from rsta.rankers.learned.harm import Harm
+from rsta.oversight.context import asked_for
+from rsta.oversight.second_look.conversation import Conversation
 from rsta.rankers.learned.model import Learned
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model
+from rsta.store.decisions import LoggedDecision
 from rsta.store.log import Log
 
 _BLOCKS = 4
@@ -47,11 +51,11 @@ class Splits:
         seen: frozenset[str],
         progress: Progress,
         only: Container[str] | None = None,
-        known: Harm | None = None,
+        known: Learned | None = None,
     ) -> None:
         """`seen` are the episodes that a model under test was trained on, so none of them is held out.
 
-        `known` is the harm that the serving model has learned.
+        `known` is the model that serves.
         """
         self._log, self._setup, self._progress, self._now = log, setup, progress, time.time()
         self.bundled = Learned(setup.base, risk_signals=setup.risk_signals)
@@ -68,15 +72,23 @@ class Splits:
         most = 1 if len(ended or others) >= _ONE_BLOCK_FROM else _BLOCKS
         self.blocks = {task: block for task, block in blocks.items() if block < most}
         self.held_out = [episode for episode in fresh if episode.task in self.blocks]
-        self.harm = HarmSplits(self.episodes, self.held_out, self.blocks, setup.config, setup.risk_signals, known)
+        known, config = known or self.bundled, setup.config
+        self.harm = HarmSplits(self.episodes, self.held_out, self.blocks, config, setup.risk_signals, known.harm)
+        checks, again = self.harm.checks, partial(revisit, log, now=self._now)
+        self.routines = {check.guards: routine_of(check, self.episodes, again, self._asked) for check in checks}
+        self.constants, self.rates = constants_of(self.episodes, config, checks, known.constants)
         self.delegation = DelegationSplits(log, self.episodes, self.held_out, self.blocks, setup.config.weights)
-        self._untrained = replace(self.bundled, checks=self.harm.checks)
+        self._untrained = replace(self.bundled, checks=checks, routines=self.routines, constants=self.constants)
         add_verdicts(self.episodes, self.harm.checks)
         self._scale = Scale.of(self.episodes, setup.config.weights)
         self._credited, self._states = credited(self.harm.unexplained(), self._scale)
         self._mishaps = mishaps(self.episodes)
         self._blind_models: dict[int, StepModel | None] = {}
         self._values: dict[int | None, StepModel | None] = {}
+
+    def _asked(self, decision: LoggedDecision, name: str) -> float | None:
+        find = self._reranking.tools.of(decision.catalog_hash).tool
+        return asked_for(self._setup.config, Conversation(decision.state, find), tool) if (tool := find(name)) else None
 
     @cached_property
     def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample]]:

@@ -10,7 +10,7 @@ from rsta.core.errors import NotFoundError
 from rsta.core.values import JsonObject, compact, digest
 from rsta.learning.train import evaluation
 from rsta.learning.train.episodes import LEAST_TASKS, Episode, Progress
-from rsta.learning.train.findings import findings, shortcoming
+from rsta.learning.train.findings import findings, measured, shortcoming
 from rsta.learning.train.promotion import helps, reversed_comparison, verdict
 from rsta.learning.train.scale import FAR_OUT, far_out
 from rsta.learning.train.splits import Setup, Splits
@@ -50,10 +50,10 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
     serving = registry.find(str(registry.in_force().serving or "bundled"))
     started_at = time.time()
     served = Models(log, setup.base).learned(serving.hash) if serving else None
-    splits = Splits(log, setup, seen_by(log, [serving]), progress, known=served.harm if served else None)
+    splits = Splits(log, setup, seen_by(log, [serving]), progress, known=served)
     report: JsonObject = {"promoted": False, "model": None, "against": serving.id if serving else "bundled"}
     report |= {"log": _counts(splits.episodes), "warnings": _warnings(splits.episodes, setup)}
-    report |= findings(splits.harm)
+    report |= findings(splits.harm, splits.routines) | measured(splits.constants, splits.rates, setup.config)
     if len({episode.task for episode in splits.held_out}) < LEAST_TASKS:
         return report | {"reason": _too_few(splits, serving)}
     incumbent, lacks = served or splits.bundled, shortcoming(splits.episodes)

@@ -72,6 +72,8 @@ _NOUNS_TOO = {
 _TIERS = [{t: action for action, words in tier.items() for t in stems(words)} for tier in (_VERBS, _NOUNS_TOO)]
 ACTION_OF = _TIERS[1] | _TIERS[0]
 """By term, the action that it names."""
+ACTION_OF_VERB = _TIERS[0]
+"""The same, without the terms that are often nouns."""
 _SQL_ACTIONS = {"insert": Action.ADD, "create": Action.ADD, "delete": Action.REMOVE, "drop": Action.REMOVE}
 _SWITCHES = ("action", "operation", "op", "method", "mode", "command")
 _FILTERS = stems("where filter conditions criteria match selector key")

@@ -5,9 +5,12 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, TypeAlias
 
+from rsta.core.state import Step
+from rsta.core.text.result_values import values_by_name
 from rsta.core.values import Json, same_value
 
 FieldPath: TypeAlias = tuple[str, ...]
@@ -16,7 +19,14 @@ Operator: TypeAlias = Literal["above", "at most", "in", "not in", "contains", "l
 
 SIZE = "size()"
 """Ends the path of a list's length."""
-_DEEPEST, _MOST_FIELDS = 3, 60
+VALUES = "values()"
+"""Begins the path of what `values_by_name` says of a result. A name and a key of its summary follow."""
+ERROR: FieldPath = ("error()",)
+"""The one field of a call that failed."""
+_DEEPEST, _MOST_FIELDS, _MOST_NAMES = 3, 60, 100
+_SUMMARY_WORDS = {"max": "the highest {}", "min": "the lowest {}", "count": "the count of {}", "text": "the text of {}"}
+_WHOLE_WORDS = {"max": "the highest number in {}", "min": "the lowest number in {}", "text": "the text of {}"}
+_WHOLE_WORDS["count"] = "the count of values in {}"
 _PAIRS: list[tuple[Operator, Operator]] = [
     ("above", "at most"),
     ("in", "not in"),
@@ -33,6 +43,18 @@ _IDENTIFIER = re.compile(
 def fields_of(value: Json) -> Fields:
     """The first plain values of a JSON value, by path. A list counts by its length, and null as absent."""
     return dict(islice(_plain_values(value, ()), _MOST_FIELDS))
+
+
+@lru_cache(maxsize=256)
+def result_fields(step: Step) -> Fields:
+    """All that a condition may test of a call's result."""
+    return {ERROR: True} if step.failed else fields_of(step.content) | summary_fields(step.content)
+
+
+def summary_fields(result: Json) -> Fields:
+    """What lies in a result's lists, tables and prose."""
+    summaries = islice(values_by_name(result).items(), _MOST_NAMES)
+    return {(VALUES, name, key): value for name, summary in summaries for key, value in summary.items()}
 
 
 def _plain_values(value: Json, path: FieldPath) -> Iterator[tuple[FieldPath, bool | float | str]]:
@@ -54,8 +76,13 @@ class Condition:
     path: FieldPath
     operator: Operator
     value: Json = None
+    """For `contains` and `lacks`, a word, or several of which any counts."""
     optional: bool = False
     """The log has cases without the field, and the condition is false for them. Otherwise it is unknown for them."""
+
+    @property
+    def _words(self) -> list[str]:
+        return self.value if isinstance(self.value, list) else [self.value]
 
     def holds(self, fields: Fields) -> bool | None:
         """None where its CEL would give an error."""
@@ -67,7 +94,9 @@ class Condition:
         if self.operator in ("in", "not in"):
             return any(same_value(found, one) for one in self.value) == (self.operator == "in")
         if self.operator in ("contains", "lacks"):
-            return (self.value in found) == (self.operator == "contains") if isinstance(found, str) else None
+            if not isinstance(found, str):
+                return None
+            return any(word in found for word in self._words) == (self.operator == "contains")
         return (found > self.value) == (self.operator == "above") if isinstance(found, float) else None
 
     def cel(self, variable: str, *, negated: bool = False) -> str:
@@ -84,13 +113,16 @@ class Condition:
         if operator in ("above", "at most"):
             return f"{field} {'>' if operator == 'above' else '<='} {_literal(self.value)}"
         if operator in ("contains", "lacks"):
-            return f"{'!' if operator == 'lacks' else ''}{field}.contains({_literal(self.value)})"
+            test = " || ".join(f"{field}.contains({_literal(word)})" for word in self._words)
+            return ("!" if operator == "lacks" else "") + (f"({test})" if len(self._words) > 1 else test)
         if len(self.value) > 1:
             listed = f"{field} in [{', '.join(map(_literal, self.value))}]"
             return listed if operator == "in" else f"!({listed})"
         return f"{field} {'==' if operator == 'in' else '!='} {_literal(self.value[0])}"
 
     def _presence(self, variable: str) -> str:
+        if self.path[0] == VALUES:
+            return f"has({_reference(variable, self.path)})"
         path = self.path[:-1] if self.path[-1:] == (SIZE,) else self.path
         tests = [
             f"has({_reference(variable, path[: at + 1])})"
@@ -104,13 +136,19 @@ class Condition:
         """As a clause. `whole` names the value whose field it tests."""
         name = ".".join(part for part in self.path if part != SIZE) or whole
         name = f"the length of {name}" if self.path[-1:] == (SIZE,) else name
+        if self.path[:1] == (VALUES,):
+            _, field, key = self.path
+            name = _SUMMARY_WORDS[key].format(_literal(field)) if field else _WHOLE_WORDS[key].format(whole)
+            name = _literal(field) if field and self.operator in ("present", "absent") else name
         if self.operator in ("present", "absent"):
             return f"{name} is {self.operator}"
         if self.operator in ("in", "not in"):
             values = " or ".join(map(_literal, self.value))
             return f"{name} is {values}" if self.operator == "in" else f"{name} is anything but {values}"
-        verb = self.operator if self.operator in ("contains", "lacks") else f"is {self.operator}"
-        return f"{name} {verb} {_literal(self.value)}"
+        if self.operator in ("contains", "lacks"):
+            between = " and " if self.operator == "lacks" else " or "
+            return f"{name} {self.operator} {between.join(map(_literal, self._words))}"
+        return f"{name} is {self.operator} {_literal(self.value)}"
 
 
 def all_of(truths: Iterable[bool | None]) -> bool | None:
@@ -120,6 +158,8 @@ def all_of(truths: Iterable[bool | None]) -> bool | None:
 
 
 def _reference(variable: str, path: FieldPath) -> str:
+    if path[:1] == (VALUES,):
+        return f"values({variable}, {_literal(path[1])}).{path[2]}"
     if path[-1:] == (SIZE,):
         return f"size({_reference(variable, path[:-1])})"
     return variable + "".join(f".{name}" if _IDENTIFIER.fullmatch(name) else f"[{_literal(name)}]" for name in path)

@@ -9,7 +9,7 @@ from rsta.core.ledger import HEALTH
 from rsta.core.locks import cached_property
 from rsta.core.state import State
 from rsta.core.values import Json
-from rsta.rankers.learned.conditions import fields_of
+from rsta.rankers.learned.conditions import Fields, result_fields
 from rsta.rankers.learned.harm import LEARNED, LearnedCheck, latest_verdicts
 from rsta.rankers.learned.tables import Row
 
@@ -69,8 +69,14 @@ class DecisionFeatures:
     def verdicts(self) -> dict[str, str]:
         """How the learned checks have come out, which the name of the last call does not tell."""
         named = {name for check in self.checks for name in (check.tool, check.guards)}
-        steps = (step for _, step in self.state.steps[-30:] if step.object in named and not step.failed)
-        return latest_verdicts(self.checks, [(step.object, fields_of(step.content)) for step in steps])
+        steps = (step for _, step in self.state.steps[-30:] if step.object in named)
+        reads = {check.tool for check in self.checks}
+        calls = [
+            (step.object, result_fields(step) if step.object in reads else Fields())
+            for step in steps
+            if step.object in reads or not step.failed
+        ]
+        return latest_verdicts(self.checks, calls)
 
     @cached_property
     def context(self) -> Row:

@@ -4,19 +4,18 @@ A learned risk is served as an entry of `risks:`, so it acts as the same entry w
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, product
 from typing import Literal, TypeAlias
 
-from rsta.config.rules import Risk
+from rsta.config.rules import OnError, Risk
 from rsta.core.inventory import Candidate
 from rsta.core.ledger import HEALTH
 from rsta.core.slates import Call
 from rsta.core.state import State
-from rsta.core.utility import Costs
-from rsta.core.values import JsonObject, same_value
-from rsta.rankers.learned.conditions import Condition, Fields, all_of, fields_of
+from rsta.core.values import Json, JsonObject, same_value
+from rsta.rankers.learned.conditions import ERROR, Condition, Fields, all_of, fields_of, result_fields
 
 CheckState: TypeAlias = Literal["not run", "passed", "failed"]
 
@@ -40,13 +39,19 @@ class LearnedCheck:
     tool: str
     guards: str
     arguments: dict[str, str]
-    """For each parameter of the read, the parameter of the write that has its value."""
+    """For each parameter of the read, the path of the write's parameter that has its value."""
     stops: tuple[Condition, ...]
     """A result that meets any of these means stop. With none, running the read is what helps."""
     detects: float = 0.9
     false_alarms: float = 0.0
-    only_looks: float = 1.0
-    """The share of successful tasks that read about a record, had no alarm, and ended without the write."""
+    parameters: JsonObject = field(default_factory=dict)
+    """See `Check.parameters`."""
+    on_error: OnError = "retry"
+
+    @property
+    def tells(self) -> bool:
+        """Whether its result matters, and not only that it was run."""
+        return bool(self.stops) or self.on_error != "retry"
 
     @property
     def feature(self) -> str:
@@ -54,12 +59,16 @@ class LearnedCheck:
         return f"check of {self.guards}="
 
     def passes(self, result: Fields) -> bool | None:
+        if ERROR in result:
+            return None if self.on_error == "retry" else self.on_error == "pass"
+        if self.on_error == "pass" and not self.stops:
+            return False
         return all_of(None if (holds := stop.holds(result)) is None else not holds for stop in self.stops)
 
     def is_for(self, read: JsonObject, write: JsonObject) -> bool:
         """Whether a run of the read was about this call."""
         return all(
-            theirs in read and own in write and is_among(read[theirs], write[own])
+            read.get(theirs) is not None and is_among(read[theirs], value_at(write, own))
             for theirs, own in self.arguments.items()
         )
 
@@ -69,6 +78,15 @@ class LearnedCheck:
             return probability
         found = (self.detects, self.false_alarms) if state == "failed" else (1 - self.detects, 1 - self.false_alarms)
         return probability * found[0] / max(probability * found[0] + (1 - probability) * found[1], 1e-12)
+
+
+def value_at(parameters: Json, path: str) -> Json:
+    """At a dotted path, which leads through lists as in a check's `with`. None if there is none."""
+    name, _, rest = path.partition(".")
+    value = parameters.get(name) if isinstance(parameters, dict) else None
+    if rest and isinstance(value, list):
+        return [value_at(element, rest) for element in value]
+    return value_at(value, rest) if rest else value
 
 
 def is_among(value: object, given: object) -> bool:
@@ -101,6 +119,10 @@ class LearnedRisk:
                 return band.probability if fits else 0.0
         return 0.0
 
+    def fears(self, chance: float) -> bool:
+        """Whether this chance that the task goes wrong is clearly above the usual one."""
+        return chance >= self.background + 0.1
+
     @property
     def signals(self) -> set[str]:
         """The fields that it reads, as SIGNAL.FIELD."""
@@ -117,8 +139,13 @@ class LearnedRisk:
             entry["loss"] = self.loss
         if check := self.check:
             entry["check"] = {"verify": check.tool, "with": {at: f"args.{own}" for at, own in check.arguments.items()}}
-            if check.stops:
-                entry["check"]["passes"] = " && ".join(stop.cel("result", negated=True) for stop in check.stops)
+            if check.parameters:
+                entry["check"]["parameters"] = check.parameters
+            if check.stops or check.on_error == "pass":
+                passes = " && ".join(stop.cel("result", negated=True) for stop in check.stops)
+                entry["check"]["passes"] = passes or "false"
+            if check.on_error != "retry":
+                entry["on_error"] = check.on_error
             entry["detects"] = check.detects
             entry["substitute"] = self.substitute
         return entry
@@ -152,8 +179,6 @@ class Harm:
     """The risks that a service has learned, at most one for each tool."""
 
     risks: tuple[LearnedRisk, ...] = ()
-    check_cost: float | None = None
-    """What a check costs by the outcomes."""
 
     def of(self, tool: str | None) -> LearnedRisk | None:
         return next((risk for risk in self.risks if risk.tool == tool), None)
@@ -165,17 +190,12 @@ class Harm:
         probability = max(map(risk.probability, signal_rows(write.signals)))
         if (check := risk.check) is None:
             return Assessment(probability, None, "not run")
-        runs = (step for _, step in reversed(state.steps) if step.object == check.tool and not step.failed)
+        runs = (step for _, step in reversed(state.steps) if step.object == check.tool)
         run = next((one for one in runs if check.is_for(one.parameters, write.parameters)), None)
-        found = check_state(None if run is None or run.result is None else check.passes(fields_of(run.content)))
-        arguments = {at: write.parameters[own] for at, own in check.arguments.items() if own in write.parameters}
+        found = check_state(None if run is None or run.result is None else check.passes(result_fields(run)))
+        bound = {at: value_at(write.parameters, own) for at, own in check.arguments.items()}
+        arguments = check.parameters | {at: value for at, value in bound.items() if value is not None}
         return Assessment(check.after(probability, found), Call(object=check.tool, parameters=arguments), found)
-
-    def costs(self, given: Costs) -> Costs:
-        """With the measured cost of a check, unless the operator has set one."""
-        if self.check_cost is None or given.verify != Costs().verify:
-            return given
-        return given.model_copy(update={"verify": self.check_cost})
 
 
 def check_state(passed: bool | None) -> CheckState:

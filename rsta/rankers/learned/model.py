@@ -15,18 +15,20 @@ from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
+from rsta.rankers.learned.constants import Constants
 from rsta.rankers.learned.delegation import Delegation
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
 from rsta.rankers.learned.fit import Fit
-from rsta.rankers.learned.guarded import before_a_write
+from rsta.rankers.learned.guarded import Routine, with_routines
 from rsta.rankers.learned.harm import Harm, LearnedCheck
 from rsta.rankers.learned.value import StepModel
 from rsta.rankers.model import Model, columns_of
 
-FORMAT = 2
+FORMAT = 3
 PARTS = ("fit", "value", "mishap", "harm", "delegation")
 _DELEGATION = TypeAdapter(Delegation)
 _HARM, _CHECKS = TypeAdapter(Harm), TypeAdapter(tuple[LearnedCheck, ...])
+_ROUTINES, _CONSTANTS = TypeAdapter(dict[str, Routine]), TypeAdapter(Constants)
 _SHARPNESS = 10.0
 """Times a step's edge, in standard deviations of utility, is the logarithm of its gain. An edge is only what stands
 out from noise, so it can be trusted this far."""
@@ -49,6 +51,9 @@ class Learned:
     harm: Harm | None = None
     checks: tuple[LearnedCheck, ...] = ()
     """Those whose verdicts the other parts have as features, the checks of declared risks among them."""
+    routines: dict[str, Routine] = field(default_factory=dict)
+    """By each write that one of those checks guards."""
+    constants: Constants = field(default_factory=Constants)
     delegation: Delegation | None = None
 
     @property
@@ -65,6 +70,8 @@ class Learned:
         parts |= {"delegation": _DELEGATION.dump_python(self.delegation, mode="json")} if self.delegation else {}
         parts |= {"harm": _HARM.dump_python(self.harm, mode="json")} if self.harm else {}
         parts["checks"] = _CHECKS.dump_python(self.checks, mode="json")
+        parts["routines"] = _ROUTINES.dump_python(self.routines, mode="json")
+        parts["constants"] = _CONSTANTS.dump_python(self.constants, mode="json")
         return compact({"format": FORMAT, "base": self.base.hash, "risk_signals": self.risk_signals, **parts})
 
     @cached_property
@@ -83,6 +90,10 @@ class Learned:
         learned = cls(base_of(stored["base"]), fit, steps[0], steps[1], stored["risk_signals"], harm, checks)
         if "delegation" in stored:
             learned = replace(learned, delegation=_DELEGATION.validate_python(stored["delegation"]))
+        constants = _CONSTANTS.validate_python(stored.get("constants", {}))
+        if cost := stored.get("harm", {}).get("check_cost"):  # where format 2 has it
+            constants = Constants({"verify": cost})
+        learned = replace(learned, routines=_ROUTINES.validate_python(stored.get("routines", {})), constants=constants)
         learned.__dict__["text"] = text  # its hash must stay the stored one, however LightGBM would write the trees now
         return learned
 
@@ -94,17 +105,23 @@ class Learned:
             ranking = replace(ranking, chances=self.base.chances(own))
         return DecisionFeatures(ranking, state, self.risk_signals, self.checks)
 
-    def rerank(self, decision: DecisionFeatures, weights: Weights, costs: Costs) -> Ranking:
-        """Scores the inventory again, which must have the learned risks in it already.
+    def fitted(self, decision: DecisionFeatures) -> Chances:
+        """What successful agents would do next."""
+        return self.fit.correct(decision) if self.fit else decision.ranking.chances
+
+    def rerank(
+        self, decision: DecisionFeatures, weights: Weights, costs: Costs, fitted: Chances | None = None
+    ) -> Ranking:
+        """Scores the inventory again, which must have the learned risks in it already. `fitted` saves working that out.
 
         Value changes only scores above 0, and keeps them there, so a held call stays below its remedy.
         """
         inventory = decision.ranking.inventory
-        chances = self.fit.correct(decision) if self.fit else decision.ranking.chances
-        chances = before_a_write(decision, chances)
-        scores = score(inventory, chances, weights, self.harm.costs(costs) if self.harm else costs)
+        fitted = fitted or self.fitted(decision)
+        chances = with_routines(decision, fitted, self.routines)
+        scores = score(self.constants.applied(inventory), chances, weights, self.constants.over(costs))
         wanted = [at for at, one in enumerate(scores) if one.utility > 0 and not inventory[at].ruled_out]
-        gains, mishaps = self._gains(decision, chances, {at: scores[at].p for at in wanted}), self._mishaps(decision)
+        gains, mishaps = self._gains(decision, fitted, {at: scores[at].p for at in wanted}), self._mishaps(decision)
         # Steps share out the worth that they had, so scores keep their scale. That a tool does its own job well is
         # no reason to think that it fits another, so they take nothing from `abstain`.
         wanted = [at for at in wanted if inventory[at].mode != "abstain" or gains[at] != 1]
@@ -116,6 +133,8 @@ class Learned:
             call = {"act": at, "verify": step.own, "abstain": None}.get(step.mode, step.serves)
             gain, mishap = gains[at] / usual, 0.0 if call is None else mishaps.get(call, 0.0)
             mishap = max(mishap, mishaps.get(at, 0.0))
+            if step.mode != "verify" and (freed := self.constants.unblocks_after(step, inventory)):
+                mishap = max(0.0, 1 - (1 - mishap) / freed)  # the score has the usual share of refusals already
             scores[at] = Score(before.utility * gain * (1 - mishap), before.p, 1 - (1 - before.q) * (1 - mishap))
             explained[at] = _with_reason(step, gains[at], gain, mishap)
         return replace(decision.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
