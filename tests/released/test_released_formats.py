@@ -113,10 +113,11 @@ def test_a_released_learned_model_still_serves_and_its_imported_runs_still_train
     assert command(tmp_path / "state", "train")["promoted"]
 
 
-def test_a_released_learned_risk_still_serves(tmp_path):
+@pytest.mark.parametrize("format", [2, 3])
+def test_a_released_learned_risk_still_serves(tmp_path, format):
     World(PAYABLES, 0).write_files(Path())
     Path("internal.jsonl").write_text('{"invoice_id": "INV-1", "score": 0.9}\n{"invoice_id": "INV-2", "score": 0.1}\n')
-    text = gzip.decompress((HERE / "learned-2.json.gz").read_bytes()).decode()
+    text = gzip.decompress((HERE / f"learned-{format}.json.gz").read_bytes()).decode()
     serve_model(tmp_path / "state", text, Model.load(HERE / "model-1.json.gz"))
     with rsta.load(data_dir=tmp_path / "state") as service:
         leads = [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr
 
+from rsta.config.rules import Risk, Rule
 from rsta.config.schema import Config
 from rsta.core.utility import Costs, Weights
 from rsta.learning.train.episodes import LEAST_TASKS, Episode
@@ -88,7 +89,8 @@ def constants_of(
     episodes: Sequence[Episode], config: Config, learned: Sequence[LearnedCheck], known: Constants
 ) -> tuple[Constants, list[Rate]]:
     """Also the rates that differ from their defaults. What is `known` stays where the log no longer shows it."""
-    declared = (entry.check.verify for entry in (*config.rules, *config.risks) if entry.check)
+    entries: list[Rule | Risk] = [*config.rules, *config.risks]
+    declared = (entry.check.verify for entry in entries if entry.check)
     costs = measured_costs({*declared, *(check.tool for check in learned)}, episodes, config.weights)
     rates = list(measured_rates(episodes))
     chances = {(tool, need): chance for tool, own in known.unblocks.items() for need, chance in own.items()}
