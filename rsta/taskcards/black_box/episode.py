@@ -149,7 +149,9 @@ class Episode:
         if self.broken:
             return None
         try:
-            return _RETURNS[method].validate_python(plain(value := self._process.ask(method, *arguments)))
+            value = self._process.ask(method, *arguments)
+            # A tool list is long, and a flawed tool is set aside later anyway.
+            return _RETURNS[method].validate_python(value if method == "tools" else plain(value))
         except BrokenError as error:
             self.broken = str(error)
         except ValidationError as error:
