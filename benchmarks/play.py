@@ -1,6 +1,6 @@
 """Plays the episodes of `rsta play --http --port PORT` from a shell, one command for each call.
 
-    python benchmarks/play.py PORT tools                      the instructions, and the tools with their schemas
+    python benchmarks/play.py PORT tools [PAGE]               the instructions, and the tools with their schemas
     python benchmarks/play.py PORT next_task                  the user's request
     python benchmarks/play.py PORT TOOL '{"name": "value"}'   any other call; `-` reads its arguments from stdin
 
@@ -13,6 +13,8 @@ from http.client import HTTPConnection
 from typing import Any
 
 _VERSION = "2026-07-28"
+_PAGE = 24_000
+"""Characters. A model's shell often cuts longer output short."""
 _META = {
     "io.modelcontextprotocol/protocolVersion": _VERSION,
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -53,6 +55,20 @@ def tools_at(port: int) -> dict[str, str]:
     }
 
 
+def print_tools(port: int, page: int) -> None:
+    pages = [send(port, "server/discover")["instructions"] + "\n"]
+    for line in tools_at(port).values():
+        if len(pages[-1]) + len(line) > _PAGE:
+            pages.append(line)
+        else:
+            pages[-1] += f"\n{line}"
+    if not 1 <= page <= len(pages):
+        raise SystemExit(f"There are only the pages 1 to {len(pages)}.")
+    print(pages[page - 1])
+    if page < len(pages):
+        print(f"That is page {page} of {len(pages)}. For the next: tools {page + 1}")
+
+
 def call(port: int, name: str, text: str) -> None:
     try:
         arguments = json.loads(sys.stdin.read() if text == "-" else text)
@@ -68,14 +84,14 @@ def call(port: int, name: str, text: str) -> None:
         after = tools_at(port)
         if gone := [name for name in before if name not in after]:
             print(f"These tools are gone: {', '.join(gone)}.")
-        if new := [line for name, line in after.items() if before.get(name) != line]:
-            print("New tools:", *new, sep="\n")
+        if new := "\n".join(line for name, line in after.items() if before.get(name) != line):
+            print(f"New tools:\n{new}" if len(new) <= _PAGE else "Many tools are new. List them with: tools")
 
 
 def main(arguments: list[str]) -> None:
     match arguments:
-        case [port, "tools"] if port.isdecimal():
-            print(send(int(port), "server/discover")["instructions"], "", *tools_at(int(port)).values(), sep="\n")
+        case [port, "tools", *page] if "".join([port, *page]).isdecimal():
+            print_tools(int(port), int(page[0]) if page else 1)
         case [port, name, *rest] if port.isdecimal() and len(rest) <= 1:
             call(int(port), name, rest[0] if rest else "{}")
         case _:

@@ -120,6 +120,11 @@ def test_an_arm_learns_from_practice_which_signal_matters_and_the_report_pairs_i
     card = run("card", "new", "--sweep", "out")
     assert (card["signals"], card["outcomes"]["figures"]["harmful_writes"]) == (["pallets"], 0)
     assert run("report", "out")["rows"] == report["rows"]
+    serving = ("play", "--world", name, "--arm", "notes", "--most", 0, "--trained-in", "out")
+    invoke(*serving, "--train", 70, "--out", "served")
+    assert Path("served/model-rsta.json").read_text() == Path("out/model-rsta.json").read_text()
+    with pytest.raises(ConfigError, match="the train is 70, not 300"):
+        invoke(*serving, "--out", "other")
 
 
 @pytest.mark.drill

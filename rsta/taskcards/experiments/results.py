@@ -135,6 +135,16 @@ class Results:
         if "ranker" not in trained:
             self._write(self._model(arm), trained)
 
+    def take_training(self, arm: str, other: "Results") -> None:
+        """From a folder whose settings are this one's, but for who played. A training that this one has stays."""
+        own, theirs = self.settings(), other.settings()
+        if unlike := [name for name in own if not name.startswith("agent") and own[name] != theirs.get(name)]:
+            name = unlike[0]
+            raise ConfigError(f"In {other.folder} the {name} is {theirs.get(name)}, not {own[name]}. Make them agree.")
+        if (trained := other.training(arm)) is None:
+            raise NotFoundError(f"{other.folder} holds no training of the arm {arm}. Name a sweep that has it.")
+        self.keep_training(arm, self.training(arm) or trained)
+
     def _model(self, arm: str) -> Path:
         return self.folder / f"model-{arm if arm.replace('-', '').isalpha() else digest(arm)[:8]}.json"
 

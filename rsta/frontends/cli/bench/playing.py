@@ -45,6 +45,9 @@ def play(
         int | None, typer.Option(metavar="N", min=0, help="Hand out no more tasks than these. 0 only trains the arm.")
     ] = None,
     train: TrainOption = DEFAULT_TRAIN,
+    trained_in: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Take the arm's training from this sweep's --out.")
+    ] = None,
     seed: SeedOption = 0,
     model: ModelOption = None,
     http: Annotated[bool, typer.Option("--http", help="Serve at /mcp on loopback, and not on stdio.")] = False,
@@ -68,6 +71,8 @@ def play(
     plan, results = plan_for(world, (arm,), OUTSIDE, ks=(k,), lengths=(max(k, DEFAULT_LENGTH),), **given), Results(out)
     with results.claimed(sweep.settings_of(plan), wait=True), workers(1) as pool, progress_bars() as progress:
         results.refuse_changed_arms(results.episodes(), plan.sources_of_arms())
+        if trained_in:
+            results.take_training(plan.the_arm(arm).trained_as or arm, Results(trained_in))
         trained = sweep.train(plan, plan.arms, results, pool, progress)
         results.keep_about(plan.about())
     if most == 0:
