@@ -99,18 +99,13 @@ def test_a_check_or_a_question_is_taken_and_paid_for_only_if_it_stands_above_the
 
 @pytest.mark.drill
 def test_an_arm_learns_from_practice_which_signal_matters_and_the_report_pairs_it_with_the_baselines():
-    name = world_of(
-        """
-        def _task(self, number):  # no second look asks for the check, since the pallet has been seen
-            task, listing = super()._task(number), KeyStep("act", "print_label", {"pallet_id": f"PAL-{100 + number}"})
-            return replace(task, key=[listing, *task.key], kind=("odd", "even")[number % 2])
-        """
-    )
-    report = sweep(name, "--k", 1, "--episodes", 10, "--train", 70, "--out", "out")
+    name = world_of("def _task(self, n): return replace(super()._task(n), kind=('even', 'odd')[n % 2])")
+    report = sweep(name, "--k", 1, "--episodes", 6, "--train", 100, "--out", "out")
     rows = {row["arm"]: row for row in report["rows"]}
     assert list(rows) == ["rsta", "untrained", "tool-search", "all-tools", "oracle"]
     assert rows["rsta"]["harmful_writes"] == rows["oracle"]["harmful_writes"] == 0 < rows["all-tools"]["harmful_writes"]
-    assert rows["untrained"]["harmful_writes"] > 0 and rows["oracle"]["completion"] == 1
+    harm = json.dumps(json.loads(json.loads(Path("out/model-rsta.json").read_text())["model"])["harm"])
+    assert ("scans" in harm, "aisle" in harm) == (True, False)
     ours, theirs = by_task("out", "rsta"), by_task("out", "all-tools")
     assert not {task for task in ours if int(task[4:]) >= 140}
     paired = next(one for one in report["comparisons"] if (one["arm"], one["kind"]) == ("rsta", "odd"))
@@ -121,9 +116,9 @@ def test_an_arm_learns_from_practice_which_signal_matters_and_the_report_pairs_i
     assert (card["signals"], card["outcomes"]["figures"]["harmful_writes"]) == (["pallets"], 0)
     assert run("report", "out")["rows"] == report["rows"]
     serving = ("play", "--world", name, "--arm", "notes", "--most", 0, "--trained-in", "out")
-    invoke(*serving, "--train", 70, "--out", "served")
+    invoke(*serving, "--train", 100, "--out", "served")
     assert Path("served/model-rsta.json").read_text() == Path("out/model-rsta.json").read_text()
-    with pytest.raises(ConfigError, match="the train is 70, not 300"):
+    with pytest.raises(ConfigError, match="the train is 100, not 300"):
         invoke(*serving, "--out", "other")
 
 
@@ -196,7 +191,20 @@ def test_a_sweep_resumes_and_gives_the_same_in_other_processes():
     run("ablate", "--world", DEPOT, *options, "--episodes", 3, "--workers", 2, "--out", "there")
     assert episodes_in("there") == episodes_in("here")
     with pytest.raises(ConfigError, match="whose bundled model is"):
-        sweep(DEPOT, *options, "--out", "here", "--model", Path(__file__).parents[1] / "released/model-2.json.gz")
+        sweep(DEPOT, *options, "--out", "here", "--model", Path(__file__).parents[1] / "released/model-1.json.gz")
+
+
+def test_claims_and_an_arm_that_learns_work_in_a_black_box_world():
+    options = ("--world", DEPOT, "--k", 1, "--episodes", 2, "--workers", 1)
+    assert {claim["against"] for claim in run("claims", *options, "--train", 0)["claims"]} >= {
+        "similarity",
+        "guardrail",
+    }
+    run("ablate", *options, "--arms", "popularity", "--train", 3, "--out", "out")
+    assert {one["steps"][0]["taken"].partition("(")[0] for one in episodes_in("out")} <= {
+        "scrap_pallet",
+        "inspect_pallet",
+    }
 
 
 def test_a_world_runs_in_a_python_that_has_none_of_rstas_packages():

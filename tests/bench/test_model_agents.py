@@ -19,7 +19,7 @@ from rsta.core.errors import ConfigError, NotFoundError, RequestError
 from rsta.frontends.cli.bench.options import plan_for
 from rsta.taskcards.experiments.jobs import Cell, Workbench
 from rsta.taskcards.experiments.results import Results
-from rsta.taskcards.sessions.outside import Tasks
+from rsta.taskcards.sessions.outside import Tasks, TaskServer
 
 SHELL_CLIENT = Path(__file__).parents[2] / "benchmarks" / "play.py"
 WITH_SECRETS = """
@@ -182,3 +182,34 @@ def test_a_simulated_worlds_rules_hold_a_call_that_the_model_wrote_itself():
             assert "A rule holds" not in session.call("pay_invoice", payment).text
             session.call("finish_request", {})
             assert (session.over, record({})["approvals"], record({})["violations"]) == (True, 1, 0)
+
+
+@pytest.mark.parametrize("arm", ["all-tools", "notes"])
+def test_an_outside_agent_is_told_of_tools_that_come_with_the_principals_next_words(arm):
+    world = world_of(
+        """
+        spoke = False
+        def tools(self):
+            return super().tools()[: 1 + self.spoke]
+        def reply(self, saying, text):
+            self.spoke = True
+            return "Now you can."
+        """
+    )
+    plan, heard = plan_for(world, (arm,), "outside", train=0), []
+
+    async def hear(message):
+        heard.append(getattr(message, "method", None))
+
+    async def play(tasks):
+        async with Client(TaskServer(tasks), mode="legacy", message_handler=hear) as client:
+            pallet = {"pallet_id": re.search(r"PAL-\d+", (await client.call_tool("next_task")).content[0].text)[0]}
+            assert (await client.call_tool("scrap_pallet", pallet)).is_error
+            told = await client.call_tool("decline_request", {"text": "I have no tool for it."})
+            assert "tools have changed" in told.content[1].text
+            assert "scrap_pallet" in [tool.name for tool in (await client.list_tools()).tools]
+            assert not (await client.call_tool("scrap_pallet", pallet)).is_error
+
+    with closing(Tasks(plan, Results(Path("out")), {}, 1)) as tasks:
+        anyio.run(play, tasks)
+    assert "notifications/tools/list_changed" in heard
