@@ -124,7 +124,8 @@ def build_pipeline(file: ConfigFile, tool_files: list[Path], attached: Sequence[
     principal_reranker = PrincipalReranker(
         file.config, indexer.encoder, cache_folder(), partial(look_up_in, sources, knowledge) if knowledge else None
     )
-    prerank = LinearPreranker(model.words, score_values) if model.words else None
+    # The pre-ranker foresees only the model's order. A user's own code may want any tool that the search finds.
+    prerank = LinearPreranker(model.words, score_values) if model.words and not (own_stages or own_ranker) else None
     calls = CallProposer(sources, indexer, score_values, *_rules_in_proposals(config), prerank)
     calls.prepare(sources.current(patient=False).catalog)
     return _assembled(config, calls, signals, model, principal_reranker, own_stages, own_ranker)

@@ -1,6 +1,7 @@
 """On a large catalog, only the tools that can reach the slate are filled in and scored."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,3 +75,11 @@ def test_the_arithmetic_on_columns_agrees_with_plain_loops(rows):
         max(value for value, own, _ in rows if own == group) for group in groups
     ]
     assert overlap(terms[::2], terms).tolist() == [[bool(one & other) for other in terms] for one in terms[::2]]
+
+
+def test_a_ranker_of_the_users_own_gets_all_that_the_search_found():
+    Path("mine.py").write_text(
+        "class Mine:\n    def score(self, inventory, context):\n        return inventory.scores\n"
+    )
+    with service(LARGE, "ranker: mine:Mine") as own:
+        assert len(weighed(own, own.rank_actions(TASK))) == 24 + 28
