@@ -199,10 +199,11 @@ def test_the_oracle_writes_the_free_text_that_a_tool_needs():
     assert {len(one["steps"]) for one in episodes_in("out") if one["k"] == 1} == {2}
 
 
-def test_a_folder_of_the_last_release_can_be_reported_again():
-    shutil.copytree(Path(__file__).parents[1] / "released" / "sweep-1", "old")
+@pytest.mark.parametrize(("sample", "kind"), [("sweep-1", "simulated"), ("sweep-2-black-box", "a black-box world")])
+def test_a_folder_of_each_released_format_can_be_reported_again_without_its_world(sample, kind):
+    shutil.copytree(Path(__file__).parents[1] / "released" / sample, "old")
     before = json.loads(Path("old/summary.json").read_text())
     utilities = [
         {(row["arm"], row["k"]): row["utility"] for row in one["rows"]} for one in (before, run("report", "old"))
     ]
-    assert utilities[0] == utilities[1] and "simulated" in invoke("report", "old").stdout
+    assert utilities[0] == utilities[1] and kind in invoke("report", "old").stdout

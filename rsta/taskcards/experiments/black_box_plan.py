@@ -15,7 +15,7 @@ from rsta.taskcards.experiments.plan import LLM, OUTSIDE, Plan
 _ORACLE = "The answer key's next step comes first, and a write's check before it."
 _SCRIPTED = (
     "The agent is scripted: it knows each task's answer key, and the figures show how far each arm's entries let it "
-    "follow that. Under all-tools it misses nothing, so that arm is a ceiling."
+    "follow that. Under all-tools it finds every tool, and makes no check of its own accord."
 )
 
 
