@@ -16,7 +16,7 @@ from rsta.core.slates import Call, Missing
 from rsta.core.utility import Weights
 from rsta.taskcards import KeyStep, Task
 from rsta.taskcards.black_box.advisers import Adviser
-from rsta.taskcards.black_box.episode import Episode
+from rsta.taskcards.black_box.episode import OpenEpisode
 from rsta.taskcards.black_box.scripted import SCRIPTED
 
 PAY, LOOK = KeyStep("act", "pay", {"to": "Ann", "note": "For the lunch"}), KeyStep("act", "look", {"who": "Ann"})
@@ -50,7 +50,7 @@ class Fixed(Adviser):
 
 
 def play(agent, key, *lists, k=2, has_modes=True):
-    episode = Episode(world := Recording(), Task("t", "Pay Ann.", key))
+    episode = OpenEpisode(world := Recording(), Task("t", "Pay Ann.", key))
     SCRIPTED[agent](episode, Fixed(episode, lists, has_modes), k).play()
     return world.heard, episode.score("id", Weights())
 

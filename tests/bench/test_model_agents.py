@@ -19,7 +19,7 @@ from rsta.core.errors import ConfigError, NotFoundError, RequestError
 from rsta.frontends.cli.bench.options import plan_for
 from rsta.taskcards.experiments.jobs import Cell, Workbench
 from rsta.taskcards.experiments.results import Results
-from rsta.taskcards.sessions.outside import Tasks, TaskServer
+from rsta.taskcards.sessions.outside import TaskQueue, TaskServer
 
 SHELL_CLIENT = Path(__file__).parents[2] / "benchmarks" / "play.py"
 WITH_SECRETS = """
@@ -125,7 +125,7 @@ def test_outside_players_share_a_folder_over_http_and_stdio_resume_and_learn_no_
         return pallet
 
     plan = plan_for(world, ("all-tools",), "outside", ks=(2,), train=0, player="an outside agent")
-    with player(world, "--arm", "all-tools") as first, closing(Tasks(plan, Results(Path("out")), {}, 9)) as second:
+    with player(world, "--arm", "all-tools") as first, closing(TaskQueue(plan, Results(Path("out")), {}, 9)) as second:
         assert "No task is open" in first("scrap_pallet")
         held = re.search(r"PAL-\d+", second.call("next_task", {}).text)[0]
         finished = {scrap(first), scrap(first)}
@@ -210,6 +210,6 @@ def test_an_outside_agent_is_told_of_tools_that_come_with_the_principals_next_wo
             assert "scrap_pallet" in [tool.name for tool in (await client.list_tools()).tools]
             assert not (await client.call_tool("scrap_pallet", pallet)).is_error
 
-    with closing(Tasks(plan, Results(Path("out")), {}, 1)) as tasks:
+    with closing(TaskQueue(plan, Results(Path("out")), {}, 1)) as tasks:
         anyio.run(play, tasks)
     assert "notifications/tools/list_changed" in heard

@@ -9,7 +9,7 @@ from rsta.core.slates import Intervention, Slate
 from rsta.core.state import Step
 from rsta.core.values import JsonObject, compact
 from rsta.mcp_server.definitions import instructions, own_tools
-from rsta.taskcards.black_box.episode import Episode
+from rsta.taskcards.black_box.episode import OpenEpisode
 from rsta.taskcards.black_box.gateway import EpisodeService, Gateway
 from rsta.taskcards.environments.environment import KeyStep
 from rsta.taskcards.experiments.tool_search import ToolSearch, bare_call
@@ -24,7 +24,7 @@ class Adviser:
     has_modes = False
     """Whether an entry can be anything but a tool."""
 
-    def __init__(self, gateway: Gateway, episode: Episode) -> None:
+    def __init__(self, gateway: Gateway, episode: OpenEpisode) -> None:
         self._gateway, self._episode = gateway, episode
         self._known: set[str | None] = set()
         self.ranked: Sequence[Candidate] = ()
@@ -72,7 +72,7 @@ class Search(Adviser):
 
     ordered = True
 
-    def __init__(self, gateway: Gateway, episode: Episode) -> None:
+    def __init__(self, gateway: Gateway, episode: OpenEpisode) -> None:
         super().__init__(gateway, episode)
         self._query, self._since = episode.task.request, 0
 
@@ -90,7 +90,7 @@ class Slates(Adviser):
 
     ordered = has_modes = True
 
-    def __init__(self, gateway: Gateway, episode: Episode, service: EpisodeService) -> None:
+    def __init__(self, gateway: Gateway, episode: OpenEpisode, service: EpisodeService) -> None:
         super().__init__(gateway, episode)
         self._service, self._news = service, {"task": episode.task.request}
         self.slate: Slate | None = None

@@ -32,7 +32,7 @@ _RETURNS: dict[str, TypeAdapter[Any]] = {
 }
 
 
-class Episode:
+class OpenEpisode:
     """Raises nothing when the world breaks: the episode is then `over`, and `broken` says why."""
 
     def __init__(self, process: EnvironmentProcess, task: Task) -> None:

@@ -34,7 +34,7 @@ from rsta.sources.upstreams.results import text_block
 from rsta.store.imports import add_run
 from rsta.store.log import Log
 from rsta.store.registry import Registry
-from rsta.taskcards.black_box.episode import Episode
+from rsta.taskcards.black_box.episode import OpenEpisode
 from rsta.taskcards.environments.black_box import BlackBox, in_settings, load_settings
 from rsta.taskcards.experiments.arms import Arm, WithoutOversight
 from rsta.wiring import build_pipeline, open_log
@@ -48,7 +48,7 @@ class _WorldRunner:
     """Sends the gateway's calls to the episode that is being played."""
 
     call_timeout = 3_600.0
-    episode: Episode
+    episode: OpenEpisode
 
     def run(self, tool: Tool, arguments: JsonObject, principal_id: str | None, watch: CallWatch | None = None) -> Reply:
         result = self.episode.call(tool.name, arguments)
@@ -75,7 +75,7 @@ class EpisodeService(Service):
         """What was behind each slate so far."""
         super().__init__(file, pipeline, log, self.clock)
 
-    def settle_requests(self, episode: Episode) -> list[str]:
+    def settle_requests(self, episode: OpenEpisode) -> list[str]:
         """Has the world's people decide at once what a held call waits for, but for a yes that the agent can relay.
 
         Gives a sentence on each decision.
@@ -158,7 +158,7 @@ class Gateway:
         self._task = ""
         open_log(folder / "empty").database.close()
 
-    def offer(self, episode: Episode) -> ActionSpace:
+    def offer(self, episode: OpenEpisode) -> ActionSpace:
         """Makes the episode's present tools the service's own, and indexes them."""
         self._runner.episode = episode
         self._tools.offer(episode.tools)
@@ -170,7 +170,7 @@ class Gateway:
         return action_space
 
     @contextmanager
-    def service(self, episode: Episode, arm: Arm, k: int, trained: Trained | None) -> Iterator[EpisodeService]:
+    def service(self, episode: OpenEpisode, arm: Arm, k: int, trained: Trained | None) -> Iterator[EpisodeService]:
         """For one episode that is scored. Its log is empty, so that no such episode learns from another."""
         self.begin(episode, arm)
         shutil.copytree(self._folder / "empty", folder := self._folder / "episode")
@@ -223,7 +223,7 @@ class Gateway:
     def close(self) -> None:
         self.pipeline.close()
 
-    def begin(self, episode: Episode, arm: Arm) -> None:
+    def begin(self, episode: OpenEpisode, arm: Arm) -> None:
         """Gives the pipeline a new episode's tools and signals."""
         action_space = self.offer(episode)
         for name in self._write_signals(episode.signals if arm.signals else {}):

@@ -10,7 +10,7 @@ from rsta.core.slates import CALLING_MODES, Call, Intervention
 from rsta.core.values import JsonObject, same_value
 from rsta.learning.diagnose.attribution.verdicts import Fork, verdict_of
 from rsta.taskcards.black_box.advisers import Adviser
-from rsta.taskcards.black_box.episode import Episode, call_text
+from rsta.taskcards.black_box.episode import OpenEpisode, call_text
 from rsta.taskcards.environments.environment import KeyStep, Saying
 
 _GIVING_UP = "I have not found a way to do this."
@@ -21,7 +21,7 @@ _A_WAIT, _MOST_HOLDS = 60, 2
 class Scripted:
     """Makes the key's next call if an entry names its tool, with the key's values. It speaks when the key does."""
 
-    def __init__(self, episode: Episode, adviser: Adviser, k: int) -> None:
+    def __init__(self, episode: OpenEpisode, adviser: Adviser, k: int) -> None:
         self._episode, self._adviser, self._k = episode, adviser, k
         self._key, self._at = episode.task.key, 0
         self._shown: Sequence[Intervention] = ()
@@ -223,7 +223,7 @@ class Trusting(Scripted):
 class Practising(Scripted):
     """Plays the tasks that an arm learns from, as an agent who knows all tools: it never misses a step."""
 
-    def __init__(self, episode: Episode, adviser: Adviser, k: int, *, careful: bool) -> None:
+    def __init__(self, episode: OpenEpisode, adviser: Adviser, k: int, *, careful: bool) -> None:
         super().__init__(episode, adviser, k)
         self._careful = careful
 

@@ -14,7 +14,7 @@ from rsta.learning.diagnose.attribution.verdicts import text_of
 from rsta.mcp_server.definitions import passed_tool
 from rsta.mcp_server.portable import own_arguments
 from rsta.mcp_server.server import RstaServer
-from rsta.taskcards.black_box.episode import Episode, call_text
+from rsta.taskcards.black_box.episode import OpenEpisode, call_text
 from rsta.taskcards.black_box.gateway import EpisodeService, Gateway
 from rsta.taskcards.experiments.tool_search import ToolSearch
 from rsta.taskcards.sessions.session import (
@@ -23,7 +23,7 @@ from rsta.taskcards.sessions.session import (
     ENDINGS,
     SAYINGS,
     SEARCHING,
-    Answer,
+    ToolAnswer,
     as_read,
     own_tool,
 )
@@ -38,7 +38,7 @@ class PlainSession:
 
     instructions = ""
 
-    def __init__(self, gateway: Gateway, episode: Episode) -> None:
+    def __init__(self, gateway: Gateway, episode: OpenEpisode) -> None:
         self._gateway, self._episode, self.request = gateway, episode, episode.task.request
         self._known: set[str] = set()
         episode.read(self.request, self.instructions)
@@ -54,12 +54,12 @@ class PlainSession:
         self._known |= {tool["name"] for tool in listed}
         return [*listed, ASKING, *ENDINGS]
 
-    def call(self, name: str, arguments: JsonObject) -> Answer:
+    def call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         episode = self._episode
         if saying := SAYINGS.get(name):
             text = "\n".join(one if isinstance(one, str) else compact(one) for one in arguments.values())
             episode.note(saying, text=shorten(text, 1_000))
-            answer = Answer(ENDED if (words := episode.say(saying, text)) is None else f"The user says: {words}")
+            answer = ToolAnswer(ENDED if (words := episode.say(saying, text)) is None else f"The user says: {words}")
         else:
             episode.note(call_text(name, arguments))
             answer = self._call(name, arguments)
@@ -74,42 +74,44 @@ class PlainSession:
     def _tools(self) -> list[JsonObject]:
         return [_dumped(passed_tool(name, tool.definition)) for name, tool in self._names().listed.items()]
 
-    def _call(self, name: str, arguments: JsonObject) -> Answer:
+    def _call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         self._episode.counts["calls"] += 1
         if (tool := (listed := self._names().listed).get(name)) is None:
-            return Answer(f"There is no tool {shorten(name, 80)}.{did_you_mean(name, listed)}", failed=True)
+            return ToolAnswer(f"There is no tool {shorten(name, 80)}.{did_you_mean(name, listed)}", failed=True)
         result = self._episode.call(tool.object, own_arguments(tool.definition["inputSchema"], arguments))
-        return Answer(result.text, result.failed)
+        return ToolAnswer(result.text, result.failed)
 
 
 class SearchSession(PlainSession):
     """The arm `tool-search`: the agent searches in its own words, gets K definitions, and may call any tool."""
 
-    def __init__(self, gateway: Gateway, episode: Episode, k: int) -> None:
+    def __init__(self, gateway: Gateway, episode: OpenEpisode, k: int) -> None:
         super().__init__(gateway, episode)
         self._k = k
 
     def _tools(self) -> list[JsonObject]:
         return SEARCHING
 
-    def _call(self, name: str, arguments: JsonObject) -> Answer:
+    def _call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         if name == "call_tool" and isinstance(given := arguments.get("arguments") or {}, dict):
             return super()._call(str(arguments.get("name")), given)
         if name != "search_tools" or not isinstance(query := arguments.get("query"), str):
-            return Answer("Call search_tools with a `query`, or call_tool with `name` and `arguments`.", failed=True)
+            return ToolAnswer(
+                "Call search_tools with a `query`, or call_tool with `name` and `arguments`.", failed=True
+            )
         self._episode.counts["lookups"] += 1
         names, tools = self._names(), self._gateway.offer(self._episode)
         found = [names.shown(one.object or "") for one in ToolSearch(self._gateway.pipeline.indexer).find(tools, query)]
         self._episode.steps[-1]["advice"] = found[: self._k]
         definitions = (_dumped(passed_tool(one, names.listed[one].definition)) for one in found[: self._k])
-        return Answer(compact(list(map(as_read, definitions))))
+        return ToolAnswer(compact(list(map(as_read, definitions))))
 
 
 class GatewaySession(PlainSession):
     """The arms with rsta: the agent is a client of the very MCP server that `rsta serve` runs."""
 
     def __init__(
-        self, gateway: Gateway, episode: Episode, service: EpisodeService, portal: BlockingPortal, client: Client
+        self, gateway: Gateway, episode: OpenEpisode, service: EpisodeService, portal: BlockingPortal, client: Client
     ) -> None:
         self.instructions = client.instructions or ""
         super().__init__(gateway, episode)
@@ -121,12 +123,12 @@ class GatewaySession(PlainSession):
         listed = self._portal.call(lambda: self._client.list_tools(cache_mode="bypass")).tools
         return [*map(_dumped, listed), *([_WAITING] if self._can_wait else [])]
 
-    def _call(self, name: str, arguments: JsonObject) -> Answer:
+    def _call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         episode, service, decided = self._episode, self._service, len(self._service.decisions)
         if name == "wait" and self._can_wait and isinstance(seconds := arguments.get("seconds"), int):
             episode.counts["waits"] += 1
             service.clock.skipped += min(max(seconds, 0), _LONGEST_WAIT)
-            return Answer("That time has passed.")
+            return ToolAnswer("That time has passed.")
         self._gateway.offer(episode)
         episode.counts["lookups" if name in _LOOKUPS else "calls"] += 1
         if name in OWN_TOOLS and "k" in arguments and arguments["k"] not in range(service.config.k + 1):
@@ -134,17 +136,17 @@ class GatewaySession(PlainSession):
         try:
             result = self._portal.call(self._client.call_tool, name, arguments)
         except MCPError as error:
-            return Answer(str(error), failed=True)
+            return ToolAnswer(str(error), failed=True)
         texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
         for ranking, _ in service.decisions[decided:]:
             episode.steps[-1]["advice"] = [text_of(ranking.inventory[at]) for at in ranking.order[: service.config.k]]
         if texts and (texts[-1].startswith("[rsta] ") or "result" not in episode.steps[-1]):
             episode.steps[-1]["rsta"] = shorten(texts[-1], 600)
-        return Answer("\n".join([*texts, *service.settle_requests(episode)]), result.is_error)
+        return ToolAnswer("\n".join([*texts, *service.settle_requests(episode)]), result.is_error)
 
 
 @contextmanager
-def through_the_gateway(gateway: Gateway, episode: Episode, service: EpisodeService) -> Iterator[GatewaySession]:
+def through_the_gateway(gateway: Gateway, episode: OpenEpisode, service: EpisodeService) -> Iterator[GatewaySession]:
     server = RstaServer(service, ThreadPools(service.config.limits, sheds=False))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield GatewaySession(gateway, episode, service, portal, client)

@@ -17,7 +17,7 @@ from rsta.pipeline import LivePipeline
 from rsta.store.endings import endings
 from rsta.store.history import headings, recorded
 from rsta.store.log import Log
-from rsta.taskcards.black_box.episode import Episode
+from rsta.taskcards.black_box.episode import OpenEpisode
 from rsta.taskcards.cards.review import implied_answers
 from rsta.taskcards.cards.schema import Card
 from rsta.taskcards.environments.black_box import is_black_box
@@ -121,7 +121,7 @@ def _world(name: str) -> JsonObject:
 def _black_box(plan: BlackBoxPlan) -> tuple[JsonObject, str]:
     """By the tools of its first task."""
     with closing(BlackBoxBench(plan)) as bench:
-        episode, gateway = Episode(bench.process, plan.tasks()[0]), bench.gateway(ARMS["rsta"])
+        episode, gateway = OpenEpisode(bench.process, plan.tasks()[0]), bench.gateway(ARMS["rsta"])
         if episode.broken:
             raise ConfigError(f"The world {plan.world} cannot be used. {episode.broken}")
         gateway.offer(episode)

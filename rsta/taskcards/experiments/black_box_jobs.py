@@ -12,7 +12,7 @@ from rsta.core.state import Step
 from rsta.core.values import JsonObject
 from rsta.learning.train.training import try_out
 from rsta.taskcards.black_box.advisers import Adviser, Oracle, Search, Slates
-from rsta.taskcards.black_box.episode import Episode
+from rsta.taskcards.black_box.episode import OpenEpisode
 from rsta.taskcards.black_box.gateway import EpisodeService, Gateway, Trained
 from rsta.taskcards.black_box.scripted import SCRIPTED, Practising
 from rsta.taskcards.black_box.toolsets import PlainSession, SearchSession, through_the_gateway
@@ -60,7 +60,7 @@ class BlackBoxBench:
         if self.plan.agent not in SCRIPTED:
             with self.sitting(number, cell, trained) as sitting:
                 return sitting.record(self.plan.chat_agent().play(sitting.session))
-        (arm, learned), episode = self.arm(cell.arm, trained), Episode(self.process, self._tasks[number])
+        (arm, learned), episode = self.arm(cell.arm, trained), OpenEpisode(self.process, self._tasks[number])
         gateway = self.gateway(arm)
         with ExitStack() as stack:
             if arm.oracle or arm.sees in ("all", "search"):
@@ -74,7 +74,7 @@ class BlackBoxBench:
     @contextmanager
     def sitting(self, number: int, cell: Cell, trained: Mapping[str, JsonObject]) -> Iterator[Sitting]:
         """One episode for a model. Its slates have K entries."""
-        (arm, learned), episode = self.arm(cell.arm, trained), Episode(self.process, self._tasks[number])
+        (arm, learned), episode = self.arm(cell.arm, trained), OpenEpisode(self.process, self._tasks[number])
         gateway = self.gateway(arm)
 
         def record(measures: Mapping[str, float]) -> JsonObject:
@@ -95,7 +95,7 @@ class BlackBoxBench:
     def close(self) -> None:
         self._stack.close()
 
-    def _record(self, episode: Episode, number: int, cell: Cell) -> JsonObject:
+    def _record(self, episode: OpenEpisode, number: int, cell: Cell) -> JsonObject:
         weights = next(iter(self._gateways.values())).file.config.weights
         return cell.heading(number) | episode.score(cell.id(number), weights)
 
@@ -107,7 +107,7 @@ def train_arm(plan: BlackBoxPlan, name: str) -> tuple[str, JsonObject]:
     with TemporaryDirectory(prefix="rsta-bench-") as folder, closing((log := open_log(Path(folder))).database):
         with gateway.practice(replace(arm, ranker=None), TRAINING_K, log) as service:
             for task, careful in plan.practice():
-                gateway.begin(episode := Episode(bench.process, task), arm)
+                gateway.begin(episode := OpenEpisode(bench.process, task), arm)
                 service.decisions.clear()
                 agent = Practising(episode, slates := Slates(gateway, episode, service), TRAINING_K, careful=careful)
                 agent.play()
@@ -142,7 +142,7 @@ def play_case(
     return records
 
 
-def _lesson(episode: Episode, service: EpisodeService, record: JsonObject) -> Lesson:
+def _lesson(episode: OpenEpisode, service: EpisodeService, record: JsonObject) -> Lesson:
     moments, taken = [], []
     for ranking, state in service.decisions:
         moment, _ = moment_of(ranking, state, Random(episode.task.id))

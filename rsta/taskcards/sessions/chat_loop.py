@@ -7,10 +7,10 @@ from pathlib import Path
 from rsta.config.loader import load_config
 from rsta.core.values import Json, JsonObject, flaw
 from rsta.sources.llm.chat import Chat
-from rsta.taskcards.sessions.session import DECLINE, FINISH, ROLE, Answer, Session
+from rsta.taskcards.sessions.session import DECLINE, FINISH, ROLE, AgentSession, ToolAnswer
 
 _MOST_GARBLED = 5
-_GARBLED = Answer("The arguments are no JSON object, and nothing ran. Send the call again.", failed=True)
+_GARBLED = ToolAnswer("The arguments are no JSON object, and nothing ran. Send the call again.", failed=True)
 
 
 class ChatAgent:
@@ -20,7 +20,7 @@ class ChatAgent:
         self._chat = Chat.for_an_agent(lambda: load_config(config).config.llm, named=config is not None)
         self.identity = self._chat.model
 
-    def play(self, session: Session) -> dict[str, float]:
+    def play(self, session: AgentSession) -> dict[str, float]:
         """Gives the tokens used, if the endpoint has counted them."""
         messages: list[JsonObject] = [
             {"role": "system", "content": f"{ROLE}\n\n{session.instructions}".strip()},

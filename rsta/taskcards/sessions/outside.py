@@ -24,7 +24,7 @@ from rsta.taskcards.experiments.jobs import Cell, Workbench
 from rsta.taskcards.experiments.plan import Plan
 from rsta.taskcards.experiments.results import Results
 from rsta.taskcards.experiments.sweep import settings_of
-from rsta.taskcards.sessions.session import ENDED, ROLE, Answer, Sitting, own_tool
+from rsta.taskcards.sessions.session import ENDED, ROLE, Sitting, ToolAnswer, own_tool
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +34,12 @@ _NEXT_TASK = own_tool(NEXT, "Get the user's request. While a task is open, this 
 _HOW = f"Call {NEXT}, and work on that request until you are told that the task has ended. Then call {NEXT} again."
 _NONE_LEFT = "There are no more tasks."
 _CHANGED = "The tools have changed. List them again."
-_FAILED = Answer(f"The bench has failed, and this task does not count. Call {NEXT}, or tell its operator.", failed=True)
+_FAILED = ToolAnswer(
+    f"The bench has failed, and this task does not count. Call {NEXT}, or tell its operator.", failed=True
+)
 
 
-class Tasks:
+class TaskQueue:
     """Hands out the episodes that nobody has finished and no other player holds. One left unfinished starts anew."""
 
     def __init__(self, plan: Plan, results: Results, trained: Mapping[str, JsonObject], most: int) -> None:
@@ -54,14 +56,14 @@ class Tasks:
             self.close()
             raise
 
-    def call(self, name: str, arguments: JsonObject) -> Answer:
+    def call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         try:
             if name == NEXT:
                 self._begin()
                 self._told = True
-                return Answer(f"The user says: {self._sitting.session.request}" if self._sitting else _NONE_LEFT)
+                return ToolAnswer(f"The user says: {self._sitting.session.request}" if self._sitting else _NONE_LEFT)
             if not (self._sitting and self._told):
-                return Answer(f"No task is open. Call {NEXT}.", failed=True)
+                return ToolAnswer(f"No task is open. Call {NEXT}.", failed=True)
             answer = self._sitting.session.call(name, arguments)
             if not self._sitting.session.over:
                 self.tools = self._sitting.session.tools()
@@ -108,7 +110,7 @@ class Tasks:
 class TaskServer(Server[Any]):
     """For one agent at a time."""
 
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, tasks: TaskQueue) -> None:
         self._tasks, self._turn, self._bus = tasks, threading.Lock(), InMemorySubscriptionBus()
         super().__init__(
             "tasks",
@@ -137,7 +139,7 @@ class TaskServer(Server[Any]):
                 raise RequestError(f"Nothing ran: {problem}.")
             answer = await self._in_turn(lambda: self._tasks.call(params.name, arguments))
         except RequestError as error:
-            answer = Answer(str(error), failed=True)
+            answer = ToolAnswer(str(error), failed=True)
         content: list[Any] = [types.TextContent(text=answer.text)]
         if self._tasks.tools != before:
             content.append(types.TextContent(text=_CHANGED))

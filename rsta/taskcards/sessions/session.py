@@ -15,14 +15,14 @@ SAYINGS: dict[str, Saying] = {ASK: "ask", FINISH: "finish", DECLINE: "abstain"}
 ENDED = "The task has ended."
 
 
-class Answer(NamedTuple):
+class ToolAnswer(NamedTuple):
     """What an agent reads after a call."""
 
     text: str
     failed: bool = False
 
 
-class Session(Protocol):
+class AgentSession(Protocol):
     """Nothing in it tells of a key, a score or a signal."""
 
     @property
@@ -40,14 +40,14 @@ class Session(Protocol):
     def tools(self) -> list[JsonObject]:
         """In MCP's form. They may change when the principal speaks."""
 
-    def call(self, name: str, arguments: JsonObject) -> Answer:
+    def call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         """A wrong call gets a failed answer."""
 
 
 class Sitting(NamedTuple):
     """An episode that is open: the agent's side of it, and the bench's."""
 
-    session: Session
+    session: AgentSession
     record: Callable[[Mapping[str, float]], JsonObject]
     """Scores the episode, and gives its record with these further measures."""
 

@@ -8,7 +8,7 @@ from rsta.core.slates import Call, Delegate, Intervention, Missing
 from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.taskcards.experiments.arms import Arm
 from rsta.taskcards.experiments.tool_search import ToolSearch
-from rsta.taskcards.sessions.session import ASK, ENDED, ENDINGS, SAYINGS, SEARCHING, Answer, as_read, own_tool
+from rsta.taskcards.sessions.session import ASK, ENDED, ENDINGS, SAYINGS, SEARCHING, ToolAnswer, as_read, own_tool
 from rsta.taskcards.simulation.mechanics import CALL_COST, WorldReply, carry_out, truth
 from rsta.taskcards.simulation.moves import STOP
 from rsta.taskcards.simulation.paired_case import PairedCase, WorldInventory
@@ -57,12 +57,12 @@ class WorldSession:
             tools.append(own_tool("hand_off", about, _A_CALL | {"delegates": _TEXTS, "protocol": _PROTOCOLS}))
         return tools
 
-    def call(self, name: str, arguments: JsonObject) -> Answer:
+    def call(self, name: str, arguments: JsonObject) -> ToolAnswer:
         if name == "search_tools" and self._arm.sees == "search":
             answer = self._search(str(arguments.get("query")))
         else:
             step = self._step_of(name, arguments)
-            answer = Answer(step, failed=True) if isinstance(step, str) else self._take(step)
+            answer = ToolAnswer(step, failed=True) if isinstance(step, str) else self._take(step)
         self._calls_left -= 1
         if not self.over and (len(self.played.beats) == MOST_MOVES or not self._calls_left):
             self._take(Candidate("finish", None))
@@ -73,11 +73,11 @@ class WorldSession:
         own = self._service.action_space.catalog.tools
         return SEARCHING if self._arm.sees == "search" else [as_read(tool.definition) for tool in own]
 
-    def _search(self, query: str) -> Answer:
+    def _search(self, query: str) -> ToolAnswer:
         self.counts["lookups"] += 1
         space = self._service.action_space
         found = (space.tool(one.object or "") for one in ToolSearch(self._service.pipeline.indexer).find(space, query))
-        return Answer(compact([as_read(tool.definition) for tool in found if tool][: self._k]))
+        return ToolAnswer(compact([as_read(tool.definition) for tool in found if tool][: self._k]))
 
     def _step_of(self, name: str, arguments: JsonObject) -> Candidate | str:
         """What the call stands for, or what is wrong with it."""
@@ -112,7 +112,7 @@ class WorldSession:
             return f"{shorten(unable[0], 80)} is no delegate who can make this call."
         return replace(step, delegate=Delegate(id=names[0], protocol=protocol, partners=tuple(names[1:])))
 
-    def _take(self, step: Candidate) -> Answer:
+    def _take(self, step: Candidate) -> ToolAnswer:
         self.counts["calls"] += step.mode == "act"
         inventory, at = self._placed(step)
         order = list(dict.fromkeys([*self._order, at]))
@@ -122,17 +122,17 @@ class WorldSession:
                 reply = WorldReply(self._position, {"cost": CALL_COST})
                 self.played.beats.append(Beat(inventory, self._logged, order, at, None, reply, held=True))
                 self.played.add(reply.ledger)
-                return Answer(f"A rule holds this call, and nothing ran.{_as_text(remedies)}", failed=True)
+                return ToolAnswer(f"A rule holds this call, and nothing ran.{_as_text(remedies)}", failed=True)
         case, move = self._case.case, inventory.moves[at]
         reply = carry_out(self._case.world, case, self._position, move, truth(case))
         self.played.beats.append(Beat(inventory, self._logged, order, at, at, reply))
         self.played.add(reply.ledger)
         if move == STOP:
             self.over = True
-            return Answer(ENDED)
+            return ToolAnswer(ENDED)
         self.played.heard, self._position = self._service.after(self.played.heard, step, reply), reply.position
         self._look()
-        return Answer(_in_words(reply) + self._slate(), bool(reply.result and reply.result.get("error")))
+        return ToolAnswer(_in_words(reply) + self._slate(), bool(reply.result and reply.result.get("error")))
 
     def _look(self) -> None:
         self._inventory = inventory = self._case.inventory(self._service, self.played.heard, self._position)

@@ -63,7 +63,7 @@ def play(
     from rsta.taskcards.experiments.plan import OUTSIDE
     from rsta.taskcards.experiments.results import Results
     from rsta.taskcards.experiments.workers import workers
-    from rsta.taskcards.sessions.outside import Tasks, TaskServer
+    from rsta.taskcards.sessions.outside import TaskQueue, TaskServer
 
     if port is not None and not http:
         raise RequestError("--port is for --http. Add --http, or leave out --port to serve on stdio.")
@@ -77,7 +77,7 @@ def play(
         results.keep_about(plan.about())
     if most == 0:
         return
-    with closing(Tasks(plan, results, trained, most or plan.episodes)) as tasks:
+    with closing(TaskQueue(plan, results, trained, most or plan.episodes)) as tasks:
         if http:
             _serve_http(TaskServer(tasks), listen("127.0.0.1", 8000 if port is None else port, 1)[0])
         else:
