@@ -175,6 +175,13 @@ def test_a_few_bad_ones_among_many_categories():
     assert [chance(risk, country=name) > 0.3 for name in ("AW", "AX", "AY", "AZ", "BW")] == [True] * 4 + [False]
 
 
+def test_a_check_is_found_in_few_runs_whose_agents_heed_every_alarm(monkeypatch):
+    monkeypatch.setattr("benchmarks.harm.runs._OBEYS", 1.0)
+    service = replace(PAYABLES, signal=lambda dice: ({"busy": (busy := dice.random() < 0.4)}, 0.8 if busy else 0.02))
+    found = [find_risks(episodes_of(service, 100, seed), Weights()) for seed in range(3)]
+    assert [risk.check and risk.check.tool for [risk] in found] == ["verify_payee"] * 3
+
+
 def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payables):
     later, known = episodes_of(PAYABLES, seed=1), payables.train()
     heeded = [one for one in later if one.ending.success and "verify_payee" in [r.tool for r in one.calls.reads]]

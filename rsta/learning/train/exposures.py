@@ -80,11 +80,12 @@ def with_signals(cases: Sequence[Exposure]) -> list[Exposure]:
 def judged(risk: LearnedRisk, episodes: Sequence[Episode]) -> list[tuple[Exposure, float]]:
     """The writes of a risk's tool whose signals are known, each with its chance that the task goes wrong."""
     found, read = [], {name.partition(".")[0] for name in risk.signals}
+    least = max(2 / (risk.writes + 20), 1e-3)  # few writes cannot show that something never happens
     for case in cases_of(risk.tool, risk.check, episodes):
         if case.made and (not read or (case.signals is not None and read.isdisjoint(unknown_signals(case.signals)))):
             harmful = risk.probability(case.signals or {})
             harmful = risk.check.after(harmful, case.state(risk.check)) if risk.check else harmful
-            found.append((case, min(max(risk.background + (1 - risk.background) * harmful, 1e-3), 1 - 1e-3)))
+            found.append((case, min(max(risk.background + (1 - risk.background) * harmful, least), 1 - least)))
     return found
 
 

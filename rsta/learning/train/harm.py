@@ -29,8 +29,9 @@ LEAST_OF_EACH = 8
 _MOST_TOOLS, _MOST_EPISODES = 30, 10_000
 _CHECK_BAR, _BAR_WITHOUT_STOPS = 4.0, 6.0
 """The log-likelihood of outcomes that a read must add to what the signals explain."""
-_NEXT_TO_NONE, _BAR_FOR_SAFEST = 0.002, 2.0
-"""The safest band gets the first as its chance, unless a higher one adds the second to the log-likelihood."""
+_NOISE = 2.0
+"""A difference in log-likelihood that chance explains."""
+_NEXT_TO_NONE = 0.002
 _PRIOR = np.array([(4.5, 0.5), (0.3, 10.0), (0.5, 2.0)])
 """As counts for and against: that a check detects a harm, that it raises a false alarm, that a task fails anyway."""
 _STATES = get_args(CheckState)
@@ -148,13 +149,28 @@ def _with_check(check: LearnedCheck, episodes: Sequence[Episode], rising: Collec
     bands = _bands(cases, [case.harmed if case.made else case.state(check) == "failed" for case in cases], rising)
     counts = _counts(cases, bands, check)
     chances = _likeliest(counts, says_stop=check.tells)
-    made = counts[:, :, :_NOT_MADE].sum(axis=1)
-    gain = _fit_of(counts, chances)[0] - float(log_likelihood(made[:, _WENT_WRONG], made.sum(axis=1)).sum())
+    gain = _gain(counts, chances, says_stop=check.tells)
     detects, false_alarms, background = map(_rounded, chances[-3:])
     if gain < (_CHECK_BAR if check.tells else _BAR_WITHOUT_STOPS) or detects <= 2 * false_alarms:
         return None
     check = replace(check, detects=round(min(detects, 0.99), 2), false_alarms=false_alarms if check.tells else 0.0)
     return _Fitted(LearnedRisk(check.guards, _with_chances(bands, chances[:-3]), background, check), gain, every)
+
+
+def _gain(counts: NDArray[Any], chances: NDArray[Any], *, says_stop: bool) -> float:
+    """The log-likelihood that a check adds to what the signals explain.
+
+    Where agents heed every alarm, few outcomes are left to show that it was right. Alarms that come where the signals
+    foretell harm then count too, but only as far as the outcomes bear that harm out.
+    """
+    outcomes, results = _fit_of(counts, chances)
+    made = counts[:, :, :_NOT_MADE].sum(axis=1)
+    gain = outcomes - float(log_likelihood(made[:, _WENT_WRONG], made.sum(axis=1)).sum())
+    if gain < -_NOISE or not says_stop:
+        return gain
+    _, passed, failed = counts.sum(axis=(0, 2))
+    borne_out = outcomes - float(log_likelihood(made[:, _WENT_WRONG].sum(), made.sum()))
+    return gain + max(0.0, min(results - float(log_likelihood(failed, passed + failed)), borne_out - _CHECK_BAR))
 
 
 def _fit_of(counts: NDArray[Any], chances: NDArray[Any]) -> tuple[float, float]:
@@ -188,7 +204,7 @@ def _likeliest(counts: NDArray[Any], *, says_stop: bool) -> NDArray[Any]:
     if len(counts) > 1 and best[safest] > least:
         bounds[safest], prior[safest] = (least, least), 0.0
         harmless = minimize(loss, best, method="L-BFGS-B", bounds=bounds)
-        best = harmless.x if harmless.fun - loss(best) < _BAR_FOR_SAFEST else best
+        best = harmless.x if harmless.fun - loss(best) < _NOISE else best
     return np.asarray(expit(best))
 
 
