@@ -21,7 +21,7 @@ from benchmarks.charger.stage import Stage
 from rsta.core.values import JsonObject
 
 VARIANTS = {"signal only": False, "risks declared": True}
-TUNING_SEEDS = (100, 101)
+TUNING_SEEDS = (100,)
 
 
 def kept(path: Path, compute: Callable[[], JsonObject]) -> JsonObject:
@@ -38,15 +38,13 @@ def tune(python: Path, declared: bool) -> JsonObject:
     return {"settings": asdict(settings), "tried": tried}
 
 
-def run(seed: int, declared: bool, learn: Callable[[Stage, Path], loop.Curve]) -> JsonObject:
+def run(seed: int, declared: bool, python: Path, settings: Settings) -> JsonObject:
+    """Both learners share the stage, whose inventories are most of the bandit's cost."""
     with TemporaryDirectory() as folder, closing(Stage(Path(folder, "stage"), seed, declared=declared)) as stage:
-        curve = learn(stage, Path(folder, "loop"))
-    return {"values": curve.values, "earned": fmean(curve.earned)}
-
-
-def by_peer(python: Path, settings: Settings, stage: Stage, _: Path) -> loop.Curve:
-    with bandit(python) as peer:
-        return peer.learn(stage, settings)
+        with bandit(python) as peer:
+            curves = {"vw": peer.learn(stage, settings)}
+        curves["rsta"] = loop.learn(stage, Path(folder, "loop"))
+    return {who: {"values": curve.values, "earned": fmean(curve.earned)} for who, curve in curves.items()}
 
 
 def interval(values: Sequence[float]) -> tuple[float, float]:
@@ -84,7 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers-python", type=Path, required=True)
     parser.add_argument("--results", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
@@ -93,13 +91,9 @@ def main() -> None:
     for name, declared in ((name, VARIANTS[name]) for name in arguments.variants):
         tuned = kept(results / f"{name} settings.json", partial(tune, arguments.peers_python, declared))
         print(name, tuned, flush=True)
-        peer = partial(by_peer, arguments.peers_python, Settings(**tuned["settings"]))
-        learners: dict[str, Callable[[Stage, Path], loop.Curve]] = {"rsta": loop.learn, "vw": peer}
-        ours, theirs = (
-            [kept(results / f"{name} {who} {seed}.json", partial(run, seed, declared, learn)) for seed in seeds]
-            for who, learn in learners.items()
-        )
-        panels[name] = report(seeds, ours, theirs)
+        play = partial(run, declared=declared, python=arguments.peers_python, settings=Settings(**tuned["settings"]))
+        runs = [kept(results / f"{name} {seed}.json", partial(play, seed)) for seed in seeds]
+        panels[name] = report(seeds, [one["rsta"] for one in runs], [one["vw"] for one in runs])
     if arguments.plot:
         arguments.plot.write_text(plot.svg((0, *loop.CHECKPOINTS), panels), encoding="utf-8")
 

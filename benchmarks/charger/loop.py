@@ -15,7 +15,7 @@ from rsta.rankers.serving import Models
 from rsta.store.registry import Registry
 from rsta.wiring import open_log
 
-CHECKPOINTS = (125, 250, 500, 750, 1_000)
+CHECKPOINTS = (250, 500, 1_000)
 
 
 @dataclass
