@@ -18,6 +18,16 @@ from rsta.learning.train.training import train
 from rsta.wiring import open_log
 
 
+def logged(world: World, folder: Path) -> tuple[Path, dict[str, JsonObject]]:
+    """The configuration, and the outcomes by trajectory. The runs are played into `log`, unless it has them already."""
+    config, outcomes = world.write_files(folder), folder / "outcomes.json"
+    if not outcomes.exists():
+        shutil.rmtree(folder / "log", ignore_errors=True)
+        with rsta.load(config, data_dir=folder / "log") as served:
+            outcomes.write_text(json.dumps(world.play(served)), encoding="utf-8")
+    return config, json.loads(outcomes.read_text(encoding="utf-8"))
+
+
 def trained(config: Path, state: Path) -> JsonObject:
     with closing((log := open_log(state)).database):
         return train(log, load_config(config), lambda *_: None)
@@ -48,17 +58,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--services", nargs="+", choices=list(SERVICES), default=list(SERVICES))
     parser.add_argument("--runs", type=int, default=600)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--wordings", choices=list(WORDINGS), default="development")
-    parser.add_argument("--shuffles", type=int, default=2, help="of each log")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[7])
+    parser.add_argument("--wordings", choices=list(WORDINGS), default="final")
+    parser.add_argument("--shuffles", type=int, default=1, help="of each log")
+    parser.add_argument("--logs", type=Path, help="a folder that keeps the logs, which are most of the cost")
     arguments = parser.parse_args()
     for world in (
         World(SERVICES[name], arguments.runs, seed) for name in arguments.services for seed in arguments.seeds
     ):
         with TemporaryDirectory() as folder:
-            config, state = world.write_files(Path(folder)), Path(folder, "state")
-            with rsta.load(config, data_dir=state) as served:
-                outcomes = world.play(served)
+            kept = Path(arguments.logs or folder, f"{world.service.name} {world.runs} {world.seed}")
+            config, outcomes = logged(world, kept)
+            state = shutil.copytree(kept / "log", Path(folder, "state"))
             found: JsonObject = {"service": world.service.name, "seed": world.seed}
             found["before"] = shares(world, config, state, arguments.wordings)
             reports = [shuffled(config, state, outcomes, seed) for seed in range(arguments.shuffles)]

@@ -8,8 +8,9 @@ from rsta.oversight.second_look.writes import ACTION_OF_VERB, Action
 
 _DISTINCT = frozenset({Action.REMOVE, Action.MOVE, Action.SEND})
 """Nobody says "delete" for sending, whereas "make" and "update" may mean anything."""
-_OWN_VERB, _OTHER_VERB, _PLAINLY = 5.0, 0.002, 0.4
-"""The first two multiply the odds."""
+_OWN_VERB = 5.0
+"""Multiplies the odds."""
+_PLAINLY, _DESPITE_OTHER_VERB = 0.45, 0.02
 
 
 def chance_of_asking(requests: TermClassifier, conversation: Conversation, action: Action) -> float:
@@ -22,5 +23,5 @@ def chance_of_asking(requests: TermClassifier, conversation: Conversation, actio
     if action in named:
         odds *= _OWN_VERB
     elif action in _DISTINCT and any(other in named and chances[other] >= _PLAINLY for other in _DISTINCT):
-        odds *= _OTHER_VERB
+        return _DESPITE_OTHER_VERB
     return round(odds / (1 + odds), 3)
