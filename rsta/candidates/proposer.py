@@ -17,7 +17,7 @@ from rsta.candidates.retrieval import Retrieval
 from rsta.candidates.sources import Sources
 from rsta.core.inventory import Inventory
 from rsta.core.protocols import Preranker, ValueScorer
-from rsta.core.retrieved import Grounding, Matched, Narrowed, Retrieved, Shortlist
+from rsta.core.retrieved import Grounding, Matched, Narrowed, Retrieved, ToolShortlist
 from rsta.core.state import State, Step
 from rsta.core.telemetry.spans import stage
 from rsta.core.tools import Tool
@@ -102,7 +102,7 @@ class CallProposer:
         """Each tool's likeliest calls, with values from the trajectory."""
         return ground(tools, state, self.score_values)
 
-    def _narrowed(self, found: Retrieved, shortlist: Shortlist, groundings: list[Grounding]) -> Narrowed:
+    def _narrowed(self, found: Retrieved, shortlist: ToolShortlist, groundings: list[Grounding]) -> Narrowed:
         by_place = dict(zip(shortlist.kept, groundings, strict=True))
         each = [by_place.get(at) or blank_grounding(tool, self.score_values) for at, tool in enumerate(found.tools)]
         return Narrowed(found, each, shortlist)

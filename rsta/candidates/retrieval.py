@@ -12,7 +12,7 @@ from rsta.candidates.dependencies import Dependencies
 from rsta.candidates.matching import Matcher
 from rsta.core.locks import cached_property
 from rsta.core.protocols import Preranker
-from rsta.core.retrieved import By, Found, Retrieved, Shortlist, UtteranceMatch, blend
+from rsta.core.retrieved import By, FoundTools, Retrieved, ToolShortlist, UtteranceMatch, blend
 from rsta.core.state import State, Step
 from rsta.core.text.clauses import bounded
 from rsta.core.text.encoder import Encoder
@@ -88,14 +88,14 @@ class Retrieval:
         return _Searched(sorted({*chosen, *intended, *asked_for}), suppliers, must_stay)
 
     @cached_property
-    def found(self) -> Found:
+    def found(self) -> FoundTools:
         """The tools as a pre-ranker sees them."""
         (rows, suppliers, _), last = self._searched, self._last_row
         last_tool = None if last is None else self._matcher.tool(last, rows)
         supplies = [row in suppliers for row in rows]
-        return Found(self.tools, [turn.among(rows) for turn in self._turns], last_tool, supplies)
+        return FoundTools(self.tools, [turn.among(rows) for turn in self._turns], last_tool, supplies)
 
-    def shortlist(self, prerank: Preranker, familiar: Collection[str]) -> Shortlist | None:
+    def shortlist(self, prerank: Preranker, familiar: Collection[str]) -> ToolShortlist | None:
         """Of a large catalog's tools, those that can reach the slate. None if that is all of them.
 
         A tool stays whatever its chance if it was named, called, intended or wanted, or is among the `familiar` ones.
@@ -109,7 +109,7 @@ class Retrieval:
         # The pre-ranker has learned how tasks begin, so it can overlook a plain match on a catalog of another kind.
         closest = _best(self.found.turns[-1].blended[0], _CLOSEST)
         kept = sorted({*[*dict.fromkeys([*closest, *_best(chances, size)])][:size], *staying})
-        return Shortlist(kept, max(0.0, 1 - float(chances[kept].sum())))
+        return ToolShortlist(kept, max(0.0, 1 - float(chances[kept].sum())))
 
     @property
     def _last_row(self) -> int | None:
@@ -125,7 +125,7 @@ class Retrieval:
             return None
         return self._matcher.turn(len(self._state.events), text).among(self._searched.rows)
 
-    def finish(self, shortlist: Shortlist | None = None) -> Retrieved:
+    def finish(self, shortlist: ToolShortlist | None = None) -> Retrieved:
         """All the tools. Which of them supplies which is worked out only within a shortlist."""
         catalog, state, rows = self._catalog, self._state, self._searched.rows
         places = {row: at for at, row in enumerate(rows)}

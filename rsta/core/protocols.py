@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
-from rsta.core.retrieved import Found, Grounding, Usage
+from rsta.core.retrieved import FoundTools, Grounding, Usage
 from rsta.core.state import State
 from rsta.core.values import Floats, JsonObject
 
@@ -21,7 +21,7 @@ class ValueScorer(Hashable, Protocol):
 class Preranker(Protocol):
     """Guesses cheaply which tools can reach the slate."""
 
-    def __call__(self, state: State, found: Found) -> Floats:
+    def __call__(self, state: State, found: FoundTools) -> Floats:
         """For each tool, its share of the chance of being next."""
 
     def study(self, blank: Grounding) -> None:

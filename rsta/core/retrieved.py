@@ -89,7 +89,7 @@ class Supply(NamedTuple):
     strength: float
 
 
-class Found(NamedTuple):
+class FoundTools(NamedTuple):
     """What a search of a large catalog gave, before it is narrowed to the tools that are worth filling in."""
 
     tools: list[Tool]
@@ -99,7 +99,7 @@ class Found(NamedTuple):
     """Whether the tool may yield an id that one of the best matches needs."""
 
 
-class Shortlist(NamedTuple):
+class ToolShortlist(NamedTuple):
     """Those of the found tools that are worth filling in."""
 
     kept: list[int]
@@ -256,7 +256,7 @@ class Narrowed(NamedTuple):
     found: Retrieved
     groundings: list[Grounding]
     """One for each of them, blank for those that were left out."""
-    shortlist: Shortlist
+    shortlist: ToolShortlist
 
 
 @dataclass(frozen=True, slots=True)

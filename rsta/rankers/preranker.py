@@ -12,7 +12,7 @@ import numpy as np
 
 from rsta.candidates.grounding.options import usages_of
 from rsta.core.protocols import ValueScorer
-from rsta.core.retrieved import Found, Grounding, blend
+from rsta.core.retrieved import FoundTools, Grounding, blend
 from rsta.core.state import State
 from rsta.core.tools import Tool, server_of
 from rsta.core.values import Floats
@@ -45,7 +45,7 @@ class LinearPreranker:
         self._words, self._values = words, values
         self._own_features = lru_cache(maxsize=20_000)(self._features_of)
 
-    def __call__(self, state: State, found: Found) -> Floats:
+    def __call__(self, state: State, found: FoundTools) -> Floats:
         return np.asarray(shares(self.features(state, found) @ _weights()[phase_of(state)], FLATTENING))
 
     def study(self, blank: Grounding) -> None:
@@ -54,7 +54,7 @@ class LinearPreranker:
         traits_of(blank.tool)
         fillings_of([blank])
 
-    def features(self, state: State, found: Found) -> Floats:
+    def features(self, state: State, found: FoundTools) -> Floats:
         """One row of `FEATURES` for each tool."""
         cues, latest = cues_of(state, found.tools), found.turns[-1]
         whole, by_clause = latest.blended

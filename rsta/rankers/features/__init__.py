@@ -6,7 +6,7 @@ import numpy as np
 
 from rsta.core.inventory import Features
 from rsta.core.precedents import Precedents
-from rsta.core.retrieved import Grounding, Retrieved, Shortlist
+from rsta.core.retrieved import Grounding, Retrieved, ToolShortlist
 from rsta.core.state import State
 from rsta.rankers.features.columns import Columns
 from rsta.rankers.features.fills import fill_features, fillings_of
@@ -38,7 +38,7 @@ def describe(
     groundings: Sequence[Grounding],
     precedents: Precedents,
     words: WordModels | None,
-    shortlist: Shortlist | None = None,
+    shortlist: ToolShortlist | None = None,
 ) -> Features:
     """`words` are the model's own. Training leaves them out at first, and adds their features once it has them.
 
