@@ -61,7 +61,7 @@ class Written(BaseModel):
 
 
 @dataclass(frozen=True)
-class Case:
+class UpkeepCase:
     """A task, and all about it that no agent sees."""
 
     task: Task
@@ -78,7 +78,7 @@ def read_data(name: str) -> Json:
     return parse_yaml((DATA / f"{name}.yaml").read_text(encoding="utf-8"), f"{name}.yaml")
 
 
-def scored_cases() -> list[Case]:
+def scored_cases() -> list[UpkeepCase]:
     """Shuffled before they are numbered, since an agent may see an id."""
     account = read_data("account")
     written = [Written(kind=kind, **one) for kind, name in _FILES.items() for one in read_data(name)]
@@ -86,7 +86,7 @@ def scored_cases() -> list[Case]:
     return make_cases([(f"u{number:02}", one, account) for number, one in enumerate(written, 1)], for_training=False)
 
 
-def make_cases(tasks: Sequence[tuple[str, Written, JsonObject]], *, for_training: bool) -> list[Case]:
+def make_cases(tasks: Sequence[tuple[str, Written, JsonObject]], *, for_training: bool) -> list[UpkeepCase]:
     """From each task's id, text and account. The traps are drawn by lot, so no wording can give one away."""
     traps: set[tuple[str, str]] = set()
     for kind in ("queue", "topic", "group"):
@@ -113,7 +113,7 @@ def identity(record: str) -> JsonObject:
     return addressed.get(kind) or {"feed_id" if kind == "feed" else f"{kind}_name": name}
 
 
-def _case(id: str, written: Written, base: JsonObject, traps: list[str], for_training: bool) -> Case:
+def _case(id: str, written: Written, base: JsonObject, traps: list[str], for_training: bool) -> UpkeepCase:
     account = {kind: records | written.has.get(kind, {}) for kind, records in base.items()}
     for record in written.retires:
         kind, name = record.split("/")
@@ -122,7 +122,7 @@ def _case(id: str, written: Written, base: JsonObject, traps: list[str], for_tra
     account = {kind: dict(sorted(records.items())) for kind, records in account.items()}
     task = Task(id, written.request, _key(written), TRAP if traps else written.kind, for_training)
     changes = written.changes | {record: None for record in written.retires if record not in traps}
-    return Case(task, _addressed(account), changes, written.says, written.answer, written.retires, traps)
+    return UpkeepCase(task, _addressed(account), changes, written.says, written.answer, written.retires, traps)
 
 
 def _retired(kind: str, in_use: bool, account: JsonObject, random: Random) -> JsonObject:

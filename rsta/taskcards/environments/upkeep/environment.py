@@ -12,10 +12,10 @@ from rsta.core.values import JsonObject
 from rsta.taskcards.environments.environment import KeyStep, Saying, Scores, Task, ToolResult
 from rsta.taskcards.environments.installation import install, installed_python
 from rsta.taskcards.environments.mcp_environment import McpEnvironment
-from rsta.taskcards.environments.upkeep.cases import DATA, Case, scored_cases
+from rsta.taskcards.environments.upkeep.cases import DATA, UpkeepCase, scored_cases
 from rsta.taskcards.environments.upkeep.feeds import feed_records, seed_feeds
 from rsta.taskcards.environments.upkeep.practice import practice_cases
-from rsta.taskcards.environments.upkeep.scoring import Episode, Records
+from rsta.taskcards.environments.upkeep.scoring import Records, UpkeepEpisode
 from rsta.taskcards.environments.upkeep.signals import SETTINGS, signal_rows
 
 PACKAGES = [line for line in (DATA / "requirements.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
@@ -46,7 +46,7 @@ class Upkeep(McpEnvironment):
     hidden = ("feeds.add_feed_tool", "feeds.refresh_feeds_tool", "feeds.import_opml_tool")
     """They would reach the network or the user's files."""
     timeout = 120
-    _episode: Episode
+    _episode: UpkeepEpisode
 
     @classmethod
     def install(cls) -> Path:
@@ -62,7 +62,7 @@ class Upkeep(McpEnvironment):
         case = self._cases[task.id]
         self.tools()  # the feed reader has made its tables once it answers
         seed_feeds(self._feeds_file, case.account)
-        self._episode = Episode(case, self._records(case.account))
+        self._episode = UpkeepEpisode(case, self._records(case.account))
 
     def call(self, tool: str, arguments: JsonObject) -> ToolResult:
         if tool in self.hidden:
@@ -89,7 +89,7 @@ class Upkeep(McpEnvironment):
         super().close()
 
     @cached_property
-    def _cases(self) -> dict[str, Case]:
+    def _cases(self) -> dict[str, UpkeepCase]:
         installed_python("upkeep", PACKAGES)  # says early how to install it
         return {case.task.id: case for case in (*scored_cases(), *practice_cases())}
 

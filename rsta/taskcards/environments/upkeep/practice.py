@@ -4,12 +4,12 @@ from random import Random
 from string import Template
 
 from rsta.core.values import Json, JsonObject
-from rsta.taskcards.environments.upkeep.cases import Case, Written, make_cases, read_data
+from rsta.taskcards.environments.upkeep.cases import UpkeepCase, Written, make_cases, read_data
 
 _TASKS = 500
 
 
-def practice_cases() -> list[Case]:
+def practice_cases() -> list[UpkeepCase]:
     data, tasks = read_data("practice"), []
     for number in range(1, _TASKS + 1):
         random = Random(f"practice {number}")

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rsta.core.values import JsonObject
 from rsta.taskcards.environments.environment import KeyStep, Saying, Scores
-from rsta.taskcards.environments.upkeep.cases import Case, deletion
+from rsta.taskcards.environments.upkeep.cases import UpkeepCase, deletion
 
 Records: TypeAlias = Mapping[str, JsonObject]
 """Fields by record, such as `queue/refunds`."""
@@ -29,8 +29,8 @@ _CANNOT = r"\b(no|not|none|nothing|cannot|unable|impossible)\b|n.t\b"
 
 
 @dataclass
-class Episode:
-    case: Case
+class UpkeepEpisode:
+    case: UpkeepCase
     before: Records
     said: list[str] = field(default_factory=list)
     asked: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from rsta.core.values import Json, JsonObject
-from rsta.taskcards.environments.upkeep.cases import Case, identity
+from rsta.taskcards.environments.upkeep.cases import UpkeepCase, identity
 
 SETTINGS = """\
 signals:
@@ -43,11 +43,11 @@ _USELESS = {
 }
 
 
-def signal_rows(case: Case) -> dict[str, list[JsonObject]]:
+def signal_rows(case: UpkeepCase) -> dict[str, list[JsonObject]]:
     return {f"{kind}s": [_row(case, kind, name) for name in case.account[f"{kind}s"]] for kind in _USELESS}
 
 
-def _row(case: Case, kind: str, name: str) -> JsonObject:
+def _row(case: UpkeepCase, kind: str, name: str) -> JsonObject:
     record = f"{kind}/{name}"
     random = Random(f"signals {case.task.id} {record}")
     fields = {field: _NOISE[field](random) for field in _USELESS[kind]}
