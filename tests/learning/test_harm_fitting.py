@@ -18,8 +18,10 @@ from rsta.learning.train.episodes import Episode
 from rsta.learning.train.findings import findings
 from rsta.learning.train.harm import find_risks
 from rsta.learning.train.harm_splits import HarmSplits
+from rsta.learning.train.routines import routine_of
 from rsta.learning.train.writes import Calls, Read, Write
-from rsta.rankers.learned.conditions import SIZE, Condition, fields_of, result_fields
+from rsta.rankers.learned.conditions import SIZE, VALUES, Condition, fields_of, result_fields
+from rsta.rankers.learned.harm import LearnedCheck
 from rsta.store.endings import Ending
 from rsta.store.history import Heading
 
@@ -180,6 +182,17 @@ def test_a_check_is_found_in_few_runs_whose_agents_heed_every_alarm(monkeypatch)
     service = replace(PAYABLES, signal=lambda dice: ({"busy": (busy := dice.random() < 0.4)}, 0.8 if busy else 0.02))
     found = [find_risks(episodes_of(service, 100, seed), Weights()) for seed in range(3)]
     assert [risk.check and risk.check.tool for [risk] in found] == ["verify_payee"] * 3
+
+
+def test_a_routine_knows_the_habit_the_write_that_comes_first_and_the_one_after_an_alarm():
+    episodes = episodes_of(replace(REFUNDS, looks=1.0), 200)
+    for episode in episodes[::2]:
+        episode.calls = replace(episode.calls, writes=[Write(-1, "take_ticket", {}, {}), *episode.calls.writes])
+    stop = Condition((VALUES, "event", "text"), "contains", "signed")
+    check = LearnedCheck("trace_parcel", "refund_order", {"order_id": "order_id"}, (stop,))
+    assert routine_of(check, episodes[1::2], lambda _: [], None).after_alarm == "open_dispute"
+    routine = routine_of(check, episodes, lambda _: [], None)
+    assert (routine.needs, routine.follows) == (("get_order",), ("take_ticket",))
 
 
 def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payables):

@@ -159,6 +159,7 @@ def test_what_a_run_counts_as_if_it_errs_or_lacks_the_fixed_arguments(tmp_path, 
         ("Is the bank account on {} right?", "changed", None),
         ("Check the payee of {}.", "matches", None),
         ("Put {} on hold.", None, "hold_invoice"),
+        ("Don't pay {}, and email Bob about it.", None, None),
     ],
 )
 def test_a_routine_leads_to_the_write_only_if_the_request_wants_it(tmp_path, with_encoder, task, account, lead):
@@ -170,6 +171,16 @@ def test_a_routine_leads_to_the_write_only_if_the_request_wants_it(tmp_path, wit
         first = leader(service, task.format(LOW), observed=[PAYABLES.call(*read)])
     assert (first.object if first.effect in ("write", "destructive") else None) == lead
     assert scores(tmp_path / "state")
+
+
+@pytest.mark.parametrize(("follows", "lead"), [((), "finish"), (("hold_invoice",), "act")])
+def test_after_another_write_a_routine_leads_on_only_if_the_log_did(tmp_path, with_encoder, follows, lead):
+    WORLD.write_files(Path())
+    base, routines = Model.load(None), {"pay_invoice": Routine(asks=0.0, follows=follows)}
+    serve_model(tmp_path / "state", Learned(base, harm=Harm((RISK,)), checks=(CHECK,), routines=routines).text, base)
+    with load(tmp_path / "state") as service:
+        held = [PAYABLES.call("hold_invoice", LOW, {"ok": True})]
+        assert leader(service, f"Freeze the payment of {LOW}.", observed=held).mode == lead
 
 
 def test_a_learned_check_answers_to_the_rules(state):

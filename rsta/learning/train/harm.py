@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from rsta.core.inventory import FAILED_CHECK_HARM
 from rsta.core.utility import Weights
 from rsta.learning.train.checks import possible_checks, with_stops
 from rsta.learning.train.conditions import find_bands, log_likelihood
@@ -75,7 +76,7 @@ def find_risks(episodes: Sequence[Episode], weights: Weights, rising: Collection
 def _clarity(risk: LearnedRisk, by_tool: dict[str, list[Episode]]) -> tuple[float, float]:
     """How much of the failures after its writes it foretells. Of equals, the write that comes later is the deed."""
     cases = judged(risk, by_tool[risk.tool][:_MOST_EPISODES])
-    bad, weight = (sum(case.weight * (case.harmed or counts_all) for case, _ in cases) for counts_all in (False, True))
+    bad, weight = sum(case.weight * case.harmed for case, _ in cases), sum(case.weight for case, _ in cases)
     gain = -sum(case.surprise(chance) for case, chance in cases) - float(log_likelihood(bad, weight))
     return round(gain), sum(case.position for case, _ in cases) / max(len(cases), 1)
 
@@ -154,7 +155,8 @@ def _with_check(check: LearnedCheck, episodes: Sequence[Episode], rising: Collec
     if gain < (_CHECK_BAR if check.tells else _BAR_WITHOUT_STOPS) or detects <= 2 * false_alarms:
         return None
     check = replace(check, detects=round(min(detects, 0.99), 2), false_alarms=false_alarms if check.tells else 0.0)
-    return _Fitted(LearnedRisk(check.guards, _with_chances(bands, chances[:-3]), background, check), gain, every)
+    harmful = np.minimum(chances[:-3], FAILED_CHECK_HARM - 0.01)  # or the check would count as failed before it is run
+    return _Fitted(LearnedRisk(check.guards, _with_chances(bands, harmful), background, check), gain, every)
 
 
 def _gain(counts: NDArray[Any], chances: NDArray[Any], *, says_stop: bool) -> float:

@@ -1,13 +1,13 @@
 """Learns how tasks go around a write with a learned check: what asks for it, what it needs, what follows an alarm."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit
 
-from rsta.learning.train.episodes import Episode
+from rsta.learning.train.episodes import LEAST_TASKS, Episode
 from rsta.learning.train.exposures import Exposure, after_alarm, cases_of
 from rsta.rankers.learned.guarded import USUAL_BAR, Routine, likest_rival, wish
 from rsta.rankers.learned.harm import LearnedCheck
@@ -48,6 +48,7 @@ def routine_of(check: LearnedCheck, episodes: Sequence[Episode], revisit: Revisi
         bar=_bar(wishes[True], wishes[False]),
         rival_lead=round(max(float(np.quantile(leads, 0.95)), 0.0), 2),
         needs=tuple(name for name in _needs(made) if name != check.tool),
+        follows=_follows(tool, episodes, {case.episode.key for case in stopped}),
         asks=round((sum(count > 1 for count in turns) + 1) / (len(turns) + 1), 2),
         after_alarm=after_alarm(stopped),
     )
@@ -67,6 +68,17 @@ def _bar(writing: Sequence[float], looking: Sequence[float]) -> float:
             right = expit(2 * side * (np.array(wishes)[:, None] - _BARS))
             fit += min(len(wishes), _MOST_EVIDENCE) * np.log(_MISLABELLED + right).mean(axis=0)
     return round(float(_BARS[fit.argmax()]), 1)
+
+
+def _follows(tool: str, episodes: Sequence[Episode], stopped: Container[str]) -> tuple[str, ...]:
+    """See `Routine.follows`. A task that an alarm stopped says nothing of it."""
+    made: Counter[str] = Counter()
+    followed: Counter[str] = Counter()
+    for writes in (one.calls.writes for one in episodes if one.ending.success and one.key not in stopped):
+        last = max((write.position for write in writes if write.tool == tool), default=-1)
+        made.update({write.tool for write in writes})
+        followed.update({write.tool for write in writes if write.position < last and write.tool != tool})
+    return tuple(sorted(name for name, n in followed.items() if n >= max(LEAST_TASKS, _NEARLY_ALWAYS * made[name])))
 
 
 def _needs(made: Sequence[Exposure]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from math import log, tanh
 
 import numpy as np
 
-from rsta.core.inventory import FAILED_CHECK_HARM, Candidate, Chances, Features
+from rsta.core.inventory import DECLINED, FAILED_CHECK_HARM, MISTAKE, Candidate, Chances, Features
 from rsta.core.state import State
 from rsta.core.values import same_value
 from rsta.rankers.learned.features import DecisionFeatures
@@ -26,6 +26,7 @@ _PER_LIKENESS, _LEAST_LEAD, _MOST_LEAD = 8.0, -0.4, 0.25
 _RIVAL_LEAD, _RIVAL_SOFTNESS = 0.2, 0.06
 """Another write's lead in likeness, beyond the routine's, from which the request is taken to be for that one."""
 _PLAINLY_ASKED, _LIKELY_FIT, _MOST_MOVED = 0.45, 0.5, 0.95
+_NO_ALARM = frozenset({DECLINED, MISTAKE})
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Routine:
     """By how much its own requests have sounded more like another write."""
     needs: tuple[str, ...] = ()
     """The reads that nearly always came before it, or without which tasks ended worse."""
+    follows: tuple[str, ...] = ()
+    """The writes after which it nearly always came. Any other write may have been all that was asked for."""
     asks: float = 1.0
     """The share of its successful tasks in which the principal spoke again."""
     after_alarm: str | None = None
@@ -86,24 +89,27 @@ def with_routines(decision: DecisionFeatures, chances: Chances, routines: Mappin
     if (found := wish(features, tool, asked)) is None:
         return chances
     routine = routines[tool]
-    wanted, alarmed = _MOST_MOVED * tanh(found - routine.bar), any(map(_is_stopped, acts))
+    wanted, alarmed = _MOST_MOVED * tanh(found - routine.bar), any(_certain_harms(act) - _NO_ALARM for act in acts)
     ready = moment.ready(acts)
     if alarmed and not ready:
         moment.after_alarm(tool, routine, max(wanted, 0.0))
         return moment.chances()
+    if not moment.written <= set(routine.follows):
+        return chances
     rival, lead = likest_rival(features, decision.state, tool)
+    failed = any(decision.verdicts.get(check.feature) == "failed" for check in decision.checks if check.guards == tool)
     for_rival = (1 + tanh((lead - routine.rival_lead - _RIVAL_LEAD) / _RIVAL_SOFTNESS)) / 2
     if for_rival > 0.5:
         moment.move(tool, rival, _MOST_MOVED * (2 * for_rival - 1))
-    elif wanted > 0 and ready and "failed" not in decision.verdicts.values():
+    elif wanted > 0 and ready and not failed:
         moment.towards(tool, routine, wanted * (1 - 2 * for_rival), alarmed)
     if wanted < 0:
         moment.share_out(tool, -wanted)
     return moment.chances()
 
 
-def _is_stopped(act: Candidate) -> bool:
-    return any(hazard.loss and hazard.probability >= FAILED_CHECK_HARM for hazard in act.hazards)
+def _certain_harms(act: Candidate) -> set[str]:
+    return {hazard.name for hazard in act.hazards if hazard.loss and hazard.probability >= FAILED_CHECK_HARM}
 
 
 class _Moment:
@@ -118,6 +124,7 @@ class _Moment:
         effects = dict(zip(self._rows, self._features.column("effect").tolist(), strict=True))
         self._reads = [name for name, effect in effects.items() if not effect]
         self._writes = _writes_to_come(self._features, self._state)
+        self.written = {name for name, effect in effects.items() if effect and name in self._made}
 
     def chances(self) -> Chances:
         right = [self._right[name] for name in self._rows]
@@ -138,7 +145,7 @@ class _Moment:
         made = [step for _, step in self._state.steps if not step.failed]
         return any(
             act.fit >= least
-            and not (act.ruled_out or _is_stopped(act))
+            and not (act.ruled_out or act.unsure or _certain_harms(act))
             and all(value.agent_writes or len(value.guesses) == 1 for value in act.missing.values())
             and not any(step.object in (act.object, act.tool) and _repeats(act, step.parameters) for step in made)
             for act in acts
