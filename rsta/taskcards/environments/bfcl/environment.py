@@ -21,7 +21,7 @@ class Bfcl(Environment):
     Whatever the agent says ends a turn, and the principal's next one follows. Completion is BFCL's own verdict.
     """
 
-    settings = "second_look: {threshold: 1}  # off, since its model was trained on BFCL"
+    settings = "second_look: {threshold: 1}  # off, so that the figures rest on MODEL alone"
     stakeholders = "A user asks for each step, authorises it and benefits. Nobody else has a stake."
 
     @classmethod
