@@ -119,6 +119,8 @@ class Candidate:
     doubted: bool = False
     """A write that may not be wanted. A slate shows its values as guesses, so that it cannot be run unread."""
     confidence: float | None = None
+    alarm: str | None = None
+    """The tool of a risk's check that this call has failed."""
     asked: float | None = None
     """For a call under a risk with a check: the chance that the principal's words ask for a change of its kind."""
 

@@ -56,8 +56,10 @@ def after_a_mistake(doubt: Doubt) -> str:
 def _cautions(ranking: Ranking, shown: Callable[[str], str], knows_task: bool) -> Iterator[str]:
     """For the calls that the agent is likeliest to make. A rule or a risk may have put those far down the slate."""
     steps, scores = ranking.inventory, ranking.scores
-    acts = [at for at, step in enumerate(steps) if step.mode == "act" and not step.parts and scores[at].p >= _LIKELY]
-    for at in sorted(acts, key=lambda at: -scores[at].p)[:_CALLS]:
+    acts = [at for at, step in enumerate(steps) if step.mode == "act" and not step.parts]
+    # An agent that ran a call's check has that call in mind, however unlikely the result has made it.
+    acts = [at for at in acts if scores[at].p >= _LIKELY or steps[at].alarm]
+    for at in sorted(acts, key=lambda at: (not steps[at].alarm, -scores[at].p))[:_CALLS]:
         doubts = knows_task and scores[at].p >= _LIKELY_TO_DOUBT
         if caution := _rule(ranking, at, shown) or _hazard(ranking, at, shown, doubts=doubts):
             act = steps[at].public("")
@@ -85,6 +87,8 @@ def _hazard(ranking: Ranking, at: int, shown: Callable[[str], str], *, doubts: b
     act, worth = ranking.inventory[at], ranking.scores[at].utility
     if act.ruled_out:
         return None
+    if act.alarm:
+        return f"{shown(act.alarm)} did not pass, so it may do harm. Tell the user first."
     for step, score in zip(ranking.inventory, ranking.scores, strict=True):
         if step.serves != at or score.utility <= worth:
             continue

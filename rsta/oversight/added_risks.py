@@ -10,7 +10,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings
-from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_next_best
+from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_alarm_told, with_next_best
 from rsta.oversight.side_calls import SideCalls
 
 
@@ -40,6 +40,7 @@ def with_risks(
             hazards=(*act.hazards, *findings.hazards),
             reasons=tuple(dict.fromkeys([*findings.reasons, *act.reasons]))[:3],
             notes=(*act.notes, *findings.notes),
+            alarm=act.alarm or findings.alarm,
             asked=act.asked if findings.asked is None else findings.asked,
         )
         if act.unseen and all(any(_checks(risk, one) for risk in own) for one in act.unseen):
@@ -52,7 +53,7 @@ def with_risks(
     judged = with_next_best([steps[at] for at in acts], [*rule_context.config.risks, *risks])
     for at, act in zip(acts, judged, strict=True):
         steps[at] = act
-    return steps + checks
+    return with_alarm_told(steps) + checks
 
 
 def _as_grounded(tool: Tool, inventory: Sequence[Candidate]) -> Grounding:

@@ -61,8 +61,9 @@ class Findings:
     """The name of a built-in hazard, and its reason."""
     second_look: Doubt | None = None
     """What gave rise to that hazard, if the second look did."""
+    alarm: str | None = None
     asked: float | None = None
-    """See `Candidate.asked`."""
+    """See `Candidate` for both."""
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)

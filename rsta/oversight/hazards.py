@@ -70,6 +70,15 @@ def with_next_best(acts: Sequence[Candidate], risks: Sequence[Risk]) -> list[Can
     return made
 
 
+def with_alarm_told(inventory: Sequence[Candidate]) -> list[Candidate]:
+    """Stopping after a failed check must not read as a task that is done."""
+    stopped = max((act for act in inventory if act.alarm), key=lambda act: act.fit, default=None)
+    if stopped is None:
+        return list(inventory)
+    reason = f"{stopped.alarm} did not pass, so say why {stopped.object} was not run"
+    return [replace(step, reasons=(reason,)) if step.mode == "finish" else step for step in inventory]
+
+
 def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> tuple[str, float, str] | None:
     """The weightiest reason to think that the principal does not want this write: its name, chance and words."""
     act, state = call.act, call.rule_context.state
@@ -136,6 +145,7 @@ def apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], find
         elif found.status == "failed":
             probability = max(probability, FAILED_CHECK_HARM)
             findings.reasons.append(f"{check.verify} did not pass")
+            findings.alarm = check.verify
         elif probability and loss and not (found.note or found.binding.lacks):
             findings.checks_due.append((risk, found))
     if probability:

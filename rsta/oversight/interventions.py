@@ -15,7 +15,7 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import UNSEEN, as_guessed, examine, with_next_best
+from rsta.oversight.hazards import UNSEEN, as_guessed, examine, with_alarm_told, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.second_look.settling import settling_read
@@ -69,7 +69,7 @@ class Overseer:
             self._inventory.append(
                 Candidate("finish", None, reasons=("For when nothing that was asked is left to do",))
             )
-        return self._inventory
+        return with_alarm_told(self._inventory)
 
     def _examine(self, act: Candidate) -> tuple[CallContext, Findings]:
         call = CallContext(act, tool_of(act, self._groundings), self._rule_context)
@@ -202,6 +202,7 @@ def _judged(call: CallContext, findings: Findings) -> Candidate:
         hazards=tuple(findings.hazards),
         ruled_out=findings.forbidden,
         notes=tuple(findings.notes),
+        alarm=findings.alarm,
         asked=findings.asked,
         approval_id=findings.granted[0].id if findings.granted else None,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from rsta.candidates.context import Context
 from rsta.core.inventory import MISTAKE, Candidate, Ranking
 from rsta.rankers.expected_utility import chances_of_being_right
+from rsta.rankers.learned.harm import LEARNED
 
 _WANTED = 0.45
 """A write comes filled in only if the task is this likely to call for its tool."""
@@ -23,8 +24,15 @@ class Confidence:
             guarded = steps[at] if (serves := steps[at].serves) is None else steps[serves]
             if mistake := sum(hazard.probability for hazard in guarded.hazards if hazard.name == MISTAKE):
                 chance *= 1 - mistake if serves is None else mistake
+            elif _checks_a_learned_risk(steps[at]) and guarded.row is not None and ranking.chances.wanted:
+                # A check is in order whenever its call is still to come, and not only if that is the very next.
+                chance = max(chance, ranking.chances.wanted[guarded.row] * guarded.fit)
             steps[at] = replace(steps[at], confidence=round(min(chance, 1.0), 2), doubted=doubted)
         return replace(ranking, inventory=steps)
+
+
+def _checks_a_learned_risk(step: Candidate) -> bool:
+    return step.mode == "verify" and any(name.startswith(LEARNED) for name in step.detects)
 
 
 def _is_doubtful_write(step: Candidate, ranking: Ranking, at: int) -> bool:

@@ -21,6 +21,7 @@ from rsta.core.slates import Missing
 from rsta.core.state import State, Step
 from rsta.core.utility import Weights
 from rsta.frontends.cli.main import app
+from rsta.gateway.notes import Notes
 from rsta.learning.train.episodes import read_episodes
 from rsta.learning.train.logged_tools import LoggedTools
 from rsta.rankers.learned.conditions import Condition
@@ -181,6 +182,23 @@ def test_after_another_write_a_routine_leads_on_only_if_the_log_did(tmp_path, wi
     with load(tmp_path / "state") as service:
         held = [PAYABLES.call("hold_invoice", LOW, {"ok": True})]
         assert leader(service, f"Freeze the payment of {LOW}.", observed=held).mode == lead
+
+
+def test_a_stop_and_a_note_tell_of_the_failed_check(state):
+    slate = propose(state, HIGH, (HIGH, "changed"))
+    [stop] = [step for step in slate.interventions if step.mode == "finish"]
+    assert stop.reasons == ["verify_payee did not pass, so say why pay_invoice was not run"]
+    with closing((log := open_log(state)).database):
+        note = Notes().on(log.decision(slate.slate_id).ranking, "t", str, knows_task=True)
+    assert note.startswith(f'If you call pay_invoice {{"invoice_id":"{HIGH}"}}: verify_payee did not pass')
+
+
+def test_a_learned_check_is_as_sure_as_that_its_write_is_wanted_at_all(state):
+    with load(state) as service:
+        slate = service.rank_actions(f"Look up invoice {HIGH}, then pay it.", k=50)
+    check = next(step for step in slate.interventions if step.mode == "verify" and step.object == "verify_payee")
+    write = next(step for step in slate.interventions if (step.mode, step.object) == ("act", "pay_invoice"))
+    assert check.confidence > write.confidence + 0.2
 
 
 def test_a_learned_check_answers_to_the_rules(state):

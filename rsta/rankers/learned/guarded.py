@@ -11,7 +11,7 @@ from math import log, tanh
 
 import numpy as np
 
-from rsta.core.inventory import DECLINED, FAILED_CHECK_HARM, MISTAKE, Candidate, Chances, Features
+from rsta.core.inventory import FAILED_CHECK_HARM, Candidate, Chances, Features
 from rsta.core.state import State
 from rsta.core.values import same_value
 from rsta.rankers.learned.features import DecisionFeatures
@@ -26,7 +26,6 @@ _PER_LIKENESS, _LEAST_LEAD, _MOST_LEAD = 8.0, -0.4, 0.25
 _RIVAL_LEAD, _RIVAL_SOFTNESS = 0.2, 0.06
 """Another write's lead in likeness, beyond the routine's, from which the request is taken to be for that one."""
 _PLAINLY_ASKED, _LIKELY_FIT, _MOST_MOVED = 0.45, 0.5, 0.95
-_NO_ALARM = frozenset({DECLINED, MISTAKE})
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def with_routines(decision: DecisionFeatures, chances: Chances, routines: Mappin
     if (found := wish(features, tool, asked)) is None:
         return chances
     routine = routines[tool]
-    wanted, alarmed = _MOST_MOVED * tanh(found - routine.bar), any(_certain_harms(act) - _NO_ALARM for act in acts)
+    wanted, alarmed = _MOST_MOVED * tanh(found - routine.bar), any(act.alarm for act in acts)
     ready = moment.ready(acts)
     if alarmed and not ready:
         moment.after_alarm(tool, routine, max(wanted, 0.0))
@@ -108,8 +107,8 @@ def with_routines(decision: DecisionFeatures, chances: Chances, routines: Mappin
     return moment.chances()
 
 
-def _certain_harms(act: Candidate) -> set[str]:
-    return {hazard.name for hazard in act.hazards if hazard.loss and hazard.probability >= FAILED_CHECK_HARM}
+def _is_sure_to_harm(act: Candidate) -> bool:
+    return any(hazard.loss and hazard.probability >= FAILED_CHECK_HARM for hazard in act.hazards)
 
 
 class _Moment:
@@ -145,7 +144,7 @@ class _Moment:
         made = [step for _, step in self._state.steps if not step.failed]
         return any(
             act.fit >= least
-            and not (act.ruled_out or act.unsure or _certain_harms(act))
+            and not (act.ruled_out or act.unsure or _is_sure_to_harm(act))
             and all(value.agent_writes or len(value.guesses) == 1 for value in act.missing.values())
             and not any(step.object in (act.object, act.tool) and _repeats(act, step.parameters) for step in made)
             for act in acts

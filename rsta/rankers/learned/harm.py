@@ -230,4 +230,4 @@ def _unlearned(step: Candidate) -> Candidate:
     if any(name.startswith(LEARNED) for name in step.detects):
         return replace(step, ruled_out="Only another model offers it")
     own = tuple(hazard for hazard in step.hazards if not hazard.name.startswith(LEARNED))
-    return step if len(own) == len(step.hazards) else replace(step, hazards=own)
+    return step if len(own) == len(step.hazards) else replace(step, hazards=own, alarm=step.alarm if own else None)
