@@ -17,8 +17,11 @@ from hypothesis import strategies as st
 from import_kit import TOOLS, calls, imported, run, says
 
 import rsta
+from rsta.candidates.grounding.remembered import Remembered
 from rsta.core.authority import Caller
+from rsta.core.precedents import Precedent, Precedents
 from rsta.core.requests import RankRequest
+from rsta.core.state import Step, Utterance
 from rsta.gateway import precedents
 from rsta.learning.diagnose.what_if import what_if
 from rsta.store.outcomes import add_operator_outcomes, put_grade
@@ -143,6 +146,13 @@ def test_the_window_is_the_same_whatever_order_successes_came_and_went_in(change
     assert list(window.candidates("a")) == newest_first
     assert list(window.owned(("local", "b"), "b")) == [one for one in newest_first if one.principal_id == "b"]
     assert window.reported_after(15) == {one.id for one in newest_first if one.reported_at > 15}
+
+
+def test_a_flag_of_an_earlier_task_is_not_offered_again():
+    done = Step("delete_group", {"name": "crew", "force": True})
+    remembered = Remembered(Precedents(own=(Precedent.of([Utterance("principal", "Delete the crew"), done]),)))
+    assert list(remembered.values("delete_group", "name")) == ["crew"]
+    assert not remembered.values("delete_group", "force")
 
 
 def test_another_process_follows_reports_corrections_and_deletions(url, start, given, always_looking):

@@ -38,7 +38,8 @@ class Remembered:
                 if not step.parameters and step.result is not None:
                     listings[step.object].append(step)
                 for name, value in step.parameters.items():
-                    if isinstance(value, str | int) and len(text := identity(value)) <= _LONGEST_VALUE:
+                    # A flag such as `force` was a decision about that one call, and may switch a safeguard off.
+                    if type(value) in (str, int) and len(text := identity(value)) <= _LONGEST_VALUE:
                         values[_key(step.object, name)][text] = value
                         used.add((_key(step.object, name), text))
                         words[text] |= turn.terms
