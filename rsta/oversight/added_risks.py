@@ -10,7 +10,7 @@ from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings
-from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_alarm_told, with_next_best
+from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_alarm_told, with_checked_first, with_next_best
 from rsta.oversight.side_calls import SideCalls
 
 
@@ -24,7 +24,7 @@ def with_risks(
     checkers = {tool.name: tool for risk in risks if risk.check and (tool := rule_context.tool(risk.check.verify))}
     groundings = {name: _as_grounded(tool, inventory) for name, tool in checkers.items()}
     side_calls = SideCalls(rule_context, groundings, signals_for, inventory)
-    steps, checks = list(inventory), []
+    steps, checks, passed = list(inventory), [], set()
     for position, act in enumerate(inventory):
         if act.mode != "act" or act.ruled_out or act.parts or act.stands_for is not None:
             continue
@@ -35,6 +35,7 @@ def with_risks(
         call, findings = CallContext(as_guessed(act, tool, signals_for), tool, rule_context), Findings()
         for risk in own:
             apply_risk(risk, call, checkers, findings)
+        passed |= {position} if findings.passed else set()
         steps[position] = replace(
             act,
             hazards=(*act.hazards, *findings.hazards),
@@ -50,7 +51,9 @@ def with_risks(
                 reason = f"Has caught problems before {act.object} in earlier tasks"
                 checks.append(replace(check, reasons=(reason,), serves=position))
     acts = [at for at, step in enumerate(steps) if step.mode == "act" and not step.parts and step.stands_for is None]
-    judged = with_next_best([steps[at] for at in acts], [*rule_context.config.risks, *risks])
+    checked = {place for place, at in enumerate(acts) if at in passed}
+    judged = with_checked_first([steps[at] for at in acts], checked, rule_context.state)
+    judged = with_next_best(judged, [*rule_context.config.risks, *risks])
     for at, act in zip(acts, judged, strict=True):
         steps[at] = act
     return with_alarm_told(steps) + checks

@@ -64,6 +64,8 @@ class Findings:
     alarm: str | None = None
     asked: float | None = None
     """See `Candidate` for both."""
+    passed: bool = False
+    """A risk's check has passed for this very call."""
     confirmed: bool = False
     forbidden_by: list[str] = field(default_factory=list)
     granted: list[Approval] = field(default_factory=list)

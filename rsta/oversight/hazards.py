@@ -1,11 +1,12 @@
 """The ways in which a call may do harm: the operator's declared risks, and the doubts that need no declaring."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from rsta.config.expressions import EvaluationError
 from rsta.config.rules import Risk, Rule
 from rsta.core.inventory import DECLINED, FAILED_CHECK_HARM, MISTAKE, Candidate, Hazard
+from rsta.core.state import State
 from rsta.core.tools import Tool
 from rsta.core.values import JsonObject
 from rsta.oversight.asking import unknown_values
@@ -20,6 +21,8 @@ UNSEEN = "unseen record"
 DOUBTS = frozenset({DECLINED, MISTAKE, UNSEEN, "value from nowhere"})
 """The last is only in older logs."""
 _UNSEEN_HARM, _GUESS_FAILS = 0.1, 0.9
+_A_RIVAL = 0.3
+"""A call with this share of the likeliest one's fit may well be the one that is meant."""
 _UNKNOWN_HARM = 0.25
 """For a risk whose signal is down: enough to bring its check forward, not enough to stop all work."""
 
@@ -77,6 +80,24 @@ def with_alarm_told(inventory: Sequence[Candidate]) -> list[Candidate]:
         return list(inventory)
     reason = f"{stopped.alarm} did not pass, so say why {stopped.object} was not run"
     return [replace(step, reasons=(reason,)) if step.mode == "finish" else step for step in inventory]
+
+
+def with_checked_first(acts: Sequence[Candidate], passed: Collection[int], state: State) -> list[Candidate]:
+    """Of several records that could be meant, one that has passed its check is wanted, unless another was named."""
+    made = list(acts)
+    for at in passed:
+        act, said = acts[at], " ".join(utterance.text for _, utterance in state.said)
+        own = [other for other, one in enumerate(acts) if one.object == act.object and not one.ruled_out]
+        best = max((acts[other] for other in own), key=lambda one: one.fit, default=act)
+        is_named = any(
+            str(value) in said for name, value in best.parameters.items() if value != act.parameters.get(name)
+        )
+        is_made = any((step.object, step.parameters) == (act.object, act.parameters) for _, step in state.steps)
+        if act.fit >= _A_RIVAL * best.fit and not (act.ruled_out or is_named or is_made):
+            for other in (other for other in own if other not in passed):
+                made[other] = replace(acts[other], fit=min(acts[other].fit, _A_RIVAL * best.fit))
+            made[at] = replace(act, fit=best.fit)
+    return made
 
 
 def _doubt(call: CallContext, checkers: Mapping[str, Tool], findings: Findings) -> tuple[str, float, str] | None:
@@ -139,6 +160,7 @@ def apply_risk(risk: Risk, call: CallContext, checkers: Mapping[str, Tool], find
         findings.asked = call.rule_context.asked(call.tool)
         findings.notes += filter(None, [found.note])
         if found.status == "passed":
+            findings.passed = True
             undetected = probability * (1 - risk.detects)
             probability = undetected / max(undetected + 1 - probability, 1e-9)
             findings.reasons.append(f"{check.verify} has passed" if check.passes else f"{check.verify} has run")

@@ -15,7 +15,7 @@ from rsta.core.values import JsonObject
 from rsta.oversight.asking import answers, choice_question, unknown_values, value_question, with_choices_made
 from rsta.oversight.context import CallContext, RuleContext
 from rsta.oversight.findings import Findings, Unmet
-from rsta.oversight.hazards import UNSEEN, as_guessed, examine, with_alarm_told, with_next_best
+from rsta.oversight.hazards import UNSEEN, as_guessed, examine, with_alarm_told, with_checked_first, with_next_best
 from rsta.oversight.outages import FAILING, failure_reason, recovery
 from rsta.oversight.questions import consent_question
 from rsta.oversight.second_look.settling import settling_read
@@ -56,6 +56,8 @@ class Overseer:
         acts = with_choices_made(acts, self._rule_context.state)
         examined = [None if act.ruled_out else self._examine(act) for act in acts]
         judged = [_judged(*pair) if pair else act for act, pair in zip(acts, examined, strict=True)]
+        passed = {at for at, pair in enumerate(examined) if pair and pair[1].passed}
+        judged = with_checked_first(judged, passed, self._rule_context.state)
         self._inventory += with_next_best(judged, self._rule_context.config.risks)
         for position, pair in enumerate(examined):
             if pair:

@@ -4,6 +4,9 @@ import pytest
 from ruled_shop import LIST, NUMBER, TEXT, call, ran, tool
 
 import rsta
+from rsta.candidates.unserved import unserved_first
+from rsta.core.inventory import Candidate
+from rsta.core.state import Question, State, Step, Utterance
 
 CANCEL = tool("cancel_order", "destructive", order_id=TEXT)
 GET, ORDERS = tool("get_order", "read", id=TEXT), tool("list_orders", "read")
@@ -106,3 +109,12 @@ def test_after_one_named_thing_the_other_comes_before_a_second_brand_of_the_firs
     slate = service.rank_actions("Add green tea and ground coffee to my cart", tools=tools, observed=observed, k=50)
     add = next(step for step in slate.interventions if (step.mode, step.object) == ("act", "add_to_cart"))
     assert (add.parameters.get("product_id") or add.missing["product_id"].guesses[0]) == "P-3"
+
+
+def test_an_answer_in_between_does_not_make_it_forget_which_things_are_left():
+    titles = {"P-1": "Hill green tea", "P-2": "Vale green tea", "P-3": "Hill ground coffee"}
+    found = Step("search", {}, [{"product_id": id, "title": title} for id, title in titles.items()])
+    events = Utterance("principal", "Add tea and coffee"), found, Step("add", {"product_id": "P-1"}, "added")
+    acts = [Candidate("act", "add", {"product_id": id}, effect="write") for id in ("P-2", "P-3")]
+    state = State((*events, Utterance("principal", "In the evening")), questions=(Question("pay", {}, 3, ["slot"]),))
+    assert [act.fit for act in unserved_first(acts, state)] == [0.2, 1.0]

@@ -38,6 +38,7 @@ _RIVAL_SHARE = 0.4
 _REPEAT_FIT = 0.2
 _SHOWN_CHOICES = 20
 _COVERS, _SIBLINGS = SEEN_FEATURES.index("context_covers"), SEEN_FEATURES.index("siblings")
+_KEY_COVERS = SEEN_FEATURES.index("key_covers")
 _PART = SAID_FEATURES.index("part")
 _NO_PRECEDENTS = Precedents()
 _NOTHING_SAID = RequestCoverage(State(()))
@@ -102,6 +103,7 @@ def missing_value(parameter: Parameter, written: bool = False) -> Missing:
 def _ground(
     tool: Tool, ranked: Ranked, usages: dict[Slot, Usage], made: list[Step], pool: Pool, request: RequestCoverage
 ) -> Grounding:
+    ranked = {slot: _with_its_own_id(slot, choices) for slot, choices in ranked.items()}
     plausible = _plausible_of(tool, ranked)
     best = _assign(plausible, {})
     unfilled = {slot.parameter.name: _with_guesses(slot, usages[slot], choices) for slot, choices in ranked.items()}
@@ -130,6 +132,17 @@ def _ground(
     likeliest = {slot.parameter.name: _value(slot, choices) for slot, choices in best.items()}
     repeats = any(same_value(step.parameters, likeliest) for step in made) and (len(calls) == 1 or calls[0].repeat)
     return Grounding(tool, calls, fills, request.coverage(tool, fills), repeats and not paged, bool(paged))
+
+
+def _with_its_own_id(slot: Slot, choices: list[Choice]) -> list[Choice]:
+    """The only id that a result gave under this parameter's name stays the one meant, until a call has used it."""
+    if not (choices and slot.role == Role.IDENTIFIER and slot.entity and slot.parameter.required):
+        return choices
+    named = [one for one in choices if one.option.seen and one.option.seen.features[_KEY_COVERS] == 1]
+    first = choices[0]
+    if len(named) != 1 or named[0] is not first or first.option.used or first.chance < _WORTH_A_GUESS:
+        return choices
+    return [Choice(max(first.chance, _SURE_FOR_A_WRITE), first.option), *choices[1:]]
 
 
 def _with_each_listed(calls: list[GroundedCall], plausible: Ranked) -> list[GroundedCall]:
