@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from training.corpus import is_tested, public_moments, repository_moments
+from rsta.rankers.trained_on import write_openings
+from training.corpus import is_tested, openings, public_moments, repository_moments
 from training.fit import Trainer
 from training.phrasings import phrasing_moments
 from training.rows import encoder_for
@@ -26,6 +27,7 @@ def main() -> None:
     for path, with_tested in plans.items():
         model = trainer.model(with_tested=with_tested)
         model.save(path)
+        write_openings(path, model, openings(one for one in moments if with_tested or not is_tested(one)))
         print(f"{path}: temperature {model.temperature}, {path.stat().st_size // 1024} KB", flush=True)
 
 

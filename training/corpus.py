@@ -1,11 +1,12 @@
 """Everything that the bundled model learns from, and what is left out to measure it."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from rsta.core.openings import opening_of
 from rsta.core.values import JsonObject
 from training.conversations import run_moments
 from training.drills import drill_moments
@@ -132,6 +133,12 @@ def public_moments(data: Path) -> list[Moment]:
 def mode_cases(data: Path) -> list[JsonObject]:
     """Training reads these only to stay away from them."""
     return list(read_lines(data / "mode" / "when2call.jsonl.gz"))
+
+
+def openings(moments: Iterable[Moment]) -> set[str]:
+    """Of the runs among these, so that `rsta ablate --runs` can tell one that a model was trained on."""
+    found = (opening_of([*moment.events, *(moment.later or ())]) for moment in moments if moment.is_of_a_run)
+    return {opening for opening in found if opening}
 
 
 def is_tested(moment: Moment) -> bool:

@@ -18,12 +18,16 @@ _REFUSAL_SERVES = 0.7
 def score(inventory: Sequence[Candidate], chances: Chances, weights: Weights, costs: Costs) -> list[Score]:
     """One score for each candidate, in order."""
     scorer = _Scorer(inventory, chances, weights, costs)
-    scores = [scorer.score(position) for position in range(len(inventory))]
-    # A wrong stop loses the task, while a needless look costs one call. So a stop leads only if it is likely right.
+    return with_stops_held(inventory, [scorer.score(at) for at in range(len(inventory))], chances.stop_bar)
+
+
+def with_stops_held(inventory: Sequence[Candidate], scores: Sequence[Score], bar: float) -> list[Score]:
+    """A wrong stop loses the task, while a needless look costs one call. So a stop leads only if it is likely right."""
+    scores = list(scores)
     stops = [at for at, step in enumerate(inventory) if step.mode in ("finish", "abstain") and step.serves is None]
     rivals = (one.utility for at, one in enumerate(scores) if at not in stops and not inventory[at].ruled_out)
     best_rival = max(rivals, default=0.0)
-    if best_rival > 0 and not _may_stop(inventory, {at: scores[at].p for at in stops}, chances.stop_bar):
+    if best_rival > 0 and not _may_stop(inventory, {at: scores[at].p for at in stops}, bar):
         for at in stops:
             scores[at] = replace(scores[at], utility=min(scores[at].utility, best_rival * (1 + scores[at].p) / 2))
     return scores

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rsta.core.openings import opening_of
 from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
@@ -11,6 +12,7 @@ from rsta.core.values import digest
 from rsta.learning.train.holds import Hold, holds_in
 from rsta.learning.train.labels import TakenStep, moves_of
 from rsta.learning.train.logged_tools import LoggedTools
+from rsta.learning.train.wordings import numbered, wording_of
 from rsta.learning.train.writes import Calls, calls_in
 from rsta.rankers.learned.conditions import Fields
 from rsta.rankers.learned.features import DecisionFeatures, action_of
@@ -60,6 +62,9 @@ class Episode:
     calls: Calls
     """Empty without an outcome."""
     holds: Sequence[Hold] = ()
+    wording: int | None = None
+    """Shared by those whose requests are worded alike."""
+    opening: str | None = None
     key: str = field(init=False)
     """Changes with its utility, as when an outcome arrives, since that is news to a model trained before."""
 
@@ -74,6 +79,7 @@ def read_episodes(
     """Newest first."""
     ended = endings(log.database, weights)
     listed, episodes, steps = headings(log), [], 0
+    wordings: dict[str, frozenset[str]] = {}
     for done, record in enumerate(recorded(log, listed, now)):
         progress("Reading trajectories", done, len(listed))
         ending = ended.get(record.heading.id, _UNKNOWN)
@@ -85,8 +91,12 @@ def read_episodes(
         if samples or calls.writes or ((explored or delegated) and ending.utility is not None):
             heading, task, holds = record.heading, task_of(record), holds_in(record)
             episodes.append(Episode(heading, task, ending, samples, len(record.decisions), explored, calls, holds))
+            episodes[-1].opening = opening_of([*record.events, *filter(None, (call.step for call in record.calls))])
+            wordings[heading.id] = wording_of(record)
         if (steps := steps + len(samples)) >= MOST_STEPS:
             break
+    for episode, number in zip(episodes, numbered(list(wordings.values())), strict=True):
+        episode.wording = number
     # A service that does one job all day has one task, and its trajectories are then the units.
     if (
         len({episode.task for episode in episodes if episode.ending.success is not None} or {e.task for e in episodes})

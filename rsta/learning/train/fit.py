@@ -23,7 +23,7 @@ from rsta.rankers.model import columns_of
 
 MOST_DECISIONS = 12_000
 _LEAST_EXAMPLES = 10
-_PLACES = 5
+PLACES = 5
 # Random split points cannot single out one task by its exact scores.
 _SETTINGS = COMMON | {"extra_trees": True, "num_leaves": 15, "min_data_in_leaf": 10, "feature_fraction": 0.3}
 _FEWEST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 40, 120, 10_000_000
@@ -57,6 +57,15 @@ def called_row(move: TakenStep) -> int | None:
     return tools.index(name) if move.mishap is False and name in tools and len(tools) > 1 else None
 
 
+def places_of(move: TakenStep) -> NDArray[np.intp]:
+    """See `Example.places`."""
+    ranking, length = move.ranking, len(move.decision.propensities) if move.decision else 0
+    order = list(
+        dict.fromkeys(ranking.inventory[at].tool or ranking.inventory[at].object for at in ranking.order[:length])
+    )
+    return np.array([min(order.index(name) + 1, PLACES) if name in order else 0 for name in ranking.features.objects])
+
+
 def example_of(
     move: TakenStep, decision_features: DecisionFeatures, features: list[str], task: str, weight: float
 ) -> Example | None:
@@ -64,10 +73,7 @@ def example_of(
     if (called := called_row(move)) is None or move.decision is None:
         return None
     ranking = move.ranking
-    shown = [ranking.inventory[at] for at in ranking.order[: len(move.decision.propensities)]]
-    order = list(dict.fromkeys(step.tool or step.object for step in shown))
-    tools = ranking.features.objects
-    places = np.array([min(order.index(name) + 1, _PLACES) if name in order else 0 for name in tools])
+    tools, places = ranking.features.objects, places_of(move)
     values = columns_of(ranking.features, features).astype(np.float16)
     prior = prior_of(decision_features.ranking.chances)
     checks = frozenset(s.object or "" for s in ranking.inventory if s.mode == "verify" and s.detects.keys() - DOUBTS)
@@ -115,9 +121,9 @@ def train_fit(examples: Sequence[Example], features: list[str], risk_signals: Ma
 
 def _pull_of_places(choices: Choices, prior: Floats, places: NDArray[np.intp]) -> Numbers:
     """Agents take what is shown first. That pull is left out when serving, or the model would learn its own order."""
-    weight, pull = choices.by_row(choices.weights), np.zeros(_PLACES + 1)
+    weight, pull = choices.by_row(choices.weights), np.zeros(PLACES + 1)
     for _ in range(40 if places.any() else 0):
         chances = choices.chances(prior + pull[places])
-        taken, expected = (np.bincount(places, weight * of, _PLACES + 1) for of in (choices.target, chances))
+        taken, expected = (np.bincount(places, weight * of, PLACES + 1) for of in (choices.target, chances))
         pull += 0.5 * np.log((taken + 0.5) / (expected + 0.5))
     return np.asarray(pull[places])

@@ -9,7 +9,7 @@ import numpy as np
 
 from rsta.config.schema import Config
 from rsta.core.values import Floats, JsonObject
-from rsta.learning.train import evaluation, fit, stops
+from rsta.learning.train import evaluation, fit, outlook, stops
 from rsta.learning.train.constants import constants_of
 from rsta.learning.train.delegation import DelegationSplits
 from rsta.learning.train.episodes import Progress, add_verdicts, newest, read_episodes, revisit
@@ -91,18 +91,20 @@ class Splits:
         return asked_for(self._setup.config, Conversation(decision.state, find), tool) if (tool := find(name)) else None
 
     @cached_property
-    def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample]]:
+    def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample], list[outlook.Run]]:
         successes = newest((e for e in self.episodes if e.ending.success and e.decisions), fit.MOST_DECISIONS)
-        features, examples, ends = list(self._setup.base.step_features), [], []
+        features, examples, ends, runs = list(self._setup.base.step_features), [], [], []
         for done, (episode, record, moves) in enumerate(revisit(self._log, successes, self._now)):
             self._progress("Reading successes", done, len(successes))
-            whole = stops.to_the_end(record, moves)
+            whole, described = stops.to_the_end(record, moves), []
             for move in whole or moves:
                 if move.decision:
                     decision_features = self._untrained.describe(move.ranking, move.state, move.decision.model_hash)
                     examples.append(fit.example_of(move, decision_features, features, episode.task, 1.0))
                     ends += [stops.stop_example(move, decision_features, episode.task)] if whole else []
-        return [example for example in examples if example], ends
+                    described.append((move, decision_features))
+            runs.append(outlook.run_of(episode, described))
+        return [example for example in examples if example], ends, [run for run in runs if run]
 
     def _outside(self, steps: Steps, block: int | None) -> Steps:
         return steps if block is None else steps.only([self.blocks.get(task) != block for task in steps.tasks])
@@ -117,11 +119,12 @@ class Splits:
         setup, learned = self._setup, self._untrained
         if "fit" in parts:
             held_out = {task for task, block in self.blocks.items() if block == without}
-            examples, ends = self._examples
+            examples, ends, runs = self._examples
             examples, features = [one for one in examples if one.task not in held_out], list(setup.base.step_features)
             if fitted := fit.train_fit(examples, features, setup.risk_signals):
                 ends = [one for one in ends if one.task not in held_out]
-                learned = replace(learned, fit=replace(fitted, stops=stops.train_stops(ends)))
+                ahead = outlook.train_outlook([run for run in runs if run.task not in held_out])
+                learned = replace(learned, fit=replace(fitted, stops=stops.train_stops(ends), outlook=ahead))
         if "value" in parts:
             learned = replace(learned, value=self._value(without))
         if "mishap" in parts:

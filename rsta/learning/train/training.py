@@ -21,6 +21,8 @@ from rsta.rankers.serving import Models, risk_signals
 from rsta.store.log import Log
 from rsta.store.registry import ModelEntry, Registry
 
+_OPENING = "opens "
+"""Marks the openings that are stored among the keys of a model's episodes."""
 _NO_BETTER = "Nothing that was learned is clearly better on held-out tasks."
 _NO_PATTERN = "no pattern in the log holds on held-out tasks"
 _WORSE = "On held-out tasks it is clearly the worse of the two."
@@ -42,6 +44,11 @@ def setup_of(log: Log, file: ConfigFile) -> Setup:
 def seen_by(log: Log, entries: Sequence[ModelEntry | None]) -> frozenset[str]:
     """The keys of the episodes that any of these models was trained on."""
     return frozenset(key for entry in entries if entry for key in json.loads(log.content(entry.report["trained_on"])))
+
+
+def openings_of(log: Log, entry: ModelEntry) -> frozenset[str] | None:
+    """Of the runs that a model was trained on. None for a model from before they were kept."""
+    return frozenset(key.removeprefix(_OPENING) for key in seen_by(log, [entry]) if key.startswith(_OPENING)) or None
 
 
 def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = True) -> JsonObject:
@@ -73,7 +80,8 @@ def train(log: Log, file: ConfigFile, progress: Progress, *, promote: bool = Tru
         return report | {"model": "bundled", "promoted": promote and registry.withdraw(against, basis, time.time())}
     progress("Training on everything", 0, 1)
     learned = splits.train(parts)
-    seen = compact(sorted(episode.key for episode in splits.episodes))
+    openings = {f"{_OPENING}{episode.opening}" for episode in splits.episodes if episode.opening}
+    seen = compact(sorted([*openings, *(episode.key for episode in splits.episodes)]))
     texts = {
         learned.hash: ("learned", learned.text),
         setup.base.hash: ("model", setup.base.text),

@@ -23,7 +23,7 @@ _STEP_BAR, _STATE_BAR = 6.0, 3.0
 """What a split must gain, as a multiple of what a split of noise does on average. Boosting then stops short of each
 effect by its uncertainty. The state's bar is the lower, so that what it leaves is not credited to steps."""
 _POOLED_ROWS, _MOST_PRECISION = 10, 4.0
-_LEAST_ROWS, _LEAST_MISHAPS = 10, 3
+_LEAST_ROWS, _LEAST_MISHAPS, _LEAST_ALIKE = 10, 3, 2
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,11 @@ def credited(episodes: Sequence[Episode], scale: Scale) -> tuple[Steps, dict[int
     The state's value comes from other tasks and sees the signals, or checks would seem to cause the failures that
     they accompany. Each trajectory weighs once.
     """
-    entries = []
+    entries, ease = [], _ease_of_wordings(episodes, scale)
     for episode in episodes:
         ran = [sample for sample in episode.samples if sample.ran]
         if (utility := episode.ending.utility) is not None:
-            entries += [(episode, s, scale(utility), s.selection / len(ran)) for s in ran]
+            entries += [(episode, s, scale(utility) - ease.get(episode.key, 0.0), s.selection / len(ran)) for s in ran]
     steps = _steps(entries)
     folds = np.array([state_fold(task) for task in steps.tasks])
     usual, models = np.zeros(len(folds)), {}
@@ -95,6 +95,22 @@ def credited(episodes: Sequence[Episode], scale: Scale) -> tuple[Steps, dict[int
             usual[folds == fold] = steps.target[folds == fold]
     steps = replace(steps, target=steps.target - usual)
     return replace(steps, weight=steps.weight * _precision(steps)), models
+
+
+def _ease_of_wordings(episodes: Sequence[Episode], scale: Scale) -> dict[str, float]:
+    """By episode's key, how much better than the log's mean the others in its wording ended, if there are enough.
+
+    A state does not show what was asked, so the tools of an easy type of task would seem to cause its good ends.
+    """
+    alike: dict[int | None, dict[str, float]] = defaultdict(dict)
+    for episode in episodes:
+        if episode.ending.utility is not None:
+            alike[episode.wording][episode.key] = scale(episode.ending.utility)
+    mean = float(np.mean([end for ends in alike.values() for end in ends.values()])) if alike else 0.0
+    sums = [(ends, sum(ends.values())) for ends in alike.values() if len(ends) > _LEAST_ALIKE]
+    if len(sums) < 2:
+        return {}
+    return {key: (total - end) / (len(ends) - 1) - mean for ends, total in sums for key, end in ends.items()}
 
 
 def _precision(steps: Steps) -> NDArray[np.float64] | float:

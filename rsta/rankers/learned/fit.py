@@ -4,17 +4,20 @@ from dataclasses import asdict, dataclass, replace
 
 import lightgbm
 import numpy as np
+from pydantic import TypeAdapter
 
 from rsta.core.inventory import Chances
 from rsta.core.values import Floats, JsonObject
 from rsta.rankers.learned.features import RISK, DecisionFeatures
 from rsta.rankers.learned.linear import LinearModel, cues_of
+from rsta.rankers.learned.outlook import Outlook, Situation
 from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import columns_of, softmax
 
 _WELL_KNOWN = 0.7
 """With this share of the bundled model's belief on tools that the log knows, the correction counts in full."""
+_OUTLOOK = TypeAdapter(Outlook)
 _LINEAR_KEY = "habits"
 """Under which stored models have their linear part."""
 
@@ -53,9 +56,14 @@ class Fit:
     """It corrects the prior first, and the trees correct the result."""
     stops: Stops | None = None
     checks: frozenset[str] = frozenset()
-    """They get at most their bundled share: whether a declared risk is worth its check is not for imitation to say."""
+    """They get at most their bundled share: whether a declared risk is worth its check is not for imitation to say.
+
+    Until it is made, one gets more as far as no write is wanted, since the check may then be the task itself.
+    """
     served: frozenset[str] = frozenset()
     """See `after_all_served`. It is all that a log can tell of stopping if it shows no ends."""
+    outlook: Outlook | None = None
+    """It takes the place of the rest, as far as a request's wording is new."""
 
     def familiar(self, decision: DecisionFeatures, prior: Floats) -> float:
         """Near 0 for a request unlike any in the log, which keeps the bundled order."""
@@ -76,9 +84,16 @@ class Fit:
             added = self.linear.added(cues_of(decision.state, decision.verdicts), features.objects)
             columns += [added, softmax(prior + added)]
         added = added + np.asarray(self.booster.predict(np.column_stack(columns), num_threads=1), dtype=np.float32)
-        share = softmax(prior + np.float32(self.familiar(decision, prior)) * added).astype(float)
+        familiar = self.familiar(decision, prior)
+        share, room = softmax(prior + np.float32(familiar) * added).astype(float), np.exp(prior)
+        chances = replace(chances, right=(share * sum(chances.right)).tolist())
+        if self.outlook:
+            situation = Situation.of(decision, prior)
+            chances = self.outlook.correct(decision, situation, chances, familiar)
+            share = np.array(chances.right) / (sum(chances.right) or 1.0)
+            room = room + familiar * (1 - self.outlook.wants_a_write(decision.state, situation)) * (1 - situation.made)
         if (checks := np.array([name in self.checks for name in features.objects])).any() and share[~checks].any():
-            share[checks] = np.minimum(share, np.exp(prior))[checks]
+            share[checks] = np.minimum(share, room)[checks]
             share[~checks] *= max(0.0, 1 - share[checks].sum()) / share[~checks].sum()
         return replace(chances, right=(share * sum(chances.right)).tolist())
 
@@ -86,6 +101,8 @@ class Fit:
         stored = {"features": self.features, "vocabulary": asdict(self.vocabulary), "tasks": self.tasks}
         stored |= {_LINEAR_KEY: self.linear.weights} if self.linear else {}
         stored |= {"stops": self.stops.as_json()} if self.stops else {}
+        if self.outlook:
+            stored["outlook"] = _OUTLOOK.dump_python(self.outlook, mode="json")
         stored |= {name: sorted(names) for name, names in (("checks", self.checks), ("served", self.served)) if names}
         return stored | {"trees": self.booster.model_to_string()}
 
@@ -96,4 +113,5 @@ class Fit:
         stops = Stops.from_json(stored["stops"]) if "stops" in stored else None
         checks, served = (frozenset(stored.get(name, ())) for name in ("checks", "served"))
         vocabulary = Vocabulary(**stored["vocabulary"])
-        return cls(booster, stored["features"], vocabulary, stored["tasks"], linear, stops, checks, served)
+        outlook = _OUTLOOK.validate_python(stored["outlook"]) if "outlook" in stored else None
+        return cls(booster, stored["features"], vocabulary, stored["tasks"], linear, stops, checks, served, outlook)

@@ -137,6 +137,8 @@ class Learned:
                 mishap = max(0.0, 1 - (1 - mishap) / freed)  # the score has the usual share of refusals already
             scores[at] = Score(before.utility * gain * (1 - mishap), before.p, 1 - (1 - before.q) * (1 - mishap))
             explained[at] = _with_reason(step, gains[at], gain, mishap)
+        if self.fit and self.fit.outlook:
+            scores = self.fit.outlook.with_stops_weighed(inventory, scores, chances.stop_bar)
         return replace(decision.ranking, inventory=explained, scores=scores, order=order(inventory, scores))
 
     def _gains(self, decision: DecisionFeatures, fitted: Chances, wanted: dict[int, float]) -> dict[int, float]:

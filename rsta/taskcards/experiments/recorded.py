@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rsta.config.file import ConfigFile
+from rsta.config.loader import load_config
 from rsta.core.errors import RequestError
 from rsta.core.values import JsonObject
 from rsta.learning.train.episodes import Progress
@@ -18,6 +19,7 @@ from rsta.taskcards.experiments.arms import Arm
 from rsta.taskcards.experiments.figures import ratio
 from rsta.taskcards.experiments.plan import source_of
 from rsta.taskcards.experiments.recorded_jobs import FOLDS, SHARES, RunsPlan, import_share, score_fold, survey_fold
+from rsta.taskcards.experiments.recorded_models import SERVING, overlaps
 from rsta.taskcards.experiments.results import Results
 from rsta.taskcards.experiments.workers import Workers
 
@@ -52,7 +54,8 @@ def ablate_runs(
     progress: Progress,
 ) -> JsonObject:
     """Tasks are split into folds, and each is scored by arms that learned from the others."""
-    results, sources = Results(plan.folder), {arm.name: source_of(arm) for arm in arms}
+    results, served = Results(plan.folder), plan.served and plan.served.hash
+    sources = {arm.name: served if arm is SERVING else source_of(arm) for arm in arms}
     with results.claimed(settings):
         found = {one["id"]: one for one in results.episodes()}
         results.refuse_changed_arms(found.values(), sources)
@@ -73,13 +76,14 @@ def ablate_runs(
         cells = product(sources, range(FOLDS))
         scores = complete("Training and scoring", {f"places/{n}/{a}": (score_fold, plan, n, a) for a, n in cells})
     places = {name: [place for one in scores if one["arm"] == name for place in one["places"]] for name in sources}
+    seen = overlaps(load_config(plan.config), plan.served, [one for fold in folds for one in fold["openings"]])
     return {
         "runs": sum(fold["runs"] for fold in folds),
         "runs_scored": sum(fold["scored"] for fold in folds),
         "tasks": len({task for task, *_ in calls}),
         "calls": len(calls),
         "caveat": CAVEAT,
-        "warnings": [*list(dict.fromkeys(line for one in imports for line in one["warnings"]))[:10], *skipped],
+        "warnings": [*seen, *list(dict.fromkeys(line for one in imports for line in one["warnings"]))[:10], *skipped],
     } | _figures(calls, places, ks)
 
 

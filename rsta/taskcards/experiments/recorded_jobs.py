@@ -9,6 +9,7 @@ from random import Random
 from rsta.candidates.context import Context
 from rsta.config.loader import load_config
 from rsta.core.inventory import Candidate, Ranking, order
+from rsta.core.openings import opening_of
 from rsta.core.slates import CALLING_MODES
 from rsta.core.values import JsonObject, digest, same_value
 from rsta.learning.ingest.importing.importer import Importer
@@ -20,6 +21,7 @@ from rsta.store.endings import Ending, endings
 from rsta.store.history import Recorded, headings, recorded
 from rsta.taskcards.experiments.arms import Arm, moment_of
 from rsta.taskcards.experiments.plan import find_arm
+from rsta.taskcards.experiments.recorded_models import SERVING, Served
 from rsta.taskcards.experiments.worker_cache import kept
 from rsta.taskcards.simulation.views import Lesson
 from rsta.wiring import build_pipeline, open_log
@@ -37,6 +39,7 @@ class RunsPlan:
     seed: int
     folder: Path
     """Holds the log into which the runs are imported."""
+    served: Served | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ def survey_fold(plan: RunsPlan, fold: int) -> JsonObject:
             offered = [step for step in _generated(move).inventory if not step.ruled_out and _calls_it(step, move)]
             exact = any(same_value(step.parameters, move.step.parameters) for step in offered)
             calls.append([run.task, bool(offered), exact])
-    return {"id": f"calls/{fold}", "runs": len(runs), "scored": sum(bool(run.scored) for run in runs), "calls": calls}
+    openings = [opening_of(run.record.events) for run in runs if run.scored]
+    return {"id": f"calls/{fold}", "runs": len(runs), "scored": len(openings), "openings": openings, "calls": calls}
 
 
 def score_fold(plan: RunsPlan, fold: int, name: str) -> JsonObject:
@@ -103,7 +107,10 @@ def score_fold(plan: RunsPlan, fold: int, name: str) -> JsonObject:
     archive, places = kept(_Archive, plan), []
     taught, held_out = archive.split(fold)
     if moves := [move for run in held_out for move in run.scored]:
-        arm = _trained(find_arm(name), archive, taught, plan.seed)
+        if plan.served and name == SERVING.name:
+            arm = replace(SERVING, learned=plan.served.model())
+        else:
+            arm = _trained(find_arm(name), archive, taught, plan.seed)
         for move in moves:
             ranking = _generated(move)
             _, listed = arm.order(ranking, Context(move.state), archive.pipeline, _random(move, plan.seed))

@@ -21,10 +21,6 @@ class _Branch(NamedTuple):
     utility: float
 
 
-class _HiddenError(Exception):
-    """A move reads a fact that is not yet assumed either way."""
-
-
 class Tree:
     """The moves of one case and what can come of them, whatever anyone believes."""
 
@@ -51,18 +47,13 @@ class Tree:
         return move != STOP and self.branches(position, move)[0].position == position
 
     def _assuming(self, position: Position, move: Move, facts: dict[str, bool]) -> Iterator[_Branch]:
-        def reveal(name: str) -> bool:
-            if name not in facts:
-                raise _HiddenError(name)
-            return facts[name]
-
-        try:
-            reply = carry_out(self.world, self.case, position, move, reveal)
-        except _HiddenError as hidden:
-            for value in (False, True):
-                yield from self._assuming(position, move, facts | {hidden.args[0]: value})
-        else:
-            yield _Branch(tuple(facts.items()), reply.position, self.world.utility(reply.ledger))
+        """Takes each further fact that the move reads as false, and then goes back over them, the latest first."""
+        assumed = dict(facts)
+        reply = carry_out(self.world, self.case, position, move, lambda name: assumed.setdefault(name, False))
+        read = tuple(assumed.items())
+        yield _Branch(read, reply.position, self.world.utility(reply.ledger))
+        for at in reversed(range(len(facts), len(read))):
+            yield from self._assuming(position, move, dict(read[:at]) | {read[at][0]: True})
 
 
 def _no_peeking(name: str) -> bool:

@@ -18,7 +18,7 @@ recommendables:
   delegates: [controller]
   verifiers: [verify_payee]
 # What only the service knows; [] for nothing.
-signals: [invoices, routes]
+signals: [invoices, routes, scans]
 # The slate, and whether its order matters.
 ranking:
   slate_length: 10

@@ -182,6 +182,7 @@ def _over_runs(
     from rsta.taskcards.experiments import arms, recorded
     from rsta.taskcards.experiments.plan import find_arm
     from rsta.taskcards.experiments.recorded_jobs import RunsPlan
+    from rsta.taskcards.experiments.recorded_models import SERVING, Served
     from rsta.taskcards.experiments.reports.files import write_report
     from rsta.taskcards.experiments.workers import workers
 
@@ -189,9 +190,11 @@ def _over_runs(
         raise RequestError(f"{out} holds the sweep of a world. Use another --out.")
     if unfit := [name for name in names if name in arms.ARMS and name not in recorded.ARMS]:
         raise RequestError(f"The arm {unfit[0]} needs a world. With --runs there are {', '.join(recorded.ARMS)}.")
-    chosen = [find_arm(name) for name in dict.fromkeys([*(names or recorded.ARMS), *own])]
+    wanted = dict.fromkeys([*(names or recorded.ARMS), *own])
+    chosen = [SERVING if name == SERVING.name else find_arm(name) for name in wanted]
+    served = Served.of_the_service() if SERVING.name in wanted else None
     with resumable(out) as folder:
-        plan = RunsPlan(path, config, tuple(tools or ()), seed, folder / "work")
+        plan = RunsPlan(path, config, tuple(tools or ()), seed, folder / "work", served)
         with indexed_pipeline(config, tools) as pipeline:
             settings = recorded.settings_of(plan, load_config(config), pipeline)
         with workers(processes) as pool, progress_bars() as progress:
