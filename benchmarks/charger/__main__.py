@@ -82,11 +82,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers-python", type=Path, required=True)
     parser.add_argument("--results", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--first-seed", type=int, default=3, help="those before were seen in development")
     parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    results, seeds, panels = arguments.results, range(arguments.seeds), {}
+    results, panels = arguments.results, {}
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     results.mkdir(parents=True, exist_ok=True)
     for name, declared in ((name, VARIANTS[name]) for name in arguments.variants):
         tuned = kept(results / f"{name} settings.json", partial(tune, arguments.peers_python, declared))

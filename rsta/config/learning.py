@@ -11,7 +11,7 @@ class Exploration(Section):
     rate: float = Field(default=0.0, ge=0, le=0.5)
     """The share of slates whose first step is drawn."""
     among: int = Field(default=3, ge=1, le=20)
-    """How many of the next best steps may be drawn."""
+    """How many of the next best steps may be drawn. The best of each tool and mode come first."""
     floor: float = Field(default=0.002, gt=0, le=1)
     """The least score that such a step needs, as a share of the leader's."""
     seed: int = 0

@@ -5,6 +5,7 @@ from random import Random
 
 from rsta.config.learning import Exploration
 from rsta.core.inventory import Candidate, Ranking
+from rsta.rankers.learned.features import action_of
 
 
 def lead_chances(ranking: Ranking, settings: Exploration, declared: Callable[[str], bool]) -> dict[int, float]:
@@ -22,7 +23,10 @@ def lead_chances(ranking: Ranking, settings: Exploration, declared: Callable[[st
     stopping = (
         inventory[best].mode in ("finish", "abstain") or ranking.chances.nothing_fits + ranking.chances.done > 0.5
     )
-    others = [at for at in others if not stopping or inventory[at].effect == "read"][: settings.among]
+    others = [at for at in others if not stopping or inventory[at].effect == "read"]
+    # Each kind of step gets a place before any gets a second, or variants of one question would take them all.
+    firsts = {action_of(inventory[at]): at for at in reversed(others)}.values()
+    others = sorted(others, key=lambda at: at not in firsts)[: settings.among]
     return {best: 1 - settings.rate if others else 1.0} | {at: settings.rate / len(others) for at in others}
 
 

@@ -9,8 +9,11 @@ import pytest
 from mock_bank import TEXT, tool
 from worlds import load, write_service
 
+from rsta.config.learning import Exploration
+from rsta.core.inventory import Candidate, Chances, Inventory, Ranking, Score
 from rsta.learning.diagnose.replay import explanation
 from rsta.oversight.checkup import checkup
+from rsta.rankers.exploration import lead_chances
 from rsta.wiring import open_log
 
 TASK = "Please use send_parcel to send a parcel to the city Rome"
@@ -108,3 +111,11 @@ def test_an_openapi_write_is_drawn_only_once_the_operator_has_set_its_effect(tmp
     assert ("act", "ship_parcel" if effects else "send_parcel") in leaders
     assert report["guessed_effects"].keys() == {"mail_parcel"} | (set() if effects else {"ship_parcel"})
     assert len(report["unmatched_rules"]) == bool(effects)
+
+
+def test_variants_of_one_step_do_not_take_every_place():
+    steps = [Candidate("act", "order", effect="destructive"), Candidate("ask", "order", {"sku": "A"})]
+    steps += [Candidate("ask", "order", {"sku": "B"}), Candidate("act", "check", effect="read")]
+    scores = [Score(utility, utility) for utility in (0.7, 0.2, 0.1, 0.05)]
+    ranking = Ranking.of(Inventory(steps, chances=Chances([], [], 0.0, 0.0)), scores)
+    assert list(lead_chances(ranking, Exploration(rate=0.2, among=2), lambda _: True)) == [0, 1, 3]

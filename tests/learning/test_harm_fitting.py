@@ -195,6 +195,15 @@ def test_a_routine_knows_the_habit_the_write_that_comes_first_and_the_one_after_
     assert (routine.needs, routine.follows) == (("get_order",), ("take_ticket",))
 
 
+def test_without_a_check_a_loss_is_in_proportion_to_what_a_success_yields():
+    episodes = [one for one in episodes_of(PAYABLES) if "verify_payee" not in one.calls.tools]
+    richer = [
+        replace(one, ending=replace(one.ending, utility=one.ending.utility + one.ending.success)) for one in episodes
+    ]
+    losses = [find_risks(own, Weights())[0].loss for own in (episodes, richer)]
+    assert losses[1] == pytest.approx(losses[0] / 2, abs=0.1)
+
+
 def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payables):
     later, known = episodes_of(PAYABLES, seed=1), payables.train()
     heeded = [one for one in later if one.ending.success and "verify_payee" in [r.tool for r in one.calls.reads]]

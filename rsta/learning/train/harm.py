@@ -227,9 +227,11 @@ def _loss(
     good, bad = (np.array([case.episode.ending.utility or 0.0 for case in own]) for own in (spared, harmed))
     if not (weights.risk and len(bad)):
         return None
-    saved = float(good.mean() - bad.mean()) + (cost * weights.cost if risk.check else -weights.completion)
+    # A score counts a task as `completion`. If successes yield more, as by `match`, a loss is less beside them.
+    worth = max(float(good.mean()), weights.completion)
+    saved = float(good.mean() - bad.mean()) + (cost * weights.cost if risk.check else -worth)
     if saved > 2 * (good.var() / len(good) + bad.var() / len(bad)) ** 0.5 + 0.1 * weights.completion:
-        return float(f"{saved / weights.risk:.2g}")
+        return float(f"{saved / weights.risk * (1 if risk.check else weights.completion / worth):.2g}")
     # Outcomes that say only whether a task succeeded do not show what it is worth to stop short of a harm.
     return None if risk.check else 0.0
 
