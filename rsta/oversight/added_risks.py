@@ -13,6 +13,8 @@ from rsta.oversight.findings import Findings
 from rsta.oversight.hazards import UNSEEN, apply_risk, as_guessed, with_alarm_told, with_checked_first, with_next_best
 from rsta.oversight.side_calls import SideCalls
 
+_LIKELY_FIT = 0.5
+
 
 def with_risks(
     inventory: Sequence[Candidate],
@@ -56,7 +58,15 @@ def with_risks(
     judged = with_next_best(judged, [*rule_context.config.risks, *risks])
     for at, act in zip(acts, judged, strict=True):
         steps[at] = act
+    exact = {risk.name for risk in risks if not risk.substitute}
+    checks = [one for one in checks if exact.isdisjoint(one.detects) or _may_be_meant(steps[one.serves or 0], judged)]
     return with_alarm_told(steps) + checks
+
+
+def _may_be_meant(act: Candidate, acts: Sequence[Candidate]) -> bool:
+    """Where one record is no substitute for another, a high signal must not bring up one that nobody asked about."""
+    rivals = (other.fit for other in acts if other.object == act.object and not other.ruled_out)
+    return act.proposed or act.fit > _LIKELY_FIT * max(rivals, default=0.0)
 
 
 def _as_grounded(tool: Tool, inventory: Sequence[Candidate]) -> Grounding:

@@ -201,6 +201,27 @@ def test_a_learned_check_is_as_sure_as_that_its_write_is_wanted_at_all(state):
     assert check.confidence > write.confidence + 0.2
 
 
+def test_no_check_is_offered_for_a_listed_record_that_nobody_asked_about(state):
+    listed = {"object": "search_suppliers", "parameters": {}, "result": [{"invoice_id": HIGH}, {"invoice_id": LOW}]}
+    with load(state) as service:
+        steps = service.rank_actions(f"Pay invoice {LOW}, one of those due.", observed=[listed], k=50).interventions
+    assert {"invoice_id": HIGH} in [step.parameters for step in steps if step.object == "pay_invoice"]
+    assert [s.parameters for s in steps if (s.mode, s.object) == ("verify", "verify_payee")] == [{"invoice_id": LOW}]
+
+
+@pytest.mark.parametrize(("after_alarm", "sinks"), [(None, True), ("hold_invoice", False)])
+def test_a_failed_check_covers_other_destructive_calls_but_not_the_usual_remedy(tmp_path, after_alarm, sinks):
+    WORLD.write_files(Path())
+    tools = json.loads(Path("tools.json").read_text())
+    tools[1]["annotations"]["destructiveHint"] = True
+    Path("tools.json").write_text(json.dumps(tools))
+    base, routines = Model.load(None), {"pay_invoice": Routine(after_alarm=after_alarm)}
+    serve_model(tmp_path / "state", Learned(base, harm=Harm((RISK,)), checks=(CHECK,), routines=routines).text, base)
+    propose(tmp_path / "state", HIGH, (HIGH, "changed"))
+    [hold] = [one for one in scores(tmp_path / "state") if one[:3] == ("act", "hold_invoice", {"invoice_id": HIGH})]
+    assert (hold[3] < 0) == sinks
+
+
 def test_a_learned_check_answers_to_the_rules(state):
     WORLD.write_files(Path(), rules=[{"name": "no", "object": "verify_payee", "require": "forbid"}])
     steps = propose(state, HIGH).interventions

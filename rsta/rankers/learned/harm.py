@@ -10,7 +10,7 @@ from itertools import islice, product
 from typing import Literal, TypeAlias
 
 from rsta.config.rules import OnError, Risk
-from rsta.core.inventory import Candidate
+from rsta.core.inventory import FAILED_CHECK_HARM, Candidate
 from rsta.core.ledger import HEALTH
 from rsta.core.slates import Call
 from rsta.core.state import State
@@ -230,4 +230,5 @@ def _unlearned(step: Candidate) -> Candidate:
     if any(name.startswith(LEARNED) for name in step.detects):
         return replace(step, ruled_out="Only another model offers it")
     own = tuple(hazard for hazard in step.hazards if not hazard.name.startswith(LEARNED))
-    return step if len(own) == len(step.hazards) else replace(step, hazards=own, alarm=step.alarm if own else None)
+    alarm = step.alarm if any(hazard.probability >= FAILED_CHECK_HARM for hazard in own) else None
+    return step if len(own) == len(step.hazards) else replace(step, hazards=own, alarm=alarm)

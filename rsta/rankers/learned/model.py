@@ -15,6 +15,7 @@ from rsta.core.state import State
 from rsta.core.utility import Costs, Weights
 from rsta.core.values import compact, digest
 from rsta.rankers.expected_utility import score
+from rsta.rankers.learned.alarms import with_alarms_spread
 from rsta.rankers.learned.constants import Constants
 from rsta.rankers.learned.delegation import Delegation
 from rsta.rankers.learned.features import DecisionFeatures, action_of, asks_for_a_value
@@ -116,7 +117,7 @@ class Learned:
 
         Value changes only scores above 0, and keeps them there, so a held call stays below its remedy.
         """
-        inventory = decision.ranking.inventory
+        inventory = with_alarms_spread(decision, self.routines)
         fitted = fitted or self.fitted(decision)
         chances = with_routines(decision, fitted, self.routines)
         scores = score(self.constants.applied(inventory), chances, weights, self.constants.over(costs))
