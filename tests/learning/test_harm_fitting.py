@@ -204,6 +204,16 @@ def test_without_a_check_a_loss_is_in_proportion_to_what_a_success_yields():
     assert losses[1] == pytest.approx(losses[0] / 2, abs=0.1)
 
 
+def test_a_risk_that_was_learned_without_its_check_does_not_keep_the_check_out(payables):
+    checked = payables.train()
+    unchecked = replace(checked, risks=(replace(checked.risks[0], check=None),))
+    over_unchecked, over_none = (
+        payables.errors(lambda _, old=old: old, lambda _: checked) for old in (unchecked, None)
+    )
+    assert over_unchecked == over_none
+    assert payables.errors(lambda _: checked, lambda _: unchecked).doubt > 0.5
+
+
 def test_a_risk_outlives_a_log_that_heeds_it_but_not_one_that_refutes_it(payables):
     later, known = episodes_of(PAYABLES, seed=1), payables.train()
     heeded = [one for one in later if one.ending.success and "verify_payee" in [r.tool for r in one.calls.reads]]

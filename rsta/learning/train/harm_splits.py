@@ -84,6 +84,8 @@ class HarmSplits:
         """The log loss of the chance that a task goes wrong after a held-out write.
 
         A model without a risk for the tool guesses its usual rate, so that none gets credit for knowing that.
+        So does a first model that lacks the second's check. What a check gains lies in the writes that it averts, so
+        a risk that was learned before its check would otherwise keep that out for good.
         """
         tasks, values = [], []
         for block in sorted(set(self._blocks.values())):
@@ -92,7 +94,9 @@ class HarmSplits:
             for tool in tools or sorted({risk.tool for model in models for risk in model.risks}):
                 others = cases_of(tool, None, self._outside(block))
                 usual = (sum(c.weight * c.harmed for c in others) + 0.5) / (sum(c.weight for c in others) + 1)
-                sides = [_chances(model.of(tool), episodes) for model in models]
+                old, new = (model.of(tool) for model in models)
+                gains_a_check = old and new and new.check and not old.check
+                sides = [_chances(None if gains_a_check else old, episodes), _chances(new, episodes)]
                 for case in cases_of(tool, None, episodes):
                     first, second = (
                         case.surprise(side.get((case.episode.key, case.position), usual)) for side in sides
