@@ -197,7 +197,7 @@ class Chances:
     nothing_fits: float
     done: float
     wanted: list[float] = field(default_factory=list)
-    """By row: that the task calls for the tool at all, now or later. Empty where no write is ready to run."""
+    """By row: that the task calls for the tool at all, now or later. Empty if no write has values or guesses."""
     stop_bar: float = 0.0
     """The least chance with which `finish` or `abstain` may lead."""
 

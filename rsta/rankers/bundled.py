@@ -25,7 +25,8 @@ class PredictStage:
                 retrieved, groundings, shortlist = matched.narrowed or (matched.retrieved, matched.groundings, None)
                 words = self.model.words
                 features = describe(matched.progress, retrieved, groundings, context.precedents, words, shortlist)
-            has_ready_write = any(one.mode == "act" and one.effect != "read" and not one.missing for one in inventory)
+            writes = (one for one in inventory if one.mode == "act" and one.effect != "read")
+            has_ready_write = any(all(value.guesses for value in write.missing.values()) for write in writes)
             chances = self.model.chances(features, judges_writes=has_ready_write)
             return replace(inventory, features=features, chances=chances)
 
