@@ -63,6 +63,8 @@ class TaskQueue:
                 self._told = True
                 return ToolAnswer(f"The user says: {self._sitting.session.request}" if self._sitting else _NONE_LEFT)
             if not (self._sitting and self._told):
+                if name == "report_outcome":  # agents report after their last words, which have ended the task
+                    return ToolAnswer(f"That task has been scored already. Call {NEXT}.")
                 return ToolAnswer(f"No task is open. Call {NEXT}.", failed=True)
             answer = self._sitting.session.call(name, arguments)
             if not self._sitting.session.over:
