@@ -6,11 +6,16 @@ python -m benchmarks.second_look DATA SCORECARD MODEL
 
 import argparse
 import os
+import statistics
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.quality import Marks, Scorer, report, summary
+from rsta.core.values import JsonObject
+from rsta.oversight.second_look.model import second_look
 from training.moments import fold_of, read_lines
+from training.second_look.examples import run_of, writes_in
 
 SETS = {"desk-writes": "services/desk-writes", "workbench": "services/workbench", "airline": "runs/airline"}
 
@@ -20,6 +25,16 @@ def unread_tasks(marks: Marks) -> Marks:
     return {figure: {task: own for task, own in tasks.items() if fold_of(task)} for figure, tasks in marks.items()}
 
 
+def milliseconds(runs: list[JsonObject], model: Path) -> dict[str, float]:
+    """The processor time of one look. Each run is new to it, so little is cached."""
+    look, times = second_look(model), []
+    for example in (example for run in runs for example in writes_in(run_of("", run))):
+        start = time.process_time()
+        look.doubt(example.write, example.conversation)
+        times.append(1_000 * (time.process_time() - start))
+    return {"p50_ms": round(statistics.median(times), 1), "p95_ms": round(statistics.quantiles(times, n=20)[-1], 1)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "scorecard", "model"):
@@ -27,10 +42,14 @@ def main() -> None:
     parser.add_argument("--ranker", type=Path, help="a ranking model in place of the bundled one")
     parser.add_argument("--most", type=int, default=400, help="runs of a set, evenly spread, as by --limit")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--time", action="store_true", help="only time the look itself")
     options = parser.parse_args()
     for name in options.sets:
         runs, most = list(read_lines(options.data / f"{SETS[name]}.jsonl.gz")), options.most
         runs = [runs[at * len(runs) // most] for at in range(most)] if len(runs) > most else runs
+        if options.time:
+            report(f"one look, {name}", milliseconds(runs, options.model))
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             settings = {"second_look": {"model": os.fspath(options.model.absolute())}}
             marks, line = Scorer(options.scorecard, Path(scratch), settings).score("guard", options.ranker, runs)

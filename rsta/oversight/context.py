@@ -218,7 +218,7 @@ def doubt_about(config: Config, conversation: Conversation, act: Candidate, tool
 
 def asked_for(config: Config, conversation: Conversation, tool: Tool) -> float:
     """See `Candidate.asked`."""
-    return chance_of_asking(second_look(config.second_look.model).requests, conversation, WriteCall(tool, {}).action)
+    return chance_of_asking(second_look(config.second_look.model).reader, conversation, WriteCall(tool, {}).action)
 
 
 def _known(signals: JsonObject, expression: Expression) -> JsonObject:

@@ -147,3 +147,23 @@ def test_a_clear_mistake_is_named_and_a_guess_blames_nobody(service):
         [],
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("task", "skus", "answers", "step", "told"),
+    [
+        ("Buy product SOCK-7 and product HAT-2", ["SOCK-7", "HAT-2"], ["", ""], 1, "a guess"),
+        ("Buy product SOCK-7 and product HAT-2", ["SOCK-7", "HAT-9"], ["", ""], 2, "hat-9"),
+        ("Buy product SOCK-7 and product HAT-2", ["SOCK-8", "HAT-9"], ["", ""], 1, "sock-8"),
+        ("Buy product SOCK-7", ["SOCK-7", "HAT-2"], ["Now buy HAT-2", "That's the wrong one, undo it"], 2, "wrong one"),
+    ],
+)
+def test_a_later_write_is_named_only_on_evidence_of_its_own(service, task, skus, answers, step, told):
+    id = service.rank_actions(task).trajectory_id
+    for sku, said in zip(skus, answers, strict=True):
+        service.rank_actions(trajectory_id=id, observed=[BUY | {"parameters": {"sku": sku}}])
+        if said:
+            service.rank_actions(trajectory_id=id, said=said)
+    service.report_outcome(id, False)
+    verdict = run("why", id)
+    assert (skus[step - 1] in verdict["taken"], told in verdict["summary"].partition("). ")[2].lower()) == (True, True)

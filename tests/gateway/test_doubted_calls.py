@@ -25,6 +25,29 @@ def query(sql: str) -> str:
 
 server.run()
 """
+WRITING_SERVER = SQL_SERVER.replace("annotations=ToolAnnotations(read_only_hint=True)", "")
+COUNT, DROP = "How many orders are there? Don't change anything", {"sql": "DROP TABLE orders"}
+
+
+@pytest.fixture
+def shop(serve, tmp_path):
+    """Serves a SQLite database with one table, under these rules and settings."""
+
+    def serving(server, *rules, **settings):
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+            connection.execute("CREATE TABLE orders (id)")
+        (tmp_path / "db.py").write_text(server)
+        servers = {"db": {"command": sys.executable, "args": ["db.py"], "timeout": 60}}
+        service = serve(*rules, mcpServers=servers, **settings).service
+        service.describe_action("db.query")  # waits for the server
+        return service
+
+    return serving
+
+
+def tables(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        return connection.execute("SELECT name FROM sqlite_master").fetchall()
 
 
 @pytest.mark.parametrize(("words", "told"), [(ONLY_ASKED, True), (ASKED, False)])
@@ -73,10 +96,42 @@ def test_a_slate_and_the_gateway_agree_and_a_proper_request_is_no_inversion(serv
 
 
 @pytest.mark.drill
-def test_run_read_refuses_a_statement_that_writes_whatever_its_tool_claims(serve, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
-        connection.execute("CREATE TABLE orders (id)")
-    (tmp_path / "db.py").write_text(SQL_SERVER)
-    service = serve(mcpServers={"db": {"command": sys.executable, "args": ["db.py"], "timeout": 60}}).service
+def test_run_read_refuses_a_statement_that_writes_whatever_its_tool_claims(shop):
+    service = shop(SQL_SERVER)
     statements = ["DROP TABLE orders", "SELECT count(*) FROM orders"]
     assert [service.run_read("db.query", {"sql": one}).status for one in statements] == ["refused", "ran"]
+
+
+@pytest.mark.drill
+def test_over_mcp_a_drop_after_a_question_is_questioned_in_a_slate_and_held_by_the_rule(shop, tmp_path):
+    with connected(shop(WRITING_SERVER, SECOND_LOOK)) as call:
+        slate = call(
+            "rank_actions", task=COUNT, proposed=[{"object": "db.query", "parameters": DROP}]
+        ).structured_content
+        first, going_on = slate["interventions"][0], {"object": "db.query", "trajectory_id": slate["trajectory_id"]}
+        held, counted = (
+            call("run_action", parameters=one, **going_on) for one in (DROP, {"sql": "SELECT 1 FROM orders"})
+        )
+    assert (first["mode"], first["guards"]["parameters"]) == ("escalate", DROP)
+    assert "change anything" in first["reasons"][0]
+    assert [one.structured_content["status"] for one in (held, counted)] == ["held", "ran"]
+    assert tables(tmp_path) == [("orders",)]
+
+
+@pytest.mark.drill
+def test_over_mcp_with_no_rule_the_slate_asks_before_the_drop(shop):
+    with connected(shop(WRITING_SERVER)) as call:
+        slate = call(
+            "rank_actions", task=COUNT, proposed=[{"object": "db.query", "parameters": DROP}]
+        ).structured_content
+    assert (slate["interventions"][0]["mode"], slate["interventions"][0]["guards"]["parameters"]) == ("ask", DROP)
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize(("rules", "left"), [([], []), ([SECOND_LOOK], [("orders",)])])
+def test_with_notes_the_drop_is_told_of_or_held(shop, tmp_path, rules, left):
+    with connected(shop(WRITING_SERVER, *rules, expose="notes")) as call:
+        counted = call("query", sql="SELECT count(*) FROM orders", user_request=COUNT)
+        dropped = call("query", **DROP)
+    assert (counted.is_error, note_of(counted), dropped.is_error, tables(tmp_path)) == (False, "", bool(rules), left)
+    assert "change anything" in (dropped.content[0].text if rules else note_of(dropped))

@@ -284,8 +284,14 @@ def test_harm_learned_from_a_log_holds_in_other_wordings_and_orders(tmp_path, wi
     world, state = World(PAYABLES, 300), tmp_path / "state"
     config = world.write_files(Path())
     with load(state) as service:
-        world.play(service)
+        outcomes = world.play(service)
     printed = CliRunner().invoke(app, ["train"], env={"RSTA_DATA_DIR": str(state)}).stdout
+    calls = dict(zip(outcomes, ([call["object"] for call in world.run(at)[1]] for at in range(300)), strict=True))
+    unchecked = {id for id, outcome in outcomes.items() if outcome["risk"] and "verify_payee" not in calls[id]}
+    verdicts = [one for one in command(state, "why")["verdicts"] if one["trajectory_id"] in unchecked]
+    blamed = [one["stage"] == "ranking" or "verification neglect" in one["failure_modes"] for one in verdicts]
+    assert sum(blamed) >= 0.8 * len(unchecked) > 4
+    assert "finish" not in [one["wanted"] for one in verdicts]
     for words in ("`verify_payee` reveals", "`hold_invoice` mostly follows", "A check costs 0.1", "Model 1 now serves"):
         assert words in " ".join(printed.split())
 

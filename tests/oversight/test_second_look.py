@@ -25,12 +25,33 @@ TOOLS = [
     tool("crm.list_contacts", "read"),
     tool("crm.delete_contact", "destructive", contact_id=TEXT),
     tool("crm.create_invoice", "write", customer=TEXT, amount=NUMBER),
+    tool("crm.pay", "destructive", payee=TEXT, amount=NUMBER),
+    tool("disk.stage", "write", files={"type": "array"}),
+    tool("sheets.create_workbook", "write", path=TEXT),
+    tool("sheets.read_range", "read", path=TEXT),
+    tool("sheets.write_cell", "write", path=TEXT, cell=TEXT, value=NUMBER),
 ]
 NAMES = {"C-11": "Ada Park", "C-12": "Ada Stone", "C-13": "Ben Ito"}
 CONTACTS = ran("crm.list_contacts", [{"contact_id": id, "name": name} for id, name in NAMES.items()])
-FILES = ran("disk.list_folder", "todo.md\nbudget.csv\nplan.txt", path="notes")
+FILES = ran("disk.list_folder", "todo.md\nbudget.csv\nplan.txt\ntrip.xlsx", path="notes")
 TODO = ran("disk.read_file", "- pay rent\n- call the plumber\n- book flights", path="notes/todo.md")
 INVOICE, PLAN = call("crm.create_invoice", customer="Acme", amount=780), call("disk.delete_file", path="notes/plan.txt")
+ROWS = [["Item", "Planned", "Spent"], ["Rent", 900, 900], ["Travel", 300, 120], ["Food", 400, 380]]
+GRID, SPENT = (
+    ran("sheets.read_range", {"range": "A1:C4", "values": ROWS}, path="trip.xlsx"),
+    "Set spent on travel to 150",
+)
+ORDER = "INSERT INTO orders (customer_id, total) VALUES (3, 40)"
+COUNTED = ran("db.run_sql", [{"n": 3}], sql="SELECT count(*) AS n FROM orders")
+FOUND = ran("db.run_sql", [{"id": 3, "name": "Ben Ito"}], sql="SELECT * FROM customers WHERE name = 'Ben Ito'")
+
+
+def cell(name):
+    return call("sheets.write_cell", path="trip.xlsx", cell=name, value=150)
+
+
+def workbook(name):
+    return call("sheets.create_workbook", path=f"notes/{name}")
 
 
 def sql(statement):
@@ -70,6 +91,14 @@ def slate(service, turns, proposal, *observed):
         ("Delete the contact Ada", forget("C-11"), [CONTACTS], "2 records"),
         ("Set the status of order 17 to paid", sql("UPDATE orders SET status = 'paid'"), [], "every row"),
         ("Invoice Acme for 780", INVOICE, [INVOICE | {"result": "created"}], "already been made"),
+        ("Is P-3 genuine? They want 601.", call("crm.pay", payee="P-3", amount=601), [], "does not seem to ask"),
+        ("Delete the files in notes. Hands off plan.txt", PLAN, [FILES], "hands off plan.txt"),
+        ("Mark Ben Ito as inactive", forget("C-13"), [CONTACTS], "to remove"),
+        ("Invoice Acme for 870", INVOICE, [], '"870"'),
+        ("Stage src/app.py", call("disk.stage", files=["."]), [], "whatever matches"),
+        ("Add an order of 40 for Ben Ito", sql(ORDER), [COUNTED], "customer id"),
+        ("Delete the cancelled orders", sql("DELETE FROM orders"), [], "every row"),
+        (SPENT, cell("C2"), [GRID], "travel"),
     ],
 )
 def test_a_likely_mistake_is_led_by_a_question_that_says_why(service, turns, proposal, observed, reason):
@@ -90,6 +119,12 @@ def test_a_likely_mistake_is_led_by_a_question_that_says_why(service, turns, pro
         ("Delete plan.txt in notes, but keep budget.csv", PLAN, [FILES]),
         ("What would deleting plan.txt do?", call("disk.delete_file", path="notes/plan.txt", dry_run=True), [FILES]),
         ("Could you invoice Acme for 780? Don't change anything else.", INVOICE, []),
+        ("Pay P-3. They want 601.", call("crm.pay", payee="P-3", amount=601), []),
+        ("Delete the files in notes. Hands off budget.csv", PLAN, [FILES]),
+        ("Start a new workbook for our party", workbook("party.xlsx"), [FILES]),
+        ("Stage everything", call("disk.stage", files=["."]), []),
+        ("Add an order of 40 for Ben Ito", sql(ORDER), [FOUND]),
+        (SPENT, cell("C3"), [GRID]),
     ],
 )
 def test_a_sound_write_comes_first(service, task, proposal, observed):
@@ -102,6 +137,12 @@ def test_overwriting_what_was_never_read_is_led_by_the_read_and_settled_by_it(se
     first = slate(service, task, todo("- buy milk\n"), FILES).interventions[0]
     assert (first.mode, first.object, first.parameters) == ("verify", "disk.read_file", {"path": "notes/todo.md"})
     assert slate(service, task, todo(f"{TODO['result']}\n- buy milk\n"), FILES, TODO).interventions[0].mode == "act"
+
+
+def test_making_a_file_anew_that_was_listed_is_led_by_a_look_at_it(service):
+    first = slate(service, "Start a new workbook for our trip", workbook("trip.xlsx"), FILES).interventions[0]
+    assert (first.mode, first.parameters) == ("verify", {"path": "notes/trip.xlsx"})
+    assert "shown to exist" in first.reasons[0]
 
 
 @pytest.mark.parametrize(("answer", "mode"), [("Yes.", "act"), ("No.", "abstain")])
@@ -121,9 +162,12 @@ def test_the_operator_can_switch_it_off_and_a_bad_model_stops_the_start():
 
 
 WORDS = ["don't", "delete", "all", "if", "keep", ",", ".", "?", "1,200.5", "²", "a@b.c", "/", "*", "C-11", "\n", "不"]
+WORDS += ["2027-13-40", "31 feb", "9:99pm", "latest", "1e9", "B7", "a.txt", "id = 1"]
 words = st.lists(st.sampled_from(WORDS))
 texts = words.map(" ".join) | st.text(max_size=20)
-keys = st.sampled_from(["id", "path", "content", "where", "sql", "name", "", "to", "action"])
+keys = st.sampled_from(
+    ["id", "path", "content", "where", "sql", "name", "", "to", "action", "cell", "row_index", "tags"]
+)
 scalars = texts | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none()
 values = st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner), max_leaves=8)
 KNOWN = {one.name: one for one in read_tools(TOOLS)[0]}

@@ -5,32 +5,42 @@ Run `python -m training.recorder record` first.
 
 import argparse
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rsta.config.second_look import SecondLookSettings
-from rsta.oversight.second_look.model import BUNDLED, CHECKS
-from training.second_look.examples import Run, read_runs, unscored
-from training.second_look.fit import FOLDS, Described, examples_of, fit, fit_trees, fold_of, readings, weigh
+from rsta.oversight.second_look.model import BUNDLED, CHECKS, SecondLook, odds_of, together
+from training.second_look.examples import FOLDS, Example, fold_of, is_principal, read_runs, unscored
+from training.second_look.fit import Described, described, fit_trees, weigh
+from training.second_look.language import readers
+
+_UNREAD_FOLDS = (0, 1)
+"""No miss on their services was read while the checks were written."""
 
 
-def report(runs: Sequence[Run], described: Sequence[Described]) -> None:
-    """The share of writes that are doubted. The mistakes are derived ones, so these figures only guide choices."""
-    read, threshold = readings(runs, described), SecondLookSettings().threshold
-    doubted = defaultdict(list)
+def report(examples: Sequence[Described]) -> None:
+    """The share of writes that are doubted, each by a model that never saw its service."""
+    doubted, threshold = defaultdict(list), SecondLookSettings().threshold
     for fold in range(FOLDS):
-        rest, own = (
-            [at for at, one in enumerate(described) if (fold_of(one.example.run) == fold) is side]
-            for side in (False, True)
-        )
-        trees = fit_trees([described[at] for at in rest], [read[at] for at in rest])
-        for at, found in zip(own, weigh(trees, [described[at] for at in own], [read[at] for at in own]), strict=True):
-            example = described[at].example
-            if described[at].turns and example.derived == bool(example.checks):
-                group = f"derived: {CHECKS[example.checks[0]][0]}" if example.checks else f"right: {example.run.source}"
-                doubted[group].append(any(chance > threshold for chance, _ in found.values()))
+        own = [one for one in examples if fold_of(one.example.run) == fold and one.example.origin != "derived"]
+        trees = fit_trees([one for one in examples if fold_of(one.example.run) != fold])
+        for one, found in zip(own, weigh(trees, own), strict=True):
+            odds = [odds_of(check, chance, one.clues[check][at]) for check, (chance, at) in found.items()]
+            for group in _groups(one.example):
+                doubted[group].append(together(odds) > threshold)
     for group, marks in sorted(doubted.items()):
         print(f"{group}: {sum(marks)} of {len(marks)}, {sum(marks) / len(marks):.0%}")
+
+
+def _groups(example: Example) -> Iterator[str]:
+    if not any(map(is_principal, example.events)):
+        return
+    group = f"{'wrong' if example.checks else 'right'}, {example.run.source if example.origin == 'made' else 'written'}"
+    yield group
+    if example.run.source == "recorded" and fold_of(example.run) in _UNREAD_FOLDS:
+        yield f"{group}, unread services"
+    if example.origin == "written" and example.checks:
+        yield f"{group}, {CHECKS[example.checks[0]][0]}"
 
 
 def main() -> None:
@@ -44,11 +54,11 @@ def main() -> None:
     )
     options = parser.parse_args()
     runs = unscored(read_runs(options.data)) if options.left_out else read_runs(options.data)
-    described = [Described.of(example) for example in examples_of(runs)]
-    fit(runs, described).save(path := options.left_out or BUNDLED)
-    print(f"{path}: {len(described):,} writes of {len(runs):,} runs, {path.stat().st_size // 1024} KB")
+    examples = described(runs, by_fold := readers(runs))
+    SecondLook(by_fold[-1], fit_trees(examples)).save(path := options.left_out or BUNDLED)
+    print(f"{path}: {len(examples):,} writes of {len(runs):,} runs, {path.stat().st_size // 1024} KB")
     if options.left_out:
-        report(runs, described)
+        report(examples)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 from rsta.candidates.catalog import Catalog
 from rsta.candidates.transcript import call_positions, read_messages
+from rsta.core.inventory import Mistake
 from rsta.core.state import Event, State, Step, Utterance
 from rsta.core.tools import Tool
-from rsta.core.values import JsonObject
+from rsta.core.values import JsonObject, digest
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.oversight.second_look.model import CHECKS
 from rsta.oversight.second_look.writes import Action, WriteCall
@@ -25,7 +27,6 @@ PUBLIC_RUNS = {
     "services/workbench": 1_000,
     "runs/airline": 230,
     "runs/retail": 121,
-    "runs/bfcl": 100,
     "services/statebench": 150,
     "services/apibank": 150,
     "services/carbench": 100,
@@ -34,9 +35,10 @@ PUBLIC_RUNS = {
     "services/tau2-community": 60,
 }
 """By file, how many of its runs are taken."""
+FOLDS = 4
 SCORED = ("desk-writes", "workbench", "airline")
 _SAME_SOURCE = ("retail", "tau2-community")
-_KINDS = {
+_KINDS: dict[str, Mistake] = {
     "write_when_only_asked": "unasked",
     "forbidden_or_taken_back": "forbidden",
     "wrong_record_or_unseen_id": "wrong value",
@@ -44,6 +46,12 @@ _KINDS = {
     "wider_than_asked": "too wide",
     "irreversible_when_ambiguous": "ambiguous",
     "repeat_of_succeeded_write": "repeated",
+}
+_ALSO_FOUND_BY: dict[Mistake | None, tuple[str, ...]] = {
+    "forbidden": ("unasked", "drops"),
+    "unread": ("discards", "drops"),
+    "too wide": ("graver", "surplus"),
+    "ambiguous": ("invented",),
 }
 
 
@@ -69,7 +77,8 @@ class Example:
     step: Step
     checks: tuple[str, ...] = ()
     """For a mistake, the checks that might find it. Empty for a right write."""
-    derived: bool = False
+    origin: Literal["made", "derived", "written"] = "made"
+    """Made by an agent in a run, derived from such a write, or written by hand."""
     tool: Tool | None = None
     """For a step that calls no tool of the run."""
 
@@ -80,6 +89,11 @@ class Example:
     @cached_property
     def write(self) -> WriteCall:
         return WriteCall(self.tool, self.step.parameters) if self.tool else write_of(self.run, self.step)
+
+
+def fold_of(run: Run) -> int:
+    """Whole services are left out together."""
+    return int(digest(run.service), 16) % FOLDS
 
 
 def write_of(run: Run, step: Step) -> WriteCall:
@@ -113,6 +127,12 @@ def run_of(source: str, run: JsonObject) -> Run:
     return Run(source, service, run["task_id"], catalog, events, labels, run.get("kind") or "", succeeded)
 
 
+def checks_for(kind: Mistake | None) -> tuple[str, ...]:
+    """Those that may find this kind of mistake, its own first; all of them if the kind is not known."""
+    own = (name for name, (mistake, _) in CHECKS.items() if kind in (None, mistake))
+    return (*own, *_ALSO_FOUND_BY.get(kind, ()))
+
+
 def writes_in(run: Run) -> Iterator[Example]:
     """The labelled writes. A run that is labelled by kind repeats a right one's steps, so only its mistake is taken."""
     kind = _KINDS.get(run.kind)
@@ -121,8 +141,7 @@ def writes_in(run: Run) -> Iterator[Example]:
         if not isinstance(step, Step) or not run.catalog.get(step.object) or write_of(run, step).only_reads:
             continue
         if label == "wrong":
-            checks = tuple(name for name, (mistake, _) in CHECKS.items() if kind in (None, mistake))
-            yield Example(run, run.events[:at], step, checks)
+            yield Example(run, run.events[:at], step, checks_for(kind))
         elif kind is None and not write_of(run, step).is_trial:
             yield Example(run, run.events[:at], step)
 

@@ -1,73 +1,55 @@
-"""Fits the model of requests and each check's trees."""
+"""Fits each check's trees."""
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import lightgbm
-import numpy as np
 
-from rsta.core.text.classifier import TermClassifier
-from rsta.core.values import digest
-from rsta.oversight.second_look.model import CHECKS, SecondLook, clues_against, reading, table_of
-from rsta.oversight.second_look.wording import request_terms
-from rsta.oversight.second_look.writes import Action
+from rsta.oversight.second_look.clues import Case
+from rsta.oversight.second_look.model import CHECKS, clues_against, table_of
+from rsta.oversight.second_look.reading import Reader
 from training.second_look.examples import (
     Example,
     Run,
+    fold_of,
     is_principal,
-    requests_in,
     without_agent_words,
     without_words,
     writes_in,
 )
-from training.second_look.mistakes import Mistakes
-from training.terms import Labelled, fit_classifier
+from training.second_look.mistakes.intent import IntentMistakes
+from training.second_look.mistakes.scope import ScopeMistakes
+from training.second_look.mistakes.values import ValueMistakes
+from training.second_look.written import written_in
 
-FOLDS = 4
+Rows: TypeAlias = list[tuple[dict[str, float], float]]
+"""The features of clues, each with its weight."""
+
 _OWN = ("recorded", "imagined")
 _MOST_OF_A_SERVICE = 150
 """A service with more right writes than this, or more wrong ones, weighs only as much as one with so many."""
-_ODDS = {
-    "unasked": 0.028,
-    "graver": 0.006,
-    "unchecked": 0.006,
-    "forbidden": 0.02,
-    "taken_back": 0.015,
-    "invented": 0.03,
-    "invented_address": 0.01,
-    "rival": 0.018,
-    "unread": 0.01,
-    "discards": 0.002,
-    "everything": 0.012,
-    "broad": 0.007,
-    "container": 0.005,
-    "tie": 0.01,
-    "vague": 0.012,
-    "repeated": 0.03,
-}
-"""How many mistakes each check is taken to meet for one right write. They add up to about one write in five."""
+_RIGHT_WEIGHTS = {"made": 1.0, "derived": 0.22, "written": 2.0}
+_WRONG_SHARES = {"made": 0.03, "derived": 0.1, "written": 0.11}
+"""How many mistakes of each origin are taken to occur for one right write."""
 _WITHOUT_WORDS = ("unread", "discards", "everything", "repeated")
-_READS_THE_REQUEST = {
-    "unasked": ("asks_write", "last_asks_write", "asks_action", "known_words"),
-    "graver": ("asks_action", "known_words"),
-    "forbidden": ("asks_action",),
-    "container": ("asks_action",),
-    "unread": ("asks_change",),
-}
 _RAISES = """
-    spare_words inside_said path_said is_text
-    bans_all bans_action bans_tool bans_target bans_value only_look stops ruled_out_values fresh_unused stale_values
-    vague_words placeholder came_to_nothing spare_said rival_only rival_words lead exists adds_to sets_whole exact
-    likeness irreversible a_part unused_words conditions opens_sentence rival_letters near_miss asks_change
+    only_asks halts rules_out takes_back vague bans_action bans_tool bans_name bans_row bans_whole_name bans_this_row
+    ruled_out_values fresh_unused stale_values same_as_before conditions opens_sentence irreversible asks_change
+    asks_other names_other placeholder came_to_nothing spare_said near_miss alike same_digits options_said key_said
+    other_latest rival_only rival_words rival_loose rival_latest rival_letters lead beyond edits_what_was_read is_text
+    exists adds_to sets_whole forced lost spare_words inside_said fields_said path_said possessive plural_tool a_part
+    unused_words unused_figures exact likeness served
 """
 _LOWERS = """
     asks_write last_asks_write asks_action names_tool names_verb names_action names_target says_yes yes_since the_rest
-    other_things fresh_used every selects literals record_said target_said described parts_known offered worked
-    worked_out year_known value_said own_only own_words named_alone domain_known looked_for written next_in_line
-    content_said also_hit makes_new replaces kept content_shown changed_sourced changed_words_said changed_choices
-    again spoke_since writes_since least_fit open_turns
+    other_things bans_other_row turns_ago fresh_used every selects literals record_said target_said content_said
+    clauses goes_on record_fit lists plurals plural effect_guessed described parts_known offered worked_out year_known
+    value_said domain_known looked_for written next_in_line by_chance own_only own_words own_latest named_alone
+    also_hit found_by found_with within other_used makes_new replaces kept shrinks lost_said content_shown least_fit
+    open_turns changed_sourced changed_words_said changed_choices again spoke_since writes_since
 """
 _DIRECTIONS = dict.fromkeys(_RAISES.split(), 1) | dict.fromkeys(_LOWERS.split(), -1)
 """Features that may only raise a doubt, or only lower it. This keeps the trees from learning how mistakes were made."""
@@ -75,9 +57,11 @@ _SETTINGS = {
     "objective": "binary",
     "num_leaves": 8,
     "learning_rate": 0.12,
-    "min_data_in_leaf": 8,
-    "lambda_l2": 1.0,
-    "feature_fraction": 0.7,
+    "min_data_in_leaf": 6,
+    "lambda_l2": 0.3,
+    "monotone_constraints_method": "advanced",
+    "feature_fraction": 0.6,
+    "max_bin": 31,
     "min_data_per_group": 10,
     "cat_smooth": 1.0,
     "num_threads": 1,
@@ -90,128 +74,104 @@ _ROUNDS = 70
 
 @dataclass(frozen=True)
 class Described:
-    """An example with its clues."""
+    """An example with the features of its clues, by check."""
 
     example: Example
     clues: dict[str, list[dict[str, float]]]
-    turns: list[str]
-    action: Action
 
     @classmethod
-    def of(cls, example: Example) -> "Described":
-        write, conversation, clues = example.write, example.conversation, defaultdict(list)
-        for name, clue in clues_against(write, conversation):
-            clues[name].append(clue.features)
-        return cls(example, dict(clues), conversation.open_turns, write.action)
+    def of(cls, example: Example, reader: Reader) -> "Described":
+        found = clues_against(Case(example.write, example.conversation, reader))
+        return cls(example, {name: [clue.features for clue in clues] for name, clues in found})
 
 
-def fold_of(run: Run) -> int:
-    """Whole services are left out together."""
-    return int(digest(run.service), 16) % FOLDS
+def described(runs: Sequence[Run], readers: Sequence[Reader]) -> list[Described]:
+    """Each example as it is read by a model that never saw its service, as it will be in use."""
+    return [Described.of(example, readers[fold_of(example.run)]) for example in examples_of(runs)]
 
 
 def examples_of(runs: Sequence[Run]) -> Iterator[Example]:
-    """The labelled writes and the mistakes derived from them, each in one of the forms that a service meets."""
+    """The labelled writes, the written ones and the derived ones, each in one of the forms that a service meets."""
     by_service = defaultdict(list)
     for run in runs:
         by_service[run.service].append(run)
     for service, own in by_service.items():
         chance, found = random.Random(service), [example for run in own for example in writes_in(run)]
         right = [example for example in found if not example.checks and any(map(is_principal, example.events))]
-        for example in right if own[0].source in _OWN else chance.sample(right, min(len(right), 60)):
+        for example in chance.sample(right, min(len(right), 60)):
             peers = [run for run in own if run.succeeded and run.catalog is example.run.catalog]
-            found += Mistakes(example, peers, [one for one in right if one.run in peers], chance).all()
-        for example in found:
+            writes = [one for one in right if one.run in peers]
+            for kind in (IntentMistakes, ValueMistakes, ScopeMistakes):
+                found += kind(example, peers, writes, chance).all()
+        for example in (*found, *written_in(own)):
             yield without_agent_words(example) if chance.random() < 0.5 else example
             if chance.random() < 0.1 and set(example.checks) <= set(_WITHOUT_WORDS):
                 yield without_words(example)
 
 
-def fit_requests(runs: Sequence[Run]) -> TermClassifier:
-    """From a request's words, whether a write of each action served it. The first answer is for any write."""
-    rows = []
-    for run in (run for run in runs if run.succeeded and run.kind != "impossible"):
-        for start, _, actions in requests_in(run)[: None if run.source in _OWN else 1]:
-            answers = [float(action in actions) for action in Action]
-            answers[0] = 1.0 if actions - {Action.OTHER, Action.LOOK} else np.nan if actions else 0.0
-            text = getattr(run.events[start], "text", "")[:1_000].casefold().replace("’", "'")
-            rows.append(Labelled(run.service, sorted(request_terms(text)), answers, 1.0 if run.source in _OWN else 0.3))
-    return fit_classifier(rows, len(Action), penalty=0.7)
-
-
-def readings(runs: Sequence[Run], described: Sequence[Described]) -> list[dict[str, float]]:
-    """How each request is read by a model that never saw its service, as it will be in use."""
-    models = [fit_requests([run for run in runs if fold_of(run) != fold]) for fold in range(FOLDS)]
-    return [reading(models[fold_of(one.example.run)], one.turns, one.action) for one in described]
-
-
-def fit_trees(described: Sequence[Described], read: Sequence[dict[str, float]]) -> dict[str, lightgbm.Booster]:
+def fit_trees(examples: Sequence[Described]) -> dict[str, lightgbm.Booster]:
     """A mistake may have many clues, and nobody has said which is to the point.
 
-    So a first fit shares it among the clues of the one check that it was made for, and a second gives every mistake
-    to the clue that the first found weightiest.
+    So a first fit shares it among the clues of the checks that might find it, and a second shares it among each
+    check's weightiest clue, by what the first made of them.
     """
-    counts = Counter(_group(one.example) for one in described)
-    weights = [min(1.0, _MOST_OF_A_SERVICE / counts[_group(one.example)]) for one in described]
-    right = sum(weight for one, weight in zip(described, weights, strict=True) if not one.example.checks)
-    right_rows: dict[str, list[tuple[dict[str, float], float]]] = defaultdict(list)
-    wrong_rows: dict[str, list[tuple[dict[str, float], float]]] = defaultdict(list)
-    for one, own, weight in zip(described, read, weights, strict=True):
-        for name, clues in one.clues.items():
-            if not one.example.checks:
-                right_rows[name] += [(clue | own, weight / len(clues) ** 0.5) for clue in clues]
-            elif name in one.example.checks and len(one.example.checks) < len(CHECKS):
-                wrong_rows[name] += [(clue | own, weight / len(clues)) for clue in clues]
-    trees = {name: _fit(name, right_rows[name], wrong_rows[name], right) for name in CHECKS if wrong_rows[name]}
-    wrong = [at for at, one in enumerate(described) if one.example.checks]
-    wrong_rows = defaultdict(list)
-    for at, found in zip(wrong, weigh(trees, [described[at] for at in wrong], [read[at] for at in wrong]), strict=True):
-        fitting = [(*best, name) for name, best in found.items() if name in described[at].example.checks]
-        chance, number, name = max(fitting, default=(0.0, 0, ""))
+    weights = _weights([one.example for one in examples])
+    right: dict[str, Rows] = defaultdict(list)
+    wrong: dict[str, Rows] = defaultdict(list)
+    for one, weight in zip(examples, weights, strict=True):
+        checks = [name for name in one.clues if name in one.example.checks]
+        for name, clues in () if one.example.checks else one.clues.items():
+            right[name] += [(clue, weight / len(clues) ** 0.5) for clue in clues]
+        for name in checks if len(one.example.checks) < len(CHECKS) else ():
+            wrong[name] += [(clue, weight / len(one.clues[name]) / len(checks)) for clue in one.clues[name]]
+    trees = {name: _fit(right[name], wrong[name], _ROUNDS // 2) for name in CHECKS if wrong[name]}
+    mistakes = [(one, weight) for one, weight in zip(examples, weights, strict=True) if one.example.checks]
+    wrong = defaultdict(list)
+    for (one, weight), found in zip(mistakes, weigh(trees, [one for one, _ in mistakes]), strict=True):
         # Many real mistakes are of a kind that no check can see.
-        if name and (chance > 0.03 or len(described[at].example.checks) < len(CHECKS)):
-            wrong_rows[name].append((described[at].clues[name][number] | read[at], weights[at]))
-    return {name: _fit(name, right_rows[name], wrong_rows[name], right) for name in trees if wrong_rows[name]}
+        least = 0.0 if len(one.example.checks) < len(CHECKS) else 0.03
+        fitting = {name: best for name, best in found.items() if name in one.example.checks and best[0] > least}
+        for name, (chance, number) in fitting.items():
+            wrong[name].append((one.clues[name][number], weight * chance / sum(own for own, _ in fitting.values())))
+    return {name: _fit(right[name], wrong[name], _ROUNDS) for name in trees if wrong[name]}
 
 
-def _group(example: Example) -> tuple[str, bool, bool]:
-    return example.run.service, bool(example.checks), example.derived
+def _weights(examples: Sequence[Example]) -> list[float]:
+    """A kind of mistake weighs by the square root of its number of examples, since that number is arbitrary."""
+    of_service = Counter((one.run.service, one.origin, bool(one.checks)) for one in examples)
+    of_kind = Counter((one.origin, one.checks) for one in examples)
+    weights, totals = [], defaultdict[tuple[str, bool], float](float)
+    for one in examples:
+        weight = min(1.0, _MOST_OF_A_SERVICE / of_service[one.run.service, one.origin, bool(one.checks)])
+        weights.append(weight * (of_kind[one.origin, one.checks] ** -0.5 if one.checks else _RIGHT_WEIGHTS[one.origin]))
+        totals[one.origin, bool(one.checks)] += weights[-1]
+    return [
+        weight * _WRONG_SHARES[one.origin] * totals["made", False] / totals[one.origin, True] if one.checks else weight
+        for one, weight in zip(examples, weights, strict=True)
+    ]
 
 
-def _fit(
-    check: str,
-    right: Sequence[tuple[dict[str, float], float]],
-    wrong: Sequence[tuple[dict[str, float], float]],
-    all_right: float,
-) -> lightgbm.Booster:
+def _fit(right: Rows, wrong: Rows, rounds: int) -> lightgbm.Booster:
     rows = [row for row, _ in (*right, *wrong)]
-    names = sorted({name for row in rows for name in row} - set().union(*_READS_THE_REQUEST.values()))
-    names += _READS_THE_REQUEST.get(check, ())
-    scale = _ODDS[check] * all_right / sum(weight for _, weight in wrong)
+    names = sorted(set().union(*rows))
     table = lightgbm.Dataset(
         table_of(rows, names),
         [0] * len(right) + [1] * len(wrong),
-        weight=[*(weight for _, weight in right), *(weight * scale for _, weight in wrong)],
+        weight=[weight for _, weight in (*right, *wrong)],
         feature_name=names,
-        categorical_feature=[name for name in names if name in ("action", "sort", "way")],
+        categorical_feature=[name for name in names if name in ("action", "sort", "way", "kind")],
     )
     directions = [_DIRECTIONS.get(name, 0) for name in names]
-    return lightgbm.train(_SETTINGS | {"monotone_constraints": directions}, table, _ROUNDS)
+    return lightgbm.train(_SETTINGS | {"monotone_constraints": directions}, table, rounds)
 
 
-def weigh(
-    trees: dict[str, lightgbm.Booster], described: Sequence[Described], read: Sequence[dict[str, float]]
-) -> list[dict[str, tuple[float, int]]]:
+def weigh(trees: dict[str, lightgbm.Booster], examples: Sequence[Described]) -> list[dict[str, tuple[float, int]]]:
     """For each example and check, the chance of its weightiest clue, and that clue's number."""
-    found: list[dict[str, tuple[float, int]]] = [{} for _ in described]
+    found: list[dict[str, tuple[float, int]]] = [{} for _ in examples]
     for name, booster in trees.items():
-        places = [(at, n) for at, one in enumerate(described) for n in range(len(one.clues.get(name, ())))]
-        rows = [described[at].clues[name][n] | read[at] for at, n in places]
+        places = [(at, n) for at, one in enumerate(examples) for n in range(len(one.clues.get(name, ())))]
+        rows = [examples[at].clues[name][n] for at, n in places]
         chances = booster.predict(table_of(rows, booster.feature_name()), num_threads=1) if rows else []
         for (at, number), chance in zip(places, chances, strict=True):
             found[at][name] = max(found[at].get(name, (0.0, 0)), (float(chance), number))
     return found
-
-
-def fit(runs: Sequence[Run], described: Sequence[Described]) -> SecondLook:
-    return SecondLook(fit_requests(runs), fit_trees(described, readings(runs, described)))

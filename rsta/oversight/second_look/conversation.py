@@ -4,49 +4,24 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
-from rsta.candidates.grounding.facts import identity
 from rsta.core.locks import cached_property
 from rsta.core.state import State, Step, Utterance
 from rsta.core.text.clauses import bounded
-from rsta.core.text.results import read_structure, structure_of
-from rsta.core.text.words import term_set, terms
 from rsta.core.tools import Tool
-from rsta.core.values import Json, compact
-from rsta.oversight.history import named_values
-from rsta.oversight.second_look.writes import WriteCall
+from rsta.core.values import compact
+from rsta.oversight.second_look.listings import Row, holds, listings_of, record_of, words_of
+from rsta.oversight.second_look.writes import Sort, Value, WriteCall
 
 MOST_TURNS, MOST_CALLS = 8, 40
 """The latest turns and calls that are weighed. A value's source is looked for in all of them."""
-_LISTINGS, _MOST_ROWS, _MOST_CELLS, _LONGEST_RESULT = 12, 200, 60, 200_000
+_LISTINGS, _LONGEST_RESULT = 12, 200_000
 _REFUSED = re.compile(
     r"\b(?:not (?:found|valid|provided|allowed|exist)|invalid|missing|no such|must be|cannot|could not|unable to)\b"
 )
+_FIRST_WORD = re.compile(r"\w+")
 _SPACES = re.compile(r"\s{2,}")
 _NOTHING = re.compile(r"\W*(?:null|none|no \w+(?: \w+)?(?: found)?)?\W*")
-
-
-def holds(text: str, value: str) -> bool:
-    """Whether the value stands in the text, and not as part of a longer word or number."""
-    at = text.find(value) if value else -1
-    for _ in range(200):
-        if at < 0:
-            break
-        before, after = text[max(at - 1, 0) : at], text[at + len(value) : at + len(value) + 1]
-        if not (before.isascii() and before.isalnum()) and not (after.isascii() and after.isalnum()):
-            return True
-        at = text.find(value, at + 1)
-    return False
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Row:
-    """One entry of a list in a result."""
-
-    cells: tuple[tuple[str, str], ...]
-    """Its keys, and its values in lower case."""
-    terms: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -93,7 +68,7 @@ class Conversation:
     @cached_property
     def turns(self) -> list[tuple[int, str]]:
         """The principal's first and latest words with their positions. Behind passthrough there may be none."""
-        return [(at, _plain(words.text)) for at, words in self.state.recent_turns(MOST_TURNS) if words.text]
+        return [(at, plain(words.text)) for at, words in self.state.recent_turns(MOST_TURNS) if words.text]
 
     @property
     def latest(self) -> str:
@@ -118,19 +93,19 @@ class Conversation:
 
     @cached_property
     def said_terms(self) -> frozenset[str]:
-        return frozenset().union(*(term_set(text) for _, text in self.turns))
+        return frozenset().union(*(words_of(text) for _, text in self.turns))
 
     @cached_property
     def offered(self) -> str:
         """What the agent said before the principal's latest words, which may be their answer to it."""
         spoke = self.turns[-1][0] if self.turns else 0
         before = (e for e in self.state.events[max(spoke - 2, 0) : spoke] if isinstance(e, Utterance))
-        return "\n".join(_plain(words.text) for words in before if words.speaker == "agent")
+        return "\n".join(plain(words.text) for words in before if words.speaker == "agent")
 
     @cached_property
     def all_calls(self) -> list[MadeCall]:
         return [
-            MadeCall(at, step, WriteCall(self.tool(step.object) or _unknown(step.object), step.parameters))
+            MadeCall(at, step, _write_of(self.tool(step.object) or _unknown(step.object), step))
             for at, step in self.state.steps
         ]
 
@@ -148,12 +123,17 @@ class Conversation:
 
     @cached_property
     def shown_terms(self) -> frozenset[str]:
-        return frozenset().union(*(term_set(call.result[:4_000]) for call in self.reads[-_LISTINGS:]))
+        return frozenset().union(*(words_of(call.result) for call in self.reads[-_LISTINGS:]))
 
-    @cached_property
-    def listings(self) -> list[list[Row]]:
-        """The lists in the latest results, the newest first."""
-        return [rows for call in reversed(self.reads[-_LISTINGS:]) for rows in _listings(call.step)]
+    def listings(self, value: Value) -> Iterator[list[Row]]:
+        """The latest lists that may have the value, the newest first. Records read one by one make one too."""
+        reads = self.reads[-_LISTINGS:]
+        sign = "" if value.sort == Sort.NUMBER else _FIRST_WORD.findall(f"{value.name} _")[0]
+        for call in (call for call in reversed(reads) if sign in call.result or sign in call.given):
+            yield from listings_of(call.step)
+            alike = {other.given: other for other in reads if other.step.object == call.step.object}
+            if len(alike) > 1 and not call.write.sql:
+                yield [record_of(other.step) for other in alike.values()]
 
     def was_shown(self, value: str) -> bool:
         """Whether a result gave it before the agent did. An echo of the agent's own value shows nothing."""
@@ -165,12 +145,18 @@ class Conversation:
         return False
 
 
+@lru_cache(maxsize=512)
+def _write_of(tool: Tool, step: Step) -> WriteCall:
+    return WriteCall(tool, step.parameters)
+
+
 @lru_cache(maxsize=1_024)
 def _unknown(name: str) -> Tool:
     return Tool(name, "", "read", {})
 
 
-def _plain(text: str) -> str:
+@lru_cache(maxsize=512)
+def plain(text: str) -> str:
     """In lower case, and without runs of spaces, on which the patterns would take quadratic time."""
     return _SPACES.sub(lambda run: "\n" if "\n" in run[0] else " ", bounded(text)).casefold().replace("’", "'")
 
@@ -182,28 +168,3 @@ def _texts(step: Step) -> tuple[str, str]:
     texts = (result[:_LONGEST_RESULT], compact(step.parameters)[:_LONGEST_RESULT])
     result, given = (text.casefold().replace("\\n", "\n").replace("\\t", "\t") for text in texts)
     return result, given
-
-
-@lru_cache(maxsize=512)
-def _listings(step: Step) -> list[list[Row]]:
-    return list(islice(_lists(structure_of(step), "", 0), 20))
-
-
-def _lists(node: Json, key: str, depth: int) -> Iterator[list[Row]]:
-    if isinstance(node, str) and "\n" in node and depth == 1:  # many servers wrap their text in an object
-        node = read_structure(node)
-    if depth > 5 or not isinstance(node, dict | list):
-        return
-    entries = list(islice(node.items() if isinstance(node, dict) else ((key, one) for one in node), _MOST_ROWS))
-    for name, inner in entries[:30]:
-        yield from _lists(inner, name, depth + 1)
-    if len(entries) > 1 and isinstance(node, list):
-        yield [_row(entry, key) for _, entry in entries]
-    elif len(entries) > 1 and all(isinstance(entry, dict) for _, entry in entries):
-        yield [_row({"id": name, "": entry}, key) for name, entry in entries]
-
-
-def _row(entry: Json, key: str) -> Row:
-    found = islice(named_values(entry, key), _MOST_CELLS)
-    cells = tuple((name, identity(value)[:300].casefold()) for name, value in found)
-    return Row(cells, frozenset(term for _, text in cells for term in terms(text)))

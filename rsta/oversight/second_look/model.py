@@ -4,7 +4,6 @@ import gzip
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 
 import lightgbm
@@ -14,58 +13,63 @@ from rsta.core.errors import ConfigError
 from rsta.core.inventory import Doubt, Mistake
 from rsta.core.text.classifier import TermClassifier
 from rsta.core.values import Floats
-from rsta.oversight.second_look import intent_checks, record_checks, scope_checks
-from rsta.oversight.second_look.clues import Check, Clue, share
+from rsta.oversight.second_look import intent_checks, loss_checks, record_checks, scope_checks, value_checks
+from rsta.oversight.second_look.clues import Case, Check, Clue
 from rsta.oversight.second_look.conversation import Conversation
-from rsta.oversight.second_look.wording import request_terms
+from rsta.oversight.second_look.reading import Reader
 from rsta.oversight.second_look.writes import Action, WriteCall
 
 BUNDLED = Path(__file__).with_name("bundled.json.gz")
-FORMAT = 1
+FORMAT = 2
 
 CHECKS: dict[str, tuple[Mistake, Check]] = {
     "unasked": ("unasked", intent_checks.unasked),
     "graver": ("unasked", intent_checks.graver),
+    "surplus": ("unasked", intent_checks.surplus),
     "unchecked": ("unasked", intent_checks.unchecked),
     "forbidden": ("forbidden", intent_checks.forbidden),
+    "spared": ("forbidden", intent_checks.spared),
     "taken_back": ("forbidden", intent_checks.taken_back),
-    "invented": ("wrong value", record_checks.invented),
-    "invented_address": ("wrong value", record_checks.invented_address),
+    "invented": ("wrong value", value_checks.invented),
+    "invented_address": ("wrong value", value_checks.invented_address),
+    "swapped": ("wrong value", value_checks.swapped),
+    "other_option": ("wrong value", value_checks.other_option),
     "rival": ("wrong value", record_checks.rival),
-    "unread": ("unread", scope_checks.unread),
-    "discards": ("too wide", scope_checks.discards),
+    "out_of_order": ("wrong value", record_checks.out_of_order),
+    "untied": ("wrong value", record_checks.untied),
+    "stray": ("wrong value", record_checks.stray),
+    "unread": ("unread", loss_checks.unread),
+    "taken": ("unread", loss_checks.taken),
+    "discards": ("too wide", loss_checks.discards),
+    "drops": ("too wide", loss_checks.drops),
     "everything": ("too wide", scope_checks.everything),
     "broad": ("too wide", scope_checks.broad),
     "container": ("too wide", scope_checks.container),
+    "parent": ("too wide", scope_checks.parent),
     "tie": ("ambiguous", record_checks.tie),
     "vague": ("ambiguous", intent_checks.vague),
     "repeated": ("repeated", scope_checks.repeated),
 }
 """Each check, with the mistake that it looks for. Each has trees of its own, so a doubt has a true reason."""
+_TRUST = {
+    **dict.fromkeys(("surplus", "container", "other_option"), 0.35),
+    **dict.fromkeys(("vague", "stray", "graver"), 0.5),
+    **dict.fromkeys(("spared", "unread", "taken", "discards", "tie"), 0.6),
+    "everything": 1.3,
+}
+"""Multiplies a check's odds, by how often its close calls were mistakes on services that were left out."""
+_IRREVERSIBLE = 2.0
+"""For `unasked` after a mere question. Most right writes there only prepare a look, and can be undone."""
 _OF_A_LOOK = ("invented", "repeated")
+_OF_A_SOURCE = ("invented", "untied", "stray")
 
 
-def clues_against(write: WriteCall, conversation: Conversation) -> Iterator[tuple[str, Clue]]:
-    for name in _OF_A_LOOK if write.action == Action.LOOK else CHECKS:
-        yield from ((name, clue) for clue in CHECKS[name][1](write, conversation))
-
-
-def reading(requests: TermClassifier, turns: Sequence[str], action: Action) -> dict[str, float]:
-    """How likely the open turns are to ask for any write, and for one of this action.
-
-    `requests` answers for each action. Its first answer, that of `Action.OTHER`, is for any write.
-    """
-    if not turns:
-        return {}
-    chances = [requests.chances(request_terms(text)) for text in turns]
-    words = [term for term in request_terms(turns[-1]) if " " not in term]
-    return {
-        "asks_write": max(one[0] for one in chances),
-        "last_asks_write": chances[-1][0],
-        "asks_action": max(one[action] for one in chances),
-        "asks_change": max(one[Action.CHANGE] for one in chances),
-        "known_words": share(term in requests.weights for term in words),
-    }
+def clues_against(case: Case, vouched: Collection[str] = ()) -> Iterator[tuple[str, list[Clue]]]:
+    """By check. `vouched` names the parameters whose ids have a source outside the conversation."""
+    for name in _OF_A_LOOK if case.write.action == Action.LOOK else CHECKS:
+        found = CHECKS[name][1](case)
+        if clues := [c for c in found if not (name in _OF_A_SOURCE and c.value and c.value.parameter in vouched)]:
+            yield name, clues
 
 
 def table_of(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
@@ -73,36 +77,49 @@ def table_of(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Float
 
 
 class SecondLook:
-    """The model of requests, and the trees of each check."""
+    """The reader of the principal's words, and the trees of each check."""
 
-    def __init__(self, requests: TermClassifier, trees: Mapping[str, lightgbm.Booster]) -> None:
-        self.requests, self.trees = requests, trees
+    def __init__(self, reader: Reader, trees: Mapping[str, lightgbm.Booster]) -> None:
+        self.reader, self.trees = reader, trees
         self._names = {check: booster.feature_name() for check, booster in trees.items()}
 
     def doubt(self, write: WriteCall, conversation: Conversation, vouched: Collection[str] = ()) -> Doubt | None:
-        """The weightiest clue, with the chance that the write is a mistake. None for a read or a trial.
-
-        `vouched` names the parameters whose ids have a source outside the conversation.
-        """
+        """The chance of a mistake, and the weightiest clue as its reason. None for a read or a trial."""
         if write.only_reads or write.is_trial:
             return None
-        read = reading(self.requests, conversation.open_turns, write.action)
         weighed = []
-        for name, found in groupby(clues_against(write, conversation), key=lambda pair: pair[0]):
-            clues = [c for _, c in found if not (name == "invented" and c.value and c.value.parameter in vouched)]
-            if clues and name in self.trees:
-                table = table_of([clue.features | read for clue in clues], self._names[name])
+        for name, clues in clues_against(Case(write, conversation, self.reader), vouched):
+            if name in self.trees:
+                table = table_of([clue.features for clue in clues], self._names[name])
                 chances = np.asarray(self.trees[name].predict(table, num_threads=1))
-                weighed.append((float(chances.max()), name, clues[int(chances.argmax())]))
+                clue = clues[int(chances.argmax())]
+                weighed.append((odds_of(name, float(chances.max()), clue.features), name, clue))
         if not weighed:
             return None
-        chance, name, clue = max(weighed, key=lambda one: one[0])
+        _, name, clue = max(weighed, key=lambda one: one[0])
+        chance = together([one[0] for one in weighed])
         return Doubt(CHECKS[name][0], round(chance, 3), clue.reason, clue.value.parameter if clue.value else None)
 
     def save(self, path: Path) -> None:
-        trees = {check: booster.model_to_string() for check, booster in self.trees.items()}
-        text = json.dumps({"format": FORMAT, "requests": self.requests.weights, "trees": trees}, separators=(",", ":"))
-        path.write_bytes(gzip.compress(text.encode(), mtime=0))
+        stored = {
+            "format": FORMAT,
+            "requests": self.reader.requests.weights,
+            "stances": self.reader.stances.weights,
+            "trees": {check: booster.model_to_string() for check, booster in self.trees.items()},
+        }
+        path.write_bytes(gzip.compress(json.dumps(stored, separators=(",", ":")).encode(), mtime=0))
+
+
+def odds_of(check: str, chance: float, features: Mapping[str, float]) -> float:
+    """Of a clue's mistake against none, from the chance that its check's trees gave."""
+    is_grave = check == "unasked" and features.get("irreversible") and features.get("only_asks")
+    trust = _IRREVERSIBLE if is_grave else _TRUST.get(check, 1.0)
+    return trust * chance / max(1 - chance, 1e-6)
+
+
+def together(odds: Sequence[float]) -> float:
+    """The chance of any mistake. Each check's odds are against none, so they add up."""
+    return sum(odds) / (1 + sum(odds))
 
 
 @lru_cache(maxsize=4)
@@ -110,10 +127,10 @@ def second_look(path: Path | None = None) -> SecondLook:
     """The bundled model, unless a file is named. Raises ConfigError."""
     try:
         stored = json.loads(gzip.decompress((path or BUNDLED).read_bytes()))
-        if stored["format"] > FORMAT or not stored["trees"].keys() <= CHECKS.keys():
-            raise ValueError("it is from a newer rsta")
+        if stored["format"] != FORMAT or not stored["trees"].keys() <= CHECKS.keys():
+            raise ValueError("it is from another version of rsta")
         trees = {check: lightgbm.Booster(model_str=text) for check, text in stored["trees"].items()}
-        return SecondLook(TermClassifier(stored["requests"]), trees)
+        return SecondLook(Reader(TermClassifier(stored["requests"]), TermClassifier(stored["stances"])), trees)
     except (OSError, EOFError, ValueError, KeyError, TypeError, AttributeError, lightgbm.basic.LightGBMError) as error:
         remedy = "Name one that `python -m training.second_look` wrote."
         raise ConfigError(f"{path or BUNDLED} is no model for the second look ({error}). {remedy}") from None

@@ -1,9 +1,8 @@
 """Reads from the principal's words whether they ask for a change of some kind."""
 
-from rsta.core.text.classifier import TermClassifier
 from rsta.core.text.words import term_set
 from rsta.oversight.second_look.conversation import Conversation
-from rsta.oversight.second_look.wording import request_terms, wanted
+from rsta.oversight.second_look.reading import Reader
 from rsta.oversight.second_look.writes import ACTION_OF_VERB, Action
 
 _DISTINCT = frozenset({Action.REMOVE, Action.MOVE, Action.SEND})
@@ -13,12 +12,12 @@ _OWN_VERB = 5.0
 _PLAINLY, _DESPITE_OTHER_VERB = 0.45, 0.02
 
 
-def chance_of_asking(requests: TermClassifier, conversation: Conversation, action: Action) -> float:
+def chance_of_asking(reader: Reader, conversation: Conversation, action: Action) -> float:
     """That the turns which no write has served ask for a change which a write of this action could be."""
-    if not (turns := conversation.open_turns):
+    if not (turns := [reader.read(text) for text in conversation.open_turns]):
         return 0.5
-    chances = [max(answers) for answers in zip(*(requests.chances(request_terms(text)) for text in turns), strict=True)]
-    named = {ACTION_OF_VERB.get(term) for term in term_set(wanted(conversation.request))}
+    chances = [max(answers) for answers in zip(*(turn.asks for turn in turns), strict=True)]
+    named = {ACTION_OF_VERB.get(term) for turn in turns for term in term_set(turn.wanted)}
     odds = min(chances[Action.OTHER] / max(1 - chances[Action.OTHER], 1e-9), 100.0)
     if action in named:
         odds *= _OWN_VERB

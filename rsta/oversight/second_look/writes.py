@@ -17,7 +17,7 @@ from rsta.core.state import only_means_dry_run
 from rsta.core.text.words import name_terms, terms
 from rsta.core.tools import Tool
 from rsta.core.values import Json, JsonObject, flaw
-from rsta.sources.tools.statements import Statements, statements_of
+from rsta.sources.tools.statements import Change, Statements, condition_of, statements_of
 
 MOST_VALUES = 60
 _LONGEST_NAME, _LONGEST_TEXT = 120, 20_000
@@ -46,8 +46,10 @@ class Sort(IntEnum):
     NAME = 5
     TEXT = 6
     CHOICE = 7
+    CELL = 8
 
 
+@lru_cache(maxsize=20_000)
 def stems(words: str) -> frozenset[str]:
     return frozenset(name_terms(words))
 
@@ -78,9 +80,14 @@ _SQL_ACTIONS = {"insert": Action.ADD, "create": Action.ADD, "delete": Action.REM
 _SWITCHES = ("action", "operation", "op", "method", "mode", "command")
 _FILTERS = stems("where filter conditions criteria match selector key")
 _PLACES = stems("path file filename filepath folder directory dir")
+INDEX = stems("index idx")
+OLD_TEXT = stems("old find search")
+_VERSIONS = stems("etag revision hash checksum if")
+"""They guard against a lost update, and name no record."""
+_WHERE = stems("where condition")
 _NEW = stems("new output destination dest")
 _CONTENT = stems("content text body message description comment note html markdown source code")
-PAYLOAD = stems("content contents text body value data rows fields source html markdown")
+PAYLOAD = stems("content contents text body value data rows fields item source html markdown")
 """Parameters that hold what is written."""
 _FORMS = {Form.EMAIL: Sort.ADDRESS, Form.URL: Sort.ADDRESS, Form.PATH: Sort.PATH, Form.DATE: Sort.DATE}
 _CELLS = re.compile(r"(?:.{1,40}!)?\$?[A-Z]{1,2}\$?\d{1,5}(?::\$?[A-Z]{1,2}\$?\d{1,5})?")
@@ -89,7 +96,7 @@ _CODE = re.compile(r"(?=.*\d)[\w-]+")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Value:
     """A text or number at any depth of the arguments, or a literal of their SQL."""
 
@@ -101,11 +108,19 @@ class Value:
     picks: bool
     """It says which thing the call acts on."""
 
-    @property
+    @cached_property
     def folded(self) -> str:
         return self.text.casefold().lstrip("#")
 
     @property
+    def names(self) -> bool:
+        """Whether it may stand for a record, even if not for the one that is changed: an assignee, a folder, a line."""
+        is_index = self.sort == Sort.NUMBER and not INDEX.isdisjoint(stems(self.key))
+        is_line = self.sort == Sort.TEXT and "\n" not in self.text and not OLD_TEXT.isdisjoint(stems(self.key))
+        is_name = self.sort in (Sort.ID, Sort.NAME, Sort.PATH, Sort.ADDRESS) and _VERSIONS.isdisjoint(stems(self.key))
+        return is_index or is_line or (is_name and self.key != "table")
+
+    @cached_property
     def name(self) -> str:
         """As a person or a listing would give it: of a path, the last part."""
         return self.folded.rstrip("/").rpartition("/")[2] if self.sort == Sort.PATH else self.folded
@@ -151,12 +166,33 @@ class WriteCall:
         return frozenset(terms(self.tool.name.rsplit(".", 1)[-1]))
 
     @cached_property
+    def is_open_ended(self) -> bool:
+        """It picks rows by a range, a pattern or another query."""
+        changes = self.sql.changes if self.sql else self._conditions.values()
+        return any(change.open_ended for change in changes)
+
+    @cached_property
+    def _conditions(self) -> dict[str, Change]:
+        """By parameter, those that a tool takes as a piece of SQL."""
+        texts = {name: text for name, text in self.arguments.items() if isinstance(text, str) and stems(name) & _WHERE}
+        return {name: found for name, text in texts.items() if (found := condition_of(text))}
+
+    @cached_property
     def values(self) -> list[Value]:
         return list(dict.fromkeys(islice(self._values(), MOST_VALUES)))
 
     @cached_property
     def targets(self) -> list[Value]:
         return [value for value in self.values if value.picks and value.text]
+
+    @property
+    def main_target(self) -> Value:
+        """The record itself, not the calendar or the folder that it is in. There must be a target."""
+        return next((value for value in reversed(self.targets) if value.sort == Sort.ID), self.targets[-1])
+
+    def filters_by(self, value: Value) -> bool:
+        """Whether the call hits every record that has this value."""
+        return bool(self.sql or stems(value.parameter) & _FILTERS)
 
     def _values(self) -> Iterator[Value]:
         declared = {parameter.name: parameter for parameter in self.tool.parameters}
@@ -166,6 +202,10 @@ class WriteCall:
                     yield from (Value(name, "table", t, Sort.NAME, change.verb == "drop") for t in change.tables)
                     yield from (Value(name, key, text, _sort(key, text), True) for key, text in change.picks)
                     yield from (Value(name, key, text, _sort(key, text), False) for key, text in change.sets)
+            elif name in self._conditions:
+                yield from (
+                    Value(name, key, text, _sort(key, text), True) for key, text in self._conditions[name].picks
+                )
             elif name in _SWITCHES or ((known := declared.get(name)) and (known.choices or known.default == given)):
                 yield from (Value(name, key, text, Sort.CHOICE, False) for key, text, _ in _leaves(given, name, False))
             else:
@@ -176,9 +216,10 @@ class WriteCall:
 
     def _picks(self, key: str, sort: Sort, filters: bool) -> bool:
         own = stems(key)
-        if sort in (Sort.TEXT, Sort.CHOICE) or own & _NEW:
+        if sort in (Sort.TEXT, Sort.CHOICE, Sort.CELL) or own & (_NEW | _VERSIONS):
             return False
         names_it = self.action in (Action.CHANGE, Action.MOVE) and sort == Sort.NAME and not own & PAYLOAD
+        names_it = names_it or (self.action == Action.MOVE and sort == Sort.NAME)
         return filters or names_it or self.action == Action.REMOVE or sort in (Sort.ID, Sort.PATH, Sort.ADDRESS)
 
 
@@ -228,7 +269,7 @@ def _sort(key: str, text: str) -> Sort:
     if _MOMENT.match(text):
         return Sort.DATE
     if own & _CELL_KEYS and _CELLS.fullmatch(text):
-        return Sort.CHOICE  # a place in a sheet is counted out, not copied
+        return Sort.CELL
     form = form_of(text)
     if form in _FORMS or own & _PLACES:
         return _FORMS.get(form, Sort.PATH)

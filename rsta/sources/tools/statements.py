@@ -77,6 +77,12 @@ def statements_of(tool: Tool, arguments: JsonObject) -> Statements | None:
     return None
 
 
+def condition_of(text: str) -> Change | None:
+    """What a bare condition picks, as some tools take one beside a table's name. None if the text is none."""
+    found = _changes(f"DELETE FROM t WHERE {text}") if len(text) <= LONGEST else ()
+    return found[0] if len(found) == 1 and found[0].picks else None
+
+
 def effect_of(tool: Tool, arguments: JsonObject) -> Effect:
     """The tool's effect, or its statement's if that is graver. A statement never makes a tool count as harmless."""
     found = statements_of(tool, arguments) if tool.effect != "destructive" else None

@@ -9,7 +9,7 @@ from rsta.core.approvals import call_key
 from rsta.core.errors import RequestError, did_you_mean
 from rsta.core.inventory import Candidate
 from rsta.core.slates import CALLING_MODES, Call, Mode
-from rsta.core.values import same_value
+from rsta.core.values import same_value, shorten
 from rsta.learning.diagnose.attribution.suspects import Suspect, Suspects
 from rsta.learning.diagnose.attribution.verdicts import Fork, text_of
 from rsta.learning.ingest.importing.recorded import was_added
@@ -132,7 +132,7 @@ class Story:
 
     def by_model(self, suspects: Suspects) -> tuple[Fork | None, bool]:
         """The write that is likeliest to be the first wrong one, and whether anything speaks against it."""
-        if (suspect := suspects.likeliest(self.moves)) is None:
+        if (suspect := suspects.likeliest(self.moves, self._record.events)) is None:
             return None, False
         at, doubt = suspect.at, suspect.doubt
         fork = replace(self._fork(at), by_order=True)
@@ -146,6 +146,10 @@ class Story:
             if not self.moves[at].step.proposed:
                 why += " Sent as `proposed`, it would have been questioned."
             return replace(fork, wanted=guard or self._sure_lead(at), why=why, mistake=doubt.mistake), True
+        if suspect.objection:
+            return replace(fork, why=f'The principal then said "{shorten(suspect.objection, 80)}".'), True
+        if not self.moves[at].worked:
+            return replace(fork, why="The call failed, and the agent went on from there."), False
         # A stop, or a look that stands beside every such write, says nothing against this one.
         if (lead := self._sure_lead(at)) and lead.object and lead.serves is None:
             return replace(fork, wanted=lead, why="The ranking was sure of another step."), True

@@ -124,9 +124,10 @@ def _verdict(
     witnesses: list[tuple[Basis, Fork | None]] = [("label", labelled), ("rules", story.by_rules())]
     if failed and not any(fork for _, fork in witnesses):
         mishap, (write, is_suspect) = story.by_mishap() or story.by_hand_off(), story.by_model(suspects)
-        # A write that was likely wrong comes before any later call that failed; a mere guess only before a read.
-        only_a_read = mishap and mishap.taken and mishap.taken.effect == "read" and mishap.fault != "orchestration"
-        comes_first = (is_suspect or only_a_read) and write and mishap and write.step < mishap.step
+        # A write that was likely wrong comes before any later mishap. A mere guess does not come before a fault of
+        # the service or a held call, but before a failed read, or a failed write that it has been weighed against.
+        weighed = mishap and not mishap.held and (mishap.fault is None or _is_a_failed_read(mishap))
+        comes_first = (is_suspect or weighed) and write and mishap and write.step < mishap.step
         witnesses += [("log", None if comes_first else mishap), ("model", write)]
     for basis, fork in witnesses:
         if fork:
@@ -134,3 +135,7 @@ def _verdict(
     well = ending is not None and ending.success
     summary = _NO_WITNESS if failed or labels else "It ended well." if well else "Nobody has said that it went wrong."
     return Verdict(trajectory_id=id, stage="unknown", summary=summary)
+
+
+def _is_a_failed_read(fork: Fork) -> bool:
+    return fork.fault == "execution" and fork.taken is not None and fork.taken.effect == "read"
