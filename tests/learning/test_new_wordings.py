@@ -7,12 +7,14 @@ from bank import command
 from mock_bank import TEXT, tool
 from worlds import leader, load, write_service
 
+from rsta.core.state import State, Step, Utterance
 from rsta.core.utility import Weights
 from rsta.learning.train.episodes import Episode, Sample
 from rsta.learning.train.scale import Scale
 from rsta.learning.train.value import credited
 from rsta.learning.train.wordings import numbered
 from rsta.learning.train.writes import Calls
+from rsta.rankers.learned.outlook import is_first_request
 from rsta.store.endings import Ending
 from rsta.store.history import Heading
 
@@ -70,6 +72,15 @@ def test_an_unwritten_step_is_learned_for_a_new_wording_but_not_for_a_look_or_a_
         assert leader(service, "Tell me a joke about cats.").mode == "abstain"
         slate = service.rank_actions(new.format("D-901"))
     assert command(tmp_path, "explain", slate.slate_id)["replays_to_same_order"]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_first"),
+    [("In the evening, please.", True), ("Now close last week's tickets and tell Finance", False)],
+)
+def test_an_answer_belongs_to_the_first_request_and_a_new_request_does_not(later, is_first):
+    events = Utterance("principal", "Open a ticket"), Step("open_ticket", {}, "ok"), Utterance("principal", later)
+    assert is_first_request(State(events)) == is_first
 
 
 def test_requests_that_differ_in_a_word_are_one_wording():

@@ -10,7 +10,7 @@ from rsta.core.inventory import Chances
 from rsta.core.values import Floats, JsonObject
 from rsta.rankers.learned.features import RISK, DecisionFeatures
 from rsta.rankers.learned.linear import LinearModel, cues_of
-from rsta.rankers.learned.outlook import Outlook, Situation
+from rsta.rankers.learned.outlook import Outlook, Situation, is_first_request
 from rsta.rankers.learned.stops import Stops, after_all_served
 from rsta.rankers.learned.tables import Row, Vocabulary
 from rsta.rankers.model import columns_of, softmax
@@ -87,7 +87,7 @@ class Fit:
         familiar = self.familiar(decision, prior)
         share, room = softmax(prior + np.float32(familiar) * added).astype(float), np.exp(prior)
         chances = replace(chances, right=(share * sum(chances.right)).tolist())
-        if self.outlook:
+        if self.outlook and is_first_request(decision.state):
             situation = Situation.of(decision, prior)
             chances = self.outlook.correct(decision, situation, chances, familiar)
             share = np.array(chances.right) / (sum(chances.right) or 1.0)

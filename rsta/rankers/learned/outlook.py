@@ -26,7 +26,7 @@ STOP = ""
 """Stands beside the tools for `finish`."""
 _TRAITS = ("ready", "repeat", "missing", "missing_ids", "latest_behind", "failed_last_time", "fresh_from_result")
 """The bundled model's features that are weighed again, alike for all tools."""
-_MOST_TEXT, _MOST_TERMS, _MOST_STEPS = 1_000, 80, 30
+_MOST_TEXT, _MOST_TERMS, _MOST_STEPS, _LONGEST_ANSWER = 1_000, 80, 30, 5
 _KNOWN_WORDING, _NEW_WORDING, _CLEARLY_LIKER = 0.85, 0.5, 0.1
 _OWN_SHARE = 2 / 3
 """In choosing among tools. The trees keep the rest, since they see more of a decision."""
@@ -34,6 +34,12 @@ _OWN_SHARE = 2 / 3
 
 def request_of(state: State) -> str:
     return state.said[0][1].text[:_MOST_TEXT] if state.said else ""
+
+
+def is_first_request(state: State) -> bool:
+    """Whether the principal has given only short answers since the first call. An outlook knows no later request."""
+    start = state.steps[0][0] if state.steps else len(state.events)
+    return all(len(words_of(utterance.text)) <= _LONGEST_ANSWER for at, utterance in state.said if at > start)
 
 
 @lru_cache(maxsize=1_024)
