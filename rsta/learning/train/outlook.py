@@ -83,7 +83,7 @@ def train_outlook(runs: Sequence[Run]) -> Outlook | None:
     by_word, news = _needs(runs, wordings, called - called.mean(axis=0), tools)
     knows_ends = sum(run.shows_its_end for run in runs) >= _LEAST_ENDS
     last = (run.decisions[-1].situation for run in runs if run.shows_its_end)
-    knows_looks = sum(one.made.any() and not one.made @ one.writes for one in last) >= _LEAST_ENDS
+    knows_looks = sum(bool(one.made.any() and not one.made @ one.writes) for one in last) >= _LEAST_ENDS
     columns = []
     for run, own in zip(runs, news, strict=True):
         by_tool = dict(zip(tools, own.tolist(), strict=True))

@@ -54,7 +54,7 @@ def ablate_runs(
     progress: Progress,
 ) -> JsonObject:
     """Tasks are split into folds, and each is scored by arms that learned from the others."""
-    results, served = Results(plan.folder), plan.served and plan.served.hash
+    results, served = Results(plan.folder), plan.served.hash if plan.served else None
     sources = {arm.name: served if arm is SERVING else source_of(arm) for arm in arms}
     with results.claimed(settings):
         found = {one["id"]: one for one in results.episodes()}
