@@ -17,7 +17,7 @@ from rsta.oversight.second_look import intent_checks, loss_checks, record_checks
 from rsta.oversight.second_look.clues import Case, Check, Clue
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.oversight.second_look.reading import Reader
-from rsta.oversight.second_look.writes import Action, WriteCall
+from rsta.oversight.second_look.writes import Action, Sort, WriteCall
 
 BUNDLED = Path(__file__).with_name("bundled.json.gz")
 FORMAT = 2
@@ -60,6 +60,8 @@ _TRUST = {
 """Multiplies a check's odds, by how often its close calls were mistakes on services that were left out."""
 _IRREVERSIBLE = 2.0
 """For `unasked` after a mere question. Most right writes there only prepare a look, and can be undone."""
+_OTHER_AMOUNT = 6.0
+"""For paying another amount than the one that was said. The runs have too few payments for the trees to learn it."""
 _OF_A_LOOK = ("invented", "repeated")
 _OF_A_SOURCE = ("invented", "untied", "stray")
 
@@ -112,8 +114,12 @@ class SecondLook:
 
 def odds_of(check: str, chance: float, features: Mapping[str, float]) -> float:
     """Of a clue's mistake against none, from the chance that its check's trees gave."""
-    is_grave = check == "unasked" and features.get("irreversible") and features.get("only_asks")
-    trust = _IRREVERSIBLE if is_grave else _TRUST.get(check, 1.0)
+    trust = _TRUST.get(check, 1.0)
+    if check == "unasked" and features.get("irreversible") and features.get("only_asks"):
+        trust = _IRREVERSIBLE
+    pays = check == "invented" and (features["action"], features["sort"]) == (Action.SEND, Sort.NUMBER)
+    if pays and features.get("spare_said") and not features.get("worked_out"):
+        trust = _OTHER_AMOUNT
     return trust * chance / max(1 - chance, 1e-6)
 
 
