@@ -119,8 +119,9 @@ def _reason(step: Candidate, act: Candidate, shown: Callable[[str], str]) -> str
 
 
 def _sure_step(lead: Intervention, shown: Callable[[str], str]) -> Iterator[str]:
-    """Only a call. The agent knows better than rsta when it is done, and what to ask."""
-    if lead.mode == "act" and not (lead.requires or lead.steps) and (lead.confidence or 0.0) >= SURE:
+    """Only a call, and none that cannot be undone. The agent knows better when it is done, and what to ask."""
+    is_plain = lead.mode == "act" and lead.effect != "destructive" and not (lead.requires or lead.steps)
+    if is_plain and (lead.confidence or 0.0) >= SURE:
         yield f"Likely next: {_call(lead.tool or lead.object, lead.parameters, shown)}."
 
 

@@ -129,6 +129,12 @@ def test_only_a_sure_call_is_recommended(mode, confidence, note):
     assert Notes().on(ranking, "t", str.upper, knows_task=True) == note
 
 
+def test_a_call_that_cannot_be_undone_is_never_recommended():
+    steps = [Candidate("act", "drop", effect=effect, confidence=0.9) for effect in ("write", "destructive")]
+    rankings = [Ranking.of(Inventory([step]), [Score(1.0, 0.9)]) for step in steps]
+    assert [Notes().on(one, "t", str, knows_task=True) for one in rankings] == ["Likely next: drop.", None]
+
+
 @pytest.mark.parametrize(("p", "knows_task", "told"), [(0.5, True, True), (0.2, True, False), (0.5, False, False)])
 def test_a_doubt_is_told_only_of_a_likely_call_in_a_known_task(p, knows_task, told):
     doubted = Candidate("act", "pay", reasons=("The principal said not to",), hazards=(Hazard(DECLINED, 1.0, 0.5),))
