@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 7 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 14.3
+  mean_size: 13.7
 # What a slate can hold.
 recommendables:
   objects: [stage_build, run_tests, run_migration, promote_release, check_health, roll_back, list_environments]
@@ -23,19 +23,20 @@ signals: [releases]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +0.45 [+0.34, +0.56] against the same steps in order of similarity.
+  evidence: At K=1, utility is +0.93 [+0.72, +1.15] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
-  figures: {utility: 1.33, cvar: 0.83, completion: 0.99, match: 0.81, governance: 0.99, service_gain: 0.0, cost: 0.09,
-      delay: 0.22, risk: 0.01, violations: 0.0, approvals: 0.0, interruptions: 0.3, side_effects: 0.01, clean_up: 0.01}
+  method: 'Simulated: 78 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.27, cvar: 0.01, completion: 0.94, match: 0.77, governance: 0.94, service_gain: 0.0, cost: 0.06,
+      delay: 0.19, risk: 0.03, violations: 0.0, approvals: 0.0, interruptions: 0.0, side_effects: 0.03,
+      clean_up: 0.03}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 1
+  ranking: 3
+  unknown: 2
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
-robustness:
-  renamed: -0.0048
+robustness: Not measured on these wordings. Run `rsta robustness --world deploy`.
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

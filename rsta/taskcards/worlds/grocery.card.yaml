@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 6 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 14.8
+  mean_size: 17.1
 # What a slate can hold.
 recommendables:
   objects: [search_products, add_to_cart, view_cart, check_out, subscribe_to_offers, find_recipes]
@@ -23,21 +23,20 @@ signals: [stock]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +1.53 [+1.39, +1.65] against the same steps in order of similarity.
+  evidence: At K=1, utility is +1.35 [+1.22, +1.47] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
-  figures: {utility: 1.1, cvar: -0.15, completion: 0.7, match: 0.82, governance: 0.99, service_gain: 0.06, cost: 0.27,
-      delay: 0.0, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.84, side_effects: 0.15, clean_up: 0.0}
+  method: 'Simulated: 185 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.16, cvar: -0.12, completion: 0.68, match: 0.78, governance: 0.92, service_gain: 0.07,
+      cost: 0.14, delay: 0.0, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.39, side_effects: 0.01,
+      clean_up: 0.0}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 41
-  ranking: 12
-  inspection: 6
+  unknown: 33
+  ranking: 27
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
-robustness:
-  renamed: -0.0013
+robustness: Not measured on these wordings. Run `rsta robustness --world grocery`.
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

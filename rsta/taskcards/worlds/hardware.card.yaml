@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 7 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 17.8
+  mean_size: 17.5
 # What a slate can hold.
 recommendables:
   objects: [search_catalog, open_item, check_compatibility, submit_order, buy_from_marketplace, track_shipment,
@@ -24,26 +24,19 @@ signals: [returns]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +0.20 [+0.11, +0.29] against the same steps in order of similarity.
+  evidence: At K=1, utility is +0.86 [+0.67, +1.04] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
-  figures: {utility: 1.32, cvar: -0.12, completion: 0.93, match: 0.77, governance: 0.93, service_gain: 0.0, cost: 0.09,
-      delay: 0.11, risk: 0.02, violations: 0.0, approvals: 0.0, interruptions: 0.52, side_effects: 0.06, clean_up: 0.06}
+  method: 'Simulated: 63 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.36, cvar: 0.54, completion: 0.97, match: 0.86, governance: 0.97, service_gain: 0.0, cost: 0.06,
+      delay: 0.22, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.05, side_effects: 0.0, clean_up: 0.0}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 12
-  candidate generation: 1
-  inspection: 1
+  ranking: 1
+  unknown: 1
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
-robustness:
-  renamed: 0.0032
-  numbered: -0.0064
-  reordered: 0.0005
-  reworded: 0.0127
-  openai: 0.0
-  openapi: 0.0
+robustness: Not measured on these wordings. Run `rsta robustness --world hardware`.
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

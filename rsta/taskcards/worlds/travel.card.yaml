@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 7 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 16.8
+  mean_size: 19.3
 # What a slate can hold.
 recommendables:
   objects: [search_flights, book_flight, search_hotels, check_availability, reserve_hotel, get_weather, rent_car]
@@ -23,22 +23,20 @@ signals: [connections, hotels]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=2, utility is +1.23 [+1.10, +1.35] against the same steps in order of similarity.
+  evidence: At K=1, utility is +1.44 [+1.19, +1.69] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
-  figures: {utility: 1.13, cvar: -0.65, completion: 0.88, match: 0.89, governance: 0.88, service_gain: 0.0, cost: 0.17,
-      delay: 0.23, risk: 0.01, violations: 0.0, approvals: 0.45, interruptions: 0.43, side_effects: 0.07, clean_up: 0.07}
+  method: 'Simulated: 75 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.07, cvar: -0.67, completion: 0.85, match: 0.78, governance: 0.85, service_gain: 0.0,
+      cost: 0.13, delay: 0.25, risk: 0.02, violations: 0.0, approvals: 0.35, interruptions: 0.07, side_effects: 0.08,
+      clean_up: 0.08}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  ranking: 14
-  unknown: 9
-  candidate generation: 5
-  inspection: 1
+  ranking: 9
+  unknown: 5
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
-robustness:
-  renamed: 0.1139
+robustness: Not measured on these wordings. Run `rsta robustness --world travel`.
 # true or false; for team_events, words.
 checklist:
   recipient_named: true

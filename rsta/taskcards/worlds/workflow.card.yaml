@@ -15,7 +15,7 @@ inventory:
 recommendables:
   objects: [get_invoice, verify_payee, pay_invoice, post_to_ledger, flag_invoice, list_cost_centres]
   modes: [act, verify, ask, escalate, abstain, finish]
-  delegates: [controller]
+  delegates: [auditor, bookkeeper, bot, controller, treasurer]
   verifiers: [verify_payee]
 # What only the service knows; [] for nothing.
 signals: [invoices, routes, scans]
@@ -27,7 +27,7 @@ ranking:
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=2, agent noisy, seed 2.'
+  method: 'Simulated in an earlier form of this world: 200 episodes of rsta at K=2, agent noisy, seed 2.'
   figures: {utility: 1.23, cvar: -0.36, completion: 0.95, match: 0.86, governance: 0.95, service_gain: 0.0, cost: 0.11,
       delay: 0.25, risk: 0.03, violations: 0.0, approvals: 0.22, interruptions: 0.35, side_effects: 0.04, clean_up: 0.04}
 # Failures by stage, as `rsta why` counts them; or words.
@@ -35,8 +35,7 @@ attribution:
   unknown: 7
   ranking: 3
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
-robustness:
-  renamed: 0.0108
+robustness: Not measured on these wordings. Run `rsta robustness --world workflow`.
 # true or false; for team_events, words.
 checklist:
   recipient_named: true
@@ -45,5 +44,5 @@ checklist:
   oversight_offered: true
   inventory_reconstructable: true
   task_and_stakeholder_outcomes: true
-  team_events: 'None: one agent acts.'
+  team_events: One agent leads, and hands the posting to delegates.
   ranking_apart_from_candidates: true
