@@ -47,9 +47,14 @@ def run(seed: int, declared: bool, python: Path, settings: Settings) -> JsonObje
     return {who: {"values": curve.values, "earned": fmean(curve.earned)} for who, curve in curves.items()}
 
 
+def mean_and_error(values: Sequence[float]) -> tuple[float, float]:
+    return fmean(values), stdev(values) / len(values) ** 0.5
+
+
 def interval(values: Sequence[float]) -> tuple[float, float]:
     """The mean, and half the width of its 95% interval."""
-    return fmean(values), float(student.ppf(0.975, len(values) - 1) * stdev(values) / len(values) ** 0.5)
+    mean, error = mean_and_error(values)
+    return mean, float(student.ppf(0.975, len(values) - 1) * error)
 
 
 def report(seeds: range, ours: Sequence[JsonObject], theirs: Sequence[JsonObject]) -> dict[str, plot.Band]:
@@ -71,10 +76,10 @@ def report(seeds: range, ours: Sequence[JsonObject], theirs: Sequence[JsonObject
     for name, values in figures.items():
         print("  {:<36} {:.3f} ± {:.3f}  ".format(name, *interval(values)), *(f"{value:.2f}" for value in values))
     lines: dict[str, plot.Band] = {
-        name: [interval(figures[name])] * len(ours[0]["values"]) for name in ("best possible", "bundled model")
+        name: [mean_and_error(figures[name])] * len(ours[0]["values"]) for name in ("best possible", "bundled model")
     }
     for name, runs in (("Vowpal Wabbit", theirs), ("rsta", ours)):
-        lines[name] = [interval(values) for values in zip(*(one["values"] for one in runs), strict=True)]
+        lines[name] = [mean_and_error(values) for values in zip(*(one["values"] for one in runs), strict=True)]
     return lines
 
 

@@ -5,7 +5,7 @@ from math import ceil, floor
 from typing import TypeAlias
 
 Band: TypeAlias = Sequence[tuple[float, float]]
-"""At each point, a mean and half the width of its interval."""
+"""At each point, a mean and its standard error."""
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _GAP = 290, 200, 50, 52, 30
 _COLOURS = {"rsta": "#0b62c4", "Vowpal Wabbit": "#c9530a", "bundled model": "#666", "best possible": "#111"}
@@ -15,7 +15,7 @@ _DASHES = {"bundled model": "2 3", "best possible": "7 4"}
 def svg(counts: Sequence[int], panels: Mapping[str, Mapping[str, Band]]) -> str:
     ends = [m + side * h for lines in panels.values() for band in lines.values() for m, h in band for side in (-1, 1)]
     tenths = range(floor(min(ends) * 10), ceil(max(ends) * 10) + 1)
-    width, height = _LEFT + len(panels) * (_WIDTH + _GAP), _TOP + _HEIGHT + 44
+    width, height = _LEFT + max(len(panels), 2) * (_WIDTH + _GAP), _TOP + _HEIGHT + 44
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" '
         'font-size="12" role="img"><title>Utility in the simulated charger service</title>',
