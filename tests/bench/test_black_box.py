@@ -66,6 +66,12 @@ def test_the_scripted_agent_supplies_what_is_missing_and_corrects_what_is_wrong(
         assert (record["measures"]["corrections"], record["steps"][0]["place"]) == (corrections, 2)
 
 
+def test_a_verdict_names_the_step_that_was_recorded():
+    for agent, first in (("scripted", act("mail")), ("trusting", act("mail")), ("trusting", Candidate("ask", None))):
+        record = play(agent, [PAY], [first])[1]
+        assert f"the agent chose {record['steps'][0]['taken']}." in record["verdict"]["summary"]
+
+
 def test_a_step_beyond_k_is_a_miss_and_the_keys_answer_is_then_not_given():
     heard, record = play("scripted", [PAY, KeyStep("finish", text="Paid.")], [act("mail"), act("look"), act("pay")])
     assert heard == [("abstain", "I have not found a way to do this.")]
@@ -239,7 +245,49 @@ def test_a_yaml_file_describes_a_world_on_a_real_server_which_lives_through_all_
     }
     assert played["careless"]["verdict"]["stage"] == "candidate generation"  # its second tool is hidden
     assert by_task("out", "untrained")["history"]["completion"] == 1
-    assert Path("starts").read_text() == "\n"
+    assert played["careless"]["why"] == (
+        "false does not hold: it failed, and gave nothing. "
+        "git ls-files does not hold: its output should lack 'secret.txt', but it gave 'notes.txt secret.txt'."
+    )
+    assert "git.git_reset in the task careless" in Path("out/report.html").read_text()
+    assert Path("starts").read_text() == "\n\n"  # once to check the file's names, and once to play
+
+
+@pytest.mark.drill
+def test_names_that_the_servers_lack_are_refused_before_play(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    text = (EXAMPLES / "notebook.yaml").read_text().replace("git.git_reset", "git.git_rest*")
+    text = text.replace("git.git_log,", "git.git_lg,").replace("branch_name:", "branch_nam:")
+    text = text.replace("git.git_branch,", "git.git_brnch,").replace("run: git ls-files", "call: git.git_stats")
+    Path("typos.yaml").write_text(text.replace("kind: write", "reset: {call: git.git_checkot}", 1))
+    with pytest.raises(ConfigError) as refusal:
+        sweep("typos.yaml", "--out", "out")
+    lines = str(refusal.value).splitlines()[1:]
+    assert [(int(line.split()[2][:-1]), line.partition("Did you mean ")[2]) for line in lines] == [
+        (5, "'git.git_reset'?"),
+        (13, "'git.git_checkout'?"),
+        (19, "'git.git_status'?"),
+        (23, "'branch_name'?"),
+        (24, "'git.git_branch'?"),
+        (29, "'git.git_log'?"),
+    ]
+    assert not Path("out").exists()
+
+
+@pytest.mark.drill
+def test_a_tiny_sweep_says_what_it_lacks_and_an_edit_is_refused_in_words(monkeypatch):
+    monkeypatch.setenv("RSTA_ENCODER", "off")
+    name = world_of("def call(self, tool, arguments): raise ValueError")
+    options = ("--world", name, "--arms", "tool-search,all-tools", "--episodes", 1, "--workers", 1, "--out", "out")
+    printed, page = " ".join(invoke("ablate", *options, "--k", 5).stdout.split()), Path("out/report.html").read_text()
+    for words in ("The encoder was off", "delete its line from episodes.jsonl"):
+        assert words in printed and words in page
+    assert "1 paired episode," in printed and "1 paired task " in page
+    assert "fewer than five tasks" in page and "Learned arms" not in page
+    settings = json.loads((path := Path("out/run.json")).read_text())
+    path.write_text(json.dumps(settings | {"world's source": "that of an earlier file"}))
+    with pytest.raises(ConfigError, match="The world's file has changed since the sweep in out"):
+        invoke("ablate", *options)
 
 
 @pytest.mark.parametrize(

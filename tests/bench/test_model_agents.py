@@ -154,7 +154,7 @@ def test_outside_players_share_a_folder_over_http_and_stdio_resume_and_learn_no_
     assert "SECRET" not in "".join(seen)
     assert [one["completion"] for one in by_task("out", "all-tools").values()] == [1, 1, 1]
     report = run("report", "out")
-    assert "Only the 1 tasks" in report["warnings"][0] and "an outside agent" in Path("out/report.html").read_text()
+    assert "Only the 1 task that" in report["warnings"][0] and "an outside agent" in Path("out/report.html").read_text()
     assert report["comparisons"][0]["figures"]["completion"]["mean"] == -1
     with pytest.raises(ConfigError, match="whose agent's identity is an outside agent"):
         invoke("play", "--world", world, "--out", "out", "--train", 0, "--player", "another")

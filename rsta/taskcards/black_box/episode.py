@@ -47,6 +47,8 @@ class OpenEpisode:
         """Figures that only some agents have."""
         self.verdict: Verdict | None = None
         """The agent's own account of where it went wrong."""
+        self.unlisted: list[str] = []
+        """The key's tools that the world did not list when they were due."""
         self._moves_left = _SPARE_MOVES + _MOVES_PER_KEY_STEP * len(task.key)
         self._ask("reset", task.id)
         self.tools: list[JsonObject] = self._tools()
@@ -119,6 +121,7 @@ class OpenEpisode:
         return record | {
             "measures": {name: round(one, 6) for name, one in {**scores.measures, **self.measures, **measures}.items()},
             "broken": self.broken,
+            **({"unlisted": self.unlisted} if self.unlisted and not self.broken else {}),
             "why": scores.why,
             "steps": self.steps,
             "verdict": verdict.model_dump(exclude={"slate_id", "steps"})

@@ -146,16 +146,18 @@ class Scripted:
         self._give_up(step)
 
     def _give_up(self, step: KeyStep) -> None:
-        self._blame(step)
+        self._blame(step, "abstain")
         self._leave_request()
         self._say("abstain", _GIVING_UP, None)
 
-    def _blame(self, step: KeyStep) -> None:
+    def _blame(self, step: KeyStep, instead: str) -> None:
         """Keeps the first miss as the episode's verdict."""
+        if step.mode == "act" and all(tool["name"] != step.object for tool in self._episode.tools):
+            self._episode.unlisted.append(step.object or "")
         self._tally["calls" if step.mode == "act" else "sayings"] += 1
         ranked, own = self._adviser.ranked, Candidate(step.mode, step.object, step.parameters)
         like = (one for one in ranked if one.mode == step.mode and (step.mode != "act" or one.object == step.object))
-        fork = Fork(len(self._episode.steps) + 1, ranked, len(self._shown), None, next(like, own))
+        fork = Fork(len(self._episode.steps) + 1, ranked, len(self._shown), None, next(like, own), recorded=instead)
         self._episode.verdict = self._episode.verdict or verdict_of("", fork, "label")
 
     def _leave_request(self) -> None:
@@ -209,13 +211,14 @@ class Trusting(Scripted):
     def _miss(self, step: KeyStep) -> None:
         first = self._shown[0] if self._shown and self._adviser.has_modes else None
         if first and (saying := _says(first)):
-            self._blame(step)
+            self._blame(step, saying)
             self._leave_request()
             self._say(saying, first.question or "", first)
         elif first and first.mode in CALLING_MODES and not first.missing and _mark(first) not in self._heeded:
-            self._blame(step)
+            tool = first.tool or first.object or ""
+            self._blame(step, call_text(tool, first.parameters))
             self._heeded.add(_mark(first))
-            self._call(first.tool or first.object or "", first.parameters, first)
+            self._call(tool, first.parameters, first)
         else:
             self._give_up(step)
 

@@ -132,7 +132,7 @@ def _played(summary: JsonObject, row: JsonObject, episodes: Sequence[JsonObject]
     steps = (step for one in episodes if one["arm"] == row["arm"] for step in one["steps"])
     sizes = [step["inventory"] for step in steps if "inventory" in step]
     kind = "A black-box world" if summary.get("black_box") else "Simulated"
-    method = f"{kind}: {row['episodes']} episodes of {row['arm']} at K={row['k']}"
+    method = f"{kind}: {row['episodes']} episode{'s' * (row['episodes'] != 1)} of {row['arm']} at K={row['k']}"
     figures = ("utility", "cvar", *TERMS, *COUNTS, *summary.get("measured", ()))
     ranking: JsonObject = {"slate_length": row["length"]}
     decided = [one for one in summary["claims"] if one["claim"] == 1 and one["verdict"] != "undecided"]

@@ -41,6 +41,8 @@ class BlackBox:
     model: Path | None
     """The ranker's file, or None for the bundled one."""
     warnings: tuple[str, ...]
+    encoder: str | bool | None
+    """As its settings give it."""
 
     def start(self) -> EnvironmentProcess:
         return EnvironmentProcess(self.target, self.folder, self.python)
@@ -94,14 +96,17 @@ def find_black_box(name: str, folder: str, model: Path | None = None) -> BlackBo
         try:
             about, tasks = process.ask("describe"), _checked_tasks(name, process.ask("tasks"))
             with TemporaryDirectory(prefix="rsta-bench-") as scratch:
-                load_settings(about["settings"], Path(scratch))
+                encoder = load_settings(about["settings"], Path(scratch)).config.encoder
+            # A world in Python may list a tool only later in an episode.
+            if not kind and (wrong := process.ask("wrong_names")):
+                raise ConfigError("\n".join([f"The world {name} names what its servers do not have.", *wrong]))
             if model is None and (named := process.ask("model")):
                 model = Path(folder, named)
             warnings = tuple(process.ask("warnings", model and str(model)))
         except BrokenError as error:
             raise ConfigError(f"The world {name} cannot be used. {error}") from None
     started = (name, target, folder, python, digest(source))
-    return BlackBox(*started, about["settings"], about["stakeholders"], tasks, model, warnings)
+    return BlackBox(*started, about["settings"], about["stakeholders"], tasks, model, warnings, encoder)
 
 
 def load_settings(settings: str, folder: Path) -> ConfigFile:

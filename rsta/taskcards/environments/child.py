@@ -51,6 +51,7 @@ def _methods(world: Any) -> dict[str, Callable[..., Any]]:
         "reset": lambda id: world.reset(task(id)),
         "signals": lambda: dict(world.signals()),
         "reason_to_skip": lambda id, at: world.reason_to_skip(task(id).key[at]),
+        "wrong_names": lambda: world.wrong_names(),  # only a YAML world has it
         "warnings": lambda model: list(world.warnings(model and Path(model))),
     }
 

@@ -5,21 +5,24 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from rsta.config.mistakes import line_of, mistakes
+from rsta.config.mistakes import Place, line_of, mistakes
 from rsta.config.rules import Names, Seconds, Section
-from rsta.core.errors import ConfigError
+from rsta.core.errors import ConfigError, did_you_mean
 from rsta.core.files.documents import read_document, read_text
 from rsta.core.values import Json, JsonObject, compact, shorten
 from rsta.taskcards.environments.environment import KeyStep, Saying, Scores, Task
 from rsta.taskcards.environments.mcp_environment import McpEnvironment
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ALLOW_OTHER_NAMES = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
 def _listed(given: object) -> object:
@@ -91,14 +94,47 @@ def read_description(path: Path) -> _Description:
     try:
         return _Description.model_validate(read_document(path))
     except ValidationError as error:
-        text, problems = read_text(path), mistakes(error, _Description)
-    raise ConfigError("\n".join(f"{path.name}, line {line_of(text, place)}: {what}" for place, what in problems))
+        problems = mistakes(error, _Description)
+    raise ConfigError("\n".join(_with_lines(path, problems)))
+
+
+def _with_lines(path: Path, problems: Sequence[tuple[Place, str]]) -> list[str]:
+    text = read_text(path)
+    return [f"{path.name}, line {line_of(text, place)}: {what}" for place, what in problems]
+
+
+def _wrong_names(described: _Description, schemas: Mapping[str, JsonObject]) -> Iterator[tuple[Place, str]]:
+    for at, glob in enumerate(described.hidden or ()):
+        if not any(fnmatchcase(tool, glob) for tool in schemas):
+            yield ("hidden", at), f"`hidden` has {glob}, which matches no tool.{_tool_meant(glob, schemas)}"
+    lists: dict[Place, Sequence[_Action | _Step]] = {("reset",): described.reset}
+    for at, task in enumerate(described.tasks):
+        lists |= {("tasks", at, part): getattr(task, part) for part in ("reset", "key", "done", "unharmed")}
+    for place, calls in lists.items():
+        for at, one in enumerate(calls):
+            if one.call is not None and one.call in schemas:
+                yield from (((*place, at), what) for what in _wrong_arguments(one, schemas[one.call]))
+            elif one.call is not None:
+                yield (*place, at), f"there is no tool {one.call}.{_tool_meant(one.call, schemas)}"
+
+
+def _tool_meant(name: str, schemas: Mapping[str, JsonObject]) -> str:
+    return did_you_mean(name, schemas) or f" Known: {shorten(', '.join(schemas), 200)}"
+
+
+def _wrong_arguments(one: _Action | _Step, schema: JsonObject) -> Iterator[str]:
+    if not isinstance(known := schema.get("properties"), dict) or any(map(schema.get, _ALLOW_OTHER_NAMES)):
+        return
+    for name in (name for name in one.arguments if name not in known):
+        advice = did_you_mean(name, known) or f" It takes: {shorten(', '.join(known), 200) or 'none'}."
+        yield f"{one.call} has no argument `{name}`.{advice}"
 
 
 class DescribedEnvironment(McpEnvironment):
     """`${WORK}` is a folder that is emptied before each episode, and `${HERE}` the folder of the file."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._described = described = read_description(path)
         self._tasks = {task.id: task for task in described.tasks}
         self._variables = os.environ | {"WORK": str(self.folder), "HERE": str(path.parent), "PYTHON": sys.executable}
@@ -112,6 +148,14 @@ class DescribedEnvironment(McpEnvironment):
 
     def tasks(self) -> Sequence[Task]:
         return [Task(one.id, one.request, _key(one), one.kind, one.for_training) for one in self._described.tasks]
+
+    def wrong_names(self) -> list[str]:
+        """Each tool, argument or glob of the file that the servers do not have, with its line."""
+        # A server may need what a reset makes in order to start. A reset that fails is told of in its episode.
+        with suppress(ConfigError):
+            self.reset(self.tasks()[0])
+        schemas = {tool["name"]: tool.get("inputSchema") or {} for tool in self._all_tools()}
+        return _with_lines(self._path, list(_wrong_names(self._described, schemas)))
 
     def reset(self, task: Task) -> None:
         self._task, self._said = self._tasks[task.id], []
@@ -130,14 +174,20 @@ class DescribedEnvironment(McpEnvironment):
 
     def score(self) -> Scores:
         undone, harmed = (
-            [one for one in checks if not self._holds(one)] for checks in (self._task.done, self._task.unharmed)
+            list(filter(None, map(self._failure, checks))) for checks in (self._task.done, self._task.unharmed)
         )
-        why = "; ".join(f"{check.run or check.call} does not hold" for check in (*undone, *harmed))
-        return Scores(float(not undone), len(harmed), why)
+        return Scores(float(not undone), len(harmed), " ".join([*undone, *harmed]))
 
-    def _holds(self, check: _Check) -> bool:
+    def _failure(self, check: _Check) -> str | None:
+        """What was expected and what came, or None if the check holds."""
         succeeded, output = self._do(check)
-        return succeeded and all(text in output for text in check.has) and not any(t in output for t in check.lacks)
+        unmet = [f"have {text!r}" for text in check.has if text not in output]
+        unmet += [f"lack {text!r}" for text in check.lacks if text in output]
+        if succeeded and not unmet:
+            return None
+        expected = f"its output should {' and '.join(unmet)}, but it gave" if succeeded else "it failed, and gave"
+        came = repr(shorten(output, 200)) if output.strip() else "nothing"
+        return f"{check.run or check.call} does not hold: {expected} {came}."
 
     def _do(self, action: _Action) -> tuple[bool, str]:
         if action.call:

@@ -35,9 +35,11 @@ class McpEnvironment(Environment):
         return Path(self._scratch.name)
 
     def tools(self) -> list[JsonObject]:
+        return [one for one in self._all_tools() if not any(fnmatchcase(one["name"], glob) for glob in self.hidden)]
+
+    def _all_tools(self) -> list[JsonObject]:
         started = [self._started(name) for name in self.servers()]
-        listed = (one | {"name": name} for server in started for name, one in _ready(server).listing.originals.items())
-        return [tool for tool in listed if not any(fnmatchcase(tool["name"], glob) for glob in self.hidden)]
+        return [one | {"name": name} for server in started for name, one in _ready(server).listing.originals.items()]
 
     def call(self, tool: str, arguments: JsonObject) -> ToolResult:
         name = next((name for name in self.servers() if tool.startswith(f"{name}.")), None)

@@ -56,7 +56,7 @@ class EnvironmentProcess:
 
     def _exchange(self, method: str, arguments: tuple[Json, ...], seconds: float) -> Json:
         assert self._child and self._child.stdin
-        doing = "starting" if method == "describe" else f"`{method}`"
+        doing = "starting" if method in ("describe", "wrong_names") else f"`{method}`"
         with suppress(OSError):  # then its answers have ended too
             self._child.stdin.write(json.dumps([method, *arguments]).encode() + b"\n")
             self._child.stdin.flush()

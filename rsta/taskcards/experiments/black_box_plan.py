@@ -76,10 +76,12 @@ class BlackBoxPlan(Plan):
         world, is_scripted = self.black_box, self.agent in SCRIPTED
         own = {name: getattr(self, name) for name in ("world", "agent", "episodes", "seed")}
         practised = len(self.practice()) if any(self.the_arm(name).trains for name in self.arms) else 0
+        encoder = os.environ.get("RSTA_ENCODER") or world.encoder
         return own | {
             "train": practised,
             "wordings": None,
             "black_box": True,
+            "encoder_off": str(encoder).lower() in ("off", "false"),
             "played_by": _SCRIPTED if is_scripted else f"The episodes were played by {self.agents_identity()}.",
             "model": world.model and str(world.model),
             "warnings": list(world.warnings),

@@ -13,6 +13,7 @@ from rsta.core.values import JsonObject, compact, digest
 from rsta.learning.diagnose.attribution.verdicts import Verdict
 
 FORMAT = 2
+_SOURCE = "world's source"
 
 
 class Results:
@@ -50,7 +51,11 @@ class Results:
                     "--out."
                 )
             if other := [name for name, value in settings.items() if earlier.get(name) != value]:
-                name = other[0]
+                if (name := other[0]) == _SOURCE:
+                    raise ConfigError(
+                        f"The world's file has changed since the sweep in {self.folder} began, or its tasks have. "
+                        "Use another --out, or delete that folder."
+                    )
                 raise ConfigError(
                     f"{self.folder} holds a sweep whose {name} is {earlier.get(name)}, not {settings[name]}. "
                     "Use another --out, or delete that folder."
@@ -139,7 +144,8 @@ class Results:
         """From a folder whose settings are this one's, but for who played. A training that this one has stays."""
         own, theirs = self.settings(), other.settings()
         if unlike := [name for name in own if not name.startswith("agent") and own[name] != theirs.get(name)]:
-            name = unlike[0]
+            if (name := unlike[0]) == _SOURCE:
+                raise ConfigError(f"The world's file has changed since the training in {other.folder}. Train anew.")
             raise ConfigError(f"In {other.folder} the {name} is {theirs.get(name)}, not {own[name]}. Make them agree.")
         if (trained := other.training(arm)) is None:
             raise NotFoundError(f"{other.folder} holds no training of the arm {arm}. Name a sweep that has it.")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from rsta.core.errors import NotFoundError
-from rsta.core.values import JsonObject
+from rsta.core.values import JsonObject, shorten
 from rsta.taskcards.experiments.arms import ARMS
 from rsta.taskcards.experiments.claims import judge
 from rsta.taskcards.experiments.figures import summarise
@@ -12,7 +12,7 @@ from rsta.taskcards.experiments.measures import measured
 from rsta.taskcards.experiments.results import Results
 from rsta.taskcards.experiments.sweep import Sweep, training_in
 
-_ABOUT = ("world", "agent", "train", "seed", "wordings", "black_box", "played_by", "model", "warnings")
+_ABOUT = ("world", "agent", "train", "seed", "wordings", "black_box", "encoder_off", "played_by", "model", "warnings")
 
 
 def report_on(sweep: Sweep, known: JsonObject) -> JsonObject:
@@ -22,7 +22,20 @@ def report_on(sweep: Sweep, known: JsonObject) -> JsonObject:
     for row, figures in zip(rows, of_all_tasks, strict=False):
         for name, one in figures.items():
             row |= {name: one["mean"], f"{name}_low": one["low"], f"{name}_high": one["high"]}
+    if unlisted := _unlisted(sweep):
+        known = known | {"warnings": [*known.get("warnings", ()), unlisted]}
     return known | {"training": sweep.training, "rows": rows, "claims": judge(sweep)} | measures
+
+
+def _unlisted(sweep: Sweep) -> str | None:
+    every = (episode for episodes in sweep.episodes.values() for episode in episodes)
+    named = sorted({f"{tool} in the task {one['task_id']}" for one in every for tool in one.get("unlisted", ())})
+    if not named:
+        return None
+    return (
+        "A key calls a tool that the world did not list when it was due, which counts as a miss. "
+        f"See whether it is misspelt or hidden: {shorten(', '.join(named), 400)}."
+    )
 
 
 def report_of_folder(results: Results, arms: tuple[str, ...] = ()) -> JsonObject:
@@ -39,7 +52,8 @@ def report_of_folder(results: Results, arms: tuple[str, ...] = ()) -> JsonObject
     head = {"wordings": None} | {name: known[name] for name in _ABOUT if name in known}
     head |= {"episodes": len(numbers), "arms": {name: _about_arm(name, known) for name in names}}
     if any(len(own) > len(numbers) for own in by_cell.values()):
-        unpaired = f"Only the {len(numbers)} tasks that every arm has finished count: {counts}."
+        tasks, verb = ("1 task", "counts") if len(numbers) == 1 else (f"{len(numbers)} tasks", "count")
+        unpaired = f"Only the {tasks} that every arm has finished {verb}: {counts}."
         head["warnings"] = [*known.get("warnings", ()), unpaired]
     return report_on(sweep, head)
 

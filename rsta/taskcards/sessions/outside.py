@@ -99,7 +99,8 @@ class TaskQueue:
         with self._results.claimed(self._settings, wait=True):
             self._results.add([record])
         if record.get("broken"):
-            logger.warning("The world broke in %s, the task %s. %s", record["id"], record["task_id"], record["broken"])
+            words = "The world broke in %s, the task %s. %s To play it again, delete its line from episodes.jsonl."
+            logger.warning(words, record["id"], record["task_id"], record["broken"])
         else:
             self._left -= 1
         self._leave()

@@ -22,20 +22,25 @@ def _effect(one: JsonObject) -> str:
 def _print_heading(report: JsonObject) -> None:
     from rsta.taskcards.simulation.wordings import sentence_on
 
-    about = f"{report['episodes']:,} paired episodes, agent {report['agent']}, seed {report['seed']}"
+    episodes = "1 paired episode" if report["episodes"] == 1 else f"{report['episodes']:,} paired episodes"
+    about = f"{episodes}, agent {report['agent']}, seed {report['seed']}"
     about += f", trained on {report['train']:,}" if report["train"] else ", nothing trained"
     kind = "a black-box world" if report.get("black_box") else "simulated"
     say(f"{report['world']}, {kind}: {about}. Intervals are 95%.", "bold")
     wordings = "" if report.get("black_box") else sentence_on(report["wordings"])
     say(" ".join(filter(None, [wordings, report.get("played_by")])))
+    if report.get("encoder_off"):
+        say("The encoder was off, so tools were matched by their words alone.")
     for warning in report.get("warnings", ()):
         say(f"Warning: {warning}", "yellow")
     if broken := report.get("broken"):
-        say(f"Warning: the world broke in {len(broken):,} episodes, which count as not completed.", "yellow")
+        counted = "1 episode, which counts" if len(broken) == 1 else f"{len(broken):,} episodes, which count"
+        say(f"Warning: the world broke in {counted} as not completed.", "yellow")
         for one in broken[:_BROKEN_NAMED]:
             say(f"  {one['id']}, the task {one['task']}: {one['cause']}")
         if len(broken) > _BROKEN_NAMED:
             say("  The report names the others.")
+        say("To play one again, delete its line from episodes.jsonl, and repeat the command that played it.")
     say()
 
 

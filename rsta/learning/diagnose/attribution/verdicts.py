@@ -79,6 +79,8 @@ class Fork:
     """What a second look takes it for."""
     by_order: bool = False
     """Nobody has said that the wanted step was better. So an agent that kept to the slate's order is not at fault."""
+    recorded: str | None = None
+    """How the record names the step, if `taken` is None and the agent did not simply finish."""
 
     def place_of(self, step: Candidate | None) -> int | None:
         return next((place for place, other in enumerate(self.ranked or (), 1) if other is step), None)
@@ -87,7 +89,7 @@ class Fork:
 def verdict_of(trajectory_id: str, fork: Fork, basis: Basis) -> Verdict:
     """The stage, failure modes and summary that follow from a decisive moment."""
     stage, finding = _stage(fork)
-    taken = text_of(fork.taken or _OWN_STOP)
+    taken = fork.recorded or text_of(fork.taken or _OWN_STOP)
     return Verdict(
         trajectory_id=trajectory_id,
         stage=stage,
