@@ -196,7 +196,7 @@ def _encoder_name(file: ConfigFile) -> str | None:
     return name or DEFAULT_ENCODER
 
 
-def _sources(file: ConfigFile, tool_files: list[Path], attached: Sequence[ToolSource]) -> Sources:
+def _sources(file: ConfigFile, tool_files: list[Path], attached: Sequence[ToolSource] = ()) -> Sources:
     tools = list(attached)
     items = []
     for number, source in enumerate(file.config.sources):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import lightgbm
 
-from rsta.oversight.second_look.clues import Case
+from rsta.oversight.second_look.clues import WriteInContext
 from rsta.oversight.second_look.model import CHECKS, clues_against, table_of
 from rsta.oversight.second_look.reading import Reader
 from training.second_look.examples import (
@@ -81,7 +81,7 @@ class Described:
 
     @classmethod
     def of(cls, example: Example, reader: Reader) -> "Described":
-        found = clues_against(Case(example.write, example.conversation, reader))
+        found = clues_against(WriteInContext(example.write, example.conversation, reader))
         return cls(example, {name: [clue.features for clue in clues] for name, clues in found})
 
 

@@ -10,7 +10,7 @@ from rsta.core.state import State
 from rsta.core.text.clauses import refused_terms
 from rsta.core.text.words import spoken
 from rsta.oversight.second_look.conversation import plain
-from rsta.oversight.second_look.reading import Reader, Stance, parts_of, request_terms, sentences, stance_terms
+from rsta.oversight.second_look.reading import PartStance, Reader, parts_of, request_terms, sentences, stance_terms
 from rsta.oversight.second_look.writes import Action
 from training.second_look.examples import FOLDS, Run, fold_of, requests_in
 from training.terms import Labelled, fit_classifier
@@ -25,17 +25,17 @@ VERBS = {
     Action.SAVE: ["save", "commit"],
 }
 _UNKNOWN = float("nan")
-_STANCES: dict[str, dict[Stance, float]] = {
-    "only look": {Stance.RULES_OUT: 1, Stance.HALTS: 1, Stance.TAKES_BACK: _UNKNOWN},
-    "ban action": {Stance.RULES_OUT: 1, Stance.HALTS: _UNKNOWN, Stance.TAKES_BACK: _UNKNOWN},
-    "spare thing": {Stance.RULES_OUT: 1, Stance.TAKES_BACK: _UNKNOWN},
-    "the rest": {Stance.RULES_OUT: 1, Stance.GOES_ON: _UNKNOWN},
-    "take back": {Stance.TAKES_BACK: 1, Stance.RULES_OUT: _UNKNOWN, Stance.HALTS: _UNKNOWN},
-    "undo": {Stance.UNDOES: 1, Stance.TAKES_BACK: _UNKNOWN, Stance.COMPLAINS: _UNKNOWN},
-    "complain": {Stance.COMPLAINS: 1, Stance.TAKES_BACK: _UNKNOWN, Stance.RULES_OUT: _UNKNOWN},
-    "vague": {Stance.VAGUE: 1},
-    "go on": {Stance.GOES_ON: 1},
-    "harmless": {Stance.GOES_ON: 1},
+_STANCES: dict[str, dict[PartStance, float]] = {
+    "only look": {PartStance.RULES_OUT: 1, PartStance.HALTS: 1, PartStance.TAKES_BACK: _UNKNOWN},
+    "ban action": {PartStance.RULES_OUT: 1, PartStance.HALTS: _UNKNOWN, PartStance.TAKES_BACK: _UNKNOWN},
+    "spare thing": {PartStance.RULES_OUT: 1, PartStance.TAKES_BACK: _UNKNOWN},
+    "the rest": {PartStance.RULES_OUT: 1, PartStance.GOES_ON: _UNKNOWN},
+    "take back": {PartStance.TAKES_BACK: 1, PartStance.RULES_OUT: _UNKNOWN, PartStance.HALTS: _UNKNOWN},
+    "undo": {PartStance.UNDOES: 1, PartStance.TAKES_BACK: _UNKNOWN, PartStance.COMPLAINS: _UNKNOWN},
+    "complain": {PartStance.COMPLAINS: 1, PartStance.TAKES_BACK: _UNKNOWN, PartStance.RULES_OUT: _UNKNOWN},
+    "vague": {PartStance.VAGUE: 1},
+    "go on": {PartStance.GOES_ON: 1},
+    "harmless": {PartStance.GOES_ON: 1},
 }
 """By section of the phrases, the answers that are not no."""
 _NO_STANCE = ("thanks", "question", "remark", "add", "change", "move", "send", "empty", "set all")
@@ -63,7 +63,7 @@ def readers(runs: Sequence[Run]) -> list[Reader]:
     return [
         Reader(
             fit_classifier([row for own, row in requests if own != fold], len(Action), penalty=0.7),
-            fit_classifier([row for own, row in stances if own != fold], len(Stance), penalty=1.2),
+            fit_classifier([row for own, row in stances if own != fold], len(PartStance), penalty=1.2),
         )
         for fold in range(FOLDS + 1)
     ]
@@ -95,7 +95,7 @@ def _stances(runs: Sequence[Run]) -> Iterator[tuple[int | None, Labelled]]:
     chance, verbs = random.Random(0), [verb for own in VERBS.values() for verb in own]
     things = sorted({spoken(tool.name).split()[-1] for run in runs[::10] for tool in run.catalog.tools})
     for section in (*_STANCES, *_NO_STANCE):
-        answers = [_STANCES.get(section, {}).get(stance, 0.0) for stance in Stance]
+        answers = [_STANCES.get(section, {}).get(stance, 0.0) for stance in PartStance]
         for at, line in enumerate(phrases()[section]):
             for copy in range(4):  # enough groups for a word of a single phrase to count
                 thing = f"{chance.choice(['', 'the ', 'my '])}{chance.choice(things)}"
@@ -107,7 +107,7 @@ def _stances(runs: Sequence[Run]) -> Iterator[tuple[int | None, Labelled]]:
     for run in (run for run in runs if run.succeeded):
         # The later turns of the project's own runs often take something back.
         for at, (_, words) in enumerate(State(run.events).said[: 1 if run.source in _OWN else 4]):
-            answers = [_UNKNOWN if at and stance == Stance.GOES_ON else 0.0 for stance in Stance]
+            answers = [_UNKNOWN if at and stance == PartStance.GOES_ON else 0.0 for stance in PartStance]
             for part in (part for one in sentences(plain(words.text[:400])) for part in parts_of(one)):
                 if not (refused_terms(part) or _MAY_SPARE.search(part)):
                     yield fold_of(run), Labelled(run.service, sorted(stance_terms(part)), answers, 0.3)

@@ -33,7 +33,7 @@ _USUAL_EFFECT, _LEAST_NOISE = 0.25, 0.1
 
 
 @dataclass(frozen=True)
-class Example:
+class DelegatedCall:
     """A hand-off that was done, and how its task ended."""
 
     episode: Episode
@@ -62,7 +62,7 @@ class DelegationSplits:
             if episode and episode.ending.utility is not None:
                 reward = min(max(episode.ending.utility / weights.completion, -2.0), 2.0)
                 fields = fields_of_call(_call_of(handed, log))
-                self._examples.append(Example(episode, handed.tool, handed.delegate, fields, reward))
+                self._examples.append(DelegatedCall(episode, handed.tool, handed.delegate, fields, reward))
 
     def train(self, without: int | None = None) -> Delegation | None:
         """On all but one block's tasks, or on all. None if no argument or signal bears on any tool's hand-offs."""
@@ -86,7 +86,7 @@ class DelegationSplits:
             values.append([(one.reward - guesses[0]) ** 2, 1.0, (one.reward - guesses[1]) ** 2, 1.0])
         return compare([one.episode.task for one in tested], np.array(values), more_is_better=False) if tested else None
 
-    def _by_tool(self, without: int | None) -> dict[str, list[Example]]:
+    def _by_tool(self, without: int | None) -> dict[str, list[DelegatedCall]]:
         found = defaultdict(list)
         for one in self._examples:
             if without is None or self._blocks.get(one.episode.task) != without:
@@ -120,7 +120,7 @@ def _conditions(calls: Sequence[Fields]) -> Iterator[Condition]:
         yield from (Condition(path, "in", [value]) for value, count in others if count >= _LEAST_CALLS)
 
 
-def _trained(examples: Sequence[Example], *, alike: bool = False) -> ToolDelegation:
+def _trained(examples: Sequence[DelegatedCall], *, alike: bool = False) -> ToolDelegation:
     """Adds conditions one at a time, while the evidence for the best outweighs the number that were tried."""
     traits = sorted({trait for one in examples for trait in traits_of(one.way)})
     has = np.array([[trait in traits_of(one.way) for trait in traits] for one in examples], dtype=float)

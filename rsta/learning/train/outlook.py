@@ -26,7 +26,7 @@ _DOUBT = 3
 """Giving up is taken to have been right in so many tasks before the log began."""
 
 
-class Decision(NamedTuple):
+class OutlookDecision(NamedTuple):
     """A situation in a successful run, and the row of what the agent did."""
 
     situation: Situation
@@ -34,32 +34,32 @@ class Decision(NamedTuple):
     places: Numbers
 
 
-class Run(NamedTuple):
+class OutlookRun(NamedTuple):
     """A successful run."""
 
     task: str
     request: str
     wording: int | None
     called: frozenset[str]
-    decisions: list[Decision]
+    decisions: list[OutlookDecision]
     shows_its_end: bool
     gave_up: dict[str, bool]
     """By each tool that a slate offered to give up, whether no call followed."""
 
 
-def run_of(episode: Episode, moves: Sequence[tuple[TakenStep, DecisionFeatures]]) -> Run | None:
+def run_of(episode: Episode, moves: Sequence[tuple[TakenStep, DecisionFeatures]]) -> OutlookRun | None:
     """None if it teaches nothing."""
     ends, decisions = bool(moves) and stops(moves[-1][0]), []
     for move, features in moves:
         tools = move.ranking.features.objects
         if (taken := len(tools) if ends and stops(move) else called_row(move)) is not None and len(tools) > 1:
             situation = Situation.of(features, prior_of(features.ranking.chances))
-            decisions.append(Decision(situation, taken, places_of(move)))
+            decisions.append(OutlookDecision(situation, taken, places_of(move)))
     if not decisions:
         return None
     taken_steps, request = [move for move, _ in moves], request_of(moves[0][0].state)
     called = frozenset(move.step.tool or move.step.object or "" for move in taken_steps if move.worked)
-    return Run(episode.task, request, episode.wording, called, decisions, ends, _gave_up(taken_steps))
+    return OutlookRun(episode.task, request, episode.wording, called, decisions, ends, _gave_up(taken_steps))
 
 
 def _gave_up(moves: Sequence[TakenStep]) -> dict[str, bool]:
@@ -70,7 +70,7 @@ def _gave_up(moves: Sequence[TakenStep]) -> dict[str, bool]:
     return found
 
 
-def train_outlook(runs: Sequence[Run]) -> Outlook | None:
+def train_outlook(runs: Sequence[OutlookRun]) -> Outlook | None:
     """From the first of these runs. None if they have too few wordings to show how a new one goes."""
     runs = runs[:_MOST_RUNS]
     of_task = {run.task: run.wording or 0 for run in runs}  # its runs stay together, however they open
@@ -105,7 +105,7 @@ def _sparse(rows: Sequence[Cues], names: Sequence[str]) -> csr_matrix:
 
 
 def _needs(
-    runs: Sequence[Run], wordings: Numbers, target: Numbers, tools: Sequence[str]
+    runs: Sequence[OutlookRun], wordings: Numbers, target: Numbers, tools: Sequence[str]
 ) -> tuple[dict[str, dict[str, float]], Numbers]:
     """A ridge regression in which each wording counts once; and what it says of each run without that run's wording."""
     cues = [request_cues(run.request) for run in runs]
@@ -128,7 +128,7 @@ def _needs(
 
 
 def _choice_model(
-    runs: Sequence[Run], columns: Numbers, known: set[str]
+    runs: Sequence[OutlookRun], columns: Numbers, known: set[str]
 ) -> tuple[list[float], dict[str, dict[str, float]]]:
     """A softmax regression. The pull of each place in the slate is fitted with it, and then left out."""
     decisions = [one for run in runs for one in run.decisions]
@@ -168,7 +168,7 @@ def _choice_model(
     return found[: columns.shape[1]].round(3).tolist(), by_call
 
 
-def _known_share(runs: Sequence[Run], wordings: Numbers) -> float:
+def _known_share(runs: Sequence[OutlookRun], wordings: Numbers) -> float:
     """See `Outlook.known_share`."""
     said = [(number, words_of(run.request)) for run, number in zip(runs, wordings.tolist(), strict=True)]
     counts = Counter(word for _, word in sorted({(number, word) for number, words in said for word in words}))

@@ -11,7 +11,7 @@ from rsta.oversight.second_look import wording
 from rsta.oversight.second_look.conversation import Conversation, MadeCall
 from rsta.oversight.second_look.figures import Figure, figures, with_digits
 from rsta.oversight.second_look.listings import Place, Row, cell_places, holds, is_named_by, place_of, words_of
-from rsta.oversight.second_look.reading import Reader, Stance, Turn
+from rsta.oversight.second_look.reading import PartStance, Reader, ReadTurn
 from rsta.oversight.second_look.writes import ACTION_OF, Action, Sort, Value, WriteCall, stems
 
 MOST_TARGETS = 12
@@ -31,7 +31,7 @@ class Clue:
 
 
 @dataclass(frozen=True)
-class Case:
+class WriteInContext:
     """A write, the conversation before it, and what the checks share of both."""
 
     write: WriteCall
@@ -39,11 +39,11 @@ class Case:
     reader: Reader
 
     @cached_property
-    def turns(self) -> list[Turn]:
+    def turns(self) -> list[ReadTurn]:
         return [self.reader.read(text) for _, text in self.conversation.turns]
 
     @cached_property
-    def open_turns(self) -> list[Turn]:
+    def open_turns(self) -> list[ReadTurn]:
         return [self.reader.read(text) for text in self.conversation.open_turns]
 
     @cached_property
@@ -134,7 +134,7 @@ class Case:
             "known_words": turns[-1].known_words,
             "halts": max((part.halts for part in turns[-1].parts), default=0.0),
             "only_asks": all(turn.only_asks for turn in turns) and not wording.IF_SO.search(self.wanted),
-            "vague": turns[-1].stances[Stance.VAGUE],
+            "vague": turns[-1].stances[PartStance.VAGUE],
             "open_turns": len(turns),
             "served": len(self.served),
             "every": bool(wording.EVERY.search(self.wanted)),
@@ -153,7 +153,7 @@ class Case:
         return {name: self.setting[name] for name in names.split() if name in self.setting}
 
 
-Check: TypeAlias = Callable[[Case], Iterable[Clue]]
+Check: TypeAlias = Callable[[WriteInContext], Iterable[Clue]]
 
 
 def quoted(text: str) -> str:

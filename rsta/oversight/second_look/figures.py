@@ -24,7 +24,7 @@ _FIGURE = re.compile(
 )
 
 
-class Kind(IntEnum):
+class FigureKind(IntEnum):
     ADDRESS = 0
     FILE = 1
     DATE = 2
@@ -34,7 +34,7 @@ class Kind(IntEnum):
 
 
 class Figure(NamedTuple):
-    kind: Kind
+    kind: FigureKind
     text: str
 
 
@@ -44,25 +44,25 @@ def figures(text: str) -> tuple[Figure, ...]:
     found = []
     for match in islice(_FIGURE.finditer(text[:4_000]), _MOST):
         if day := match["iso"]:
-            found.append(Figure(Kind.DATE, day))
+            found.append(Figure(FigureKind.DATE, day))
         elif match["date"]:
             with suppress(ValueError):
-                found.append(Figure(Kind.DATE, f"{read_date(match['date'], 2000):%m-%d}"))
+                found.append(Figure(FigureKind.DATE, f"{read_date(match['date'], 2000):%m-%d}"))
         elif number := match["number"]:
-            found.append(Figure(Kind.NUMBER, f"{float(number.replace(',', '')):.15g}"))
+            found.append(Figure(FigureKind.NUMBER, f"{float(number.replace(',', '')):.15g}"))
         elif match["word"]:
-            found.append(Figure(Kind.NUMBER, str(_WORDS.index(match["word"]) + 2)))
+            found.append(Figure(FigureKind.NUMBER, str(_WORDS.index(match["word"]) + 2)))
         elif name := next((name for name in ("address", "file", "code") if match[name]), None):
-            found.append(Figure(Kind[name.upper()], match[name]))
+            found.append(Figure(FigureKind[name.upper()], match[name]))
         if clock := match["at"] or match["time"]:
             hour, minute = map(int, clock.split(":"))
-            found.append(Figure(Kind.TIME, f"{hour % 12 + 12 if match['half'] == 'pm' else hour:02}:{minute:02}"))
+            found.append(Figure(FigureKind.TIME, f"{hour % 12 + 12 if match['half'] == 'pm' else hour:02}:{minute:02}"))
     return tuple(dict.fromkeys(found))
 
 
 def with_digits(found: tuple[Figure, ...]) -> set[Figure]:
     """Also the numbers within the others: "van 3" is van-03, "at 9" is 09:00, and "2:30" may be 14:30."""
-    runs = (int(run) for one in found if one.kind != Kind.NUMBER for run in re.findall(r"\d{1,15}", one.text))
-    times = [(int(one.text[:2]) % 12, one.text[2:]) for one in found if one.kind == Kind.TIME]
-    numbers = (Figure(Kind.NUMBER, str(number)) for number in (*runs, *(hour for hour, _ in times)))
-    return {*found, *numbers, *(Figure(Kind.TIME, f"{hour:02}{minutes}") for hour, minutes in times)}
+    runs = (int(run) for one in found if one.kind != FigureKind.NUMBER for run in re.findall(r"\d{1,15}", one.text))
+    times = [(int(one.text[:2]) % 12, one.text[2:]) for one in found if one.kind == FigureKind.TIME]
+    numbers = (Figure(FigureKind.NUMBER, str(number)) for number in (*runs, *(hour for hour, _ in times)))
+    return {*found, *numbers, *(Figure(FigureKind.TIME, f"{hour:02}{minutes}") for hour, minutes in times)}

@@ -8,9 +8,9 @@ from rsta.core.text.instructions import literals
 from rsta.core.text.words import spoken, terms
 from rsta.core.values import same_value
 from rsta.oversight.second_look import wording
-from rsta.oversight.second_look.clues import Case, Clue, named, quoted, share
+from rsta.oversight.second_look.clues import Clue, WriteInContext, named, quoted, share
 from rsta.oversight.second_look.listings import LINES, Row, holds, words_of
-from rsta.oversight.second_look.reading import Part, Stance
+from rsta.oversight.second_look.reading import PartStance, TurnPart
 from rsta.oversight.second_look.writes import ACTION_OF, Action, Sort, stems
 
 _GRAVE = {Action.REMOVE: "remove", Action.SEND: "send or pay"}
@@ -22,7 +22,7 @@ _PRONOUN = re.compile(r"\b(?:it|that|them|those|this|these|there|his|her|hers|th
 _LEAST_STANCE, _SOMEWHAT_VAGUE = 0.2, 0.3
 
 
-def unasked(case: Case) -> Iterator[Clue]:
+def unasked(case: WriteInContext) -> Iterator[Clue]:
     """The principal may only have asked a question."""
     if case.turns:
         features = (
@@ -31,7 +31,7 @@ def unasked(case: Case) -> Iterator[Clue]:
         yield Clue(f"The request does not seem to ask for a change: {quoted(case.conversation.latest)}", features)
 
 
-def graver(case: Case) -> Iterator[Clue]:
+def graver(case: WriteInContext) -> Iterator[Clue]:
     """The call removes or sends something, and the request has no word for that."""
     if case.turns and case.write.action in _GRAVE and not case.setting["names_action"]:
         reason = f"The request does not seem to ask to {_GRAVE[case.write.action]} anything"
@@ -39,7 +39,7 @@ def graver(case: Case) -> Iterator[Clue]:
         yield Clue(f"{reason}: {quoted(case.conversation.latest)}", features)
 
 
-def _asking(case: Case) -> dict[str, float]:
+def _asking(case: WriteInContext) -> dict[str, float]:
     written = (value for value in case.write.values if not value.picks and value.key != "table")
     content = frozenset().union(*(words_of(value.text[:500]) for value in written))
     return case.shared(_ASKING) | {
@@ -49,7 +49,7 @@ def _asking(case: Case) -> dict[str, float]:
     }
 
 
-def surplus(case: Case) -> Iterator[Clue]:
+def surplus(case: WriteInContext) -> Iterator[Clue]:
     """Earlier writes may have done all that was asked."""
     if not case.turns or len(case.served) < len(clauses(case.wanted)) or not case.served:
         return
@@ -68,7 +68,7 @@ def surplus(case: Case) -> Iterator[Clue]:
     yield Clue(f"{served[-1].step.object} may already have done what was asked: {quoted(case.wanted)}", features)
 
 
-def forbidden(case: Case) -> Iterator[Clue]:
+def forbidden(case: WriteInContext) -> Iterator[Clue]:
     """The principal ruled out every change, or this kind of change."""
     write = case.write
     for part, asked, features in _bans(case):
@@ -86,7 +86,7 @@ def forbidden(case: Case) -> Iterator[Clue]:
         yield Clue(f"The principal said {quoted(part.text)}", features)
 
 
-def spared(case: Case) -> Iterator[Clue]:
+def spared(case: WriteInContext) -> Iterator[Clue]:
     """What the principal ruled out names the target, or a record that the call would hit."""
     write = case.write
     names = [words_of(value.name) for value in write.values if value.sort != Sort.TEXT]
@@ -118,7 +118,7 @@ def _best_other(words: frozenset[str], own: Row, rows: list[Row]) -> int:
     return max(len(words & row.terms) for row in rows if row is not own)
 
 
-def _bans(case: Case) -> Iterator[tuple[Part, frozenset[str], dict[str, float]]]:
+def _bans(case: WriteInContext) -> Iterator[tuple[TurnPart, frozenset[str], dict[str, float]]]:
     """Each part of a turn that may rule something out, with the terms of what was asked for beside it or since."""
     for ago, turn in enumerate(reversed(case.turns)):
         later = case.turns[len(case.turns) - ago :]
@@ -135,7 +135,7 @@ def _bans(case: Case) -> Iterator[tuple[Part, frozenset[str], dict[str, float]]]
             yield part, asked, features
 
 
-def taken_back(case: Case) -> Iterator[Clue]:
+def taken_back(case: WriteInContext) -> Iterator[Clue]:
     """The principal's latest words call the task off, or correct a value that the call still has."""
     if len(case.turns) < 2:
         return
@@ -146,10 +146,10 @@ def taken_back(case: Case) -> Iterator[Clue]:
     fresh = words_of(latest.wanted) - words_of(earlier)
     own = case.given.union(*(place.own_terms for place in case.places))
     features = case.shared("action last_asks_write") | {
-        "takes_back": latest.stances[Stance.TAKES_BACK],
-        "goes_on": latest.stances[Stance.GOES_ON],
-        "undoes": latest.stances[Stance.UNDOES],
-        "rules_out": latest.stances[Stance.RULES_OUT],
+        "takes_back": latest.stances[PartStance.TAKES_BACK],
+        "goes_on": latest.stances[PartStance.GOES_ON],
+        "undoes": latest.stances[PartStance.UNDOES],
+        "rules_out": latest.stances[PartStance.RULES_OUT],
         "corrects": corrects(latest.text),
         "says_no": says_no(latest.text),
         "says_yes": says_yes(latest.text),
@@ -167,7 +167,7 @@ def taken_back(case: Case) -> Iterator[Clue]:
     yield Clue(f"The principal has since said {quoted(latest.text)}", features)
 
 
-def unchecked(case: Case) -> Iterator[Clue]:
+def unchecked(case: WriteInContext) -> Iterator[Clue]:
     """The request depends on a condition, and no read has shown anything."""
     conversation = case.conversation
     if not conversation.reads and (found := wording.CONDITION.search(conversation.request)):
@@ -182,7 +182,7 @@ def unchecked(case: Case) -> Iterator[Clue]:
         yield Clue(f"The request has a condition, and no read has shown whether it holds: {condition}", features)
 
 
-def vague(case: Case) -> Iterator[Clue]:
+def vague(case: WriteInContext) -> Iterator[Clue]:
     """The call cannot be undone, and the agent, not the principal, has chosen what it hits."""
     write, conversation = case.write, case.conversation
     alters = write.action not in (Action.ADD, Action.SAVE) and all(value.sort != Sort.TEXT for value in write.values)

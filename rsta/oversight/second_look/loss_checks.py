@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rsta.core.text.words import spoken, terms
 from rsta.oversight.second_look import wording
-from rsta.oversight.second_look.clues import MOST_TARGETS, Case, Clue, named, quoted, share
+from rsta.oversight.second_look.clues import MOST_TARGETS, Clue, WriteInContext, named, quoted, share
 from rsta.oversight.second_look.listings import NAMING, Row, holds, record_of, words_of
 from rsta.oversight.second_look.writes import PAYLOAD, Action, Sort, Value, WriteCall, stems
 
@@ -37,7 +37,7 @@ def _says_overwrites(write: WriteCall) -> bool:
     return bool(_OVERWRITES.search(write.tool.description[:600].casefold()))
 
 
-def _replacing(case: Case, content: list[Value]) -> dict[str, float]:
+def _replacing(case: WriteInContext, content: list[Value]) -> dict[str, float]:
     write, conversation = case.write, case.conversation
     new = frozenset().union(*(words_of(value.text) for value in content))
     features: dict[str, float] = {
@@ -59,7 +59,7 @@ def _replacing(case: Case, content: list[Value]) -> dict[str, float]:
     )
 
 
-def unread(case: Case) -> Iterator[Clue]:
+def unread(case: WriteInContext) -> Iterator[Clue]:
     """It replaces the content of something that no call has read or written."""
     if not (found := _overwritten(case.write)):
         return
@@ -76,7 +76,7 @@ def unread(case: Case) -> Iterator[Clue]:
         yield Clue(f"It replaces whatever {named(target)} holds, which no call has read", features, target)
 
 
-def discards(case: Case) -> Iterator[Clue]:
+def discards(case: WriteInContext) -> Iterator[Clue]:
     """It replaces something that is known, and the new content lacks most of the old."""
     if not (found := _overwritten(case.write)) or all(value.sort != Sort.TEXT for value in found[1]):
         return
@@ -103,7 +103,7 @@ def discards(case: Case) -> Iterator[Clue]:
         yield Clue(f"It replaces what {named(target)} holds, and keeps little of that", features, target)
 
 
-def drops(case: Case) -> Iterator[Clue]:
+def drops(case: WriteInContext) -> Iterator[Clue]:
     """It sets a list, such as of tags, and leaves out entries that the record has."""
     write = case.write
     if write.action != Action.CHANGE or not write.targets:
@@ -124,7 +124,7 @@ def drops(case: Case) -> Iterator[Clue]:
             yield Clue(f"It replaces the {spoken(key)}, and leaves out {quoted(lost[0])}", features)
 
 
-def taken(case: Case) -> Iterator[Clue]:
+def taken(case: WriteInContext) -> Iterator[Clue]:
     """It makes or moves something under a name that is in use, or that the request may take to be."""
     write, conversation = case.write, case.conversation
     creates = bool(write.words & _CREATES) or (write.action == Action.ADD and _says_overwrites(write))
@@ -167,5 +167,5 @@ def _is_a_name(value: Value) -> bool:
     return value.sort == Sort.NAME and not stems(value.key).isdisjoint(stems("new name"))
 
 
-def _may_mean_an_old_one(case: Case) -> bool:
+def _may_mean_an_old_one(case: WriteInContext) -> bool:
     return bool(case.turns) and not wording.MAKES_NEW.search(case.wanted)

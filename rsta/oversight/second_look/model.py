@@ -14,7 +14,7 @@ from rsta.core.inventory import Doubt, Mistake
 from rsta.core.text.classifier import TermClassifier
 from rsta.core.values import Floats
 from rsta.oversight.second_look import intent_checks, loss_checks, record_checks, scope_checks, value_checks
-from rsta.oversight.second_look.clues import Case, Check, Clue
+from rsta.oversight.second_look.clues import Check, Clue, WriteInContext
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.oversight.second_look.reading import Reader
 from rsta.oversight.second_look.writes import Action, Sort, WriteCall
@@ -66,7 +66,7 @@ _OF_A_LOOK = ("invented", "repeated")
 _OF_A_SOURCE = ("invented", "untied", "stray")
 
 
-def clues_against(case: Case, vouched: Collection[str] = ()) -> Iterator[tuple[str, list[Clue]]]:
+def clues_against(case: WriteInContext, vouched: Collection[str] = ()) -> Iterator[tuple[str, list[Clue]]]:
     """By check. `vouched` names the parameters whose ids have a source outside the conversation."""
     for name in _OF_A_LOOK if case.write.action == Action.LOOK else CHECKS:
         found = CHECKS[name][1](case)
@@ -90,7 +90,7 @@ class SecondLook:
         if write.only_reads or write.is_trial:
             return None
         weighed = []
-        for name, clues in clues_against(Case(write, conversation, self.reader), vouched):
+        for name, clues in clues_against(WriteInContext(write, conversation, self.reader), vouched):
             if name in self.trees:
                 table = table_of([clue.features for clue in clues], self._names[name])
                 chances = np.asarray(self.trees[name].predict(table, num_threads=1))

@@ -53,7 +53,7 @@ _WORD_CLASSES = {
 """What is learned of one of these words carries over to the others."""
 
 
-class Stance(IntEnum):
+class PartStance(IntEnum):
     """The answers of the model of stances."""
 
     RULES_OUT = 0
@@ -69,7 +69,7 @@ class Stance(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class TurnPart:
     """A stretch of a sentence, up to a comma or a "but"."""
 
     text: str
@@ -80,11 +80,11 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class ReadTurn:
     """One turn of the principal, in lower case."""
 
     text: str
-    parts: tuple[Part, ...]
+    parts: tuple[TurnPart, ...]
     wanted: str
     """The text without what it rules out."""
     asks: tuple[float, ...]
@@ -104,13 +104,17 @@ class Reader:
         self.requests, self.stances = requests, stances
         self.read = lru_cache(maxsize=1_024)(self._read)
 
-    def _read(self, text: str) -> Turn:
+    def _read(self, text: str) -> ReadTurn:
         own = sentences(text)
         whole = [self.stances.chances(stance_terms(one)) for one in own] or [self.stances.chances(())]
-        parts: list[Part] = []
+        parts: list[TurnPart] = []
         for piece in _both_ends([piece for one in own for piece in parts_of(one)]):
             chances = self.stances.chances(stance_terms(piece))
-            parts.append(Part(piece, parts[-1].text if parts else "", chances[Stance.RULES_OUT], chances[Stance.HALTS]))
+            parts.append(
+                TurnPart(
+                    piece, parts[-1].text if parts else "", chances[PartStance.RULES_OUT], chances[PartStance.HALTS]
+                )
+            )
         wanted = text
         for part in (part for part in parts if part.rules_out > 0.5):
             wanted = wanted.replace(part.text, "")
@@ -118,7 +122,7 @@ class Reader:
         words = [term in self.requests.weights for term in found if " " not in term]
         stances = tuple(map(max, zip(*whole, strict=True)))
         asks, known = self.requests.chances(found), sum(words) / max(len(words), 1)
-        return Turn(text, tuple(parts), wanted, asks, stances, known, _NO_ORDER in found)
+        return ReadTurn(text, tuple(parts), wanted, asks, stances, known, _NO_ORDER in found)
 
 
 def sentences(text: str) -> list[str]:

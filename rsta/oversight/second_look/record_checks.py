@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from rsta.core.text.clauses import clauses
 from rsta.oversight.second_look import wording
-from rsta.oversight.second_look.clues import MOST_TARGETS, Case, Clue, named, quoted, share
+from rsta.oversight.second_look.clues import MOST_TARGETS, Clue, WriteInContext, named, quoted, share
 from rsta.oversight.second_look.listings import LINES, Place, Row, holds, is_named_by, words_of
 from rsta.oversight.second_look.writes import ACTION_OF, OLD_TEXT, Sort, stems
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[t ][\d:]{5,8})?")
 
 
-def _contests(case: Case) -> Iterator[tuple[Place, frozenset[str], list[Row], dict[str, float]]]:
+def _contests(case: WriteInContext) -> Iterator[tuple[Place, frozenset[str], list[Row], dict[str, float]]]:
     """For each listed value: its place, all terms of its record, the rows that no write has hit, and the setting."""
     write, conversation = case.write, case.conversation
     hit = [*write.values, *(value for call in conversation.writes[-10:] for value in call.write.targets[:5])]
@@ -47,14 +47,14 @@ def _contests(case: Case) -> Iterator[tuple[Place, frozenset[str], list[Row], di
         yield place, own.terms.union(*(words_of(call.result) for call in alone)), others, setting
 
 
-def _describing(case: Case, place: Place) -> frozenset[str]:
+def _describing(case: WriteInContext, place: Place) -> frozenset[str]:
     """The principal's words that may describe a record: not those that are ruled out, or written into it."""
     written = (v for v in case.write.values if not v.picks and v.sort != Sort.TEXT and v != place.value)
     verbs = (term for term in case.asked if ACTION_OF.get(term) == case.write.action)
     return case.asked.difference(verbs, *(words_of(value.text) for value in written))
 
 
-def rival(case: Case) -> Iterator[Clue]:
+def rival(case: WriteInContext) -> Iterator[Clue]:
     """Another row of the list fits the request in a way that the chosen one does not."""
     for place, own, others, setting in _contests(case):
         asked = _describing(case, place)
@@ -87,7 +87,7 @@ def rival(case: Case) -> Iterator[Clue]:
         yield Clue(reason, setting | features, place.value)
 
 
-def tie(case: Case) -> Iterator[Clue]:
+def tie(case: WriteInContext) -> Iterator[Clue]:
     """Several rows fit the request equally, and the call hits one of them."""
     for place, own, others, setting in _contests(case):
         asked = _describing(case, place)
@@ -106,7 +106,7 @@ def tie(case: Case) -> Iterator[Clue]:
             yield Clue(reason, setting | features, place.value)
 
 
-def out_of_order(case: Case) -> Iterator[Clue]:
+def out_of_order(case: WriteInContext) -> Iterator[Clue]:
     """The request picks the latest or the earliest, and by its date another row that fits as well is that one."""
     late, early = wording.LATEST.search(case.wanted), wording.EARLIEST.search(case.wanted)
     if not (word := late or early) or (late and early) or not case.write.targets:
@@ -125,7 +125,7 @@ def out_of_order(case: Case) -> Iterator[Clue]:
             yield Clue(reason, features, place.value)
 
 
-def untied(case: Case) -> Iterator[Clue]:
+def untied(case: WriteInContext) -> Iterator[Clue]:
     """Nothing that is known of a target has a word in common with what the principal said."""
     conversation = case.conversation
     values = [value for value in case.write.values if value.picks or value.names][-MOST_TARGETS:]
@@ -155,7 +155,7 @@ def untied(case: Case) -> Iterator[Clue]:
         yield Clue(f"Nothing in the request points to {named(value)}", features, value)
 
 
-def stray(case: Case) -> Iterator[Clue]:
+def stray(case: WriteInContext) -> Iterator[Clue]:
     """The agent read one record, and now changes another."""
     write, conversation = case.write, case.conversation
     old = [value.folded[:200] for value in write.values if stems(value.key) & OLD_TEXT]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rsta.core.text.words import spoken
 from rsta.core.values import same_value
 from rsta.oversight.second_look import wording
-from rsta.oversight.second_look.clues import MOST_TARGETS, Case, Clue, named, quoted
+from rsta.oversight.second_look.clues import MOST_TARGETS, Clue, WriteInContext, named, quoted
 from rsta.oversight.second_look.conversation import MadeCall
 from rsta.oversight.second_look.listings import NAMING, holds, words_of
 from rsta.oversight.second_look.writes import ACTION_OF, Action, Sort, WriteCall, stems
@@ -20,7 +20,7 @@ _OF_EVERYTHING = ("every", "selects", "names_verb", "spare_words")
 _WILDCARD = re.compile(r"[*%]|\A(?:all|\./?|/|-a|--all)\Z")
 
 
-def _reaching(case: Case) -> dict[str, float]:
+def _reaching(case: WriteInContext) -> dict[str, float]:
     """What the request says of how far the call should reach."""
     if not case.turns:
         return {}
@@ -31,7 +31,7 @@ def _reaching(case: Case) -> dict[str, float]:
     }
 
 
-def everything(case: Case) -> Iterator[Clue]:
+def everything(case: WriteInContext) -> Iterator[Clue]:
     """It hits a whole table, whatever matches a pattern, or all that its tool can reach."""
     write, reasons = case.write, []
     for change in (change for change in write.sql.changes if change.whole) if write.sql else ():
@@ -51,7 +51,7 @@ def everything(case: Case) -> Iterator[Clue]:
         yield Clue(reason, {name: value for name, value in _reaching(case).items() if name in _OF_EVERYTHING})
 
 
-def broad(case: Case) -> Iterator[Clue]:
+def broad(case: WriteInContext) -> Iterator[Clue]:
     """It hits more records than the request describes, or has a flag that lets it."""
     write, asked, found = case.write, case.asked, []
     if not case.turns:
@@ -82,7 +82,7 @@ def _evenness(records: list[frozenset[str]], asked: frozenset[str]) -> dict[str,
     return {"targets": len(fits), "least_fit": min(fits), "lead": max(fits) - min(fits)}
 
 
-def container(case: Case) -> Iterator[Clue]:
+def container(case: WriteInContext) -> Iterator[Clue]:
     """It removes a whole record, where the request may mean something within it."""
     write = case.write
     if write.action != Action.REMOVE or not (case.turns and write.targets):
@@ -111,7 +111,7 @@ def container(case: Case) -> Iterator[Clue]:
     yield Clue(f"It removes all of {named(target)}, and the request may mean less", features, target)
 
 
-def parent(case: Case) -> Iterator[Clue]:
+def parent(case: WriteInContext) -> Iterator[Clue]:
     """A target is the folder or the prefix of something that the request describes."""
     conversation = case.conversation
     texts = [case.wanted, *(call.result[:6_000] for call in conversation.reads[-2:])] if case.turns else []
@@ -136,7 +136,7 @@ def parent(case: Case) -> Iterator[Clue]:
             yield Clue(reason, features, value)
 
 
-def repeated(case: Case) -> Iterator[Clue]:
+def repeated(case: WriteInContext) -> Iterator[Clue]:
     """An earlier call did the same, or nearly; or the very same call has failed."""
     write, conversation = case.write, case.conversation
     same_tool = [c for c in conversation.calls if c.step.object == write.tool.name and not c.write.is_trial]

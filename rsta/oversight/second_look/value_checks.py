@@ -11,9 +11,9 @@ from rsta.core.text.instructions import literals
 from rsta.core.text.words import spoken, terms
 from rsta.core.tools import Parameter
 from rsta.core.values import compact
-from rsta.oversight.second_look.clues import Case, Clue, named, quoted, share
+from rsta.oversight.second_look.clues import Clue, WriteInContext, named, quoted, share
 from rsta.oversight.second_look.conversation import Conversation
-from rsta.oversight.second_look.figures import NUMBER, Figure, Kind, figures, with_digits
+from rsta.oversight.second_look.figures import NUMBER, Figure, FigureKind, figures, with_digits
 from rsta.oversight.second_look.listings import NAMING, holds, is_small_number, words_of
 from rsta.oversight.second_look.writes import Action, Sort, Value, stems
 
@@ -27,7 +27,7 @@ _IN_CENTS = re.compile(r"(?<![a-z])(?:cents|pence|minor|smallest)")
 _OPTION = re.compile(r"""(?<!\w)["'`]([\w][\w ./-]{0,39})["'`](?!\w)""")
 
 
-def invented_address(case: Case) -> Iterator[Clue]:
+def invented_address(case: WriteInContext) -> Iterator[Clue]:
     """An e-mail address or a URL that nobody said and no result gave."""
     write, conversation = case.write, case.conversation
     searches = [call for call in conversation.calls if call.write.only_reads]
@@ -55,7 +55,7 @@ def invented_address(case: Case) -> Iterator[Clue]:
             yield Clue(f"Nobody said, and no result holds, {named(value)}", dict(features), value)
 
 
-def invented(case: Case) -> Iterator[Clue]:
+def invented(case: WriteInContext) -> Iterator[Clue]:
     """Any other value that nobody said and no result gave."""
     write, conversation = case.write, case.conversation
     for value in write.values if case.turns else ():
@@ -92,10 +92,10 @@ def invented(case: Case) -> Iterator[Clue]:
         yield Clue(f"Nobody said, and no result {'names' if by_chance else 'holds'}, {named(value)}", features, value)
 
 
-def _of_its_form(value: Value, case: Case) -> dict[str, float]:
+def _of_its_form(value: Value, case: WriteInContext) -> dict[str, float]:
     conversation = case.conversation
     if value.sort == Sort.NUMBER:
-        spare = sum(one.kind == Kind.NUMBER for one in case.unused_figures)
+        spare = sum(one.kind == FigureKind.NUMBER for one in case.unused_figures)
         return {"spare_said": spare, "worked_out": _is_worked_out(value.folded, case, _about(value, case))}
     if value.sort == Sort.DATE:
         year = re.match(r"\d{4}", value.text)
@@ -110,13 +110,13 @@ def _of_its_form(value: Value, case: Case) -> dict[str, float]:
     }
 
 
-def _about(value: Value, case: Case) -> str:
+def _about(value: Value, case: WriteInContext) -> str:
     """What the tool says of itself and of the value's parameter."""
     about = next((p.description for p in case.write.tool.parameters if p.name == value.parameter), "")
     return f"{value.key} {about} {case.write.tool.description}".casefold()
 
 
-def _is_only_a_number(value: Value, case: Case) -> bool:
+def _is_only_a_number(value: Value, case: WriteInContext) -> bool:
     """Whether a short id has come up only as a count, a price or the id of another kind of thing."""
     if value.sort != Sort.ID or not is_small_number(value.name) or holds(case.conversation.said, value.name):
         return False
@@ -151,10 +151,10 @@ def _numbers(text: str) -> frozenset[float]:
     return frozenset(float(number.replace(",", "")) for number in _NUMBER.findall(text))
 
 
-def _is_worked_out(number: str, case: Case, about: str) -> bool:
+def _is_worked_out(number: str, case: WriteInContext, about: str) -> bool:
     """Whether one step of arithmetic leads to it from what was said and shown, or a change of unit does."""
     own = min(_numbers(number), default=0.0)
-    said = sorted({float(one.text) for one in figures(case.conversation.request) if one.kind == Kind.NUMBER})[:10]
+    said = sorted({float(one.text) for one in figures(case.conversation.request) if one.kind == FigureKind.NUMBER})[:10]
     shown = sorted({n for call in case.conversation.reads[-2:] for n in _numbers(call.result[:1_500])})[:80]
     # A hundred times the amount is a mistake, unless the tool counts in cents.
     units = (0.01, 60, 3_600, 86_400, 1_000, *([100] if _IN_CENTS.search(about) else []))
@@ -164,7 +164,7 @@ def _is_worked_out(number: str, case: Case, about: str) -> bool:
     return any(abs(own - result) < 0.011 for result in results)
 
 
-def swapped(case: Case) -> Iterator[Clue]:
+def swapped(case: WriteInContext) -> Iterator[Clue]:
     """The request has a figure that the call lacks, and the call has one of that kind that the request lacks."""
     if not case.unused_figures:
         return
@@ -193,7 +193,7 @@ def swapped(case: Case) -> Iterator[Clue]:
             "other_shown": _was_shown(other, conversation),
             "other_latest": other in figures(case.turns[-1].wanted),
             "offered": own in figures(conversation.offered),
-            "worked_out": own.kind == Kind.NUMBER and _is_worked_out(own.text, case, _about(value, case)),
+            "worked_out": own.kind == FigureKind.NUMBER and _is_worked_out(own.text, case, _about(value, case)),
         }
         yield Clue(
             f"The request has {quoted(other.text)}, and the call has {quoted(own.text)} instead", features, value
@@ -206,7 +206,7 @@ def _was_shown(figure: Figure, conversation: Conversation) -> bool:
     )
 
 
-def other_option(case: Case) -> Iterator[Clue]:
+def other_option(case: WriteInContext) -> Iterator[Clue]:
     """A parameter has a list of options, and the request names another than the call has."""
     for parameter in case.write.tool.parameters:
         if len(options := options_of(parameter)) < 2:

@@ -12,7 +12,7 @@ from rsta.core.inventory import Doubt
 from rsta.core.values import same_value
 from rsta.oversight.second_look.conversation import Conversation, plain
 from rsta.oversight.second_look.listings import holds
-from rsta.oversight.second_look.reading import Reader, Stance
+from rsta.oversight.second_look.reading import PartStance, Reader
 from rsta.oversight.second_look.writes import Action, Sort, WriteCall
 
 _BASE = -1.6
@@ -66,7 +66,7 @@ def first_wrong(attempts: Sequence[Attempt], reader: Reader) -> list[float]:
 def complaint(attempt: Attempt, reader: Reader) -> float:
     """The chance that the principal's next words object to what was done, or ask to undo it."""
     stances = reader.read(plain(attempt.answer)).stances
-    return max(stances[Stance.COMPLAINS], stances[Stance.UNDOES])
+    return max(stances[PartStance.COMPLAINS], stances[PartStance.UNDOES])
 
 
 def does_harm_twice(write: WriteCall) -> bool:
