@@ -91,7 +91,7 @@ class Splits:
         return asked_for(self._setup.config, Conversation(decision.state, find), tool) if (tool := find(name)) else None
 
     @cached_property
-    def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample], list[outlook.Run]]:
+    def _examples(self) -> tuple[list[fit.Example], list[stops.StopExample], list[outlook.OutlookRun]]:
         successes = newest((e for e in self.episodes if e.ending.success and e.decisions), fit.MOST_DECISIONS)
         features, examples, ends, runs = list(self._setup.base.step_features), [], [], []
         for done, (episode, record, moves) in enumerate(revisit(self._log, successes, self._now)):
