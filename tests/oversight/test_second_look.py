@@ -1,5 +1,6 @@
 """A proposed write is held against the conversation, with no rules."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -180,3 +181,10 @@ def test_any_conversation_and_call_get_a_chance_and_a_short_reason(events, step)
     write = WriteCall(KNOWN.get(step.object, KNOWN["disk.write_file"]), step.parameters)
     doubt = second_look().doubt(write, Conversation(State(tuple(events)), KNOWN.get))
     assert doubt is None or (0 <= doubt.chance <= 1 and len(doubt.reason) < 300)
+
+
+def test_a_model_of_an_earlier_release_is_passed_over_with_a_warning(tmp_path, caplog):
+    old = tmp_path / "old.json.gz"
+    old.write_bytes(gzip.compress(b'{"format": 1, "requests": {}, "trees": {}}'))
+    assert second_look(old) is second_look()
+    assert "Train it anew" in caplog.text

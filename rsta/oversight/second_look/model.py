@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from rsta.oversight.second_look.clues import Check, Clue, WriteInContext
 from rsta.oversight.second_look.conversation import Conversation
 from rsta.oversight.second_look.reading import Reader
 from rsta.oversight.second_look.writes import Action, Sort, WriteCall
+
+logger = logging.getLogger(__name__)
 
 BUNDLED = Path(__file__).with_name("bundled.json.gz")
 FORMAT = 2
@@ -62,6 +65,8 @@ _IRREVERSIBLE = 2.0
 """For `unasked` after a mere question. Most right writes there only prepare a look, and can be undone."""
 _OTHER_AMOUNT = 6.0
 """For paying another amount than the one that was said. The runs have too few payments for the trees to learn it."""
+_FROM_NOWHERE = 1.0
+"""The least odds against another sum of money than the one that was said, when nothing has been read."""
 _OF_A_LOOK = ("invented", "repeated")
 _OF_A_SOURCE = ("invented", "untied", "stray")
 
@@ -117,9 +122,11 @@ def odds_of(check: str, chance: float, features: Mapping[str, float]) -> float:
     trust = _TRUST.get(check, 1.0)
     if check == "unasked" and features.get("irreversible") and features.get("only_asks"):
         trust = _IRREVERSIBLE
-    pays = check == "invented" and (features["action"], features["sort"]) == (Action.SEND, Sort.NUMBER)
-    if pays and features.get("spare_said") and not features.get("worked_out"):
-        trust = _OTHER_AMOUNT
+    if check == "invented" and features.get("spare_said") and not features.get("worked_out"):
+        if (features["action"], features["sort"]) == (Action.SEND, Sort.NUMBER):
+            trust = _OTHER_AMOUNT
+        if features.get("money") and not features["reads"]:
+            return max(trust * chance / max(1 - chance, 1e-6), _FROM_NOWHERE)
     return trust * chance / max(1 - chance, 1e-6)
 
 
@@ -133,6 +140,11 @@ def second_look(path: Path | None = None) -> SecondLook:
     """The bundled model, unless a file is named. Raises ConfigError."""
     try:
         stored = json.loads(gzip.decompress((path or BUNDLED).read_bytes()))
+        if path and stored["format"] < FORMAT:
+            logger.warning(
+                "%s is for an earlier rsta's checks, so the bundled second look serves. Train it anew.", path
+            )
+            return second_look()
         if stored["format"] != FORMAT or not stored["trees"].keys() <= CHECKS.keys():
             raise ValueError("it is from another version of rsta")
         trees = {check: lightgbm.Booster(model_str=text) for check, text in stored["trees"].items()}

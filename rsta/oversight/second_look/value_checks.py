@@ -6,6 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 from itertools import product
 
+from rsta.candidates.grounding.slots import Role, slot_of
 from rsta.candidates.grounding.spans import shapes
 from rsta.core.text.instructions import literals
 from rsta.core.text.words import spoken, terms
@@ -96,7 +97,9 @@ def _of_its_form(value: Value, case: WriteInContext) -> dict[str, float]:
     conversation = case.conversation
     if value.sort == Sort.NUMBER:
         spare = sum(one.kind == FigureKind.NUMBER for one in case.unused_figures)
-        return {"spare_said": spare, "worked_out": _is_worked_out(value.folded, case, _about(value, case))}
+        money = any(p.name == value.parameter and slot_of(p).role == Role.MONEY for p in case.write.tool.parameters)
+        worked_out = _is_worked_out(value.folded, case, _about(value, case))
+        return {"spare_said": spare, "worked_out": worked_out, "money": money}
     if value.sort == Sort.DATE:
         year = re.match(r"\d{4}", value.text)
         return {"year_known": not year or holds(conversation.said, year[0]) or conversation.was_shown(year[0])}
