@@ -23,12 +23,12 @@ signals: [releases]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +1.08 [+0.92, +1.24] against the same steps in order of similarity.
+  evidence: At K=1, utility is +1.08 [+0.91, +1.24] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 123 episodes of rsta at K=1, agent noisy, seed 7.'
-  figures: {utility: 1.28, cvar: 0.1, completion: 0.93, match: 0.78, governance: 0.93, service_gain: 0.0, cost: 0.07,
+  method: 'Simulated: 129 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.29, cvar: 0.1, completion: 0.94, match: 0.78, governance: 0.94, service_gain: 0.0, cost: 0.07,
       delay: 0.2, risk: 0.02, violations: 0.0, approvals: 0.0, interruptions: 0.0, side_effects: 0.02, clean_up: 0.02}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:

@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 6 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 11.7
+  mean_size: 17.0
 # What a slate can hold.
 recommendables:
   objects: [get_invoice, verify_payee, pay_invoice, post_to_ledger, flag_invoice, list_cost_centres]
@@ -23,17 +23,16 @@ signals: [invoices, routes, scans]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +0.43 [+0.33, +0.52] against the same steps in order of similarity.
+  evidence: At K=1, utility is +0.48 [+0.32, +0.63] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated in an earlier form of this world: 200 episodes of rsta at K=2, agent noisy, seed 2.'
-  figures: {utility: 1.23, cvar: -0.36, completion: 0.95, match: 0.86, governance: 0.95, service_gain: 0.0, cost: 0.11,
-      delay: 0.25, risk: 0.03, violations: 0.0, approvals: 0.22, interruptions: 0.35, side_effects: 0.04, clean_up: 0.04}
+  method: 'Simulated: 60 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.31, cvar: 0.58, completion: 0.98, match: 0.93, governance: 0.98, service_gain: 0.0, cost: 0.17,
+      delay: 0.21, risk: 0.0, violations: 0.0, approvals: 0.1, interruptions: 0.0, side_effects: 0.02, clean_up: 0.02}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 7
-  ranking: 3
+  ranking: 1
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness: Not measured on these wordings. Run `rsta robustness --world workflow`.
 # true or false; for team_events, words.
