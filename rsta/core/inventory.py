@@ -13,6 +13,7 @@ from rsta.core.slates import Call, Conflict, Delegate, Evidence, Intervention, M
 from rsta.core.tools import Effect, Kind, Tool
 from rsta.core.values import Floats, JsonObject, compact, json_type
 
+_PERHAPS_ASKED = 0.2
 UNCHECKED = "The gateway cannot check this"
 OVER_BUDGET = "Over the principal's budget"
 AGAINST_LIMITS = "Against the principal's limits"
@@ -123,6 +124,11 @@ class Candidate:
     """The tool of a risk's check that this call has failed."""
     asked: float | None = None
     """For a call under a risk with a check: the chance that the principal's words ask for a change of its kind."""
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether its own check spoke against it, and the principal may have wanted it. A look alone stops nothing."""
+        return bool(self.alarm) and (self.asked or 0.0) >= _PERHAPS_ASKED
 
     @property
     def is_exact(self) -> bool:

@@ -58,8 +58,9 @@ def _cautions(ranking: Ranking, shown: Callable[[str], str], knows_task: bool) -
     steps, scores = ranking.inventory, ranking.scores
     acts = [at for at, step in enumerate(steps) if step.mode == "act" and not step.parts]
     # An agent that ran a call's check has that call in mind, however unlikely the result has made it.
-    acts = [at for at in acts if scores[at].p >= _LIKELY or steps[at].alarm]
-    for at in sorted(acts, key=lambda at: (not steps[at].alarm, -scores[at].p))[:_CALLS]:
+    checked = {at for at in acts if steps[at].was_stopped}
+    acts = [at for at in acts if scores[at].p >= _LIKELY or at in checked]
+    for at in sorted(acts, key=lambda at: (at not in checked, -scores[at].p))[:_CALLS]:
         doubts = knows_task and scores[at].p >= _LIKELY_TO_DOUBT
         if caution := _rule(ranking, at, shown) or _hazard(ranking, at, shown, doubts=doubts):
             act = steps[at].public("")
@@ -88,7 +89,7 @@ def _hazard(ranking: Ranking, at: int, shown: Callable[[str], str], *, doubts: b
     if act.ruled_out:
         return None
     if act.alarm:
-        return f"{shown(act.alarm)} did not pass, so it may do harm. Tell the user first."
+        return f"What {shown(act.alarm)} showed speaks against it. Tell the user first, unless they know."
     for step, score in zip(ranking.inventory, ranking.scores, strict=True):
         if step.serves != at or score.utility <= worth:
             continue

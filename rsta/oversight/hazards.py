@@ -75,7 +75,7 @@ def with_next_best(acts: Sequence[Candidate], risks: Sequence[Risk]) -> list[Can
 
 def with_alarm_told(inventory: Sequence[Candidate]) -> list[Candidate]:
     """Stopping after a failed check must not read as a task that is done."""
-    stopped = max((act for act in inventory if act.alarm), key=lambda act: act.fit, default=None)
+    stopped = max((act for act in inventory if act.was_stopped), key=lambda act: act.fit, default=None)
     if stopped is None:
         return list(inventory)
     reason = f"{stopped.alarm} did not pass, so say why {stopped.object} was not run"

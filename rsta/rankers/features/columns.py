@@ -32,6 +32,7 @@ def shares(column: Column, temperature: float) -> Column:
 
 def best_in_group(column: Column, groups: Column) -> Column:
     """`groups` has a small whole number for each tool."""
+    groups = np.asarray(groups, dtype=np.intp)  # training reads them back from a table of floats
     best = np.full(groups.max() + 1, -np.inf, dtype=np.result_type(column, -np.inf))
     np.maximum.at(best, groups, column)
     return best[groups]
