@@ -190,7 +190,7 @@ def test_a_stop_and_a_note_tell_of_the_failed_check(state):
     assert stop.reasons == ["verify_payee did not pass, so say why pay_invoice was not run"]
     with closing((log := open_log(state)).database):
         note = Notes().on(log.decision(slate.slate_id).ranking, "t", str, knows_task=True)
-    assert note.startswith(f'If you call pay_invoice {{"invoice_id":"{HIGH}"}}: verify_payee did not pass')
+    assert note.startswith(f'If you call pay_invoice {{"invoice_id":"{HIGH}"}}: What verify_payee showed')
 
 
 def test_a_learned_check_is_as_sure_as_that_its_write_is_wanted_at_all(state):
