@@ -212,6 +212,7 @@ def wait_until_idle(*process_ids: int) -> None:
         return sum(sum(map(int, file.read_text().rpartition(")")[2].split()[11:13])) for file in files if file.exists())
 
     before = -10
+    time.sleep(2)  # it begins only after a pause
     while (now := ticks()) > before + 5:
         before = now
         time.sleep(0.5)

@@ -18,6 +18,8 @@ PATIENCE_SECONDS = 8.0
 _TEXTS_WORTH_WAITING_FOR = 1_200
 _QUIET_SECONDS = 0.05
 """Tools are studied only this long after a slate began, since both need the interpreter."""
+_HEAD_START_SECONDS = 2.0
+"""For the handshake and the first slate, which take longer than later ones."""
 _MOST_STUDIED = 20_000
 """As many as the caches by tool hold."""
 
@@ -51,6 +53,7 @@ class Indexer:
             catalog.build_indexes()
             if (encoder := self._loader.wait(None)) and not self._closed:
                 self._embedding(catalog, encoder)
+        time.sleep(_HEAD_START_SECONDS)
         for row in range(min(len(catalog.tools), _MOST_STUDIED) if catalog else 0):
             del catalog
             while (rest := self._last_request + _QUIET_SECONDS - time.monotonic()) > 0:
