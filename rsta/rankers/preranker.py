@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from rsta.candidates.grounding.options import usages_of
+from rsta.candidates.grounding.slots import usages_of
 from rsta.core.protocols import ValueScorer
 from rsta.core.retrieved import FoundTools, Grounding, blend
 from rsta.core.state import State

@@ -13,11 +13,11 @@ from rsta.candidates.grounding.kinds import values_in
 from rsta.candidates.grounding.mentions import SAID_FEATURES
 from rsta.candidates.grounding.nested import assembled, inner_tools, schema_of
 from rsta.candidates.grounding.offers import WORDY
-from rsta.candidates.grounding.options import Option, Pool, usages_of
+from rsta.candidates.grounding.options import Option, Pool
 from rsta.candidates.grounding.paging import next_page
 from rsta.candidates.grounding.said import said_in
 from rsta.candidates.grounding.seen import SEEN_FEATURES
-from rsta.candidates.grounding.slots import Role, Slot, slot_of
+from rsta.candidates.grounding.slots import Role, Slot, slot_of, usages_of
 from rsta.candidates.grounding.spans import HALVES
 from rsta.core.precedents import Precedents
 from rsta.core.protocols import ValueScorer

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from rsta.candidates.grounding.facts import Record, ResultValue, arguments_of, value_terms
@@ -13,7 +12,7 @@ from rsta.candidates.grounding.offers import SPELLING_FEATURES, Offer, fits_form
 from rsta.candidates.grounding.remembered import remembered_from
 from rsta.candidates.grounding.said import said_in
 from rsta.candidates.grounding.seen import PROFILE, SEEN_FEATURES, Seen, seen_in
-from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, slots_of, usage_terms, vocabulary_of
+from rsta.candidates.grounding.slots import SLOT_FEATURES, Role, Slot, usages_of, vocabulary_of
 from rsta.candidates.grounding.spans import HALVES, Form, form_of, read_spans, shapes
 from rsta.core.locks import cached_property
 from rsta.core.precedents import Precedents
@@ -352,12 +351,6 @@ class Pool:
                 untried += not used_here
             table.append(SlotOptions(slot, usage, options[slot], rows))
         return table
-
-
-@lru_cache(maxsize=20_000)
-def usages_of(tool: Tool, model: ValueScorer) -> list[tuple[Slot, int, int, Usage]]:
-    """The entries of `slots_of`, each with how agents use its parameter."""
-    return [(*entry, model.usage(usage_terms(tool, entry[0]))) for entry in slots_of(tool)]
 
 
 def _placing(said: Offer | None, slot: Slot, required: list[Slot]) -> tuple[float, float]:

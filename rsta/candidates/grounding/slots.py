@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import islice
 
 from rsta.candidates.grounding.spans import Form, form_of, shapes
+from rsta.core.protocols import ValueScorer
+from rsta.core.retrieved import Usage
 from rsta.core.text.words import name_terms, terms
 from rsta.core.tools import Parameter, Tool, own_name
 from rsta.core.values import Json
@@ -158,6 +160,12 @@ def slots_of(tool: Tool) -> tuple[tuple[Slot, int, int], ...]:
     slots = [slot_of(parameter) for parameter in tool.parameters if parameter in wanted]
     roles = [slot.role for slot in slots]
     return tuple((slot, roles[:at].count(slot.role), roles.count(slot.role)) for at, slot in enumerate(slots))
+
+
+@lru_cache(maxsize=20_000)
+def usages_of(tool: Tool, model: ValueScorer) -> list[tuple[Slot, int, int, Usage]]:
+    """The entries of `slots_of`, each with how agents use its parameter."""
+    return [(*entry, model.usage(usage_terms(tool, entry[0]))) for entry in slots_of(tool)]
 
 
 def usage_terms(tool: Tool, slot: Slot) -> tuple[str, ...]:
