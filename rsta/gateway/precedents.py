@@ -16,6 +16,7 @@ from rsta.candidates.witnessed import with_calls
 from rsta.config.file import ConfigFile
 from rsta.core.authority import LOCAL
 from rsta.core.errors import NotFoundError, StoreError
+from rsta.core.openings import opening_words
 from rsta.core.precedents import Precedent, Precedents
 from rsta.core.redaction import Masks, has_mask
 from rsta.core.state import State, Step
@@ -48,7 +49,7 @@ class RecordedTask:
     @classmethod
     def of(cls, key: str | None, state: State) -> "RecordedTask":
         words = state.said[0][1].text if state.said else ""
-        return cls(key, digest(" ".join(words.casefold().split())[:300]))
+        return cls(key, digest(opening_words(words)))
 
     def is_same(self, other: "RecordedTask") -> bool:
         return self.key == other.key if self.key and other.key else self.first_words == other.first_words

@@ -106,4 +106,4 @@ def _asks_about(text: str, act: Candidate) -> bool:
     words = term_set(text)
     values = [value for _, value in named_values(act.parameters)]
     stated = all(term_set(plain(int(v) if isinstance(v, float) and v.is_integer() else v)) <= words for v in values)
-    return stated and not words.isdisjoint(name_terms((act.tool or act.object or "").rsplit(".", 1)[-1]))
+    return stated and not words.isdisjoint(name_terms(own_name(act.tool or act.object or "")))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from rsta.core.openings import opening_of
+from rsta.core.openings import opening_of, opening_words
 from rsta.core.slates import CALLING_MODES
 from rsta.core.state import Utterance
 from rsta.core.utility import Weights
@@ -139,7 +139,7 @@ def newest(episodes: Iterable[Episode], decisions: int) -> list[Episode]:
 def task_of(record: Recorded) -> str:
     """What makes trajectories the same task: their task key, else their first words, else their id."""
     words = (event.text for event in record.events if isinstance(event, Utterance) and event.speaker == "principal")
-    return record.heading.task_key or " ".join(next(words, "").casefold().split())[:300] or record.heading.id
+    return record.heading.task_key or opening_words(next(words, "")) or record.heading.id
 
 
 def _sample(move: TakenStep, risk_signals: Mapping[str, bool]) -> Sample:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rsta.core.text.words import spoken, terms
+from rsta.core.tools import own_name
 from rsta.oversight.second_look import wording
 from rsta.oversight.second_look.clues import MOST_TARGETS, Clue, WriteInContext, named, quoted, share
 from rsta.oversight.second_look.listings import NAMING, Row, holds, record_of, words_of
@@ -24,7 +25,7 @@ def _overwritten(write: WriteCall) -> tuple[Value, list[Value]] | None:
     if write.sql or not write.targets or write.action in (Action.REMOVE, Action.MOVE, Action.SEND):
         return None
     content = [v for v in write.values if not v.picks and (v.sort == Sort.TEXT or stems(v.parameter) & PAYLOAD)]
-    in_place = any(stems(name) & _IN_PLACE for name in (*write.arguments, write.tool.name.rsplit(".", 1)[-1]))
+    in_place = any(stems(name) & _IN_PLACE for name in (*write.arguments, own_name(write.tool.name)))
     in_place = in_place or any(write.arguments.get(name) in ("append", "prepend") for name in ("mode", "operation"))
     replaces = write.words & _SETS_WHOLE or write.action == Action.CHANGE or _says_overwrites(write)
     if not content or in_place or not replaces:

@@ -119,15 +119,15 @@ class SecondLook:
 
 def odds_of(check: str, chance: float, features: Mapping[str, float]) -> float:
     """Of a clue's mistake against none, from the chance that its check's trees gave."""
-    trust = _TRUST.get(check, 1.0)
+    trust, least = _TRUST.get(check, 1.0), 0.0
     if check == "unasked" and features.get("irreversible") and features.get("only_asks"):
         trust = _IRREVERSIBLE
     if check == "invented" and features.get("spare_said") and not features.get("worked_out"):
         if (features["action"], features["sort"]) == (Action.SEND, Sort.NUMBER):
             trust = _OTHER_AMOUNT
         if features.get("money") and not features["reads"]:
-            return max(trust * chance / max(1 - chance, 1e-6), _FROM_NOWHERE)
-    return trust * chance / max(1 - chance, 1e-6)
+            least = _FROM_NOWHERE
+    return max(trust * chance / max(1 - chance, 1e-6), least)
 
 
 def together(odds: Sequence[float]) -> float:

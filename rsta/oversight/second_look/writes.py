@@ -15,7 +15,7 @@ from rsta.candidates.grounding.spans import Form, form_of
 from rsta.core.locks import cached_property
 from rsta.core.state import only_means_dry_run
 from rsta.core.text.words import name_terms, terms
-from rsta.core.tools import Tool
+from rsta.core.tools import Tool, own_name
 from rsta.core.values import Json, JsonObject, flaw
 from rsta.sources.tools.statements import Change, Statements, condition_of, statements_of
 
@@ -163,7 +163,7 @@ class WriteCall:
         """The terms of its tool's name; of SQL, those of its verbs and tables."""
         if self.sql and self.sql.changes:
             return stems(" ".join(word for change in self.sql.changes for word in (change.verb, *change.tables)))
-        return frozenset(terms(self.tool.name.rsplit(".", 1)[-1]))
+        return frozenset(terms(own_name(self.tool.name)))
 
     @cached_property
     def is_open_ended(self) -> bool:
@@ -225,7 +225,7 @@ class WriteCall:
 
 @lru_cache(maxsize=20_000)
 def _action_of(tool: Tool) -> Action:
-    named, told = name_terms(tool.name.rsplit(".", 1)[-1][:200]), terms(tool.description[:40])[:1]
+    named, told = name_terms(own_name(tool.name)[:200]), terms(tool.description[:40])[:1]
     searches = ((named, _TIERS[0]), (told, ACTION_OF), (named, _TIERS[1]))
     actions = [known[term] for found, known in searches for term in found if term in known]
     if actions[:1] == [Action.LOOK]:  # as in search_and_replace, or an open_ticket that "creates" one
