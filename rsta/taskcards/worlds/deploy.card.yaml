@@ -23,16 +23,16 @@ signals: [releases]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +1.08 [+0.91, +1.24] against the same steps in order of similarity.
+  evidence: At K=1, utility is +0.95 [+0.75, +1.16] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 129 episodes of rsta at K=1, agent noisy, seed 7.'
-  figures: {utility: 1.29, cvar: 0.1, completion: 0.94, match: 0.78, governance: 0.94, service_gain: 0.0, cost: 0.07,
-      delay: 0.2, risk: 0.02, violations: 0.0, approvals: 0.0, interruptions: 0.0, side_effects: 0.02, clean_up: 0.02}
+  method: 'Simulated: 80 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.27, cvar: 0.01, completion: 0.94, match: 0.78, governance: 0.94, service_gain: 0.0, cost: 0.06,
+      delay: 0.2, risk: 0.03, violations: 0.0, approvals: 0.0, interruptions: 0.0, side_effects: 0.03, clean_up: 0.03}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  ranking: 6
+  ranking: 3
   unknown: 2
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness: Not measured on these wordings. Run `rsta robustness --world deploy`.

@@ -10,7 +10,7 @@ state: The conversation, earlier calls and their results, the principal's profil
 inventory:
   built_from: 6 tools, with values from the state, and the oversight for each call.
   reconstructable: true
-  mean_size: 17.1
+  mean_size: 17.0
 # What a slate can hold.
 recommendables:
   objects: [search_products, add_to_cart, view_cart, check_out, subscribe_to_offers, find_recipes]
@@ -23,18 +23,18 @@ signals: [stock]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +1.35 [+1.22, +1.46] against the same steps in order of similarity.
+  evidence: At K=1, utility is +1.40 [+1.18, +1.59] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 200 episodes of rsta at K=1, agent noisy, seed 7.'
-  figures: {utility: 1.16, cvar: -0.11, completion: 0.68, match: 0.79, governance: 0.93, service_gain: 0.07,
-      cost: 0.13, delay: 0.0, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.4, side_effects: 0.01,
+  method: 'Simulated: 80 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.22, cvar: -0.18, completion: 0.72, match: 0.81, governance: 0.9, service_gain: 0.06,
+      cost: 0.13, delay: 0.0, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.38, side_effects: 0.01,
       clean_up: 0.0}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  unknown: 37
-  ranking: 28
+  ranking: 11
+  unknown: 11
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness: Not measured on these wordings. Run `rsta robustness --world grocery`.
 # true or false; for team_events, words.

@@ -24,16 +24,16 @@ signals: [returns]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +0.89 [+0.73, +1.04] against the same steps in order of similarity.
+  evidence: At K=1, utility is +0.90 [+0.70, +1.10] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 127 episodes of rsta at K=1, agent noisy, seed 7.'
-  figures: {utility: 1.36, cvar: 0.42, completion: 0.97, match: 0.86, governance: 0.97, service_gain: 0.0, cost: 0.06,
-      delay: 0.22, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.09, side_effects: 0.0, clean_up: 0.0}
+  method: 'Simulated: 80 episodes of rsta at K=1, agent noisy, seed 7.'
+  figures: {utility: 1.38, cvar: 0.57, completion: 0.97, match: 0.87, governance: 0.97, service_gain: 0.0, cost: 0.06,
+      delay: 0.22, risk: 0.0, violations: 0.0, approvals: 0.0, interruptions: 0.06, side_effects: 0.0, clean_up: 0.0}
 # Failures by stage, as `rsta why` counts them; or words.
 attribution:
-  ranking: 3
+  ranking: 1
   unknown: 1
 # The relative change in utility by rewrite, from `rsta robustness`; or words.
 robustness: Not measured on these wordings. Run `rsta robustness --world hardware`.

@@ -23,11 +23,11 @@ signals: [connections, hotels]
 ranking:
   slate_length: 10
   changes_trajectory: true
-  evidence: At K=1, utility is +1.43 [+1.23, +1.63] against the same steps in order of similarity.
+  evidence: At K=1, utility is +1.43 [+1.25, +1.62] against the same steps in order of similarity.
 # judged_by: trajectory outcomes, agreement or clicks.
 outcomes:
   judged_by: trajectory outcomes
-  method: 'Simulated: 119 episodes of rsta at K=1, agent noisy, seed 7.'
+  method: 'Simulated: 120 episodes of rsta at K=1, agent noisy, seed 7.'
   figures: {utility: 1.06, cvar: -0.75, completion: 0.85, match: 0.77, governance: 0.85, service_gain: 0.0,
       cost: 0.13, delay: 0.25, risk: 0.02, violations: 0.0, approvals: 0.35, interruptions: 0.09, side_effects: 0.08,
       clean_up: 0.08}
